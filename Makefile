@@ -1,0 +1,31 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint requirements
+
+demo: $(VENV)/.requirements
+	@exec $(BIN)/python manage.py demo $(if $(DATA),--data "$(DATA)")
+
+test: lint
+	$(BIN)/python -m tests.support.services $(BIN)/pytest -q -n 2
+	@echo "Records and sync once more, on SQLite:"
+	TEST_DATABASE_URL= $(BIN)/pytest -q -n 2 tests/records -m "not stack and not browser and not postgresql"
+
+lint: $(VENV)/.requirements-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run
+
+$(VENV)/.%: %.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet -r $<
+	touch $@
+
+# Needs uv.
+COMPILE = uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --custom-compile-command "make requirements"
+requirements:
+	$(COMPILE) -o requirements.txt
+	$(COMPILE) --extra dev -c requirements.txt -o requirements-dev.txt

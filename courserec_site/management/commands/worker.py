@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand
+from django.db import connections
+
+from courserec_site.celery import app
+
+
+class Command(BaseCommand):
+    help = "Start a Celery worker."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--queues", default="short,long", help="short (mail, upkeep), long (runs, imports) or both")
+        parser.add_argument("--concurrency", type=int, default=1, help="processes (default 1)")
+        parser.add_argument("--beat", action="store_true", help="also run the scheduler")
+
+    def handle(self, *args: Any, queues: str, concurrency: int, beat: bool, **options: Any) -> None:
+        connections.close_all()
+        pool = "prefork" if settings.REDIS_URL or concurrency > 1 else "solo"
+        flags = ["--without-gossip", "--without-mingle", "--without-heartbeat", *(["--beat"] if beat else [])]
+        app.worker_main(["--quiet", "worker", f"--queues={queues}", f"--pool={pool}", f"-c{concurrency}", *flags])

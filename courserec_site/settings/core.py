@@ -1,0 +1,101 @@
+"""Apps, database, templates and languages."""
+
+from pathlib import Path
+from typing import Any
+
+from courserec_site.settings.environment import HOME, env
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+DEBUG = False
+ROOT_URLCONF = "courserec_site.urls"
+WSGI_APPLICATION = "courserec_site.wsgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "courserec_site",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "lti",
+    "recommendations.records",
+    "recommendations.records.uploads",
+    "recommendations.records.moodle",
+    "recommendations.runs",
+    "recommendations.runs.backtests",
+    "recommendations.advising.people",
+    "recommendations.advising.audit",
+    "recommendations.advising.guidance",
+    "recommendations.advising.plans",
+    "recommendations.advising.casework",
+    "recommendations.advising.privacy",
+    "recommendations.api",
+    "recommendations.demo",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "lti.middleware.FrameMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "recommendations.advising.people.middleware.ViewerMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+_database: dict[str, Any] = env.db_url_config(env.text("DATABASE_URL", "sqlite://"))
+if not env.text("DATABASE_URL"):
+    _database["NAME"] = str(HOME / "courserec.sqlite3")
+if "sqlite" in _database.get("ENGINE", ""):
+    _database["OPTIONS"] = {
+        "timeout": 60,
+        "transaction_mode": "IMMEDIATE",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
+    }
+DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
+
+# In the database, not in Redis: launches and pages must work while Redis is down.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "courserec_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # Inside the package in a wheel, beside it in a checkout.
+        "DIRS": [_PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+# Served straight from the packages, so that an installation needs no collectstatic step.
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 3600
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("de", "Deutsch")]
+LOCALE_PATHS = [_PACKAGE / "locale"]
+TIME_ZONE = env.text("TIME_ZONE", "UTC")
+USE_TZ = True

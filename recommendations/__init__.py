@@ -1,0 +1,1 @@
+"""Course advice and dropout early warning, from grade records."""

@@ -1,0 +1,1 @@
+"""Who saw whose record."""

@@ -1,0 +1,1 @@
+"""The advisors' workspace: flags, notes and outreach."""

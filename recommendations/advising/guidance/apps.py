@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class GuidanceConfig(AppConfig):
+    name = "recommendations.advising.guidance"
+    verbose_name = "Next-semester advice"

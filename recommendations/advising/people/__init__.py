@@ -1,0 +1,1 @@
+"""Who has launched, which student or advisor they are, and whom they may see."""

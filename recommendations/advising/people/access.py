@@ -1,0 +1,52 @@
+"""The one access scope, for pages, API and exports. Whatever lies outside it is a 404."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+
+from recommendations.advising.people.models import Person
+from recommendations.records.models import Advisor, Appointment, ProgrammeEnrolment, Student
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Who is asking. `advisor` is set only while they hold an appointment."""
+
+    person: Person
+    student: Student | None
+    advisor: Advisor | None
+
+    @classmethod
+    def of(cls, person: Person) -> "Viewer":
+        appointed = person.advisor is not None and person.advisor.appointments.exists()
+        return cls(person, person.student, person.advisor if appointed else None)
+
+
+def students_of(advisor: Advisor) -> QuerySet[Student]:
+    """The students for whom the advisor is appointed, one by one or through a programme that they are in now."""
+    appointments = Appointment.objects.filter(advisor=advisor)
+    programmes = appointments.exclude(programme="").values("programme")
+    enrolled = ProgrammeEnrolment.objects.filter(programme__in=programmes, until_term="")
+    return Student.objects.filter(
+        Q(pk__in=appointments.exclude(student=None).values("student"))
+        | Q(pk__in=enrolled.values("student"))
+        | Q(programme__in=programmes) & ~Q(pk__in=ProgrammeEnrolment.objects.values("student"))
+    )
+
+
+def advised_by(viewer: Viewer) -> QuerySet[Student]:
+    """The students whose risk, flags and private notes the viewer may see. That is never the viewer themself."""
+    if viewer.advisor is None:
+        return Student.objects.none()
+    return students_of(viewer.advisor).exclude(pk=viewer.student.pk if viewer.student else "")
+
+
+def visible_to(viewer: Viewer) -> QuerySet[Student]:
+    """The students whose records and advice the viewer may see."""
+    own = Student.objects.filter(pk=viewer.student.pk) if viewer.student else Student.objects.none()
+    return own | advised_by(viewer)
+
+
+def advisee_or_404(viewer: Viewer, student_id: str) -> Student:
+    return get_object_or_404(advised_by(viewer), pk=student_id)

@@ -1,0 +1,1 @@
+"""Degree progress and plans to graduation."""

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class PlansConfig(AppConfig):
+    name = "recommendations.advising.plans"
+    verbose_name = "Study plans"

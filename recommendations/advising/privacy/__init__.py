@@ -1,0 +1,1 @@
+"""Students' rights over their data, and how long it is kept."""

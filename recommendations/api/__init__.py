@@ -1,0 +1,1 @@
+"""The REST API, over the functions that the pages call."""

@@ -1,0 +1,1 @@
+"""The synthetic university and the stand-in Moodle."""

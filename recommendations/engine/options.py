@@ -1,0 +1,33 @@
+"""What an institution can choose about a run."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+METHODS = ("ranker", "neighbours", "hybrid", "popular")
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = "ranker"
+    # Interest, timing and grade in the `hybrid` mix.
+    weights: tuple[float, float, float] = (0.40, 0.45, 0.15)
+    # The most credits in a set. None: the institution's rule, or else a high percentile of real loads.
+    max_credits: float | None = None
+    risk: bool = True
+    # The largest share of a programme's students that the risk model may flag.
+    flag_share: float = 0.1
+    # By programme, the values of the fields above that differ there.
+    programmes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def for_programme(self, programme: str) -> "Options":
+        return replace(self, **self.programmes.get(programme, {}))
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> "Options":
+        options = cls(**values)
+        interest, timing, grade = options.weights
+        return replace(options, weights=(interest, timing, grade))

@@ -1,0 +1,32 @@
+"""The engine's one output."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    """Advice for one term. Every cell is a JSON value or NaN, so that a run can store columns it does not know.
+
+    `students` has a row per current student: `student_id`, `programme`, `semester` (of study, in the advised term),
+    `credit_limit`, and `limit_stated` (False where the limit is a percentile of real loads).
+
+    `courses` has each student's best eligible courses, ordered by `student_id` and `rank` (from 1): `course_id`,
+    `in_set`, `score` (0 to 1), `pass_probability` and `expected_grade` (points; both NaN where not known), the
+    steering scores `interest`, `timing` and `grade` (0 to 1), and the counts that its reasons are made from.
+
+    `risk` has `student_id`, `risk`, `flagged`, `reasons` (a list of `{"code": …, "values": {…}}`) and
+    `risk_if_passed` (the scenario that the set is passed). It is None where risk is off or cannot be supported.
+
+    `card` is the model card: what was trained on what, and how it did in the self-check. `messages` are sentences
+    for the operator on what this history cannot support.
+    """
+
+    term: str
+    students: pd.DataFrame
+    courses: pd.DataFrame
+    risk: pd.DataFrame | None
+    card: dict[str, Any]
+    messages: list[str]

@@ -1,0 +1,1 @@
+"""Background work whose state lives in the database, so that a lost worker or broker loses nothing."""

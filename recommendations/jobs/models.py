@@ -1,0 +1,62 @@
+from typing import ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+
+class Interrupted(Exception):
+    """The job was cancelled, or given to another worker."""
+
+
+class Job(models.Model):
+    """A piece of background work. Subclasses add its input and result, and `perform`, which must be safe to repeat."""
+
+    class State(models.TextChoices):
+        # Saved, but waiting for a person to start it.
+        DRAFT = "draft"
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (State.QUEUED, State.RUNNING)
+    queue: ClassVar[str] = "long"
+    max_attempts: ClassVar[int] = 3
+
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, editable=False, db_index=True)
+    stage = models.CharField(max_length=200, blank=True, editable=False)
+    progress = models.FloatField(default=0, editable=False)
+    error = models.TextField(blank=True, editable=False)
+    attempts = models.PositiveSmallIntegerField(default=0, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    # When the job was last sent to the broker, or its worker last heard from.
+    touched_at = models.DateTimeField(default=timezone.now, editable=False)
+    finished_at = models.DateTimeField(null=True, editable=False)
+
+    interrupted = False
+
+    class Meta:
+        abstract = True
+
+    def perform(self) -> None:
+        """Do the work. An `InputError` fails the job with its message. Save results with `update_fields`."""
+        raise NotImplementedError
+
+    def on_failure(self) -> None:
+        """Called once the job has failed for good, with `error` set."""
+
+    def report(self, stage: str, progress: float) -> None:
+        """Note how far the work is, from 0 to 1. It costs no query, and is seen outside the job's own transaction."""
+        if self.interrupted:
+            raise Interrupted
+        self.stage, self.progress = stage[:200], progress
+
+    def complete(self) -> None:
+        """Mark the job done. Call it last in the transaction that stores the result, so that both happen or neither."""
+        if not self.still_ours().update(state=self.State.DONE, progress=1, stage="", finished_at=timezone.now()):
+            raise Interrupted
+        self.state = self.State.DONE
+
+    def still_ours(self) -> models.QuerySet["Job"]:
+        return type(self)._default_manager.filter(pk=self.pk, state=self.State.RUNNING, attempts=self.attempts)

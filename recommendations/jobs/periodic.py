@@ -1,0 +1,19 @@
+"""Periodic tasks. Schedules that administrators edit are rows that such a task checks."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from celery import current_app, shared_task
+
+
+def every(period: timedelta) -> Callable[[Callable[[], None]], Any]:
+    """Make a function in an app's `tasks.py` a task that the scheduler queues once per period."""
+
+    def schedule(function: Callable[[], None]) -> Any:
+        name = f"{function.__module__}.{function.__name__}"
+        entry = {"task": name, "schedule": period, "options": {"expires": period.total_seconds()}}
+        current_app.conf.beat_schedule[name] = entry
+        return shared_task(name=name)(function)
+
+    return schedule

@@ -1,0 +1,1 @@
+"""What the institution says happened: catalogue, students and results."""

@@ -1,0 +1,23 @@
+"""Tells the layers above that the stored records have changed."""
+
+import uuid
+from collections.abc import Collection
+from typing import Literal
+
+from django.db import transaction
+from django.dispatch import Signal
+from django.utils import timezone
+
+from recommendations.records.models import Institution
+
+# Sent after the commit, with `students` (ids, or None for anyone), `catalogue` and `source`.
+records_changed = Signal()
+
+
+def announce(source: Literal["import", "sync", "edit"], students: Collection[str] | None, catalogue: bool) -> None:
+    """Call this in every transaction that changes records. `catalogue` covers all that is not one student's own."""
+    if catalogue:
+        Institution.objects.update(revision=uuid.uuid4())
+    if source != "edit":
+        Institution.objects.update(changed_at=timezone.now())
+    transaction.on_commit(lambda: records_changed.send(None, students=students, catalogue=catalogue, source=source))

@@ -1,0 +1,1 @@
+"""Records and activity read from Moodle's web services."""

@@ -1,0 +1,117 @@
+"""The stored records as the engine's input."""
+
+import io
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
+from uuid import UUID
+
+import pandas as pd
+import pyarrow as pa
+from django.db import connection, transaction
+from django.db.models import Model, QuerySet
+from pyarrow import csv
+
+from recommendations.engine.errors import InputError
+from recommendations.engine.tables import COLUMNS, KEYS, STUDENT_TABLES, Institution, Tables, conform
+from recommendations.records import models
+
+MODELS: dict[str, type[Model]] = {
+    "records": models.Record,
+    "terms": models.Term,
+    "courses": models.Course,
+    "offerings": models.Offering,
+    "curriculum": models.CurriculumEntry,
+    "requirements": models.Requirement,
+    "programmes": models.ProgrammeEnrolment,
+    "students": models.Student,
+    "waivers": models.Waiver,
+}
+
+
+def load_tables() -> Tables:
+    """Everything, as of one moment: an import that commits meanwhile is seen whole or not at all."""
+    with snapshot():
+        frames = {
+            name: _frame(name, model._default_manager.all()) for name, model in MODELS.items() if name != "records"
+        }
+        frames["records"] = text_frame(models.Record.objects.all(), list(COLUMNS["records"]))
+        audit = pd.DataFrame(dict(models.Student.objects.exclude(audit={}).values_list("pk", "audit")).items())
+        if len(audit):
+            frames["students"] = frames["students"].join(pd.DataFrame(audit[1].tolist(), audit[0]), on="student_id")
+        return Tables.build(_institution(), frames)
+
+
+def catalogue_tables() -> Tables:
+    """Everything but the students' own rows. It is the same object until the catalogue changes, so it can key a cache."""
+    return _catalogue(models.Institution.objects.values_list("revision", flat=True).first())
+
+
+def student_tables(student_ids: Collection[str]) -> Tables:
+    """The catalogue with the rows of these students alone."""
+    own = {
+        name: conform(
+            name, _frame(name, MODELS[name]._default_manager.filter(student_id__in=student_ids), ordered=True)
+        )
+        for name in STUDENT_TABLES
+    }
+    catalogue = catalogue_tables()
+    tables = replace(catalogue, **own)
+    vars(tables)["calendar"] = catalogue.calendar
+    return tables
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """A transaction whose queries all see the same data."""
+    outermost = not connection.in_atomic_block
+    with transaction.atomic():
+        if outermost and connection.vendor == "postgresql":
+            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield
+
+
+def text_frame(rows: QuerySet, columns: list[str]) -> pd.DataFrame:
+    """Text columns of very many rows. On PostgreSQL they never become Python objects."""
+    values = rows.values_list(*columns)
+    if connection.vendor != "postgresql":
+        return pd.DataFrame(values.iterator(20_000), columns=columns, dtype="str")
+    sql, parameters = values.query.sql_with_params()
+    data = io.BytesIO()
+    with (
+        connection.cursor() as cursor,
+        connection.wrap_database_errors,
+        cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", parameters) as copy,
+    ):
+        data.writelines(copy)
+    data.seek(0)
+    return csv.read_csv(
+        data,
+        csv.ReadOptions(column_names=columns, skip_rows=1),
+        csv.ParseOptions(newlines_in_values=True),
+        csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string())),
+    ).to_pandas()
+
+
+@lru_cache(maxsize=1)
+def _catalogue(revision: UUID | None) -> Tables:
+    names = [name for name in MODELS if name not in STUDENT_TABLES]
+    with snapshot():
+        return Tables.build(_institution(), {name: _frame(name, MODELS[name]._default_manager.all()) for name in names})
+
+
+def _institution() -> Institution:
+    stored = models.Institution.objects.first()
+    if stored is None:
+        raise InputError("There is no grade scale yet. Import a records folder, or add the institution in the admin.")
+    return Institution(stored.name, stored.scale, stored.max_attempts, stored.max_credits)
+
+
+def _frame(name: str, rows: QuerySet, ordered: bool = False) -> pd.DataFrame:
+    columns = list(COLUMNS[name])
+    found = list(rows.values_list(*(["name", *columns[1:]] if name == "terms" else columns)))
+    if ordered:
+        keys = [columns.index(key) for key in KEYS[name]]
+        found.sort(key=lambda row: [row[key] or "" for key in keys])
+    return pd.DataFrame(found, columns=columns, dtype=object)

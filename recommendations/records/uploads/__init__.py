@@ -1,0 +1,1 @@
+"""Files uploaded in the admin: preview, then import."""

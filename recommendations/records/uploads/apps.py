@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class UploadsConfig(AppConfig):
+    name = "recommendations.records.uploads"
+    verbose_name = "File imports"

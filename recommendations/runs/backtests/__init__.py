@@ -1,0 +1,1 @@
+"""Every method scored on past terms of the stored records."""

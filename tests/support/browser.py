@@ -1,0 +1,19 @@
+"""Checks on a Chromium page."""
+
+import os
+from pathlib import Path
+
+from axe_playwright_python.sync_playwright import Axe
+
+PHONE, DESKTOP = {"width": 320, "height": 700}, {"width": 1200, "height": 800}
+
+
+def assert_accessible(page, name):
+    """No axe finding and no sideways scrolling, at phone and desktop width. SCREENSHOTS names a folder for pictures."""
+    for size in (PHONE, DESKTOP):
+        page.set_viewport_size(size)
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"{name}-{size['width']}.png"), full_page=True)
+        results = Axe().run(page, options={"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}})
+        assert not results.violations_count, results.generate_report()
+        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], f"{name} scrolls sideways"
