@@ -1,25 +1,82 @@
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from recommendations.engine.scale import GradeScale
-from recommendations.records.models import Course, Student, Term
+from recommendations.jobs.models import Job
+from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Course, Student, Term
 from recommendations.records.moodle.grading import Grading
+
+
+def _between(lowest: int, highest: int) -> list[Any]:
+    return [MinValueValidator(lowest), MaxValueValidator(highest)]
+
+
+def validate_pattern(pattern: str) -> None:
+    try:
+        groups = re.compile(pattern).groupindex
+    except re.error as error:
+        raise ValidationError(f"This is not a regular expression: {error}.") from None
+    if not {"course", "term"} & set(groups):
+        raise ValidationError("The pattern needs a group (?P<course>…), a group (?P<term>…), or both.")
 
 
 class Site(models.Model):
     """The one Moodle site that grades come from, by sync or by file."""
 
+    url = models.CharField("address", max_length=NAME_LENGTH, blank=True, help_text="https://moodle.example.edu")
+    # Encrypted together with the address that it was entered for.
+    sealed_token = models.TextField(blank=True, editable=False)
+    concurrency = models.PositiveSmallIntegerField(
+        "calls at once", default=4, validators=_between(1, 16), help_text="Each keeps one of Moodle's cores busy."
+    )
+    every_hours = models.PositiveSmallIntegerField(
+        "sync",
+        default=24,
+        choices=[(24, "Daily"), *((n, f"Every {n} hours") for n in (12, 6, 3)), (1, "Hourly"), (0, "Only on demand")],
+    )
+    at_hour = models.PositiveSmallIntegerField(
+        "starting at hour", default=2, validators=_between(0, 23), help_text="0 to 23, in Courserec's time zone."
+    )
     id_number_locked = models.BooleanField(
         "ID numbers are locked",
         default=False,
         help_text="By default students can edit their own ID number, and so claim another's record. Tick this only if "
         "“Lock value (ID number)” is “Locked” for every authentication method in use.",
     )
+    student_roles = models.CharField(
+        max_length=NAME_LENGTH, default="student", help_text="Short names of Moodle roles, separated by commas."
+    )
+    pattern = models.CharField(
+        "name pattern",
+        max_length=NAME_LENGTH,
+        blank=True,
+        validators=[validate_pattern],
+        help_text=r"A regular expression for ID numbers and short names, such as ^FB\d+_(?P&lt;course&gt;[^_]+)",
+    )
+    category_first = models.BooleanField(
+        "trust categories over dates",
+        default=False,
+        help_text="For sites that keep each term's courses in a category with the term's name.",
+    )
+    grace_days = models.PositiveSmallIntegerField(
+        "grace period in days",
+        default=14,
+        validators=_between(0, 365),
+        help_text="A course is finished this long after its end date.",
+    )
+    closed_terms = models.ManyToManyField(
+        Term, blank=True, related_name="+", help_text="Their courses are finished, whatever the end date."
+    )
     pass_percent = models.FloatField(
         "percentage that passes",
         null=True,
         blank=True,
-        validators=[MinValueValidator(1), MaxValueValidator(99)],
+        validators=_between(1, 99),
         help_text="The Moodle total that earns the pass mark. Blank: follows from the grade scale.",
     )
     words = models.JSONField(
@@ -28,6 +85,14 @@ class Site(models.Model):
         blank=True,
         help_text='A grade or a status for each word of a Moodle scale: {"Excellent": "A", "Attended": "passed"}',
     )
+    # The first sync found no courses, or no terms, and has made them since.
+    made_catalogue = models.BooleanField(default=False, editable=False)
+    made_terms = models.BooleanField(default=False, editable=False)
+    # Records have changed and no run has been asked for yet. It is stored so that a crash cannot lose it.
+    unannounced = models.BooleanField(default=False, editable=False)
+    synced_at = models.DateTimeField("last sync", null=True, editable=False)
+    # The last sync failed, or left a course out.
+    behind = models.BooleanField(default=False, editable=False)
 
     class Meta:
         verbose_name = verbose_name_plural = "Moodle site"
@@ -42,6 +107,124 @@ class Site(models.Model):
 
     def grading(self, scale: GradeScale) -> Grading:
         return Grading(scale, self.pass_percent, self.words or {})
+
+
+class MoodleCourse(models.Model):
+    """A course as Moodle last listed it, what the administrator says about it, and where it maps to."""
+
+    id = models.BigIntegerField("Moodle id", primary_key=True)
+    short_name = models.CharField(max_length=NAME_LENGTH)
+    title = models.CharField(max_length=NAME_LENGTH, blank=True)
+    # None: not asked yet. A read-only token finds it in grade reports alone.
+    id_number = models.CharField("ID number", max_length=NAME_LENGTH, null=True)  # noqa: DJ001
+    # Innermost first.
+    categories = models.JSONField(default=list)
+    starts_at = models.DateTimeField("start", null=True)
+    ends_at = models.DateTimeField("end", null=True)
+    credits = models.FloatField(null=True)
+    visible = models.BooleanField(default=True)
+    shows_grades = models.BooleanField(default=False)
+    tracks_completion = models.BooleanField(default=False)
+    has_items = models.BooleanField(default=False)
+    listed = models.BooleanField("still in Moodle", default=True)
+
+    chosen_course = models.ForeignKey(
+        Course, models.SET_NULL, null=True, blank=True, related_name="+", verbose_name="use this course"
+    )
+    chosen_term = models.ForeignKey(
+        Term, models.SET_NULL, null=True, blank=True, related_name="+", verbose_name="use this term"
+    )
+    ignored = models.BooleanField(default=False, help_text="The next sync removes what came from this course.")
+    maximum = models.FloatField(
+        "maximum points",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0.01)],
+        help_text="Needed only where a teacher has switched off the columns of the user report.",
+    )
+
+    # Text, because a preview names courses and terms that only the sync will make.
+    course_code = models.CharField("catalogue course", max_length=ID_LENGTH, blank=True)
+    term_name = models.CharField("term", max_length=ID_LENGTH, blank=True)
+    reason = models.CharField("why", max_length=NAME_LENGTH, blank=True)
+
+    class Meta:
+        verbose_name = "course mapping"
+        ordering = [models.F("starts_at").desc(nulls_last=True), "short_name"]
+
+    def __str__(self) -> str:
+        return self.short_name
+
+    @property
+    def mapped(self) -> bool:
+        return bool(self.course_code and self.term_name)
+
+
+class Reading(models.Model):
+    """The last time that a catalogue course was read for a term, from one Moodle course or several."""
+
+    course = models.ForeignKey(Course, models.CASCADE, related_name="+")
+    term = models.ForeignKey(Term, models.CASCADE, related_name="+")
+    # Each Moodle course's id with its start, which tells a course that is reused from one that is mapped anew.
+    sources = models.JSONField(default=dict)
+    ends_at = models.DateTimeField(null=True)
+    read_at = models.DateTimeField()
+    completion_read_at = models.DateTimeField(null=True)
+    notes = models.JSONField(default=list)
+    final = models.BooleanField(default=False)
+    # A finished course is read again only when one of these four says so.
+    fingerprint = models.CharField(max_length=64, blank=True)
+    recheck_at = models.DateTimeField(null=True)
+    settled_records = models.PositiveIntegerField(default=0)
+    unlinked_keys = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["course", "term"], name="one_reading")]
+
+    def __str__(self) -> str:
+        return f"{self.course_id} in {self.term_id}"
+
+
+class Sync(Job):
+    class Kind(models.TextChoices):
+        USUAL = "usual", "Sync"
+        FULL = "full", "Sync with finished courses"
+        PREVIEW = "preview", "Mapping preview"
+
+    site = models.ForeignKey(Site, models.CASCADE, editable=False)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.USUAL)
+    partial = models.BooleanField(default=False, editable=False)
+    summary = models.TextField(blank=True, editable=False)
+    # One a line. A problem left a course unread; a note did not.
+    problems = models.TextField(blank=True, editable=False)
+    notes = models.TextField(blank=True, editable=False)
+
+    # Is told of each new stage, and of each further twentieth of the work.
+    watcher: Callable[[str], object] | None = None
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["site"], condition=models.Q(state__in=Job.ACTIVE), name="one_active_sync")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.pk}"
+
+    def perform(self) -> None:
+        from recommendations.records.moodle.syncing import Syncing
+
+        Syncing(self).run()
+
+    def report(self, stage: str, progress: float) -> None:
+        step, last = (stage.split(":")[0], int(20 * progress)), (self.stage.split(":")[0], int(20 * self.progress))
+        super().report(stage, progress)
+        if self.watcher and step != last:
+            self.watcher(stage)
+
+    def on_failure(self) -> None:
+        if self.kind != self.Kind.PREVIEW:
+            Site.objects.update(behind=True)
 
 
 class Activity(models.Model):

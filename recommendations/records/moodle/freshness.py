@@ -1,0 +1,18 @@
+"""How old Moodle's data may be."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from recommendations.records.moodle.models import Activity, Site
+
+
+def stale_before(every_hours: int) -> datetime:
+    """Data turns stale a day after the next sync was due."""
+    return timezone.now() - timedelta(hours=(every_hours or 24) + 24)
+
+
+def fresh_activity() -> QuerySet[Activity]:
+    """The activity that is fresh enough to raise a flag. A course that a sync could not read ages by itself."""
+    return Activity.objects.filter(synced_at__gte=stale_before(Site.load().every_hours))

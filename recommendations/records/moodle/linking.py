@@ -1,0 +1,124 @@
+"""Ties Moodle users to students, by what students and teachers cannot edit."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+
+from django.db.models import Exists, OuterRef
+
+from recommendations.records.models import Record, Student
+from recommendations.records.moodle.mapping import has_registrar
+from recommendations.records.moodle.models import Activity, Site
+from recommendations.records.moodle.service import USERS, Member, Service
+from recommendations.records.pseudonyms import erased_among, pseudonym
+
+# Starts the id of a student whom only Moodle knows, so that it can never be a registrar's id for someone else.
+PREFIX = "moodle-"
+# A layer above adds a function here that gives the links which staff have made: Moodle user id to student id.
+staff_links: list[Callable[[], Mapping[str, str]]] = []
+
+
+def own_id(user: int) -> str:
+    return f"{PREFIX}{user}"
+
+
+class Links:
+    """The students as they were when it was made. `resolve` needs no database, so threads may call it."""
+
+    def __init__(self, site: Site, service: Service) -> None:
+        self._service = service
+        self._staff = {user: student for source in staff_links for user, student in source().items()}
+        self._students: dict[str, list[str]] = defaultdict(list)
+        self._user_of: dict[str, str] = {}
+        self._own: set[str] = set()
+        self._holders: dict[str, set[int]] = {}
+        by_id_number = site.id_number_locked and USERS in service.functions
+        for student, user, username in Student.objects.values_list("pk", "moodle_user_id", "username"):
+            if user and student == PREFIX + user:
+                self._own.add(student)
+            elif student.startswith(PREFIX) and not user:
+                continue
+            self._user_of[student] = user
+            keys = [user and f"user {user}", username and f"username {username.casefold()}"]
+            if by_id_number and not any(keys):
+                keys = [f"id number {student}"]
+            for key in filter(None, keys):
+                if student not in self._own:
+                    self._students[key].append(student)
+        self._claimed = set(self._staff.values())
+        # Beside a registrar's students, an unknown user may be one of them who is not linked yet.
+        self.adds_students = len(self._own) == len(self._user_of) and not has_registrar()
+
+    def resolve(self, members: Sequence[Member]) -> dict[int, str]:
+        """The student of each member who has one. An ambiguous value links nobody."""
+        asked = {m.id_number for m in members if f"id number {m.id_number}" in self._students} - self._holders.keys()
+        self._holders |= self._service.holders(sorted(asked))
+        return {member.id: student for member in members if (student := self._student(member))}
+
+    def unlinked_keys(self, members: Iterable[Member]) -> list[str]:
+        """Pseudonyms of the values that no student has yet. Once one has, the course is worth reading again."""
+        return sorted(_short(key) for member in members for key in _keys(member) if key not in self._known)
+
+    def knows_any(self, keys: Collection[str]) -> bool:
+        return bool(keys) and not self._known_pseudonyms.isdisjoint(keys)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return {*self._students, *(f"user {user}" for user in self._staff)}
+
+    @cached_property
+    def _known_pseudonyms(self) -> set[str]:
+        return set(map(_short, self._known))
+
+    def _student(self, member: Member) -> str:
+        if student := self._staff.get(str(member.id)):
+            return student
+        by_user, by_name, by_number = (self._students.get(key, []) for key in _keys(member))
+        found = {*by_user, *(student for student in by_name if not self._user_of[student])}
+        if not found and self._holders.get(member.id_number) == {member.id}:
+            found = set(by_number)
+        if found:
+            return found.pop() if len(found) == 1 and (by_user or not found & self._claimed) else ""
+        return own_id(member.id) if self.adds_students or own_id(member.id) in self._own else ""
+
+
+def admit(members: Mapping[int, Member], students: Mapping[int, str]) -> dict[int, str]:
+    """`students` without those who were erased or removed meanwhile. Adds the students whom only Moodle knows."""
+    users = erased_among(map(str, students), "moodle_user_id")
+    usernames = erased_among((members[user].username for user in students), "username")
+    ids = erased_among(students.values())
+    kept = {
+        user: student
+        for user, student in students.items()
+        if str(user) not in users and members[user].username not in usernames and student not in ids
+    }
+    wanted = [*kept.values(), *map(own_id, kept)]
+    stored = dict(Student.objects.filter(pk__in=wanted).values_list("pk", "moodle_user_id"))
+    Student.objects.bulk_create(
+        Student(student_id=student, moodle_user_id=str(user), name=members[user].name, email=members[user].email)
+        for user, student in kept.items()
+        if student == own_id(user) and student not in stored
+    )
+    for user, student in kept.items():
+        if student != own_id(user) and student in stored and stored.get(own_id(user)):
+            _hand_over(own_id(user), student)
+    return {user: student for user, student in kept.items() if student in stored or student == own_id(user)}
+
+
+def _hand_over(own: str, student: str) -> None:
+    """The registrar now knows someone whom a sync had added. The old row stays, for the plans and notes on it."""
+    taken = Record.objects.filter(student_id=student, term=OuterRef("term"), course=OuterRef("course"))
+    records = Record.objects.filter(student_id=own, source=Record.Source.MOODLE)
+    records.exclude(Exists(taken)).update(student_id=student)
+    records.delete()
+    Activity.objects.filter(student_id=own).delete()
+    Student.objects.filter(pk=own).update(moodle_user_id="")
+    Site.objects.update(unannounced=True)
+
+
+def _keys(member: Member) -> tuple[str, str, str]:
+    return f"user {member.id}", f"username {member.username.casefold()}", f"id number {member.id_number}"
+
+
+def _short(key: str) -> str:
+    return pseudonym(key, "moodle_user_id")[:16]

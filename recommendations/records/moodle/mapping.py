@@ -1,0 +1,107 @@
+"""Keeps the list of Moodle's courses, and where each of them maps to."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from django.utils import timezone
+
+from recommendations.engine import terms
+from recommendations.engine.scale import GradeScale
+from recommendations.records.models import Course, Institution, Record, Term
+from recommendations.records.moodle.course_codes import Catalogue
+from recommendations.records.moodle.grading import USUAL_PASS_PERCENT
+from recommendations.records.moodle.models import MoodleCourse, Site
+from recommendations.records.moodle.term_finder import HalfYears, TermFinder
+
+PERCENT_SCALE = GradeScale(best=100, worst=0, passing=USUAL_PASS_PERCENT)
+
+
+class Mapped(NamedTuple):
+    courses: list[MoodleCourse]
+    terms: Mapping[str, terms.Term]
+    makes_catalogue: bool
+    makes_terms: bool
+
+
+def has_registrar() -> bool:
+    return Record.objects.filter(source=Record.Source.REGISTRAR).exists()
+
+
+def store_list(found: Mapping[int, Mapping[str, Any]]) -> None:
+    """Bring the list up to date, keeping the administrator's choices. A course that has gone keeps its row."""
+    stored = {course.pk: course for course in MoodleCourse.objects.all()}
+    MoodleCourse.objects.bulk_create([MoodleCourse(pk=pk, **found[pk]) for pk in found.keys() - stored], 500)
+    for pk, course in stored.items():
+        fields = dict(found.get(pk, {"listed": False}))
+        if changed := {name: value for name, value in fields.items() if getattr(course, name) != value}:
+            if {"short_name", "starts_at"} & set(changed):
+                changed["id_number"] = fields.get("id_number")
+            MoodleCourse.objects.filter(pk=pk).update(**changed)
+
+
+def refresh(site: Site) -> Mapped:
+    """Map every listed course afresh. This changes no records."""
+    courses = list(MoodleCourse.objects.filter(listed=True).order_by("starts_at", "pk"))
+    course_ids = list(Course.objects.values_list("pk", flat=True))
+    stored_terms = [terms.Term(*row) for row in Term.objects.values_list("name", "starts_on", "regular")]
+    alone = not has_registrar()
+    makes_terms = alone and (site.made_terms or not stored_terms)
+    catalogue = Catalogue(course_ids, site.pattern, grows=alone and (site.made_catalogue or not course_ids))
+    categories = (name for course in courses for name in course.categories)
+    finder = (
+        HalfYears(stored_terms, site.pattern, site.category_first, categories)
+        if makes_terms
+        else TermFinder(stored_terms, site.pattern, site.category_first)
+    )
+    changed = []
+    for course in courses:
+        result = ("", "", "Ignored") if course.ignored else _place(course, catalogue, finder)
+        if result != (course.course_code, course.term_name, course.reason):
+            course.course_code, course.term_name, course.reason = result
+            changed.append(course)
+    MoodleCourse.objects.bulk_create(
+        changed, 500, update_conflicts=True, unique_fields=["id"], update_fields=["course_code", "term_name", "reason"]
+    )
+    return Mapped(courses, finder.terms, catalogue.grows, makes_terms)
+
+
+def add_to_catalogue(mapped: Mapped, site_name: str) -> bool:
+    """Store the scale, the terms and the courses that the mapping needs. Returns whether any was missing."""
+    used = [course for course in mapped.courses if course.mapped]
+    if not used:
+        return False
+    scale = {"best": PERCENT_SCALE.best, "worst": PERCENT_SCALE.worst, "passing": PERCENT_SCALE.passing}
+    added = not Institution.objects.exists() and bool(Institution.objects.create(pk=1, name=site_name, **scale))
+    starts = dict(Term.objects.values_list("name", "starts_on"))
+    for name in {course.term_name for course in used}:
+        start = mapped.terms[name].starts_on
+        if name not in starts or starts[name] != start:
+            Term.objects.update_or_create(name=name, defaults={"starts_on": start})
+            added = True
+    known = set(Course.objects.values_list("pk", flat=True))
+    # The newest run of a course gives it its title.
+    newest = {course.course_code: course for course in used if course.course_code not in known}
+    added |= bool(Course.objects.bulk_create([_entry(course) for course in newest.values()], 500))
+    if added:
+        Institution.objects.update(revision=uuid4(), changed_at=timezone.now())
+        Site.objects.update(made_catalogue=mapped.makes_catalogue, made_terms=mapped.makes_terms, unannounced=True)
+    return added
+
+
+def unmapped(courses: Sequence[MoodleCourse]) -> list[MoodleCourse]:
+    return [course for course in courses if not course.mapped and not course.ignored]
+
+
+def _place(course: MoodleCourse, catalogue: Catalogue, finder: TermFinder) -> tuple[str, str, str]:
+    term, term_reason = finder.find(course)
+    code, code_reason = catalogue.find(course, term)
+    reasons = [reason for found, reason in ((code, code_reason), (term, term_reason)) if (code and term) or not found]
+    text = "; ".join(reasons)
+    return code, term, text[0].upper() + text[1:]
+
+
+def _entry(course: MoodleCourse) -> Course:
+    department = next((name for name in course.categories if not re.search(r"\d\d", name)), "")
+    return Course(course_id=course.course_code, title=course.title, department=department, credits=course.credits)

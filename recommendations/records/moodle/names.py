@@ -1,0 +1,33 @@
+"""Moodle's names as plain text."""
+
+import html
+import re
+
+from recommendations.records.models import NAME_LENGTH
+
+# The two ways to write a name in several languages. They arrive as typed where Moodle's filter is off for headings.
+_TRANSLATIONS = (
+    re.compile(r"\{\s*mlang\s+([\w, -]+)\}(.*?)\{\s*mlang\s*\}", re.I | re.S),
+    re.compile(r"<span(?=[^>]*multilang)[^>]*\blang=[\"']([\w-]+)[^>]*>(.*?)</span>", re.I | re.S),
+)
+
+
+def plain(name: object) -> str:
+    """Without markup or entities, and in English where there is a choice."""
+    text = str(name or "")[:2000]
+    for translations in _TRANSLATIONS:
+        text = _one_language(text, translations)
+    return one_line(html.unescape(re.sub(r"</?[A-Za-z][^<>]*>", "", text)))
+
+
+def one_line(text: object) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", str(text or "")).split())[:NAME_LENGTH]
+
+
+def _one_language(text: str, translations: re.Pattern[str]) -> str:
+    def languages(block: re.Match[str]) -> list[str]:
+        return [re.split("[_-]", code.strip().lower())[0] for code in block[1].split(",")]
+
+    offered = [code for block in translations.finditer(text) for code in languages(block)]
+    wanted = next((code for code in ("en", "other", *offered) if code in offered), "")
+    return translations.sub(lambda block: block[2] if wanted in languages(block) else "", text)

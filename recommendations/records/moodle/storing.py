@@ -1,0 +1,205 @@
+"""Writes what was read of one unit. The caller holds the records' lock."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import timedelta
+
+from django.utils import timezone
+
+from recommendations.engine.vocabulary import Status
+from recommendations.records.models import Record
+from recommendations.records.moodle.fetching import Fetched, Seat
+from recommendations.records.moodle.grading import UNKNOWN, Grading, Result
+from recommendations.records.moodle.linking import Links, admit
+from recommendations.records.moodle.models import Activity, MoodleCourse, Reading
+from recommendations.records.moodle.units import PENDING, RECHECK_AFTER, Unit
+
+MOODLE = Record.Source.MOODLE
+DECIDED = (Status.PASSED, Status.FAILED)
+IN_PROGRESS = Result("", Status.IN_PROGRESS)
+_ACTIVITY = ["last_access", "running_total", "hidden_from_student", "missed_items", "completed", "course_started_at"]
+
+
+class Writer:
+    """`changed` collects the students whose records have changed, and `unlinked` the users who match no student."""
+
+    def __init__(self, grading: Grading, own_pass_mark: bool, links: Links, settings: object) -> None:
+        self.grading, self.own_pass_mark, self.links, self.settings = grading, own_pass_mark, links, settings
+        self.changed: set[str] = set()
+        self.unlinked: set[int] = set()
+
+    def write(self, unit: Unit, fetched: Fetched) -> bool:
+        """Returns whether a record has changed."""
+        members = {seat.member.id: seat.member for seat in fetched.seats}
+        students = admit(members, fetched.students)
+        seats = defaultdict(list)
+        for seat in fetched.seats:
+            if seat.member.id in students:
+                seats[students[seat.member.id]].append(seat)
+        results = {student: self._result(unit, own, fetched.notes) for student, own in seats.items()}
+        changed, stored = self._write_records(unit, seats, results)
+        self._write_activity(unit, seats, stored)
+        for course in unit.parts:
+            if (id_number := fetched.id_numbers.get(course.pk, course.id_number)) != course.id_number:
+                MoodleCourse.objects.filter(pk=course.pk).update(id_number=id_number)
+
+        unlinked = members.keys() - fetched.students.keys()
+        awaited = any(status in (Status.UNKNOWN, *PENDING) for status in stored.values()) or not stored
+        now = timezone.now()
+        reading = Reading(
+            **unit.key,
+            sources=unit.sources,
+            ends_at=unit.ends_at,
+            read_at=now,
+            completion_read_at=now if fetched.read_completion else unit.previous and unit.previous.completion_read_at,
+            notes=sorted(fetched.notes),
+            final=unit.finished,
+            fingerprint=unit.fingerprint(self.settings),
+            recheck_at=now + RECHECK_AFTER if awaited and unit.being_marked else None,
+            settled_records=sum(status not in PENDING for status in stored.values()),
+            unlinked_keys=self.links.unlinked_keys(members[user] for user in unlinked if unit.finished),
+        )
+        fields = [field.name for field in Reading._meta.fields if field.name not in ("id", "course", "term")]
+        Reading.objects.bulk_create(
+            [reading], update_conflicts=True, unique_fields=["course", "term"], update_fields=fields
+        )
+        self.unlinked |= unlinked
+        self.changed |= changed
+        return bool(changed)
+
+    def retire(self, units: Sequence[Unit], closed: Collection[str], grace: timedelta) -> bool:
+        """See to what no Moodle course maps to any more. Returns whether a record has changed."""
+        current = {(unit.course_id, unit.term) for unit in units}
+        readings = list(Reading.objects.only("course", "term", "sources", "ends_at", "final"))
+        now_in = {pk: start for r in readings if (r.course_id, r.term_id) in current for pk, start in r.sources.items()}
+        ignored = set(map(str, MoodleCourse.objects.filter(ignored=True).values_list("pk", flat=True)))
+        changed: set[str] = set()
+        for reading in readings:
+            if (reading.course_id, reading.term_id) in current:
+                continue
+            key = {"course_id": reading.course_id, "term_id": reading.term_id}
+            records = Record.objects.filter(**key, source=MOODLE)
+            ended = reading.final or (reading.ends_at is not None and reading.ends_at < timezone.now())
+            # A course that has ended and has a new start date is being reused: its old results stand.
+            moved = {pk for pk, start in reading.sources.items() if pk in now_in and (now_in[pk] == start or not ended)}
+            over = reading.term_id in closed or (reading.ends_at and reading.ends_at + grace < timezone.now())
+            if reading.sources.keys() <= moved | ignored:
+                changed |= set(records.values_list("student_id", flat=True))
+                records.delete()
+                reading.delete()
+            elif over and not reading.final:
+                changed |= set(records.filter(status__in=PENDING).values_list("student_id", flat=True))
+                records.filter(status__in=PENDING).update(status=Status.UNKNOWN)
+                Reading.objects.filter(**key).update(final=True, fingerprint="")
+            else:
+                continue
+            Activity.objects.filter(**key).delete()
+        self.changed |= changed
+        return bool(changed)
+
+    def _result(self, unit: Unit, seats: Sequence[Seat], notes: set[str]) -> Result | None:
+        """None for someone who is not taking the course."""
+        if not unit.finished:
+            taking = any(seat.active for seat in seats)
+            return Result("", Status.IN_PROGRESS if unit.begun else Status.REGISTERED) if taking else None
+        seats = [seat for seat in seats if seat.active] or seats
+        totals = [seat.total for seat in seats if seat.total and (seat.total.items or not seat.total.blank)]
+        if unit.being_marked and any(total.hidden for total in totals):
+            return IN_PROGRESS  # A record would tell the student what the teacher has not released.
+        results = set()
+        for total in totals:
+            result = total.final(self.grading, self.own_pass_mark)
+            if result is None:
+                notes.add(f"The meaning of “{total.word}” is not known: add it to the scale words")
+            results.add(result or UNKNOWN)
+        if len(results) > 1:
+            notes.add("Students have different totals in these courses: ignore those that do not hold the result")
+        return results.pop() if len(results) == 1 else UNKNOWN
+
+    def _write_records(
+        self, unit: Unit, seats: Mapping[str, Sequence[Seat]], results: Mapping[str, Result | None]
+    ) -> tuple[set[str], dict[str, str]]:
+        """Returns whose records have changed, and everyone's status."""
+        records = Record.objects.filter(**unit.key)
+        rows = records.values_list("student_id", "grade", "status", "source")
+        stored = {student: (Result(grade, Status(status)), source) for student, grade, status, source in rows}
+        wanted = dict(stored)
+        for student in stored.keys() | results.keys():
+            old, source = stored.get(student, (None, MOODLE))
+            new = results.get(student)
+            if old and source != MOODLE:
+                # The registrar's result always wins. A registration is not a result yet.
+                if new and old.status in PENDING and new.status in DECIDED:
+                    wanted[student] = (new, MOODLE)
+                elif new == IN_PROGRESS and old.status == Status.REGISTERED:
+                    wanted[student] = (new, source)
+            elif old and old.status in DECIDED and unit.finished and _lost(seats.get(student, ())):
+                continue
+            elif new:
+                wanted[student] = (new, MOODLE)
+            elif old and old.status in PENDING:
+                if unit.finished:
+                    wanted[student] = (UNKNOWN, MOODLE)
+                elif not (unit.ended() and student in seats):  # An enrolment that ends with its course is no drop.
+                    del wanted[student]
+        differing = {student: row for student, row in wanted.items() if row != stored.get(student)}
+        Record.objects.bulk_create(
+            [
+                Record(**unit.key, student_id=student, grade=result.grade, status=result.status, source=source)
+                for student, (result, source) in differing.items()
+            ],
+            1000,
+            update_conflicts=True,
+            unique_fields=["student", "term", "course"],
+            update_fields=["grade", "status", "source"],
+        )
+        if gone := stored.keys() - wanted.keys():
+            records.filter(student_id__in=gone).delete()
+        return {*differing, *gone}, {student: result.status for student, (result, _) in wanted.items()}
+
+    def _write_activity(self, unit: Unit, seats: Mapping[str, Sequence[Seat]], statuses: Mapping[str, str]) -> None:
+        stored = Activity.objects.filter(**unit.key)
+        completed = dict(stored.values_list("student_id", "completed"))
+        rows = []
+        for student, own in seats.items():
+            # Nobody can be active in a hidden course.
+            own = [seat for seat in own if seat.active and seat.listed and seat.course.visible]
+            if own and not unit.finished and statuses.get(student) == Status.IN_PROGRESS:
+                rows.append(self._activity(unit, student, own, completed.get(student)))
+        Activity.objects.bulk_create(
+            rows,
+            1000,
+            update_conflicts=True,
+            unique_fields=["student", "course", "term"],
+            update_fields=[*_ACTIVITY, "synced_at"],
+        )
+        if gone := completed.keys() - {row.student_id for row in rows}:
+            stored.filter(student_id__in=gone).delete()
+
+    def _activity(self, unit: Unit, student: str, seats: Sequence[Seat], completed: bool | None) -> Activity:
+        totals = [seat.total for seat in seats if seat.total]
+        running = [total.running(self.grading) or UNKNOWN for total in totals if not total.blank]
+        points = self.grading.scale.points(running[0].grade) if len(running) == 1 else math.nan
+        missed = [total.missed for total in totals if total.missed is not None]
+        completions = [seat.completed for seat in seats if seat.completed is not None]
+        return Activity(
+            **unit.key,
+            student_id=student,
+            last_access=max((seat.member.last_access for seat in seats if seat.member.last_access), default=None),
+            running_total=None if math.isnan(points) else points,
+            hidden_from_student=not all(
+                # Without its columns, the report does not say what is hidden.
+                seat.course.shows_grades and seat.total and not (seat.total.hidden or seat.total.columns_off)
+                for seat in seats
+            ),
+            missed_items=sum(missed) if missed else None,
+            completed=all(completions) if completions else completed,
+            course_started_at=unit.starts_at,
+            synced_at=timezone.now(),
+        )
+
+
+def _lost(seats: Sequence[Seat]) -> bool:
+    """Moodle forgets the grades of someone who is unenrolled, and of a course that is reset."""
+    return all(seat.total is None or seat.total.blank for seat in seats)

@@ -1,0 +1,229 @@
+"""One sync, from the list of courses to the announcement. Threads call Moodle; only the main one uses the database."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
+from datetime import timedelta
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+from django.db import transaction
+from django.utils import timezone
+
+from recommendations.engine.errors import InputError
+from recommendations.jobs.models import Interrupted
+from recommendations.records import changes
+from recommendations.records.models import Course, Institution, Term
+from recommendations.records.moodle import credentials, mapping
+from recommendations.records.moodle.client import Client, MoodleError, Unavailable
+from recommendations.records.moodle.fetching import Fetcher, identify, student_roles
+from recommendations.records.moodle.linking import Links
+from recommendations.records.moodle.models import MoodleCourse, Reading, Site, Sync
+from recommendations.records.moodle.service import COURSES, OPTIONAL, Service
+from recommendations.records.moodle.signals import sync_finished
+from recommendations.records.moodle.storing import Writer
+from recommendations.records.moodle.units import Unit, settled_records, units_of
+
+T = TypeVar("T")
+R = TypeVar("R")
+# After this many courses in a row without an answer, the site is left in peace.
+SILENT_COURSES = 8
+# What a crashed sync had read is not read again, unless it is older than this.
+RESUME_WITHIN = timedelta(hours=6)
+LISTED_LINES = 200
+
+
+class Syncing:
+    def __init__(self, job: Sync) -> None:
+        self.job, self.site = job, Site.load()
+        self.grace = timedelta(days=self.site.grace_days)
+        self.problems: dict[str, str] = {}
+        self.notes: list[str] = []
+        self.summary: list[str] = []
+        self.writer: Writer | None = None
+        self.catalogue_changed = False
+
+    def run(self) -> None:
+        with closing(Client(credentials.in_force(self.site))) as client:
+            self.client = client
+            self.job.report("Reading the list of courses", 0)
+            service = Service(client)
+            self.notes += [
+                f"Without {name}, {loss}." for name, loss in OPTIONAL.items() if name not in service.functions
+            ]
+            self._list_courses(service)
+            try:
+                with self._writing():
+                    mapped = mapping.refresh(self.site)
+                    if self.job.kind != Sync.Kind.PREVIEW:
+                        self.catalogue_changed = mapping.add_to_catalogue(mapped, service.name or "Moodle")
+                unmapped = mapping.unmapped(mapped.courses)
+                self.summary.append(f"{sum(c.mapped for c in mapped.courses)} courses mapped, {len(unmapped)} unmapped")
+                if self.job.kind != Sync.Kind.PREVIEW:
+                    self._read_courses(service, mapped)
+                self.notes += [f"Unmapped: {course}. {course.reason}." for course in reversed(unmapped)]
+            finally:
+                self._announce()
+        self._finish()
+
+    def _list_courses(self, service: Service) -> None:
+        found = service.courses()
+        if found and not any(fields["listed"] for fields in found.values()):
+            raise MoodleError(COURSES, "courses come without dates, as the token's role lacks moodle/course:view")
+        if not found and MoodleCourse.objects.filter(listed=True).exists():
+            raise MoodleError(COURSES, "Moodle lists no course at all, though it did before")
+        with self._writing():
+            mapping.store_list(found)
+            courses = mapping.refresh(self.site).courses
+        unknown = [c for c in courses if "id_number" not in found[c.pk] and not c.ignored and self._worth_asking(c)]
+        for course, report in self._each("Reading ID numbers", unknown, partial(identify, service, self.site), 0, 0.1):
+            MoodleCourse.objects.filter(pk=course.pk).update(
+                id_number=report.id_number or "", has_items=report.has_items
+            )
+        if unknown and len(self.problems) == len(courses):
+            raise InputError(self._first_problem())
+
+    def _worth_asking(self, course: MoodleCourse) -> bool:
+        """An ID number may be put right in Moodle, and a mapped course's comes with its grades anyway."""
+        running = not course.ends_at or course.ends_at + self.grace > timezone.now()
+        if course.id_number is None or self.job.kind == Sync.Kind.FULL:
+            return True
+        return not course.mapped and (running or self.job.kind == Sync.Kind.PREVIEW)
+
+    def _read_courses(self, service: Service, mapped: mapping.Mapped) -> None:
+        if not (institution := Institution.objects.first()):
+            return
+        site, scale, links = self.site, institution.scale, Links(self.site, service)
+        grading = site.grading(scale)
+        made_scale = mapped.makes_catalogue and scale == mapping.PERCENT_SCALE and site.pass_percent is None
+        settings = (repr(grading), sorted(student_roles(site)), site.id_number_locked)
+        self.writer = writer = Writer(grading, not (made_scale or grading.guesses_pass_mark), links, settings)
+        closed = set(site.closed_terms.values_list("pk", flat=True))
+        units = units_of(mapped.courses, closed, self.grace)
+        due = self._due(units, writer)
+        # A course whose ID number could not be read might map elsewhere.
+        ready = [unit for unit in due if all(part.id_number is not None for part in unit.parts)]
+        read = 0
+        for unit, fetched in self._each("Reading courses", ready, Fetcher(service, site, links).fetch, 0.1, 1):
+            with self._writing():
+                if Institution.objects.get().scale != scale:
+                    raise InputError("The grade scale changed during the sync. Start it again.")
+                # An import may have removed either since they were mapped.
+                if Course.objects.filter(pk=unit.course_id).exists() and Term.objects.filter(pk=unit.term).exists():
+                    self._note_change(writer.write(unit, fetched))
+            read += 1
+        with self._writing():
+            self._note_change(writer.retire(units, closed, self.grace))
+        if self.problems and not read and not self._resumed(units):
+            raise InputError(self._first_problem())
+        self.summary.append(f"{read} read, {len(units) - len(due)} not read again, {len(self.problems)} failed")
+        self.summary.append(f"records changed for {len(writer.changed)} students")
+        if writer.unlinked:
+            self.notes.append(
+                f"{len(writer.unlinked)} Moodle users match no student, and were passed over. Give the students' "
+                "moodle_user_id or username, or confirm in the admin that ID numbers are locked."
+            )
+        noted = defaultdict(list)
+        for course, term, notes in Reading.objects.exclude(notes=[]).values_list("course", "term", "notes"):
+            for note in notes:
+                noted[note].append(f"{course} in {term}")
+        self.notes += [f"{note} ({', '.join(at[:5])}{', …' * (len(at) > 5)})." for note, at in sorted(noted.items())]
+
+    def _due(self, units: Sequence[Unit], writer: Writer) -> list[Unit]:
+        """Running courses first, and among them those whose completion has waited longest."""
+        settled = settled_records() if any(unit.previous and unit.previous.final for unit in units) else {}
+        resumed = {id(unit) for unit in self._resumed(units)}
+
+        def is_due(unit: Unit) -> bool:
+            last = unit.previous
+            if not last or last.final != unit.finished or last.fingerprint != unit.fingerprint(writer.settings):
+                return True
+            return id(unit) not in resumed and (
+                not last.final
+                or self.job.kind == Sync.Kind.FULL
+                or (last.recheck_at is not None and last.recheck_at < unit.now)
+                or settled.get((unit.course_id, unit.term), 0) < last.settled_records
+                or writer.links.knows_any(last.unlinked_keys)
+            )
+
+        def turn(unit: Unit) -> tuple[bool, float]:
+            asked = unit.previous and unit.previous.completion_read_at
+            return unit.finished, asked.timestamp() if asked else 0
+
+        return sorted(filter(is_due, units), key=turn)
+
+    def _resumed(self, units: Sequence[Unit]) -> list[Unit]:
+        """What an earlier attempt at this sync has read."""
+        since = max(self.job.created_at, timezone.now() - RESUME_WITHIN)
+        return [unit for unit in units if unit.previous and unit.previous.read_at >= since]
+
+    def _each(
+        self, stage: str, items: Sequence[T], read: Callable[[T], R], start: float, end: float
+    ) -> Iterator[tuple[T, R]]:
+        """Each item that could be read, with its result. Few are read ahead, so memory stays small."""
+        waiting, done, silent = iter(items), 0, 0
+        running: dict[Future[R], T] = {}
+        pool = ThreadPoolExecutor(self.site.concurrency)
+        try:
+            while done < len(items):
+                self.job.report(f"{stage}: {done} of {len(items)}", start + (end - start) * done / len(items))
+                ahead = islice(waiting, 2 * self.site.concurrency - len(running))
+                running |= {pool.submit(read, item): item for item in ahead}
+                for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+                    item, done = running.pop(future), done + 1
+                    try:
+                        result, silent = future.result(), 0
+                    except MoodleError as error:
+                        silent += isinstance(error, Unavailable)
+                        if error.fatal or silent >= SILENT_COURSES:
+                            raise
+                        self.problems[str(item)] = str(error)
+                    else:
+                        yield item, result
+        finally:
+            if running:
+                self.client.stop()
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with changes.exclusive():
+            if not self.job.still_ours().exists():
+                raise Interrupted
+            yield
+
+    def _note_change(self, changed: bool) -> None:
+        if changed:
+            Site.objects.filter(unannounced=False).update(unannounced=True)
+
+    def _announce(self) -> None:
+        """Once for the whole sync, even one that fails, so that one run follows and not one for each course."""
+        with transaction.atomic():
+            if Site.objects.filter(unannounced=True).update(unannounced=False):
+                # After a crash, nobody knows any more what had changed.
+                crashed = self.site.unannounced
+                students = self.writer.changed if self.writer and not crashed else None
+                changes.announce("sync", students or None, self.catalogue_changed or crashed)
+
+    def _first_problem(self) -> str:
+        course, error = min(self.problems.items())
+        return f"No course could be read. {course}: {error}"
+
+    def _finish(self) -> None:
+        job = self.job
+        job.partial, job.summary = bool(self.problems), "; ".join(self.summary) + "."
+        job.problems = _lines([f"{course}: {error}" for course, error in sorted(self.problems.items())])
+        job.notes = _lines(self.notes)
+        with transaction.atomic():
+            job.save(update_fields=["partial", "summary", "problems", "notes"])
+            job.complete()
+            if job.kind != Sync.Kind.PREVIEW:
+                Site.objects.update(synced_at=timezone.now(), behind=job.partial)
+                transaction.on_commit(lambda: sync_finished.send(None, partial=job.partial))
+
+
+def _lines(lines: Sequence[str]) -> str:
+    more = [f"… and {len(lines) - LISTED_LINES} more."] * (len(lines) > LISTED_LINES)
+    return "\n".join([*lines[:LISTED_LINES], *more])
