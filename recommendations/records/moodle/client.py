@@ -158,7 +158,7 @@ def _check_status(function: str, reply: httpx.Response) -> None:
 def _fields(values: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
     """Nested values as PHP reads them: `options[0][name]`."""
     for key, value in values.items() if isinstance(values, Mapping) else enumerate(values):
-        name = f"{prefix}[{key}]" if prefix else key
+        name = f"{prefix}[{key}]" if prefix else str(key)
         if isinstance(value, Mapping | list | tuple):
             yield from _fields(value, name)
         else:

@@ -52,7 +52,7 @@ class Writer:
             sources=unit.sources,
             ends_at=unit.ends_at,
             read_at=now,
-            completion_read_at=now if fetched.read_completion else unit.previous and unit.previous.completion_read_at,
+            completion_read_at=now if fetched.read_completion else unit.completion_read_at,
             notes=sorted(fetched.notes),
             final=unit.finished,
             fingerprint=unit.fingerprint(self.settings),

@@ -149,8 +149,7 @@ class Syncing:
             )
 
         def turn(unit: Unit) -> tuple[bool, float]:
-            asked = unit.previous and unit.previous.completion_read_at
-            return unit.finished, asked.timestamp() if asked else 0
+            return unit.finished, unit.completion_read_at.timestamp() if unit.completion_read_at else 0
 
         return sorted(filter(is_due, units), key=turn)
 

@@ -50,6 +50,10 @@ class Unit:
         return max(ends) if len(ends) == len(self.parts) else None
 
     @property
+    def completion_read_at(self) -> datetime | None:
+        return self.previous.completion_read_at if self.previous else None
+
+    @property
     def begun(self) -> bool:
         return not self.starts_at or self.starts_at <= self.now
 

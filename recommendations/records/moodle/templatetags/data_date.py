@@ -14,7 +14,7 @@ register = template.Library()
 def data_date() -> dict[str, Any] | None:
     """How old the records and Moodle's data are, in one query."""
     site = {name: Subquery(Site.objects.values(name)[:1]) for name in ("synced_at", "behind", "every_hours")}
-    data = Institution.objects.values("name", "changed_at", **site).first()
+    data: Any = Institution.objects.values("name", "changed_at", **site).first()
     if data is None:
         return None
     overdue = data["synced_at"] and data["synced_at"] < stale_before(data["every_hours"])
