@@ -1,6 +1,8 @@
-"""Makes sure that a command meets the tables it expects."""
+"""Makes sure that a process meets the tables it expects."""
 
 import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -8,14 +10,37 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+_MIGRATION_LOCK = 0x636F7572
+
 
 def ensure_schema() -> None:
     """Create or upgrade the embedded database, and fill an empty one. Upgrading a server is the operator's decision."""
-    executor = MigrationExecutor(connection)
-    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if _is_current(MigrationExecutor(connection)):
         return
-    if connection.vendor != "sqlite" and executor.loader.applied_migrations:
-        raise ImproperlyConfigured("The database is from an earlier release. Back it up, then run `courserec migrate`.")
-    with (settings.HOME / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with _only_process():
+        executor = MigrationExecutor(connection)
+        if _is_current(executor):
+            return
+        if connection.vendor != "sqlite" and executor.loader.applied_migrations:
+            raise ImproperlyConfigured(
+                "The database is from an earlier release. Back it up, then run `courserec migrate`."
+            )
         call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _is_current(executor: MigrationExecutor) -> bool:
+    return set(executor.loader.graph.leaf_nodes()) <= set(executor.loader.applied_migrations or ())
+
+
+@contextmanager
+def _only_process() -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            connection.close()
+    else:
+        with (settings.HOME / "migrate.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield

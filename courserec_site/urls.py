@@ -5,6 +5,8 @@ from courserec_site import health
 
 urlpatterns = [
     path("healthz", health.alive, name="healthz"),
+    path("readyz", health.ready, name="readyz"),
+    path("metrics", health.metrics, name="metrics"),
     path("admin/", admin.site.urls),
     path("lti/", include("lti.urls")),
     path("api/v1/", include("recommendations.api.urls")),

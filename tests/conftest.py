@@ -128,6 +128,13 @@ def page_as(live_server, new_page):
 
 
 @pytest.fixture
+def admin_client(admin_user):
+    from tests.support.staff import signed_in
+
+    return signed_in(admin_user)
+
+
+@pytest.fixture
 def admin_page(live_server, new_page, admin_client, settings):
     """A page on the live server, signed in to the admin."""
     page, name = new_page(base_url=live_server.url), settings.SESSION_COOKIE_NAME

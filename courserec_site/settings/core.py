@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from django.core.exceptions import ImproperlyConfigured
+
 from courserec_site.settings.environment import HOME, env
 
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -14,14 +16,17 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "courserec_site",
-    "django.contrib.admin",
+    "courserec_site.administration.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
     "lti",
     "recommendations.records",
     "recommendations.records.uploads",
@@ -39,6 +44,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "courserec_site.proxy.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -48,15 +54,19 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_otp.middleware.OTPMiddleware",
     "recommendations.advising.people.middleware.ViewerMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 _database: dict[str, Any] = env.db_url_config(env.text("DATABASE_URL", "sqlite://"))
 if not env.text("DATABASE_URL"):
     _database["NAME"] = str(HOME / "courserec.sqlite3")
-if "sqlite" in _database.get("ENGINE", ""):
+if _database.get("ENGINE") not in ("django.db.backends.sqlite3", "django.db.backends.postgresql"):
+    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/database.")
+if "sqlite" in _database["ENGINE"]:
     _database["OPTIONS"] = {
         "timeout": 60,
         "transaction_mode": "IMMEDIATE",

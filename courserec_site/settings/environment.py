@@ -7,12 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 
 class _Env(environ.FileAwareEnv):
     def text(self, name: str, default: str = "") -> str:
         """The value as it is: django-environ would take a leading `$` for another variable's name."""
         return self.ENVIRON.get(name, "").strip() or default
+
+    def number(self, name: str, default: int) -> int:
+        text = self.text(name, str(default))
+        if not text.isdecimal():
+            raise ImproperlyConfigured(f"{name} must be a whole number, not “{text}”.")
+        return int(text)
 
 
 env = _Env()

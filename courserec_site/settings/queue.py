@@ -24,4 +24,4 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE_FILENAME = str(HOME / "beat")
 
 # A job whose worker has been silent for this long is given to another.
-JOB_STALE_SECONDS = int(env.text("JOB_STALE_SECONDS", "60"))
+JOB_STALE_SECONDS = env.number("JOB_STALE_SECONDS", 60)

@@ -36,7 +36,9 @@ class Installation:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.url = f"http://localhost:{self.port}"
         inherited = {
-            k: v for k, v in os.environ.items() if k not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL")
+            k: v
+            for k, v in os.environ.items()
+            if k not in ("DJANGO_SETTINGS_MODULE", "DJANGO_ALLOW_ASYNC_UNSAFE", "DATABASE_URL", "REDIS_URL")
         }
         own = {"COURSEREC_HOME": str(self.folder / "home"), "PUBLIC_URL": self.url, "PYTHONPATH": str(ROOT)}
         self.env = inherited | own | variables

@@ -1,0 +1,29 @@
+"""Django's admin, behind a second factor."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.urls import path, reverse
+
+
+class AdminSite(admin.AdminSite):
+    site_header = site_title = "Courserec"
+    index_title = "Administration"
+    site_url = None
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        verified = not settings.ADMIN_SECOND_FACTOR or getattr(request.user, "otp_device", None) is not None
+        return super().has_permission(request) and verified
+
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        if request.method == "GET" and super().has_permission(request) and not self.has_permission(request):
+            return redirect_to_login(request.GET.get("next", ""), reverse("admin:second_factor"))
+        return super().login(request, extra_context)
+
+    def get_urls(self) -> list[Any]:
+        from courserec_site.administration import second_factor
+
+        return [path("second-factor/", second_factor.ask, name="second_factor"), *super().get_urls()]

@@ -1,0 +1,19 @@
+"""Settings for `gunicorn -c python:courserec_site.gunicorn`. Options on the command line win."""
+
+import gc
+import os
+from importlib import import_module
+
+wsgi_app = "courserec_site.wsgi"
+bind = "127.0.0.1:8000"
+workers = int(os.environ.get("WEB_CONCURRENCY") or min(os.cpu_count() or 1, 8))
+threads = 4
+preload_app = True
+control_socket_disable = True
+
+
+def when_ready(server: object) -> None:
+    """Load once, before the workers fork, what each would otherwise load during its first student's request."""
+    import_module("courserec_site.urls")
+    import_module("recommendations.records.stored")
+    gc.freeze()

@@ -1,0 +1,46 @@
+"""Signs of life from workers and the scheduler, and Django's own upkeep."""
+
+import os
+import socket
+import threading
+import time
+from contextlib import suppress
+from datetime import timedelta
+
+from celery.signals import beat_init, worker_ready
+from django.core.management import call_command
+from django.db import Error, connection
+from django.utils import timezone
+
+from courserec_site.models import Heartbeat
+from recommendations.jobs.periodic import every
+
+BEAT_EVERY = timedelta(seconds=15)
+
+
+def _keep_reporting(name: str) -> None:
+    def report() -> None:
+        while True:
+            with suppress(Error):
+                Heartbeat(name, timezone.now()).save()
+            # Not kept open, because the worker forks.
+            connection.close()
+            time.sleep(BEAT_EVERY.total_seconds())
+
+    threading.Thread(target=report, daemon=True).start()
+
+
+@worker_ready.connect
+def worker_started(**details: object) -> None:
+    _keep_reporting(f"{socket.gethostname()} {os.getpid()}")
+
+
+@beat_init.connect
+def scheduler_started(**details: object) -> None:
+    _keep_reporting(Heartbeat.SCHEDULER)
+
+
+@every(timedelta(hours=1))
+def tidy() -> None:
+    call_command("clearsessions")
+    Heartbeat.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()

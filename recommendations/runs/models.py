@@ -1,0 +1,227 @@
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from recommendations.engine.options import METHODS, Options
+from recommendations.jobs.models import Job
+from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Student
+
+_METHODS = [(method, method) for method in METHODS]
+_SHARE = [MinValueValidator(0), MaxValueValidator(1)]
+
+
+class EngineSettings(models.Model):
+    """The choices that an institution makes and a programme can override. Blank means no choice."""
+
+    method = models.CharField(max_length=20, choices=_METHODS, blank=True)
+    interest_weight = models.FloatField(null=True, blank=True, validators=_SHARE)
+    timing_weight = models.FloatField(null=True, blank=True, validators=_SHARE)
+    grade_weight = models.FloatField(null=True, blank=True, validators=_SHARE)
+    max_credits = models.FloatField("most credits in a set", null=True, blank=True, validators=[MinValueValidator(1)])
+    flag_share = models.FloatField(
+        "flag capacity",
+        null=True,
+        blank=True,
+        validators=_SHARE,
+        help_text="The largest share of a programme's students that the risk model may flag, from 0 to 1.",
+    )
+    risk = models.BooleanField(
+        "estimate dropout risk", default=True, help_text="Switching it off hides all risk figures at once."
+    )
+
+    class Meta:
+        abstract = True
+
+    @property
+    def weights(self) -> list[float]:
+        return [w for w in (self.interest_weight, self.timing_weight, self.grade_weight) if w is not None]
+
+    def clean(self) -> None:
+        if self.weights and (len(self.weights) < 3 or abs(sum(self.weights) - 1) > 1e-6):
+            raise ValidationError("Give all three weights, adding up to 1, or none.")
+
+    def choices(self) -> dict[str, object]:
+        """The fields of the engine's `Options` that are set here."""
+        values = {
+            "method": self.method or None,
+            "weights": self.weights or None,
+            "max_credits": self.max_credits,
+            "flag_share": self.flag_share,
+            "risk": None if self.risk else False,
+        }
+        return {name: value for name, value in values.items() if value is not None}
+
+
+class Settings(EngineSettings):
+    """The institution's one row."""
+
+    show_grades = models.BooleanField(
+        "let students ask for expected grades", default=True, help_text="They are never shown unasked."
+    )
+    run_after_changes = models.BooleanField(
+        default=True,
+        help_text="Once a run has been published, start a new one after each import or sync that changes records.",
+    )
+    daily_at = models.TimeField("daily run at", null=True, blank=True, help_text="Blank: no scheduled run.")
+    hold_above = models.FloatField(
+        "hold for review above",
+        null=True,
+        blank=True,
+        default=0.4,
+        validators=_SHARE,
+        help_text="The share of the advice, or of the flags, that may change with no change in the input to explain it. "
+        "Blank: never hold a run.",
+    )
+    keep_runs = models.PositiveSmallIntegerField(
+        "earlier runs to keep",
+        default=5,
+        validators=[MinValueValidator(1)],
+        help_text="Those that can be rolled back to.",
+    )
+
+    class Meta:
+        verbose_name = verbose_name_plural = "advice settings"
+
+    def __str__(self) -> str:
+        return "Advice settings"
+
+    @classmethod
+    def get(cls) -> "Settings":
+        return cls.objects.first() or cls()
+
+    def options(self) -> Options:
+        programmes = {row.programme: row.choices() for row in ProgrammeSettings.objects.all()}
+        return Options.from_json(Options().as_json() | self.choices() | {"programmes": programmes})
+
+
+class ProgrammeSettings(EngineSettings):
+    programme = models.CharField(max_length=NAME_LENGTH, unique=True)
+
+    class Meta:
+        verbose_name_plural = "programme settings"
+
+    def __str__(self) -> str:
+        return self.programme
+
+
+class Run(models.Model):
+    """One computation of everyone's advice. Pages read the one that is published."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        HELD = "held", "Held for review"
+        PUBLISHED = "published"
+        # Whole, but not the published one.
+        KEPT = "kept", "Earlier"
+        PRUNED = "pruned"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (State.QUEUED, State.RUNNING)
+    WHOLE = (State.HELD, State.PUBLISHED, State.KEPT)
+
+    term = models.CharField(
+        max_length=ID_LENGTH, blank=True, help_text="Blank: the first regular term after the latest one with records."
+    )
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    started_by = models.CharField(max_length=NAME_LENGTH)
+    # Performed by the command that made it, so no worker is sent its steps.
+    local = models.BooleanField(default=False)
+    options = models.JSONField(default=dict)
+    model_version = models.CharField(max_length=200, blank=True)
+    fingerprint = models.CharField("input fingerprint", max_length=64, blank=True)
+    card = models.JSONField(default=dict)
+    messages = models.JSONField(default=list)
+    comparison = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+    student_count = models.PositiveIntegerField("students", null=True)
+    flagged_count = models.PositiveIntegerField("flagged", null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    read_at = models.DateTimeField("records read at", null=True)
+    finished_at = models.DateTimeField(null=True)
+    published_at = models.DateTimeField(null=True)
+
+    class Meta:
+        permissions = [("publish_run", "Can publish or roll back to a run")]
+        constraints = [
+            models.UniqueConstraint(fields=["state"], condition=models.Q(state="published"), name="one_published_run")
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk} for {self.term or 'the next term'}"
+
+
+class Step(Job):
+    """A part of a run that any worker can take."""
+
+    class Kind(models.TextChoices):
+        READ = "read", "Reading the records"
+        TRAIN = "train", "Training"
+        ADVISE = "advise", "Advising"
+        FINISH = "finish", "Publishing"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
+    kind = models.CharField(max_length=10, choices=Kind)
+    # The part to train, or the number of the block of students to advise.
+    name = models.CharField(max_length=50, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "kind", "name"], name="one_step")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.name}".strip()
+
+
+class Artifact(models.Model):
+    """Bytes that a run's steps pass to each other. The models are kept with the run, and the rest is dropped."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="artifacts")
+    name = models.CharField(max_length=100)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "name"], name="one_artifact")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class StudentAdvice(models.Model):
+    """One student's part of `Advice.students` and `Advice.courses`."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="advice", db_index=False)
+    student = models.ForeignKey(Student, models.CASCADE, related_name="advice")
+    programme = models.CharField(max_length=NAME_LENGTH, blank=True)
+    semester = models.IntegerField()
+    course_set = models.JSONField(default=list)
+    # JSON, {"format": 1, "student": {column: value}, "courses": {column: [values]}}, which no query looks into.
+    content = models.TextField()
+    # Of the student's own input, to tell a change that the records explain from one that they do not.
+    fingerprint = models.BigIntegerField(default=0)
+
+    class Meta:
+        verbose_name_plural = "student advice"
+        constraints = [models.UniqueConstraint(fields=["run", "student"], name="one_advice")]
+
+    def __str__(self) -> str:
+        return f"Advice in run {self.run_id}"
+
+
+class StudentRisk(models.Model):
+    """One row of `Advice.risk`. Read it through `published.risks`, which honours the off switches."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="risks", db_index=False)
+    student = models.ForeignKey(Student, models.CASCADE, related_name="risks")
+    programme = models.CharField(max_length=NAME_LENGTH, blank=True)
+    risk = models.FloatField()
+    flagged = models.BooleanField()
+    reasons = models.JSONField(default=list)
+    risk_if_passed = models.FloatField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "student"], name="one_risk")]
+
+    def __str__(self) -> str:
+        return f"Risk in run {self.run_id}"

@@ -1,0 +1,58 @@
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from recommendations.engine.errors import InputError
+from recommendations.jobs import running
+from recommendations.runs.models import Artifact, Run, Step
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def job():
+    return Step.objects.create(run=Run.objects.create(), kind="read")
+
+
+def stored(job):
+    return Step.objects.get(pk=job.pk)
+
+
+def test_a_job_sent_twice_is_performed_once(job, monkeypatch):
+    calls = []
+    monkeypatch.setattr(Step, "perform", lambda self: calls.append(self.pk))
+    first, second = stored(job), stored(job)
+    running.execute(first)
+    running.execute(second)
+    assert (calls, stored(job).state) == ([job.pk], "done")
+
+
+def test_bad_input_fails_the_job_with_its_message(job, monkeypatch):
+    def perform(self):
+        raise InputError("Row 3 is wrong.")
+
+    monkeypatch.setattr(Step, "perform", perform)
+    running.execute(job)
+    assert (stored(job).state, stored(job).error) == ("failed", "Row 3 is wrong.")
+
+
+def test_the_result_of_a_cancelled_job_is_not_stored(job, monkeypatch):
+    def perform(self):
+        running.cancel(self)
+        with transaction.atomic():
+            Artifact.objects.create(run=self.run, name="result", data=b"")
+            self.complete()
+
+    monkeypatch.setattr(Step, "perform", perform)
+    running.execute(job)
+    assert (stored(job).state, Artifact.objects.count()) == ("cancelled", 0)
+
+
+@pytest.mark.parametrize(("attempts", "silent_for", "state"), [(1, 5, "running"), (1, 90, "done"), (3, 90, "failed")])
+def test_a_silent_job_is_tried_again_a_few_times(job, monkeypatch, attempts, silent_for, state):
+    monkeypatch.setattr(Step, "perform", lambda self: None)
+    Step.objects.update(state="running", attempts=attempts, touched_at=timezone.now() - timedelta(seconds=silent_for))
+    running.recover()
+    assert stored(job).state == state
