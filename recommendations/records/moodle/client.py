@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import httpx
 import orjson
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential_jitter
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential, wait_random
 
 from recommendations.engine.errors import InputError
 from recommendations.records.moodle.credentials import ENDPOINT, Credentials, is_loopback
@@ -137,7 +137,7 @@ def _error(state: RetryCallState) -> Any:
 
 
 def _pause(state: RetryCallState) -> float:
-    backoff = wait_exponential_jitter(FIRST_PAUSE_SECONDS, jitter=FIRST_PAUSE_SECONDS)(state)
+    backoff = (wait_exponential(FIRST_PAUSE_SECONDS) + wait_random(0, FIRST_PAUSE_SECONDS))(state)
     return min(max(backoff, _error(state).retry_after), LONGEST_PAUSE_SECONDS)
 
 

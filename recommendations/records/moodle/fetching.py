@@ -78,7 +78,7 @@ class Fetcher:
     def _seats(self, unit: Unit, course: MoodleCourse, fetched: Fetched) -> list[Seat]:
         roster = {member.id: member for member in self.service.roster(course.pk)}
         students = {user: member for user, member in roster.items() if is_student(member, self.roles)}
-        suspended = self._suspended(course) if students else set()
+        suspended = self.service.suspended(course.pk) if students else set()
         totals = self._totals(course, students.keys() - (suspended or set()), fetched)
         if suspended is None:
             suspended = students.keys() - totals
@@ -99,15 +99,6 @@ class Fetcher:
         if any(seat.total and seat.total.withheld for seat in seats):
             fetched.notes.add("Totals with hidden grades are unknown: the role needs moodle/grade:viewhidden")
         return seats
-
-    def _suspended(self, course: MoodleCourse) -> set[int] | None:
-        """None where the role lacks moodle/course:enrolreview."""
-        try:
-            return self.service.suspended(course.pk)
-        except MoodleError as error:
-            if error.code == "nopermissions":
-                return None
-            raise
 
     def _totals(self, course: MoodleCourse, active: Collection[int], fetched: Fetched) -> dict[int, Total]:
         try:

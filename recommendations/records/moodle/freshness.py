@@ -2,9 +2,11 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from recommendations.engine.vocabulary import Status
+from recommendations.records.models import Record
 from recommendations.records.moodle.models import Activity, Site
 
 
@@ -15,4 +17,7 @@ def stale_before(every_hours: int) -> datetime:
 
 def fresh_activity() -> QuerySet[Activity]:
     """The activity that is fresh enough to raise a flag. A course that a sync could not read ages by itself."""
-    return Activity.objects.filter(synced_at__gte=stale_before(Site.load().every_hours))
+    attempt = Record.objects.filter(student=OuterRef("student"), term=OuterRef("term"), course=OuterRef("course"))
+    # An import can bring a result or a withdrawal between two syncs.
+    over = Exists(attempt.exclude(status=Status.IN_PROGRESS))
+    return Activity.objects.filter(~over, synced_at__gte=stale_before(Site.load().every_hours))

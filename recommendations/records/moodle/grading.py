@@ -34,6 +34,10 @@ def percentage(points: float | None, maximum: float | None, minimum: float = 0) 
     return round(100 * (points - minimum) / (maximum - minimum), 6)
 
 
+def default_letter(percent: float) -> str:
+    return next((letter for letter, lowest in _LETTERS.items() if percent >= lowest), "F")
+
+
 @dataclass(frozen=True)
 class Grading:
     """`pass_percent` is the Moodle total that earns the pass mark. `words` gives Moodle's words a grade or a status."""
@@ -51,7 +55,7 @@ class Grading:
             return UNKNOWN
         scale, mark, percent = self.scale, self._mark, min(max(percent, 0), 100)
         if self.pass_percent is None and not self._proportional and set("ABCDF") <= set(scale.letters):
-            letter = next(letter for letter, lowest in _LETTERS.items() if percent >= lowest)
+            letter = default_letter(percent)
             return self._graded(letter if letter in scale.letters else letter[0])
         if percent >= mark:
             share = (percent - mark) / (100 - mark) if mark < 100 else 1

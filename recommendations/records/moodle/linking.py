@@ -34,20 +34,19 @@ class Links:
         self._holders: dict[str, set[int]] = {}
         by_id_number = site.id_number_locked and USERS in service.functions
         for student, user, username in Student.objects.values_list("pk", "moodle_user_id", "username"):
-            if user and student == PREFIX + user:
-                self._own.add(student)
-            elif student.startswith(PREFIX) and not user:
+            if student.startswith(PREFIX):
+                # One that has lost its user id was handed over to the registrar's student.
+                self._own |= {student} if user else set()
                 continue
             self._user_of[student] = user
             keys = [user and f"user {user}", username and f"username {username.casefold()}"]
             if by_id_number and not any(keys):
                 keys = [f"id number {student}"]
             for key in filter(None, keys):
-                if student not in self._own:
-                    self._students[key].append(student)
+                self._students[key].append(student)
         self._claimed = set(self._staff.values())
         # Beside a registrar's students, an unknown user may be one of them who is not linked yet.
-        self.adds_students = len(self._own) == len(self._user_of) and not has_registrar()
+        self.adds_students = not self._user_of and not has_registrar()
 
     def resolve(self, members: Sequence[Member]) -> dict[int, str]:
         """The student of each member who has one. An ambiguous value links nobody."""
@@ -55,9 +54,10 @@ class Links:
         self._holders |= self._service.holders(sorted(asked))
         return {member.id: student for member in members if (student := self._student(member))}
 
-    def unlinked_keys(self, members: Iterable[Member]) -> list[str]:
-        """Pseudonyms of the values that no student has yet. Once one has, the course is worth reading again."""
-        return sorted(_short(key) for member in members for key in _keys(member) if key not in self._known)
+    def unlinked_keys(self, members: Iterable[Member], students: Mapping[int, str]) -> list[str]:
+        """Pseudonyms of values that no student of the registrar has. Once one has, the course is worth reading again."""
+        unlinked = (m for m in members if not self.adds_students and students.get(m.id, own_id(m.id)) == own_id(m.id))
+        return sorted(_short(key) for member in unlinked for key in _keys(member) if key not in self._known)
 
     def knows_any(self, keys: Collection[str]) -> bool:
         return bool(keys) and not self._known_pseudonyms.isdisjoint(keys)

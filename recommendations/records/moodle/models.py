@@ -105,6 +105,10 @@ class Site(models.Model):
         """The stored row, or the defaults. Saving either writes the same row."""
         return cls.objects.first() or cls(pk=1)
 
+    @classmethod
+    def stored(cls) -> "Site":
+        return cls.objects.first() or cls.objects.get_or_create(pk=1)[0]
+
     def grading(self, scale: GradeScale) -> Grading:
         return Grading(scale, self.pass_percent, self.words or {})
 
@@ -125,6 +129,7 @@ class MoodleCourse(models.Model):
     visible = models.BooleanField(default=True)
     shows_grades = models.BooleanField(default=False)
     tracks_completion = models.BooleanField(default=False)
+    separate_groups = models.BooleanField(default=False)
     has_items = models.BooleanField(default=False)
     listed = models.BooleanField("still in Moodle", default=True)
 

@@ -69,9 +69,14 @@ class Service:
         fields = "id,fullname,username,idnumber,email,roles,lastcourseaccess"
         return self._enrolled(course, first, userfields=fields)
 
-    def suspended(self, course: int) -> set[int]:
-        """Those whose enrolment is suspended or has ended."""
-        return {member.id for member in self._enrolled(course, 0, onlysuspended=1, userfields="id")}
+    def suspended(self, course: int) -> set[int] | None:
+        """Those whose enrolment is suspended or has ended. None where the role lacks moodle/course:enrolreview."""
+        try:
+            return {member.id for member in self._enrolled(course, 0, onlysuspended=1, userfields="id")}
+        except MoodleError as error:
+            if error.code == "nopermissions":
+                return None
+            raise
 
     def grades(self, course: int, students: int) -> gradebook.Report:
         """The report of all active students. Moodle takes about 60 ms for a student with 30 items."""
@@ -143,6 +148,7 @@ def _courses(paths: Mapping[int, list[str]], reply: Mapping[str, Any]) -> dict[i
             "visible": bool(course.get("visible", True)),
             "shows_grades": bool(course.get("showgrades")),
             "tracks_completion": bool(course.get("enablecompletion")),
+            "separate_groups": course.get("groupmode") == 1,
             # Moodle leaves the dates out where the role lacks moodle/course:view.
             "listed": "startdate" in course,
         }

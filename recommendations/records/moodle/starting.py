@@ -61,7 +61,7 @@ def run_here(kind: str, show: Callable[[str], object]) -> Sync:
 
 
 def _open(kind: str) -> tuple[Sync, bool]:
-    site = Site.objects.first() or Site.objects.get_or_create(pk=1)[0]
+    site = Site.stored()
     while not (active := Sync.objects.filter(state__in=Sync.ACTIVE).first()):
         try:
             with transaction.atomic():

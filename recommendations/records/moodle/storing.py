@@ -44,7 +44,6 @@ class Writer:
             if (id_number := fetched.id_numbers.get(course.pk, course.id_number)) != course.id_number:
                 MoodleCourse.objects.filter(pk=course.pk).update(id_number=id_number)
 
-        unlinked = members.keys() - fetched.students.keys()
         awaited = any(status in (Status.UNKNOWN, *PENDING) for status in stored.values()) or not stored
         now = timezone.now()
         reading = Reading(
@@ -58,13 +57,13 @@ class Writer:
             fingerprint=unit.fingerprint(self.settings),
             recheck_at=now + RECHECK_AFTER if awaited and unit.being_marked else None,
             settled_records=sum(status not in PENDING for status in stored.values()),
-            unlinked_keys=self.links.unlinked_keys(members[user] for user in unlinked if unit.finished),
+            unlinked_keys=self.links.unlinked_keys(members.values(), fetched.students) if unit.finished else [],
         )
         fields = [field.name for field in Reading._meta.fields if field.name not in ("id", "course", "term")]
         Reading.objects.bulk_create(
             [reading], update_conflicts=True, unique_fields=["course", "term"], update_fields=fields
         )
-        self.unlinked |= unlinked
+        self.unlinked |= members.keys() - fetched.students.keys()
         self.changed |= changed
         return bool(changed)
 
@@ -124,7 +123,7 @@ class Writer:
         records = Record.objects.filter(**unit.key)
         rows = records.values_list("student_id", "grade", "status", "source")
         stored = {student: (Result(grade, Status(status)), source) for student, grade, status, source in rows}
-        wanted = dict(stored)
+        wanted, narrowed = dict(stored), _narrowed(unit)
         for student in stored.keys() | results.keys():
             old, source = stored.get(student, (None, MOODLE))
             new = results.get(student)
@@ -134,6 +133,8 @@ class Writer:
                     wanted[student] = (new, MOODLE)
                 elif new == IN_PROGRESS and old.status == Status.REGISTERED:
                     wanted[student] = (new, source)
+            elif narrowed and student not in seats:
+                del wanted[student]
             elif old and old.status in DECIDED and unit.finished and _lost(seats.get(student, ())):
                 continue
             elif new:
@@ -198,6 +199,13 @@ class Writer:
             course_started_at=unit.starts_at,
             synced_at=timezone.now(),
         )
+
+
+def _narrowed(unit: Unit) -> bool:
+    """Whether a Moodle course that fed the unit is now ignored or mapped elsewhere, as opposed to deleted or reused."""
+    before = unit.previous.sources if unit.previous else {}
+    left = MoodleCourse.objects.filter(pk__in=before.keys() - unit.sources.keys())
+    return any(course.ignored or (course.listed and str(course.starts_at) == before[str(course.pk)]) for course in left)
 
 
 def _lost(seats: Sequence[Seat]) -> bool:

@@ -98,7 +98,7 @@ class Syncing:
         site, scale, links = self.site, institution.scale, Links(self.site, service)
         grading = site.grading(scale)
         made_scale = mapped.makes_catalogue and scale == mapping.PERCENT_SCALE and site.pass_percent is None
-        settings = (repr(grading), sorted(student_roles(site)), site.id_number_locked)
+        settings = (repr(grading), sorted(student_roles(site)), site.id_number_locked, links.adds_students)
         self.writer = writer = Writer(grading, not (made_scale or grading.guesses_pass_mark), links, settings)
         closed = set(site.closed_terms.values_list("pk", flat=True))
         units = units_of(mapped.courses, closed, self.grace)

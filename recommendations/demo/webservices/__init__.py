@@ -1,0 +1,1 @@
+"""A stand-in for Moodle's web services, with invented people. `serve(synthetic_site(folder))` starts one."""

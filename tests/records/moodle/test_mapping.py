@@ -1,0 +1,123 @@
+from datetime import UTC, date, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recommendations.engine.terms import Term
+from recommendations.records import models
+from recommendations.records.moodle.course_codes import Catalogue
+from recommendations.records.moodle.models import MoodleCourse
+from recommendations.records.moodle.names import plain
+from recommendations.records.moodle.term_finder import HalfYears, TermFinder
+from tests.support.moodle_sites import ADA, finished, results, running, sync
+
+DATED = [
+    Term("Fall 2024", date(2024, 9, 1)),
+    Term("Spring 2025", date(2025, 2, 1)),
+    Term("Fall 2025", date(2025, 9, 1)),
+]
+
+
+def listed(name="X", start="2025-09-01", end="2025-12-20", **fields):
+    starts_at, ends_at = (day and datetime.fromisoformat(day).replace(tzinfo=UTC) for day in (start, end))
+    return MoodleCourse(short_name=name, starts_at=starts_at, ends_at=ends_at, **fields)
+
+
+@pytest.mark.parametrize(
+    ("course", "expected"),
+    [
+        (listed("cs101"), "CS101"),
+        (listed("CS101", id_number="MATH 2010"), "MATH 2010"),
+        (listed("Programming", id_number="CS101-2025F"), "CS101"),
+        (listed("MATH 2010 (Fall 2025)"), "MATH 2010"),
+        (listed("WS25/26_CS101"), "CS101"),
+        (listed("CS101-F25-B"), "CS101"),
+        (listed("FB4_CS101_old"), "CS101"),
+        (listed("CS101 sandbox"), ""),
+        (listed("CS1010-2025F"), ""),
+    ],
+)
+def test_courses_in_a_catalogue(course, expected):
+    catalogue = Catalogue(["CS101", "MATH 2010"], r"^FB\d_(?P<course>[^_]+)", grows=False)
+    assert catalogue.find(course, "Fall 2025")[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("CS101-2025F", "CS101"), ("ART-2025F", "ART"), ("HIST 2025", "HIST 2025"), ("HIST 2010 2025-2", "HIST 2010")],
+)
+def test_courses_without_a_catalogue(name, expected):
+    assert Catalogue([], "", grows=True).find(listed(name, id_number="88213"), "")[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("terms", "course", "expected"),
+    [
+        (DATED, listed(), "Fall 2025"),
+        (DATED, listed(start="2025-08-20", end=None), "Fall 2025"),
+        (DATED, listed(start="2025-07-01"), "Fall 2025"),
+        (DATED, listed(start="2025-03-01", end="2026-03-01"), "Spring 2025"),
+        (DATED, listed("X-fall_2024"), "Fall 2024"),
+        (DATED, listed(start=None, categories=["Maths", "Spring 2025"]), "Spring 2025"),
+        (DATED, listed(start="2026-02-10", end="2026-06-01"), "Spring 2026"),
+        (DATED, listed(start="2019-09-01", end="2019-12-20"), ""),
+        (DATED, listed(start="2035-09-01", end="2035-12-20"), ""),
+        (DATED, listed(start=None), ""),
+        ([Term("Spring 2025"), Term("Fall 2024")], listed(), "Fall 2025"),
+        ([Term("SS 2025"), Term("WS 2025/26")], listed(start="2025-10-13", end="2026-02-07"), "WS 2025/26"),
+        ([Term("2025.1"), Term("2025.2")], listed(), ""),
+        ([Term("2025.1"), Term("2025.2")], listed("X-2025-2"), "2025.2"),
+        ([], listed(), ""),
+    ],
+)
+def test_terms(terms, course, expected):
+    assert TermFinder(terms, "", category_first=False).find(course)[0] == expected
+
+
+def test_a_category_can_be_trusted_over_dates():
+    course = listed(categories=["Fall 2024"])
+    assert [TermFinder(DATED, "", first).find(course)[0] for first in (False, True)] == ["Fall 2025", "Fall 2024"]
+
+
+def test_half_years():
+    finder = HalfYears([], "", False, [])
+    starts = ["2025-02-01", "2025-10-13", "2025-12-29"]
+    assert [finder.find(listed(start=start))[0] for start in starts] == ["2025-1", "2025-2", "2026-1"]
+
+
+def test_the_id_number_is_read_from_the_grade_report_and_the_rest_is_listed(moodle, registrar):
+    moodle.site.courses = [finished(2, "Programming", (ADA, 30, 30), id_number="CS2"), running(3, "Sandbox", (ADA, 1))]
+    assert "Unmapped: Sandbox. No catalogue course has this ID number or short name." in sync().notes
+    assert (results(source="moodle"), models.Course.objects.count()) == ({("S1", "CS2"): ("60", "passed")}, 3)
+    moodle.site.courses[1].id_number = "CS1"
+    sync()
+    assert results(course="CS1", term="This term") == {("S1", "CS1"): ("", "in_progress")}
+
+
+def test_a_preview_changes_no_records(moodle):
+    moodle.site.courses = [finished(2, "CS1-2020F", (ADA, 30, 30))]
+    sync("preview")
+    assert MoodleCourse.objects.values_list("course_code", "term_name").get() == ("CS1", "2020-2")
+    assert not any(m.objects.exists() for m in (models.Institution, models.Course, models.Term, models.Student))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("{mlang en}R&amp;D{mlang}{mlang fr}Recherche{mlang}", "R&D"),
+        ("I {mlang de}Mathe{mlang}{mlang other}Maths{mlang}", "I Maths"),
+        ("{mlang fr}Droit{mlang}{mlang de}Recht{mlang}", "Droit"),
+        ('<span lang="de" class="multilang">Recht</span><span class="multilang" lang="en">Law</span>', "Law"),
+        ("a &lt;b&gt; < c", "a <b> < c"),
+    ],
+)
+def test_names(name, expected):
+    assert plain(name) == expected
+
+
+@given(st.text(st.characters() | st.sampled_from("-_ 0125F")))
+def test_any_name_can_be_mapped_and_stored(name):
+    course = listed(plain(name))
+    assert "\0" not in course.short_name
+    assert Catalogue([], "", grows=True).find(course, "")[0] in course.short_name
