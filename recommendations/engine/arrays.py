@@ -1,0 +1,63 @@
+"""Small array tools that the engine shares."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def encode(values: pd.Series, positions: Mapping[str, Any], absent: Any = -1, dtype: Any = np.int32) -> np.ndarray:
+    """What `positions` holds for each text."""
+    codes, names = pd.factorize(values)
+    return np.array([positions.get(name, absent) for name in names.tolist()], dtype)[codes]
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The ranges that begin at `starts`, one after another."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+def firsts(*keys: np.ndarray) -> np.ndarray:
+    """Whether each row opens a run of rows with equal keys."""
+    opens = np.zeros(len(keys[0]), bool)
+    opens[:1] = True
+    for key in keys:
+        opens[1:] |= key[1:] != key[:-1]
+    return opens
+
+
+def running_total(values: np.ndarray, opens: np.ndarray) -> np.ndarray:
+    """The cumulative sum of whole numbers, starting afresh wherever `opens` is true."""
+    total = np.cumsum(values)
+    return total - (total - values)[opens][np.cumsum(opens) - 1]
+
+
+def places(rows: np.ndarray) -> np.ndarray:
+    """Each entry's place, from 0, in its run of equal `rows`."""
+    return running_total(np.ones(len(rows), np.int64), firsts(rows)) - 1
+
+
+def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, absent: Any = 0) -> np.ndarray:
+    """The value of each wanted key, where `keys` is sorted."""
+    if not len(keys):
+        return np.full(len(wanted), absent, values.dtype)
+    at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[at] == wanted, values[at], absent)
+
+
+def best(scores: np.ndarray, allowed: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of each row's `count` best allowed cells, best first. Of equals the earlier column wins.
+
+    Scores must not be negative: then their bits sort as they do, and leave room for the column in one whole number.
+    """
+    width = scores.shape[1]
+    keys = scores.astype(np.float32, order="C", copy=False).view(np.int32).astype(np.int64)
+    keys <<= 32
+    keys |= np.arange(width, 0, -1)
+    keys *= allowed
+    if count < width:
+        keys.partition(width - count, axis=1)
+    top = np.sort(keys[:, max(0, width - count) :], axis=1)[:, ::-1]
+    rows, place = np.nonzero(top)
+    return rows, width - (top[rows, place] & 0xFFFFFFFF)

@@ -1,0 +1,180 @@
+"""Advice for one block of students, from trained models and those students' rows alone."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, cast
+
+import numpy as np
+import pandas as pd
+
+from recommendations.engine import groups, outcomes, risk
+from recommendations.engine.arrays import best, places
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.facts import own_facts, texts
+from recommendations.engine.history import History
+from recommendations.engine.methods import Scores, Steering, method
+from recommendations.engine.models import OUTCOMES, RISK, STEERING, Models
+from recommendations.engine.options import Options
+from recommendations.engine.requirements import open_requirements
+from recommendations.engine.sets import LISTED, choose
+
+# Each student keeps this many courses for steering, and besides them any that are required or are corequisites.
+KEPT = 30
+# The most students × courses cells that are in memory at once, per thread.
+BLOCK_CELLS = 2_000_000
+BLOCK_STUDENTS = 1_500
+# In a set, a course that counts towards no open requirement is worth this much of one that does.
+SURPLUS_WORTH = 0.9
+
+
+class Block(NamedTuple):
+    """Some students' rows of `Advice.students`, `.courses` and `.risk`, the last without `flagged`."""
+
+    students: pd.DataFrame
+    courses: pd.DataFrame
+    risk: pd.DataFrame | None
+
+
+def split(history: History, options: Options) -> Iterator[tuple[History, Options]]:
+    """The current students, in blocks that fit in memory and share their options. There is always one block."""
+    names = history.catalogue.programmes
+    current = np.flatnonzero(history.current)
+    current = current[np.lexsort((history.semester[current], history.programme[current]))]
+    variants = [options]
+    variant = np.zeros(len(names), int)
+    for code, name in enumerate(names):
+        if name in options.programmes:
+            own = options.for_programme(name)
+            variants += [own] * (own not in variants)
+            variant[code] = variants.index(own)
+    size = min(BLOCK_STUDENTS, BLOCK_CELLS // max(history.catalogue.size, 1) + 1)
+    for number, own in enumerate(variants):
+        students = current[variant[history.programme[current]] == number]
+        for start in range(0, len(students), size):
+            yield history.select(students[start : start + size]), own
+    if not len(current):
+        yield history.select(current), options
+
+
+def advise_block(models: Models, history: History, options: Options) -> Block:
+    catalogue, standing = history.catalogue, Standing(history)
+    requirements = open_requirements(standing)
+    name = models.method_in_use(options.method)
+    scores = Scores(np.zeros(standing.eligible.shape, np.float32))
+    if len(history):
+        scores = method(name).score(models.states[name], standing, options)
+    limits, stated = _credit_limits(models, standing, options)
+    students, courses = _kept(standing, scores.values, requirements.required, limits)
+    score = scores.values[students, courses].astype(float)
+
+    chance = quality = np.full(len(students), np.nan)
+    steering = np.full((len(students), 3), np.nan)
+    if len(students):
+        chance, quality = outcomes.predict(models.states[OUTCOMES], standing, students, courses)
+        if STEERING in models.states:
+            steering = cast(Steering, method(STEERING)).steering(models.states[STEERING], standing, students, courses)
+    worth = score
+    if scores.set_sizes is None:
+        counting = (requirements.group[students, courses] > 0) | (requirements.group.max(axis=1, initial=0) == 0)[
+            students
+        ]
+        worth = score * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
+    in_set = _sets(standing, students, courses, worth, limits, scores.set_sizes)
+
+    ids = history.students.ids.tolist()
+    frame = pd.DataFrame(
+        {
+            "student_id": texts(ids, students),
+            "course_id": texts(catalogue.course_ids, courses),
+            "rank": _ranks(students, in_set),
+            "in_set": in_set,
+            "score": _rounded(score, 6),
+            "worth": _rounded(worth, 6),
+            "pass_probability": _rounded(chance),
+            "expected_grade": _rounded(catalogue.institution.scale.from_quality(quality.astype(float)), 3),
+            **{column: _rounded(steering[:, i]) for i, column in enumerate(("interest", "timing", "grade"))},
+            **groups.counts(models.basis["groups"], history, students, courses),
+            **own_facts(standing, requirements, students, courses),
+        },
+        copy=False,
+    )
+    people = pd.DataFrame(
+        {
+            "student_id": pd.array(ids, dtype="str"),
+            "programme": texts(catalogue.programmes, history.programme),
+            "semester": history.semester,
+            "credit_limit": limits,
+            "limit_stated": stated,
+        }
+    )
+    risks = None
+    if options.risk and len(history):
+        risks = risk.predict(models.states[RISK], standing, students[in_set], courses[in_set])
+    if risks is not None:
+        risks = risks[~risks.student_id.isin(history.students.ids[history.students.no_risk])]
+    return Block(people, frame, risks)
+
+
+def _rounded(values: np.ndarray, digits: int = 4) -> np.ndarray:
+    return values.astype(float).round(digits)
+
+
+def _credit_limits(models: Models, standing: Standing, options: Options) -> tuple[np.ndarray, bool]:
+    history, catalogue = standing.history, standing.catalogue
+    if stated := options.max_credits or catalogue.institution.max_credits:
+        return np.full(len(history), float(stated)), True
+    # A limit that nobody set must not shut a student out of every course.
+    limits = models.basis["groups"]["loads"][history.programme]
+    alone = standing.eligible & ~standing.needs_partner
+    for student in np.flatnonzero(~(alone & (catalogue.credits <= limits[:, None])).any(axis=1)):
+        credits = catalogue.credits[alone[student]]
+        least = credits.min() if len(credits) else np.sort(catalogue.credits[standing.eligible[student]])[-3:].sum()
+        limits[student] = max(limits[student], least)
+    return limits, False
+
+
+def _kept(
+    standing: Standing, scores: np.ndarray, required: np.ndarray, limits: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs of a student and a course that go into the advice, each student's best first."""
+    eligible, credits = np.ascontiguousarray(standing.eligible), standing.catalogue.credits
+    kept = required & eligible
+    kept[best(scores, eligible, KEPT)] = True
+    # Where none of those fits the credit limit on its own, another course may.
+    room = limits - standing.history.registered_credits + 1e-6
+    fits = eligible & ~standing.needs_partner & (credits <= room[:, None])
+    short = np.flatnonzero(~(kept & fits).any(axis=1))
+    rows, courses = best(scores[short], fits[short], 1)
+    kept[short[rows], courses] = True
+    students, courses = np.nonzero(standing.with_partners(kept))
+    order = np.lexsort((-scores[students, courses], students))
+    return students[order], courses[order]
+
+
+def _sets(
+    standing: Standing,
+    students: np.ndarray,
+    courses: np.ndarray,
+    worth: np.ndarray,
+    limits: np.ndarray,
+    sizes: np.ndarray | None,
+) -> np.ndarray:
+    bounds = np.searchsorted(students, np.arange(len(limits) + 1)).tolist()
+    candidates, values = courses.tolist(), worth.tolist()
+    in_set = np.zeros(standing.eligible.shape, bool)
+    for student, limit in enumerate(limits.tolist()):
+        own = slice(bounds[student], bounds[student + 1])
+        size = None if sizes is None else int(sizes[student])
+        in_set[
+            student, choose(standing, student, dict(zip(candidates[own], values[own], strict=True)), limit, size)
+        ] = True
+    return in_set[students, courses]
+
+
+def _ranks(students: np.ndarray, in_set: np.ndarray) -> np.ndarray:
+    """By score, except that the set displaces as many others from the listed courses as it must."""
+    others = np.flatnonzero(~in_set)
+    late = np.zeros(len(students), bool)
+    late[others] = places(students[others]) >= LISTED - np.bincount(students, in_set)[students[others]]
+    ranks = np.empty(len(students), np.int32)
+    ranks[np.lexsort((late, students))] = places(students) + 1
+    return ranks

@@ -1,0 +1,194 @@
+"""The catalogue, compiled: courses as positions, with their credits, rules, availability and curricula."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from recommendations.engine.arrays import encode
+from recommendations.engine.circuit import Circuit
+from recommendations.engine.coverage import Coverage, coverage_of, programmes_of
+from recommendations.engine.curricula import Curricula
+from recommendations.engine.errors import InputError
+from recommendations.engine.expressions import AnyOf, Credits, Needs, Rule, parse
+from recommendations.engine.tables import Tables, conform
+from recommendations.engine.terms import Calendar
+
+# A course is "usually offered" if it ran in one of this many earlier terms of the same season.
+USUAL_YEARS = 3
+
+
+class Availability(IntEnum):
+    NOT_OFFERED = 0
+    # Nothing tells: the season has no past, or the course is new.
+    UNKNOWN = 1
+    USUALLY = 2
+    OFFERED = 3
+
+
+class Catalogue:
+    """A *course* is a position in `course_ids`; `index` leads back. Arrays and lists here have an entry per course.
+
+    `coverage` brings in what only all students' records tell: when the records begin, which term is the latest, and
+    what was taught when. It defaults to the records in `tables`. Pages have no such records, so they build
+    `Catalogue(stored.catalogue_tables(), card["coverage"])`, and keep it until the catalogue or the run changes.
+
+    With `as_trained`, courses and programmes are exactly those of `coverage`, so that positions mean what they meant
+    to a run's models even if the catalogue has changed since.
+    """
+
+    def __init__(self, tables: Tables, coverage: Coverage | None = None, as_trained: bool = False) -> None:
+        self.institution, self.calendar = tables.institution, tables.calendar
+        self.coverage = coverage or coverage_of(tables)
+        courses = tables.courses
+        self.programmes = self.coverage["programmes"]
+        if as_trained:
+            known = pd.Index(self.coverage["courses"], name="course_id", dtype="str")
+            courses = conform("courses", courses.set_index("course_id").reindex(known).reset_index())
+        else:
+            self.programmes = sorted({*self.programmes, *programmes_of(tables)})
+        self.programme_index = {name: code for code, name in enumerate(self.programmes)}
+        self.course_ids: list[str] = courses.course_id.tolist()
+        self.index = {course_id: course for course, course_id in enumerate(self.course_ids)}
+        self.size = len(self.course_ids)
+        self.titles: list[str] = courses.title.tolist()
+        self.descriptions: list[str] = courses.description.tolist()
+        # Department 0 is "", for courses without one.
+        self.departments: list[str] = sorted({"", *courses.department.unique().tolist()})
+        self.department = encode(courses.department, {name: code for code, name in enumerate(self.departments)})
+
+        # Where credits are not stated the median stands in, or 1 if no course states any.
+        stated = courses.credits.to_numpy()
+        self.credits_known = ~np.isnan(stated)
+        self.credits = np.where(self.credits_known, stated, np.median(stated[stated > 0]) if any(stated > 0) else 1.0)
+
+        self.prerequisites, self.corequisites, self.equivalents = (
+            list(_rules(courses, column)) for column in ("prerequisites", "corequisites", "equivalents")
+        )
+        # Rules are evaluated over *leaves*: the courses, then names outside the catalogue and amounts of credits.
+        self.other_leaves: dict[Needs | Credits, int] = {}
+        self.prerequisite_circuit = Circuit(self.prerequisites, self.leaf)
+        self.corequisite_circuit = Circuit(self.corequisites, self.leaf)
+        self.equivalent_circuit = Circuit(self.equivalents, self.leaf)
+        self.twins = self._twins()
+        self.twin_circuit = Circuit(
+            [
+                AnyOf(tuple(Needs(self.course_ids[twin]) for twin in self.twins[course]))
+                if course in self.twins
+                else None
+                for course in range(self.size)
+            ],
+            self.leaf,
+        )
+
+        self._tables = tables
+        self._described = (
+            self.credits_known | (courses.drop(columns=["course_id", "credits"]) != "").any(axis=1).to_numpy()
+        )
+        self._offered: dict[str, np.ndarray] = {}
+        self._calendars: dict[str, Calendar] = {}
+
+    def leaf(self, rule: Needs | Credits) -> int:
+        if isinstance(rule, Needs) and rule.course_id in self.index:
+            return self.index[rule.course_id]
+        return self.other_leaves.setdefault(rule, self.size + len(self.other_leaves))
+
+    def title(self, course_id: str) -> str:
+        """The title, or the id where there is none."""
+        return (course_id in self.index and self.titles[self.index[course_id]]) or course_id
+
+    @cached_property
+    def curricula(self) -> Curricula:
+        return Curricula(self._tables, self.index)
+
+    @cached_property
+    def twin_pairs(self) -> np.ndarray:
+        """Two rows: for each pair of `twins`, the course with fewer credits and the one with more."""
+        pairs = [
+            (a, b) for a, twins in self.twins.items() for b in twins if (self.credits[a], a) < (self.credits[b], b)
+        ]
+        return np.array(pairs, int).reshape(-1, 2).T
+
+    def calendar_with(self, term: str) -> Calendar:
+        if term not in self._calendars:
+            self._calendars[term] = self.calendar.including(term)
+        return self._calendars[term]
+
+    def offered(self, term: str, calendar: Calendar | None = None) -> np.ndarray:
+        """The `Availability` of each course in any term; anything but 0 may be taken.
+
+        For terms far ahead, pass the extended `calendar` that named them.
+        """
+        if term not in self._offered:
+            stated = self._offerings.get(term)
+            found = self._infer(term, calendar) if stated is None else stated * Availability.OFFERED
+            self._offered[term] = found.astype(np.int8)
+        return self._offered[term]
+
+    def _infer(self, term: str, calendar: Calendar | None) -> np.ndarray:
+        calendar = calendar or self.calendar_with(term)
+        now = calendar.position[term]
+        evidence = self._taught | self._offerings
+        earlier = [position for position in range(now) if calendar.names[position] in evidence]
+        alike = [
+            position
+            for position in earlier
+            if (calendar.seasons[position], calendar.regular[position])
+            == (calendar.seasons[now], calendar.regular[now])
+        ]
+        ever, usually = (
+            np.any([np.zeros(self.size, bool), *(evidence[calendar.names[p]] for p in positions)], axis=0)
+            for positions in (earlier, alike[-USUAL_YEARS:])
+        )
+        planned = (self.curricula.semester >= 0).any(axis=0)
+        if not alike:
+            return (ever | planned | self._described) * Availability.UNKNOWN
+        # Records show what was taken, not what was on offer, so without offerings any listed course may be new.
+        new = ~ever & (planned if self._offerings else planned | self._described)
+        return np.where(usually, Availability.USUALLY, new * Availability.UNKNOWN)
+
+    @cached_property
+    def _offerings(self) -> dict[str, np.ndarray]:
+        offerings = self._tables.offerings
+        codes, terms = pd.factorize(offerings.term)
+        # The spare last column takes the courses that this catalogue does not hold.
+        table = np.zeros((len(terms), self.size + 1), bool)
+        table[codes, encode(offerings.course_id, self.index)] = True
+        return dict(zip(terms.tolist(), table[:, :-1], strict=True))
+
+    @cached_property
+    def _taught(self) -> dict[str, np.ndarray]:
+        masks = dict(zip(self.coverage["courses"], self.coverage["taught"], strict=True))
+        width = len(self.coverage["terms"]) // 8 + 1
+        packed = b"".join(int(masks.get(course_id, "0"), 16).to_bytes(width, "little") for course_id in self.course_ids)
+        table = np.unpackbits(np.frombuffer(packed, np.uint8).reshape(-1, width), axis=1, bitorder="little")
+        return dict(zip(self.coverage["terms"], table.T.astype(bool), strict=False))
+
+    def _twins(self) -> dict[int, set[int]]:
+        """For each course, those that stand in for it on their own, and those that it stands in for."""
+        twins = defaultdict(set)
+        for course, rule in enumerate(self.equivalents):
+            for name in _alone(rule):
+                if (other := self.index.get(name, course)) != course:
+                    twins[course].add(other)
+                    twins[other].add(course)
+        return dict(twins)
+
+
+def _rules(courses: pd.DataFrame, column: str) -> Iterator[Rule | None]:
+    for course_id, text in zip(courses.course_id.tolist(), courses[column].tolist(), strict=True):
+        try:
+            yield parse(text)
+        except InputError as error:
+            raise InputError(f"The {column} of {course_id} cannot be read: {error}.") from error
+
+
+def _alone(rule: Rule | None) -> Iterator[str]:
+    if isinstance(rule, Needs):
+        yield rule.course_id
+    elif isinstance(rule, AnyOf):
+        for part in rule.parts:
+            yield from _alone(part)

@@ -1,0 +1,295 @@
+"""Which courses a student may take, and why not: the same code for a block of students and for one on a page.
+
+history = History.of(stored.student_tables([student_id]), term, catalogue)
+standing = Standing(history)
+standing.verdict("MAT2"), standing.ids(standing.done)
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from recommendations.engine.catalogue import Availability
+from recommendations.engine.expressions import AllOf, Credits, Needs, Rule, named_courses
+from recommendations.engine.history import History
+from recommendations.engine.rows import IN_PROGRESS, UNKNOWN, WAIVERS
+from recommendations.engine.vocabulary import WaiverKind
+
+# How far a student is with a course, or with a rule. Each level includes those above it.
+UNMET, NOT_KNOWN, IF_PASSED, MET = range(4)
+
+
+class Obstacle(StrEnum):
+    PASSED = "passed"
+    # Passed under another code, or waived.
+    DONE = "done"
+    MET_ELSEWHERE = "met_elsewhere"
+    IN_PROGRESS = "in_progress"
+    REGISTERED = "registered"
+    # An equivalent course is passed, in progress or registered.
+    EQUIVALENT = "equivalent"
+    NOT_OFFERED = "not_offered"
+    NO_ATTEMPTS = "no_attempts"
+    PREREQUISITES = "prerequisites"
+    COREQUISITES = "corequisites"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One course for one student."""
+
+    course_id: str
+    obstacles: tuple[Obstacle, ...]
+    # The part of the prerequisites that is known to be unmet.
+    missing: Rule | None
+    # The courses in progress that the prerequisites count on.
+    depends_on: tuple[str, ...]
+    # The parts of the rules that the records can neither confirm nor deny: course ids, or such as "60 credits".
+    unknown: tuple[str, ...]
+    # What must be taken in the same term.
+    together: Rule | None
+    availability: Availability
+    attempts: int
+    last_attempt: bool
+
+    @property
+    def eligible(self) -> bool:
+        return not self.obstacles
+
+
+class Standing:
+    """Where the students of `history` stand in its term. It holds students × courses arrays: pass it blocks.
+
+    These are boolean, students × courses:
+
+    - `passed`: passed or transferred under this very code.
+    - `done`: that, or through `equivalents`, or by a waiver of kind `met` or `credited`.
+    - `elsewhere`: not on record, yet a prerequisite of a course that the student was admitted to. It earns no credits.
+    - `taking`: in progress, under any code. `registered`: planned for a term up to this one.
+    - `waived`: the prerequisites do not apply.
+    - `eligible`: may be recommended, if need be together with its corequisites.
+
+    `attempts` counts failures and absences; a withdrawal uses no attempt. `credits` and `credits_if_passed` have an
+    entry per student, and count each course, and each pair of equivalents, once.
+    """
+
+    def __init__(self, history: History) -> None:
+        self.history, self.catalogue = history, history.catalogue
+        catalogue, records, size = self.catalogue, history.records, self.catalogue.size
+        # Private arrays are leaves × students, as circuits take them; the public ones are views of those.
+        self._shape = (size + len(catalogue.other_leaves), len(history))
+        passed, taking = self._recorded(records.passed), self._recorded(records.status == IN_PROGRESS)
+        credited, waived = self._waived(WaiverKind.CREDITED), self._waived(WaiverKind.PREREQUISITES)
+        registered = self._marks(history.registered.student, history.registered.course)
+        self.credits = self._credits(passed | credited)
+        self.credits_if_passed = self._credits(passed | credited | taking) if taking.any() else self.credits
+
+        done = self._with_equivalents(passed | credited | self._waived(WaiverKind.MET), self.credits)
+        hoped = self._with_equivalents(done | taking, self.credits_if_passed)
+        recorded = self._marks(records.student, records.course)
+        unrecorded = ~(recorded | self._twins_of(recorded) | registered)
+        unrecorded[[leaf for leaf, _ in self._amounts]] = False
+        elsewhere = self._met_elsewhere(recorded & ~waived, hoped, unrecorded, waived)
+        self._met, self._hoped = done | elsewhere, hoped | elsewhere
+
+        self._repeats = self._twins_of(passed | credited | taking | registered)
+        unknown = self._recorded(records.status == UNKNOWN) | self._twins_of(hoped) | (unrecorded & history.truncated)
+        unknown[size:] = True
+        for leaf, _ in self._amounts:
+            unknown[leaf] = history.truncated | (not catalogue.credits_known.any())
+        self._possible = self._hoped | unknown
+        self._beside = self._possible | self._with_equivalents(registered.copy())
+
+        attempts = np.zeros((size, len(history)), np.int8)
+        np.add.at(attempts, (records.course[records.failed], records.student[records.failed]), np.int8(1))
+        self.availability = catalogue.offered(history.term, history.calendar)
+        self._allowed = catalogue.prerequisite_circuit.holds(self._possible) | waived[:size]
+        eligible = self._allowed & ~(self._hoped | registered | self._repeats)[:size]
+        eligible[self.availability == Availability.NOT_OFFERED] = False
+        if catalogue.institution.max_attempts:
+            eligible &= attempts < min(catalogue.institution.max_attempts, 127)
+
+        self.passed, self.done, self.elsewhere = passed[:size].T, done[:size].T, elsewhere[:size].T
+        self.taking, self.registered = ((hoped & ~done) | taking)[:size].T, registered[:size].T
+        self.waived, self.attempts = waived[:size].T, attempts.T
+        self.eligible = self._with_partners_only(eligible).T
+
+    @cached_property
+    def prerequisite_level(self) -> np.ndarray:
+        """Students × courses: `UNMET`, `NOT_KNOWN`, `IF_PASSED` or `MET`."""
+        circuit, waived = self.catalogue.prerequisite_circuit, self.waived.T
+        hoped, met = (circuit.holds(facts) | waived for facts in (self._hoped, self._met))
+        return (self._allowed.view(np.int8) + hoped + met).T
+
+    @cached_property
+    def leaf_level(self) -> np.ndarray:
+        """Students × leaves: the same for each course or amount of credits that a rule may name."""
+        return (self._possible.view(np.int8) + self._hoped + self._met).T
+
+    @cached_property
+    def needs_partner(self) -> np.ndarray:
+        """Students × courses: whether a corequisite would have to be taken in the same term."""
+        return ~self.catalogue.corequisite_circuit.holds(self._beside).T
+
+    def with_partners(self, courses: np.ndarray) -> np.ndarray:
+        """A students × courses mask, with every eligible course added that its corequisites could call for."""
+        catalogue, found = self.catalogue, courses.T
+        while catalogue.corequisite_circuit:
+            lacking = catalogue.corequisite_circuit.lacking(self._beside, found)
+            lacking |= catalogue.equivalent_circuit.lacking(self._beside, lacking)
+            if not (more := lacking[: catalogue.size] & self.eligible.T & ~found).any():
+                break
+            found = found | more
+        return found.T
+
+    def ids(self, marks: np.ndarray, student: int = 0) -> list[str]:
+        """One student's course ids in one of the arrays, such as `done`."""
+        return [self.catalogue.course_ids[course] for course in np.flatnonzero(marks[student])]
+
+    def remaining(self, rule: Rule | None, student: int = 0, level: int = NOT_KNOWN) -> Rule | None:
+        """What is left of a catalogue rule once all that has reached `level` is struck out; None if it holds."""
+        return self._strike(
+            rule, {NOT_KNOWN: self._possible, IF_PASSED: self._hoped, MET: self._met}[level][:, student]
+        )
+
+    def together(self, course: int, student: int = 0) -> Rule | None:
+        """What is left of a course's corequisites, to be taken in the same term."""
+        return self._strike(self.catalogue.corequisites[course], self._beside[:, student])
+
+    def verdict(self, course_id: str, student: int = 0) -> Verdict:
+        catalogue, course = self.catalogue, self.catalogue.index[course_id]
+        at, limit = (student, course), catalogue.institution.max_attempts
+        rule = None if self.waived[at] else catalogue.prerequisites[course]
+        missing, attempts = self.remaining(rule, student), int(self.attempts[at])
+        own = {
+            Obstacle.PASSED: self.passed[at],
+            Obstacle.DONE: self.done[at],
+            Obstacle.IN_PROGRESS: self.taking[at],
+            Obstacle.REGISTERED: self.registered[at],
+            Obstacle.MET_ELSEWHERE: self.elsewhere[at],
+            Obstacle.EQUIVALENT: self._repeats[course, student],
+        }
+        others = {
+            Obstacle.NOT_OFFERED: not self.availability[course],
+            Obstacle.NO_ATTEMPTS: limit and attempts >= limit,
+            Obstacle.PREREQUISITES: missing,
+        }
+        obstacles = [o for o, holds in own.items() if holds][:1] or [o for o, holds in others.items() if holds]
+        if not obstacles and not self.eligible[at]:
+            obstacles = [Obstacle.COREQUISITES]
+        unknown = self._resting_on(rule, student, NOT_KNOWN)
+        unknown += self._resting_on(catalogue.corequisites[course], student, NOT_KNOWN)
+        return Verdict(
+            course_id,
+            tuple(obstacles),
+            missing,
+            self._in_progress_behind(self._resting_on(rule, student, IF_PASSED), student),
+            tuple(dict.fromkeys(p.course_id if isinstance(p, Needs) else f"{p.amount:g} credits" for p in unknown)),
+            self.together(course, student),
+            Availability(self.availability[course]),
+            attempts,
+            attempts + 1 == limit,
+        )
+
+    def _strike(self, rule: Rule | None, facts: np.ndarray) -> Rule | None:
+        if rule is None or isinstance(rule, Needs | Credits):
+            return None if rule is None or facts[self.catalogue.leaf(rule)] else rule
+        parts = [left for part in rule.parts if (left := self._strike(part, facts))]
+        if not parts or (len(parts) < len(rule.parts) and not isinstance(rule, AllOf)):
+            return None
+        return parts[0] if len(parts) == 1 else type(rule)(tuple(parts))
+
+    def _resting_on(self, rule: Rule | None, student: int, level: int) -> list[Needs | Credits]:
+        """The leaves at exactly `level` that the rule relies on, for want of better ones."""
+        if rule is None or isinstance(rule, Needs | Credits):
+            return [rule] if rule and self.leaf_level[student, self.catalogue.leaf(rule)] == level else []
+        parts = rule.parts
+        if not isinstance(rule, AllOf):
+            levels = [self._level(part, student) for part in parts]
+            parts = tuple(part for part, reached in zip(parts, levels, strict=True) if reached == max(levels))
+        return [leaf for part in parts for leaf in self._resting_on(part, student, level)]
+
+    def _level(self, rule: Rule, student: int) -> int:
+        if isinstance(rule, Needs | Credits):
+            return int(self.leaf_level[student, self.catalogue.leaf(rule)])
+        return (min if isinstance(rule, AllOf) else max)(self._level(part, student) for part in rule.parts)
+
+    def _in_progress_behind(self, leaves: list[Needs | Credits], student: int) -> tuple[str, ...]:
+        """The courses, under the codes that the student is taking, that would bring these leaves about."""
+        if not leaves:
+            return ()
+        catalogue, records = self.catalogue, self.history.records
+        own = slice(*np.searchsorted(records.student, np.array([student, student + 1], np.int32)))
+        taking = [catalogue.course_ids[c] for c in records.course[own][records.status[own] == IN_PROGRESS].tolist()]
+        if any(isinstance(leaf, Credits) for leaf in leaves):
+            return tuple(dict.fromkeys(taking))
+        names = [name for leaf in leaves for name in named_courses(leaf)]
+        for name in names:
+            if name not in taking and name in catalogue.index:
+                names += [n for n in named_courses(catalogue.equivalents[catalogue.index[name]]) if n not in names]
+        return tuple(name for name in dict.fromkeys(names) if name in taking)
+
+    @cached_property
+    def _amounts(self) -> list[tuple[int, float]]:
+        return [(leaf, rule.amount) for rule, leaf in self.catalogue.other_leaves.items() if isinstance(rule, Credits)]
+
+    def _marks(self, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
+        marks = np.zeros(self._shape, bool)
+        marks[courses, students] = True
+        return marks
+
+    def _recorded(self, which: np.ndarray) -> np.ndarray:
+        return self._marks(self.history.records.student[which], self.history.records.course[which])
+
+    def _waived(self, kind: WaiverKind) -> np.ndarray:
+        waivers = self.history.waivers
+        which = waivers.kind == WAIVERS.index(kind)
+        return self._marks(waivers.student[which], waivers.course[which])
+
+    def _twins_of(self, facts: np.ndarray) -> np.ndarray:
+        twins = np.zeros_like(facts)
+        if self.catalogue.twins:
+            twins[: self.catalogue.size] = self.catalogue.twin_circuit.holds(facts, blank=False)
+        return twins
+
+    def _credits(self, earned: np.ndarray) -> np.ndarray:
+        """`earned` is used up."""
+        lesser, greater = self.catalogue.twin_pairs
+        pair, student = np.divmod(np.flatnonzero(earned[lesser] & earned[greater]), self._shape[1] or 1)
+        earned[lesser[pair], student] = False
+        course, student = np.divmod(np.flatnonzero(earned), self._shape[1] or 1)
+        return np.bincount(student, self.catalogue.credits[course], self._shape[1])
+
+    def _with_equivalents(self, facts: np.ndarray, credits: np.ndarray | None = None) -> np.ndarray:
+        """`facts`, grown in place by the amounts that `credits` reach and by all that its courses stand in for."""
+        if credits is not None:
+            for leaf, amount in self._amounts:
+                facts[leaf] = credits >= amount - 1e-6
+        circuit, courses = self.catalogue.equivalent_circuit, facts[: self.catalogue.size]
+        while circuit and (more := circuit.holds(facts, blank=False) & ~courses).any():
+            courses |= more
+        return facts
+
+    def _met_elsewhere(
+        self, admitted: np.ndarray, hoped: np.ndarray, unrecorded: np.ndarray, waived: np.ndarray
+    ) -> np.ndarray:
+        """Unrecorded prerequisites of the courses admitted to, and theirs in turn."""
+        elsewhere = np.zeros_like(hoped)
+        while (more := self.catalogue.prerequisite_circuit.lacking(hoped, admitted) & unrecorded & ~elsewhere).any():
+            elsewhere |= more
+            admitted = more & ~waived
+        return elsewhere
+
+    def _with_partners_only(self, eligible: np.ndarray) -> np.ndarray:
+        """Without the courses whose corequisites cannot be taken alongside. Mutual corequisites keep each other."""
+        circuit = self.catalogue.corequisite_circuit
+        while circuit:
+            alongside = np.zeros(self._shape, bool)
+            alongside[: len(eligible)] = eligible
+            stranded = eligible & ~circuit.holds(self._beside | self._with_equivalents(alongside))
+            if not stranded.any():
+                break
+            eligible &= ~stranded
+        return eligible

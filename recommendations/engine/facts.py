@@ -1,0 +1,85 @@
+"""The facts about a student's own record and rules that go into each row of `Advice.courses`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recommendations.engine.arrays import ranges
+from recommendations.engine.catalogue import Availability
+from recommendations.engine.circuit import Circuit
+from recommendations.engine.eligibility import IF_PASSED, MET, Standing
+from recommendations.engine.expressions import named_courses
+from recommendations.engine.reasons import SEPARATOR
+from recommendations.engine.requirements import OpenRequirements
+from recommendations.engine.rows import IN_PROGRESS
+
+
+def texts(names: list[str], codes: np.ndarray) -> Any:
+    """A text column from positions in `names`, without a Python object per cell."""
+    return pd.array(names, dtype="str").take(codes)
+
+
+def own_facts(
+    standing: Standing, requirements: OpenRequirements, students: np.ndarray, courses: np.ndarray
+) -> dict[str, Any]:
+    history, catalogue = standing.history, standing.catalogue
+    attempts, availability = standing.attempts[students, courses], standing.availability[courses]
+    passed_by, passed = np.nonzero(standing.passed.T)[::-1]
+    by_department = np.zeros((len(history), len(catalogue.departments)), np.int16)
+    np.add.at(by_department, (passed_by, catalogue.department[passed]), np.int16(1))
+    by_department[:, 0] = 0
+    return {
+        "semester": history.semester[students].astype(np.int16),
+        "attempts": attempts,
+        "last_attempt": attempts.astype(int) + 1 == catalogue.institution.max_attempts,
+        "required": requirements.required[students, courses],
+        "requirement": texts(requirements.names, requirements.group[students, courses]),
+        "plan_semester": catalogue.curricula.semester[history.versions[students, 0], courses].clip(0),
+        "department_passed": by_department[students, catalogue.department[courses]],
+        "usually_offered": availability == Availability.USUALLY,
+        "offer_unknown": availability == Availability.UNKNOWN,
+        **_conditions(standing, students, courses),
+    }
+
+
+def _conditions(standing: Standing, students: np.ndarray, courses: np.ndarray) -> dict[str, Any]:
+    """`Standing.verdict`, asked once for all the students who stand alike towards a course's rules."""
+    catalogue = standing.catalogue
+    asked = np.flatnonzero(
+        (standing.prerequisite_level[students, courses] < MET) | catalogue.corequisite_circuit.stated[courses]
+    )
+    student, course = students[asked], courses[asked]
+    case = pd.util.hash_array(course * 2 + standing.waived[student, course])
+    for circuit in (catalogue.prerequisite_circuit, catalogue.corequisite_circuit):
+        case = pd.util.hash_array(case + _leaf_states(standing, circuit, student, course))
+    _, examples, alike = np.unique(case, return_index=True, return_inverse=True)
+    verdicts = [standing.verdict(catalogue.course_ids[course[i]], student[i]) for i in examples]
+    codes = np.zeros(len(students), int)
+    codes[asked] = alike + 1
+    lists = {
+        "depends_on": [verdict.depends_on for verdict in verdicts],
+        "unknown": [verdict.unknown for verdict in verdicts],
+        "together": [tuple(dict.fromkeys(named_courses(verdict.together))) for verdict in verdicts],
+    }
+    return {name: texts(["", *map(SEPARATOR.join, cells)], codes) for name, cells in lists.items()}
+
+
+def _leaf_states(standing: Standing, circuit: Circuit, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
+    """A number per pair that differs wherever the student stands differently towards a leaf of the course's rule."""
+    records, size = standing.history.records, standing.catalogue.size
+    starts = np.searchsorted(circuit.owners, courses)
+    lengths = np.searchsorted(circuit.owners, courses, "right") - starts
+    pair, leaf = np.repeat(np.arange(len(courses)), lengths), circuit.leaves[ranges(starts, lengths)]
+    student, course = students[pair], leaf.clip(max=size - 1)
+    level = standing.leaf_level[student, leaf]
+    state = pd.util.hash_array((leaf * 4 + level) * 2 + standing.registered[student, course] + 1)
+
+    # Credits, and a course taken under another code, rest on whatever else the student is taking.
+    taking = records.status == IN_PROGRESS
+    marks = np.zeros(len(standing.history), np.uint64)
+    np.add.at(marks, records.student[taking], pd.util.hash_array(records.course[taking].astype(np.int64) + 1))
+    indirect = (level == IF_PASSED) & ((leaf >= size) | standing.catalogue.equivalent_circuit.stated[course])
+    total = np.zeros(len(courses), np.uint64)
+    np.add.at(total, pair, state + marks[student] * indirect)
+    return total

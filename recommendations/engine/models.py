@@ -1,0 +1,95 @@
+"""The trained parts of a run. Each is trained on its own, and travels as bytes."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from threadpoolctl import threadpool_limits
+
+from recommendations.engine import groups, outcomes, risk
+from recommendations.engine.catalogue import Availability, Catalogue
+from recommendations.engine.history import History
+from recommendations.engine.methods import available, method
+from recommendations.engine.options import Options
+from recommendations.engine.storage import State, dump, load
+from recommendations.engine.tables import Tables
+
+BASIS, OUTCOMES, RISK, STEERING = "basis", "outcomes", "risk", "hybrid"
+
+
+def parts(options: Options) -> list[str]:
+    """The names of the parts that these options need, the slowest first."""
+    variants = [options, *map(options.for_programme, options.programmes)]
+    methods = [variant.method for variant in variants]
+    for name in methods:
+        method(name)
+    wanted = [*methods, OUTCOMES, *[RISK] * any(v.risk for v in variants), *[STEERING] * available(STEERING), BASIS]
+    return list(dict.fromkeys(wanted))
+
+
+def train_part(part: str, history: History, options: Options) -> bytes:
+    """`history` is everyone's, from `pipeline.prepare`."""
+    own: dict[str, Callable[[History], State]] = {
+        BASIS: _basis,
+        OUTCOMES: partial(outcomes.fit, options=options),
+        RISK: partial(risk.fit, options=options),
+    }
+    fit = own.get(part) or partial(method(part).fit, options=options)
+    # One thread each, so that sums are added in the same order on every machine.
+    with threadpool_limits(1):
+        return dump(fit(history.for_training()))
+
+
+class Models:
+    """Every part of a run, loaded. Loading takes a moment, so keep it for as long as the run is in use."""
+
+    def __init__(self, trained: Mapping[str, bytes]) -> None:
+        self.states = {part: load(bytes(data)) for part, data in trained.items()}
+        self.basis = self.states[BASIS]
+        self.term: str = self.basis["term"]
+        self._compiled: tuple[Tables, Catalogue] | None = None
+
+    def catalogue(self, tables: Tables) -> Catalogue:
+        """The catalogue with the positions that the models know. It is kept while the same frames are passed."""
+        compiled = self._compiled
+        shared = ("institution", "terms", "courses", "offerings", "curriculum", "requirements")
+        if not compiled or any(getattr(tables, name) is not getattr(compiled[0], name) for name in shared):
+            compiled = self._compiled = (tables, Catalogue(tables, self.basis["coverage"], as_trained=True))
+        return compiled[1]
+
+    def method_in_use(self, name: str) -> str:
+        return name
+
+
+def _basis(history: History) -> State:
+    catalogue, names = history.catalogue, history.calendar.names
+    card = {
+        "students": int((history.last_term >= 0).sum()),
+        "records": len(history.records.term),
+        "terms": [names[term] for term in history.begun],
+        "grades_pending": history.pending_share > 0.5,
+    }
+    return {
+        "term": history.term,
+        "coverage": catalogue.coverage,
+        "groups": groups.fit(history),
+        "card": card,
+        "messages": _gaps(history),
+    }
+
+
+def _gaps(history: History) -> list[str]:
+    """What these tables cannot support."""
+    catalogue, term = history.catalogue, history.term
+    truncated = int((history.truncated & history.current).sum())
+    gaps = {
+        f"No offerings are listed for {term}, so availability is inferred from earlier years.": (
+            Availability.OFFERED not in catalogue.offered(term)
+        ),
+        "No course states prerequisites, so none are checked.": not catalogue.prerequisite_circuit,
+        "There is no curriculum, so the advice cannot tell what counts towards a degree.": (
+            len(catalogue.curricula.versions) == 1
+        ),
+        "No course states its credits, so each counts as one.": not catalogue.credits_known.any(),
+        f"{truncated:,} current students began before the records do, so some of their prerequisites are unknown.": truncated,
+    }
+    return [message for message, holds in gaps.items() if holds]

@@ -1,0 +1,106 @@
+"""Advice as CSV files."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, csv
+
+from recommendations.engine import reasons
+from recommendations.engine.errors import InputError
+from recommendations.engine.result import Advice
+from recommendations.engine.risk import reason_text
+from recommendations.engine.sets import LISTED
+from recommendations.engine.tables import Tables
+
+RECOMMENDATIONS, RISK = "recommendations.csv", "risk.csv"
+# The most grounds that a file gives for a course. Conditions always follow.
+GROUNDS = 3
+ROWS_AT_ONCE = 100_000
+
+
+def write_advice(advice: Advice, tables: Tables, folder: Path | str) -> list[Path]:
+    """Write `recommendations.csv` and, where there is risk, `risk.csv`. Each is whole or untouched, and none is stale."""
+    folder = Path(folder)
+    files = {RECOMMENDATIONS: _recommendations(advice, tables)}
+    if advice.risk is not None:
+        files[RISK] = _risk(advice.risk)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:
+            for name, pieces in files.items():
+                _write(Path(scratch, name), pieces)
+            (folder / RISK).unlink(missing_ok=True)
+            for name in files:
+                Path(scratch, name).replace(folder / name)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {os.strerror(error.errno) if error.errno else error}.") from error
+    return [folder / name for name in files]
+
+
+def _write(path: Path, pieces: Iterable[pa.Table]) -> None:
+    with path.open("wb") as file:
+        for number, piece in enumerate(pieces):
+            if not number:
+                file.write(",".join(piece.column_names).encode() + b"\n")
+            csv.write_csv(piece, file, csv.WriteOptions(include_header=False))
+
+
+def _recommendations(advice: Advice, tables: Tables) -> Iterator[pa.Table]:
+    courses = tables.courses
+    titles = {
+        course_id: f"{title} ({course_id})"
+        for course_id, title in zip(courses.course_id.tolist(), courses.title.tolist(), strict=True)
+        if title not in ("", course_id)
+    }
+    listed = np.flatnonzero(advice.courses["rank"] <= LISTED)
+    for start in range(0, len(listed) or 1, ROWS_AT_ONCE):
+        rows = advice.courses.take(listed[start : start + ROWS_AT_ONCE])
+        numbers = ("rank", "in_set", "pass_probability", "expected_grade")
+        yield pa.table(
+            {
+                "student_id": _as_text(rows.student_id),
+                "course_id": _as_text(rows.course_id),
+                **{column: pa.array(rows[column]) for column in numbers},
+                "reason": _reasons(rows, lambda course_id: titles.get(course_id, course_id)),
+            }
+        )
+
+
+def _risk(risk: pd.DataFrame) -> Iterator[pa.Table]:
+    yield pa.table(
+        {
+            "student_id": _as_text(risk.student_id),
+            "risk": pa.array(risk.risk.astype(float).round(6)),
+            "flagged": pa.array(risk.flagged.astype(bool)),
+            "reason": _as_text(pd.Series([reason_text(own) for own in risk.reasons])),
+        }
+    )
+
+
+def _as_text(cells: pd.Series) -> pa.Array:
+    """With an apostrophe before whatever a spreadsheet would run as a formula."""
+    return compute.replace_substring_regex(pa.array(cells.astype("str")), r"^([=+@\t\r-])", r"'\1")
+
+
+def _reasons(rows: pd.DataFrame, title: Callable[[str], str]) -> pa.Array:
+    """Each distinct sentence is worded once, and then copied to its rows."""
+    columns, given = [], np.zeros(len(rows), int)
+    for maker in (*reasons.GROUNDS, None, *reasons.CONDITIONS):
+        if maker is None:
+            made, case = [reasons.NO_GROUND, None], given.clip(max=1)
+        else:
+            make, names = maker
+            case = rows.groupby(list(names), sort=False).ngroup().to_numpy()
+            examples = rows[list(names)].take(np.unique(case, return_index=True)[1])
+            made = [make(*values) for values in zip(*(examples[name].tolist() for name in names), strict=True)]
+        if maker in reasons.GROUNDS:
+            case = np.where(given < GROUNDS, case, len(made))
+            given += np.array([*map(bool, made), False])[case]
+        sentences = [f"{reasons.sentence(reason, title=title)} " if reason else "" for reason in made]
+        columns.append(pa.array([*sentences, ""]).take(case))
+    return compute.ascii_rtrim_whitespace(compute.binary_join_element_wise(*columns, ""))

@@ -1,0 +1,141 @@
+"""From tables to advice, in one process with `advise`, or in steps that may each run on another machine:
+
+    history = prepare(tables, term)
+    trained = {part: train_part(part, history, options) for part in parts(options)}
+    models = Models(trained)
+    blocks = [advise_students(models, tables.of_students(ids), options) for ids in chunks_of(current_students(history))]
+    advice = finish(models, blocks, options)
+
+The result is the same however the students are split. `advise_students` also refreshes a single student.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from recommendations.engine import risk
+from recommendations.engine.blocks import Block, advise_block, split
+from recommendations.engine.errors import InputError
+from recommendations.engine.history import History
+from recommendations.engine.models import BASIS, RISK, Models, parts, train_part
+from recommendations.engine.options import Options
+from recommendations.engine.result import Advice
+from recommendations.engine.storage import MODEL_VERSION
+from recommendations.engine.tables import Tables
+
+__all__ = [
+    "Block",
+    "Models",
+    "advise",
+    "advise_students",
+    "current_students",
+    "finish",
+    "flag_risks",
+    "parts",
+    "prepare",
+    "summary",
+    "train_part",
+]
+
+# Told what is being done, and the share of all the work that is finished.
+Progress = Callable[[str, float], None]
+MAX_THREADS = 4
+
+
+def advise(
+    tables: Tables, term: str | None = None, options: Options | None = None, progress: Progress | None = None
+) -> Advice:
+    """Advice for every current student. `term` defaults to the next regular one. `progress` runs in this thread."""
+    options, report = options or Options(), progress or (lambda step, share: None)
+    names = parts(options)
+    report("Reading the history", 0)
+    history = prepare(tables, term or tables.next_term())
+    training = history.for_training()
+    pool = ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1))
+    try:
+        with threadpool_limits(1):
+            trained: dict[str, bytes] = {}
+            results = pool.map(lambda part: train_part(part, training, options), names)
+            for part in names:
+                report(f"Training: {part}", 0.05 + 0.55 * len(trained) / len(names))
+                trained[part] = next(results)
+            models, blocks = Models(trained), []
+            work = list(split(history, options))
+            for block in pool.map(lambda task: advise_block(models, *task), work):
+                blocks.append(block)
+                report("Advising students", 0.6 + 0.38 * len(blocks) / len(work))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return finish(models, blocks, options)
+
+
+def prepare(tables: Tables, term: str) -> History:
+    """Everyone's history before `term`, or an `InputError` if there is nobody to advise."""
+    if not term.strip():
+        raise InputError("Name the term to advise.")
+    history = History.of(tables, term)
+    if not len(history.records.term):
+        raise InputError(f"There are no records before {term}, so there is nothing to base advice on.")
+    if not history.current.any():
+        raise InputError(f"No student is current in {term}: all have graduated, left, or no recent record.")
+    return history
+
+
+def current_students(history: History) -> list[str]:
+    """The ids of those who get advice. Neighbours in this order are alike, which makes blocks of them quicker."""
+    order = np.lexsort((history.semester, history.programme))
+    return history.students.ids[order[history.current[order]]].tolist()
+
+
+def advise_students(models: Models, tables: Tables, options: Options) -> Block:
+    """Advice for those students of `tables` who are current. It needs the catalogue and their own rows alone."""
+    history = History.of(tables, models.term, models.catalogue(tables))
+    return _joined([advise_block(models, *task) for task in split(history, options)])
+
+
+def finish(models: Models, blocks: Iterable[Block], options: Options) -> Advice:
+    """Join the blocks, and add what takes all of them: the flags."""
+    students, courses, risks = _joined(list(blocks))
+    card, messages = summary(models, options)
+    return Advice(models.term, students, courses, flag_risks(models, students, risks, options), card, messages)
+
+
+def flag_risks(
+    models: Models, students: pd.DataFrame, risks: pd.DataFrame | None, options: Options
+) -> pd.DataFrame | None:
+    """Everyone's risks with the column `flagged`. With `summary`, it is `finish` for those who store blocks directly."""
+    if risks is None:
+        return None
+    programmes = risks.student_id.map(students.set_index("student_id").programme)
+    return risks.assign(flagged=risk.flag(models.states[RISK], risks, programmes, options))
+
+
+def summary(models: Models, options: Options) -> tuple[dict[str, Any], list[str]]:
+    """The model card and the messages. `card["coverage"]` is data for `Catalogue`, and not for reading."""
+    states = {part: models.states[part] for part in dict.fromkeys([BASIS, *parts(options)])}
+    card = {
+        "model_version": MODEL_VERSION,
+        "term": models.term,
+        "method": options.method,
+        "method_used": models.method_in_use(options.method),
+        **{"data" if part == BASIS else part: state["card"] for part, state in states.items() if "card" in state},
+        "coverage": models.basis["coverage"],
+    }
+    return card, list(dict.fromkeys(message for state in states.values() for message in state.get("messages", [])))
+
+
+def _joined(blocks: list[Block]) -> Block:
+    def join(frames: list[pd.DataFrame], *keys: str) -> pd.DataFrame:
+        return pd.concat(frames, ignore_index=True).sort_values(list(keys), ignore_index=True)
+
+    risks = [block.risk for block in blocks if block.risk is not None]
+    return Block(
+        join([block.students for block in blocks], "student_id"),
+        join([block.courses for block in blocks], "student_id", "rank"),
+        join(risks, "student_id") if risks else None,
+    )

@@ -1,0 +1,188 @@
+"""Why a course is recommended: facts from a row of `Advice.courses`, and their sentences.
+
+    [sentence(reason, gettext, ngettext, catalogue.title) for reason in reasons_of(row)]
+
+`groups.py` defines each count about other students. For a picture of what similar students took next, each row has
+`peers_kind`, `peers` (the group's size, the same in all of a student's rows), `peers_took` and `peers_passed`.
+"""
+
+from collections.abc import Callable, Mapping
+from enum import IntEnum
+from gettext import NullTranslations
+from typing import Any, NamedTuple
+
+from recommendations.engine.vocabulary import MIN_GROUP
+
+# Joins the course ids in a cell.
+SEPARATOR = "\n"
+# A count is a reason only if it is at least this share of its group.
+NOTABLE = 0.2
+_ENGLISH = NullTranslations()
+
+Row = Mapping[str, Any]
+
+
+class Peers(IntEnum):
+    """What a student shares with the group in `peers`, besides programme and semester of study."""
+
+    NONE = 0
+    SAME_SEMESTER = 1
+    SAME_PACE = 2
+    SAME_COURSES = 3
+
+
+class Reason(NamedTuple):
+    code: str
+    values: dict[str, Any]
+
+
+def _retake(attempts: int, retakers: int, retakers_passed: int) -> Reason | None:
+    if attempts and retakers >= MIN_GROUP:
+        return Reason("retake", {"count": retakers_passed, "group": retakers})
+    return Reason("not_passed_yet", {}) if attempts else None
+
+
+def _peers(peers_kind: int, peers: int, peers_passed: int, semester: int) -> Reason | None:
+    if peers < MIN_GROUP or peers_passed < max(2, NOTABLE / 2 * peers):
+        return None
+    values = {"count": peers_passed, "group": peers}
+    if peers_kind == Peers.SAME_SEMESTER:
+        return Reason("same_semester", values | {"semester": semester})
+    return Reason("similar" if peers_kind == Peers.SAME_COURSES else "same_pace", values)
+
+
+def _requirement(required: bool, requirement: str) -> Reason | None:
+    if required:
+        return Reason("required", {})
+    return Reason("requirement", {"name": requirement}) if requirement else None
+
+
+def _study_plan(plan_semester: int) -> Reason | None:
+    return Reason("study_plan", {"semester": plan_semester}) if plan_semester > 0 else None
+
+
+def _timing(takers: int, takers_now: int, semester: int) -> Reason | None:
+    if takers < MIN_GROUP:
+        return None
+    if takers_now < max(2, NOTABLE * takers):
+        return Reason("taken", {"group": takers})
+    return Reason("timing", {"count": takers_now, "group": takers, "semester": semester})
+
+
+def _interest(department_passed: int) -> Reason | None:
+    return Reason("interest", {"count": department_passed}) if department_passed >= 2 else None
+
+
+def _listing(code: str) -> Callable[[str], Reason | None]:
+    return lambda cell: Reason(code, {"courses": cell.split(SEPARATOR)}) if cell else None
+
+
+def _marked(code: str) -> Callable[[bool], Reason | None]:
+    return lambda cell: Reason(code, {}) if cell else None
+
+
+# Each maker with the columns that it reads, the most telling first.
+Makers = tuple[tuple[Callable[..., Reason | None], tuple[str, ...]], ...]
+GROUNDS: Makers = (
+    (_retake, ("attempts", "retakers", "retakers_passed")),
+    (_peers, ("peers_kind", "peers", "peers_passed", "semester")),
+    (_requirement, ("required", "requirement")),
+    (_study_plan, ("plan_semester",)),
+    (_timing, ("takers", "takers_now", "semester")),
+    (_interest, ("department_passed",)),
+)
+CONDITIONS: Makers = (
+    (_listing("if_passed"), ("depends_on",)),
+    (_listing("together"), ("together",)),
+    (_listing("unknown"), ("unknown",)),
+    (_marked("last_attempt"), ("last_attempt",)),
+    (_marked("usually_offered"), ("usually_offered",)),
+    (_marked("offer_unknown"), ("offer_unknown",)),
+)
+NO_GROUND = Reason("open", {})
+
+
+def reasons_of(row: Row) -> list[Reason]:
+    """What speaks for the course, the most telling first. Never empty."""
+    return _made(GROUNDS, row) or [NO_GROUND]
+
+
+def conditions_of(row: Row) -> list[Reason]:
+    """What the advice depends on or cannot know, as of the run. `Standing.verdict` has the same as of now."""
+    return _made(CONDITIONS, row)
+
+
+def _made(makers: Makers, row: Row) -> list[Reason]:
+    return [reason for make, columns in makers if (reason := make(*(row[column] for column in columns)))]
+
+
+def sentence(
+    reason: Reason,
+    gettext: Callable[[str], str] = _ENGLISH.gettext,
+    ngettext: Callable[[str, str, int], str] = _ENGLISH.ngettext,
+    title: Callable[[str], str] = str,
+) -> str:
+    """The reason as plain text. `title` turns a course id into the name to show."""
+    code, values = reason
+    if "courses" in values:
+        values = {"courses": ", ".join(map(title, values["courses"])), "count": len(values["courses"])}
+    return _wording(code, values.get("count", 0), gettext, ngettext) % values
+
+
+def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Callable[[str, str, int], str]) -> str:
+    match code:
+        case "retake":
+            return gettext(
+                "You have not passed this yet. %(count)d of %(group)d students who took it again passed on that try."
+            )
+        case "not_passed_yet":
+            return gettext("You have taken this before and not passed it yet.")
+        case "similar":
+            return gettext("%(count)d of %(group)d students with a record like yours passed this next.")
+        case "same_pace":
+            return gettext("%(count)d of %(group)d students who were about as far along as you passed this next.")
+        case "same_semester":
+            return gettext("%(count)d of %(group)d students in your programme passed this in semester %(semester)d.")
+        case "required":
+            return gettext("Your programme requires it.")
+        case "requirement":
+            return gettext("It counts towards “%(name)s”, where you still need credits.")
+        case "study_plan":
+            return gettext("Your study plan has it in semester %(semester)d.")
+        case "timing":
+            return gettext(
+                "%(count)d of %(group)d students in your programme who took it did so in semester %(semester)d."
+            )
+        case "taken":
+            return gettext("%(group)d students in your programme have taken it in recent years.")
+        case "interest":
+            return ngettext(
+                "You have passed %(count)d course of the same department.",
+                "You have passed %(count)d courses of the same department.",
+                count,
+            )
+        case "open":
+            return gettext("No rule that we know of keeps you from taking it.")
+        case "if_passed":
+            return ngettext(
+                "Only if you pass %(courses)s, which you are taking now.",
+                "It depends on passing courses that you are taking now: %(courses)s.",
+                count,
+            )
+        case "together":
+            return ngettext(
+                "Take it together with %(courses)s.",
+                "It has corequisites to take in the same term: %(courses)s.",
+                count,
+            )
+        case "unknown":
+            return gettext(
+                "It is unknown whether you meet its prerequisites: our records cannot tell about %(courses)s."
+            )
+        case "last_attempt":
+            return gettext("This would be your last attempt.")
+        case "usually_offered":
+            return gettext("It is usually offered at this time of year.")
+        case "offer_unknown":
+            return gettext("It is not known yet whether it will be offered.")
+    raise ValueError(f"There is no reason with the code {code}.")

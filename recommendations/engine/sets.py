@@ -1,0 +1,112 @@
+"""The recommended set: which of a student's ranked courses to take together."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
+
+# The files list this many courses per student, the set among them.
+LISTED = 20
+
+
+def choose_set(
+    standing: Standing,
+    worth: Mapping[str, float],
+    limit: float,
+    *,
+    student: int = 0,
+    forced: Collection[str] = (),
+    size: int | None = None,
+) -> list[str]:
+    """The course ids of one student's set, in the order chosen.
+
+    `worth` has the candidates, each with the chance that the student takes and passes it: the `worth` column of
+    `Advice.courses`, or whatever steering has made of it. Leave out dismissed courses; ineligible ones are skipped.
+    Courses are added best first, each with its corequisites, skipping what would pass `limit` (of which registered
+    credits are already taken) or repeat an equivalent. The set is the prefix with the best expected F1, or the first
+    to reach `size` courses if that is given. It is empty only if no candidate fits.
+
+    `forced` courses come first and stay even beyond the limit, provided that they are eligible.
+    """
+    catalogue, eligible = standing.catalogue, standing.eligible[student]
+    known = {
+        catalogue.index[c]: value
+        for c, value in {**dict.fromkeys(forced, 0.0), **worth}.items()
+        if c in catalogue.index
+    }
+    chosen = choose(
+        standing,
+        student,
+        {course: value for course, value in known.items() if eligible[course]},
+        limit,
+        size,
+        [catalogue.index[course_id] for course_id in forced if course_id in catalogue.index],
+    )
+    return [catalogue.course_ids[course] for course in chosen]
+
+
+def choose(
+    standing: Standing,
+    student: int,
+    worth: Mapping[int, float],
+    limit: float,
+    size: int | None = None,
+    forced: Iterable[int] = (),
+) -> list[int]:
+    """`choose_set` over catalogue positions, for candidates that are known to be eligible."""
+    credits = standing.catalogue.credits
+    room = limit - standing.history.registered_credits[student] + 1e-6
+    chosen: list[int] = []
+    for course in forced:
+        chosen = _joined(standing, student, worth, chosen, course) or chosen
+    expected = sum(worth.values())
+
+    def expected_f1(courses: list[int]) -> float:
+        return 2 * sum(worth[course] for course in courses) / (len(courses) + expected) if courses else -1
+
+    best, best_f1 = chosen, expected_f1(chosen)
+    for course in sorted(worth, key=worth.__getitem__, reverse=True):
+        # A course raises the expected F1 only if its chance is above half of it.
+        if chosen and (len(chosen) >= size if size is not None else 2 * worth[course] <= best_f1):
+            break
+        longer = _joined(standing, student, worth, chosen, course)
+        if longer and len(longer) <= LISTED and sum(credits[c] for c in longer) <= room:
+            chosen = longer
+            if (f1 := expected_f1(chosen)) > best_f1 or size is not None:
+                best, best_f1 = chosen, f1
+    return best
+
+
+def _joined(
+    standing: Standing, student: int, worth: Mapping[int, float], chosen: list[int], course: int
+) -> list[int] | None:
+    """`chosen` with `course` and the corequisites that it needs, or None where they cannot join."""
+    catalogue = standing.catalogue
+    if course in chosen:
+        return chosen
+    if course not in worth or not catalogue.twins.get(course, set()).isdisjoint(chosen):
+        return None
+    if catalogue.corequisites[course] is None:
+        return [*chosen, course]
+
+    def meeting(rule: Rule | None, courses: list[int] | None, seen: frozenset[int]) -> list[int] | None:
+        if rule is None or courses is None:
+            return courses
+        if isinstance(rule, Credits):
+            return None
+        if isinstance(rule, AllOf):
+            for part in rule.parts:
+                courses = meeting(part, courses, seen)
+            return courses
+        if isinstance(rule, Needs):
+            partner = catalogue.index.get(rule.course_id)
+            if partner is None or partner in seen:
+                return None
+            ways = [_joined(standing, student, worth, courses, partner)]
+            if stand_in := catalogue.equivalents[partner]:
+                ways.append(meeting(stand_in, courses, seen | {partner}))
+        else:
+            ways = [meeting(part, courses, seen) for part in rule.parts]
+        return min(filter(None, ways), key=lambda way: (len(way), -sum(worth[c] for c in way)), default=None)
+
+    return meeting(standing.together(course, student), [*chosen, course], frozenset())
