@@ -9,9 +9,8 @@ from django.utils import timezone
 
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.vocabulary import Outcome, Status, WaiverKind
-
-ID_LENGTH = 100
-NAME_LENGTH = 255
+from recommendations.records.files.limits import GRADE_LENGTH, ID_LENGTH, NAME_LENGTH
+from recommendations.records.files.words import Entry
 
 
 def _choices(words: Iterable[StrEnum]) -> list[tuple[str, str]]:
@@ -28,6 +27,11 @@ class Institution(models.Model):
     letters = models.JSONField(default=dict, blank=True, help_text='Letter grades as numbers: {"A": 4, "B": 3}')
     max_attempts = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Per course. Blank: no limit.")
     max_credits = models.FloatField(null=True, blank=True, help_text="Per term. Blank: follows from real loads.")
+    encoding = models.CharField(
+        max_length=40,
+        blank=True,
+        help_text="Of files that are not Unicode, such as windows-1252. Blank: it is guessed.",
+    )
     # Changes with the catalogue, so that each process knows when its compiled copy is out of date.
     revision = models.UUIDField(default=uuid.uuid4, editable=False)
     changed_at = models.DateTimeField("date of the data", default=timezone.now, editable=False)
@@ -41,6 +45,34 @@ class Institution(models.Model):
     @property
     def scale(self) -> GradeScale:
         return GradeScale(self.best, self.worst, self.passing, self.letters)
+
+
+class Mapping(models.Model):
+    """One of the institution's own words, and what it means in the records format."""
+
+    class Kind(models.TextChoices):
+        COLUMN = "columns", "Column name"
+        MARK = "marks", "Grade mark"
+        STATUS = "statuses", "Status word"
+        OUTCOME = "outcomes", "Outcome word"
+        TABLE = "tables", "File or sheet name"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    theirs = models.CharField(
+        "your word", max_length=NAME_LENGTH, help_text="As your files write it, in any letter case."
+    )
+    ours = models.CharField("meaning", max_length=NAME_LENGTH)
+    table = models.CharField("only in table", max_length=20, blank=True, help_text="For a column name. Blank: in all.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "table", "theirs"], name="one_mapping")]
+
+    def __str__(self) -> str:
+        return f"{self.theirs} means {self.ours}"
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(self.kind, self.theirs, self.ours, self.table)
 
 
 class Term(models.Model):
@@ -118,7 +150,7 @@ class Student(models.Model):
     moodle_user_id = models.CharField(max_length=ID_LENGTH, blank=True, db_index=True)
     username = models.CharField(max_length=NAME_LENGTH, blank=True, db_index=True)
     audit = models.JSONField(default=dict, blank=True, help_text="The audit_ columns, for the fairness report alone.")
-    # The student's own choices: no import changes them.
+    # The student's own choices: no import undoes them.
     no_risk = models.BooleanField("opted out of risk scoring", default=False, db_default=False)
     no_training = models.BooleanField("opted out of training", default=False, db_default=False)
 
@@ -149,7 +181,7 @@ class Record(models.Model):
     student = models.ForeignKey(Student, models.CASCADE, related_name="records", db_constraint=False, db_index=False)
     term = models.ForeignKey(Term, models.PROTECT, db_constraint=False, db_index=False)
     course = models.ForeignKey(Course, models.PROTECT, db_constraint=False, db_index=False)
-    grade = models.CharField(max_length=30, blank=True)
+    grade = models.CharField(max_length=GRADE_LENGTH, blank=True)
     status = models.CharField(max_length=12, choices=_choices(Status))
     source = models.CharField(max_length=10, choices=Source, default=Source.REGISTRAR, db_default=Source.REGISTRAR)
 
@@ -176,6 +208,8 @@ class Appointment(models.Model):
     advisor = models.ForeignKey(Advisor, models.CASCADE, related_name="appointments")
     programme = models.CharField(max_length=NAME_LENGTH, blank=True)
     student = models.ForeignKey(Student, models.CASCADE, null=True, blank=True, related_name="appointments")
+    # Only an appointment that came from a file can be removed by one.
+    imported = models.BooleanField("from a file", default=False, editable=False)
 
     class Meta:
         constraints = [

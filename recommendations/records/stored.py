@@ -17,6 +17,7 @@ from recommendations.engine.errors import InputError
 from recommendations.engine.tables import COLUMNS, KEYS, STUDENT_TABLES, Institution, Tables, conform
 from recommendations.records import models
 
+NO_SCALE = "There is no grade scale yet. Import a records folder, or add the institution in the admin."
 MODELS: dict[str, type[Model]] = {
     "records": models.Record,
     "terms": models.Term,
@@ -104,7 +105,11 @@ def _catalogue(revision: UUID | None) -> Tables:
 def _institution() -> Institution:
     stored = models.Institution.objects.first()
     if stored is None:
-        raise InputError("There is no grade scale yet. Import a records folder, or add the institution in the admin.")
+        raise InputError(NO_SCALE)
+    return as_input(stored)
+
+
+def as_input(stored: models.Institution) -> Institution:
     return Institution(stored.name, stored.scale, stored.max_attempts, stored.max_credits)
 
 

@@ -1,43 +1,83 @@
+import sys
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from recommendations.engine.tables import COLUMNS, Tables
-from recommendations.records import changes, models
-from recommendations.records.files import read_folder
-from recommendations.records.stored import MODELS
+from recommendations.engine.errors import InputError
+from recommendations.records.files.report import Report
+from recommendations.records.importing.options import Options
+from recommendations.records.models import Institution
 
 
 class Command(BaseCommand):
-    help = "Imports a records folder."
+    help = "Imports a records folder, a zip of one, a workbook, a single table, or a download from Moodle."
+    stage = ""
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("path", type=Path)
+        add = parser.add_argument
+        add("path", type=Path, metavar="PATH", help="a folder, or a zip, CSV, XLSX, ODS or institution.toml file")
+        add("--dry-run", action="store_true", help="show what would change and every problem, and store nothing")
+        add("--remove-missing", action="store_true", help="remove the stored rows that the given tables lack")
+        add("--yes", action="store_true", help="do not ask before removing")
+        add("--keep-grades", action="store_true", help="confirm that stored grades are meant on the new grade scale")
+        add = parser.add_argument_group("for Moodle's gradebook exports and report downloads").add_argument
+        add("--course", default="", help="the catalogue course")
+        add("--term", default="", help="the term")
+        add("--maximum", type=float, help="the points of a full course total")
+        add("--id-number-locked", action="store_true", help="confirm that students cannot edit their ID number")
+        add("--id-column", default="", help="a column that students cannot edit, to use instead, such as Username")
+        add("--total-column", default="", help="the column of the total, if it is not “Course total”")
+        add("--moodle-course", default="", help="the short name of the one course to take from a report of many")
+        add("--totals", choices=["final", "running"], default="", help="whether the course had ended")
 
-    def handle(self, path: Path, **options: Any) -> None:
-        stated, frames = read_folder(path)
-        tables, scale = Tables.build(stated, frames), stated.scale
-        with changes.exclusive():
-            fields = {"name": stated.name, "best": scale.best, "worst": scale.worst, "passing": scale.passing}
-            limits = {"max_attempts": stated.max_attempts, "max_credits": stated.max_credits}
-            models.Institution.objects.update_or_create(defaults=fields | limits | {"letters": scale.letters})
-            for name, model in MODELS.items():
-                frame = getattr(tables, name)[list(COLUMNS[name])].astype(object)
-                if name == "students" and name in frames:
-                    extra = frames[name].set_index("student_id").reindex(frame.student_id, fill_value="")
-                    for column in {"name", "email", "moodle_user_id", "username"} & set(extra):
-                        frame[column] = extra[column].tolist()
-                    frame["audit"] = [row.to_dict() for _, row in extra.filter(like="audit_").iterrows()]
-                frame = frame.rename(columns={"term": "name" if name == "terms" else "term_id"})
-                rows = frame.where(frame.notna(), None).to_dict("records")
-                model._default_manager.bulk_create([model(**row) for row in rows], 2000, ignore_conflicts=True)
-            for row in frames["advisors"].to_dict("records") if "advisors" in frames else []:
-                advisor, _ = models.Advisor.objects.update_or_create(
-                    moodle_user_id=row["moodle_user_id"], defaults={"name": row.get("name", "")}
-                )
-                advisor.appointments.get_or_create(
-                    programme=row.get("programme", ""), student_id=row.get("student_id") or None
-                )
-            changes.announce("import", None, catalogue=True)
-        self.stdout.write(f"Imported {len(tables.records):,} records.")
+    def handle(self, path: Path, dry_run: bool, yes: bool, verbosity: int, **given: Any) -> None:
+        from recommendations.records.files.reading import sources_at
+        from recommendations.records.importing import service
+
+        self.verbosity = verbosity
+        options = Options(**{field.name: given[field.name] for field in fields(Options) if field.name in given})
+        sources = sources_at(path, needs_scale=not Institution.objects.exists())
+        if dry_run or options.remove_missing:
+            report = service.preview(sources, options, self.progress)
+            self.show(report, examples=True)
+            if dry_run:
+                self.say("This was a dry run: nothing was stored.")
+                return
+            if report.removable and not yes:
+                self.confirm(report.removable)
+            options = replace(options, agreed_removals=report.removable)
+        report = service.import_files(sources, options, self.progress)
+        if not options.remove_missing or not report.is_clean:
+            self.show(report, examples=verbosity > 1)
+        self.say("Imported." if report.changes_anything else "Nothing has changed.")
+
+    def show(self, report: Report, examples: bool) -> None:
+        """Problems end the command."""
+        for line in report.lines(examples) if examples or report.is_clean else ():
+            self.say(line)
+        if findings := (None if report.is_clean else report.findings):
+            count = len(findings.problems) + findings.unlisted
+            lines = [
+                f"nothing was stored, because of {count:,} problem{'s' * (count > 1)}:",
+                *map(str, findings.problems),
+            ]
+            raise InputError("\n".join(lines + [f"… and {findings.unlisted:,} more."] * bool(findings.unlisted)))
+
+    def confirm(self, count: int) -> None:
+        if not sys.stdin.isatty():
+            raise InputError(f"nothing was stored. To remove these {count:,} rows, add --yes.")
+        self.stdout.write(f"Remove {count:,} rows? Type yes: ", ending="")
+        self.stdout.flush()
+        if sys.stdin.readline().strip().lower() != "yes":
+            raise InputError("nothing was stored.")
+
+    def progress(self, stage: str, done: float) -> None:
+        if self.verbosity and stage != self.stage:
+            self.stage = stage
+            self.stderr.write(f"{stage}…", str)
+
+    def say(self, line: str) -> None:
+        if self.verbosity:
+            self.stdout.write(line)

@@ -1,0 +1,115 @@
+"""Writes what is stored as a clean records folder."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import tomli_w
+
+from recommendations import spreadsheets
+from recommendations.engine.errors import InputError
+from recommendations.records import models
+from recommendations.records.files import cells
+from recommendations.records.files.layout import EXPORT_ONLY, LAYOUTS, SETTINGS_FILE
+from recommendations.records.files.settings import FORMAT
+from recommendations.records.files.words import REGISTRAR, Entry, Grades, Words
+from recommendations.records.importing.current import Current
+from recommendations.records.importing.planning import Progress
+from recommendations.records.stored import NO_SCALE
+
+MARK = "# Exported by Courserec\n"
+
+
+def export(folder: Path, progress: Progress) -> dict[str, int]:
+    """Returns the number of rows of each table. Only an earlier export is ever written over."""
+    settings = folder / SETTINGS_FILE
+    is_export = settings.is_file() and settings.read_bytes().startswith(MARK.encode())
+    if folder.exists() and not is_export and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder or an earlier export. Name a new one.")
+    progress("Reading the stored records", 0)
+    current = Current.load()
+    if current.institution is None:
+        raise InputError(NO_SCALE)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    counts: dict[str, int] = {}
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        for name, table in _tables(current):
+            progress(f"Writing {name}", len(counts) / len(LAYOUTS))
+            _as_text(table).to_csv(Path(scratch, f"{name}.csv"), index=False, lineterminator="\n", encoding="utf-8")
+            counts[name] = len(table)
+        Path(scratch, SETTINGS_FILE).write_text(MARK + tomli_w.dumps(_settings(current.institution, current)), "utf-8")
+        for file in Path(scratch).iterdir():
+            file.chmod(0o600)
+            file.replace(folder / file.name)
+    for name in LAYOUTS.keys() - counts.keys():
+        (folder / f"{name}.csv").unlink(missing_ok=True)
+    return counts
+
+
+def _tables(current: Current) -> Iterator[tuple[str, pd.DataFrame]]:
+    for name, layout in LAYOUTS.items():
+        rows = current.tables[name]
+        if name == "advisors":
+            rows = current.tables["appointments"].merge(rows, on="moodle_user_id")
+        rows = rows.sort_values(layout.key, ignore_index=True)
+        table = rows[[c for c in layout.fields if c not in EXPORT_ONLY or not rows[c].isin([False, REGISTRAR]).all()]]
+        if name == "students":
+            audit = pd.DataFrame(rows.audit.tolist())
+            table = table.join(audit[sorted(audit)])
+        elif name == "requirements":
+            table = table.assign(credits=table.credits.map(_required_credits))
+        if len(table) or name == "records":
+            yield name, table
+
+
+def _required_credits(credits: float | None) -> str:
+    written = _cell(credits) or "all"
+    return written + "0" * cells.may_be_thousands(written)
+
+
+def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+    columns = {}
+    for name in table:
+        codes, values = table[name].factorize(use_na_sentinel=False)
+        columns[name] = pd.Index([_cell(value) for value in values], dtype=object).take(codes)
+    return pd.DataFrame(columns)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return spreadsheets.escape(value)
+    if pd.isna(value):
+        return ""
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    return value.isoformat() if hasattr(value, "isoformat") else str(value).removesuffix(".0")
+
+
+def _settings(institution: models.Institution, current: Current) -> dict[str, Any]:
+    grades: dict[str, Any] = {"best": institution.best, "worst": institution.worst, "pass": institution.passing}
+    rules = {"max_attempts": institution.max_attempts, "max_credits": institution.max_credits}
+    stated: dict[str, Any] = {
+        "format": FORMAT,
+        "name": institution.name,
+        "encoding": institution.encoding,
+        "grades": grades | ({"letters": institution.letters} if institution.letters else {}),
+        "rules": {key: value for key, value in rules.items() if value is not None},
+    }
+    for entry in _entries(institution, current):
+        section = stated.setdefault(entry.kind, {})
+        (section.setdefault(entry.table, {}) if entry.table else section)[entry.theirs] = entry.ours
+    return {key: value for key, value in stated.items() if value}
+
+
+def _entries(institution: models.Institution, current: Current) -> Iterator[Entry]:
+    """The stored mappings, and one for each stored mark whose mapping has been deleted since."""
+    words, records = Words(current.known.entries), current.tables["records"]
+    yield from words.entries.values()
+    grades = Grades(institution.scale, words)
+    for grade in records.grade.unique():
+        try:
+            grades.read(grade)
+        except InputError:
+            yield Entry("marks", grade, records.status[records.grade == grade].mode()[0])

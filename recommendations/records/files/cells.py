@@ -1,0 +1,172 @@
+"""Turns the text of one cell into its value. Each function raises an `InputError` that says what is wrong with it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+
+from recommendations.engine import expressions
+from recommendations.engine.errors import InputError
+from recommendations.records.files.limits import ID_LENGTH, NAME_LENGTH, TEXT_LENGTH
+
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_DASHES = str.maketrans("‐‑‒–—−’", "------'")
+_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
+_THOUSANDS = re.compile(r"[1-9][.,]\d{3}")
+# How people and programs keep a spreadsheet from dropping an id's leading zeros.
+_PROTECTED = re.compile(r"""="(\d+)"|'(\d+)""")
+_FLAGS = dict.fromkeys(("yes", "y", "true", "1", "ja", "wahr"), True)
+_FLAGS |= dict.fromkeys(("no", "n", "false", "0", "nein", "falsch"), False)
+_MONTHS = ("jan jän", "feb", "mar mär mrz", "apr", "may mai", "jun", "jul", "aug", "sep", "oct okt", "nov", "dec dez")
+_MONTH = {word: month for month, words in enumerate(_MONTHS, 1) for word in words.split()}
+_TIME = re.compile(r"[\sT,]+\d{1,2}:\d\d.*")
+_EITHER_WAY = re.compile(r"(\d{1,2})[/\s-]+(\d{1,2})[/\s-]+\d{2,4}")
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+
+def clean(cell: str) -> str:
+    if cell.isascii() and cell.isprintable():
+        return cell.strip()
+    cell = _INVISIBLE.sub("", cell).replace("\u00a0", " ").replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", cell).strip()
+
+
+def fold(word: str) -> str:
+    """The same for all spellings that differ only in letter case, spacing, width or kind of dash."""
+    plain = word if word.isascii() else unicodedata.normalize("NFKC", clean(word)).translate(_DASHES)
+    return " ".join(plain.casefold().split())
+
+
+def fold_name(name: str) -> str:
+    """The same for `Student ID`, `student_id` and `StudentId`."""
+    return re.sub(r"[\W_]+", "", fold(name))
+
+
+def text(cell: str, length: int = TEXT_LENGTH) -> str:
+    if len(cell) > length:
+        raise InputError(f"it is longer than {length:,} characters")
+    return cell
+
+
+def line(cell: str, length: int = NAME_LENGTH) -> str:
+    return text(cell if cell.isprintable() else " ".join(cell.split()), length)
+
+
+def label(cell: str, length: int = NAME_LENGTH) -> str:
+    """A name that other rows refer to."""
+    return text(" ".join(cell.split()), length)
+
+
+def identifier(cell: str) -> str:
+    if not cell.isalnum():
+        if "\n" in cell:
+            raise InputError("an id cannot hold a line break. Is a quotation mark left open?")
+        if re.fullmatch(r"\d[.,]\d+E\+\d+|#(?:N/A|[A-Z/0]+[!?])", cell):
+            raise InputError("a spreadsheet has destroyed this id. Format the column as text and fill it again")
+        if protected := _PROTECTED.fullmatch(cell):
+            cell = protected[1] or protected[2]
+    return label(cell, ID_LENGTH)
+
+
+def person(cell: str) -> str:
+    """A student's or Moodle user's id. Some programs write a whole number as 12345.0."""
+    return identifier(cell if cell.isalnum() else re.sub(r"^(\d+)[.,]0+$", r"\1", cell))
+
+
+def code(cell: str) -> str:
+    """A term or course. Where the decimal sign is a comma, a spreadsheet saves 2024.1 as 2024,1."""
+    return identifier(re.sub(r"^(\d+),(\d+)$", r"\1.\2", cell))
+
+
+def decimal(cell: str) -> str | None:
+    """The number as written, but with a decimal point and no exponent. None if the cell is no number."""
+    plain = fold(cell)
+    return format(Decimal(plain.replace(",", ".")), "f") if _NUMBER.fullmatch(plain) else None
+
+
+def amount(cell: str) -> float | None:
+    if not cell:
+        return None
+    if (number := decimal(cell)) is None or not 0 <= float(number) <= 100_000:
+        raise InputError("it is not a number from 0 to 100,000")
+    return abs(float(number))
+
+
+def whole(cell: str) -> int | None:
+    if not cell:
+        return None
+    if (number := decimal(cell)) is None or not float(number).is_integer() or not 0 <= float(number) <= 1000:
+        raise InputError("it is not a whole number from 0 to 1,000")
+    return int(float(number))
+
+
+def required_credits(cell: str) -> float | None:
+    """None stands for all courses of the group."""
+    if fold_name(cell) == "all":
+        return None
+    if may_be_thousands(cell):
+        digits = cell[0] + cell[2:]
+        raise InputError(f"it may have a thousands or a decimal separator. Write {digits} or {cell[0]}.{cell[2:]}0")
+    if decimal(cell) is None:
+        raise InputError("give a number of credits, or “all”")
+    return amount(cell)
+
+
+def may_be_thousands(cell: str) -> bool:
+    return bool(_THOUSANDS.fullmatch(cell))
+
+
+def flag(cell: str) -> bool | None:
+    word = fold(cell).removesuffix(".0").rstrip(".")
+    if cell and word not in _FLAGS:
+        raise InputError("write yes or no")
+    return _FLAGS.get(word)
+
+
+def rule(cell: str) -> str:
+    written = " ".join(cell.split())
+    if fold(written) in ("-", "none", "n/a", "keine"):
+        return ""
+    expressions.parse(written)
+    return written
+
+
+def moment(cell: str) -> datetime | None:
+    try:
+        stated = datetime.fromisoformat(cell) if cell else None
+    except ValueError:
+        raise InputError("it is not a time such as 2025-01-31T09:30:00Z") from None
+    return stated and stated.replace(tzinfo=stated.tzinfo or UTC)
+
+
+def day_comes_first(cells: Iterable[str]) -> bool | None:
+    """How a column writes dates such as 01/02/2024. None unless other dates in it show which way."""
+    pairs = [found for cell in cells if (found := _EITHER_WAY.fullmatch(_TIME.sub("", cell.strip())))]
+    day_first, month_first = (any(int(pair[place]) > 12 for pair in pairs) for place in (1, 2))
+    return day_first if day_first != month_first else None
+
+
+def day(cell: str, day_first: bool | None = None) -> date | None:
+    if not cell:
+        return None
+    written = _TIME.sub("", unicodedata.normalize("NFKC", cell))
+    if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", written):
+        return _SPREADSHEET_EPOCH + timedelta(int(written[:5]))
+    numbers = re.findall(r"\d+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", written))
+    months = [_MONTH[word[:3]] for word in re.findall(r"[^\W\d]+", written.lower()) if word[:3] in _MONTH]
+    if months:
+        numbers.insert(1, str(months[0]))
+    elif (pair := _EITHER_WAY.fullmatch(written)) and int(pair[1]) != int(pair[2]):
+        if day_first is None and max(int(pair[1]), int(pair[2])) <= 12:
+            raise InputError("the date is ambiguous: day or month may come first. Write it like 2025-01-31")
+        if day_first is False or int(pair[2]) > 12:
+            numbers[:2] = numbers[1::-1]
+    try:
+        year, month, day_of_month = numbers if numbers and len(numbers[0]) == 4 else numbers[::-1]
+        century = (1900 if int(year) > 68 else 2000) if len(year) == 2 else 0
+        if 1900 <= century + int(year) < 2200:
+            return date(century + int(year), int(month), int(day_of_month))
+    except (ValueError, OverflowError):
+        pass
+    raise InputError("it is not a date such as 2025-01-31")

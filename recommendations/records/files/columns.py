@@ -1,0 +1,148 @@
+"""Columns as their distinct values, so that a million rows cost little more than their few thousand values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recommendations import spreadsheets
+from recommendations.engine.errors import InputError
+from recommendations.records.files import cells
+from recommendations.records.files.problems import MAX_LISTED, MAX_ROWS_LISTED, Findings, Problem
+from recommendations.records.files.sheets import Sheet
+
+
+class Column(NamedTuple):
+    """Row `n` holds `values[codes[n]]`."""
+
+    codes: np.ndarray
+    values: list[Any]
+
+    @classmethod
+    def of(cls, texts: pa.ChunkedArray) -> "Column":
+        encoded = texts.combine_chunks().dictionary_encode()
+        values = [spreadsheets.unescape(cells.clean(cell)) for cell in encoded.dictionary.to_pylist()]
+        return cls(encoded.indices.to_numpy(), values)
+
+    def test(self, holds: Callable[[Any], object]) -> np.ndarray:
+        return np.array([bool(holds(value)) for value in self.values], bool)[self.codes]
+
+    def map(self, convert: Callable[[Any], Any]) -> "Column":
+        return Column(self.codes, [convert(value) for value in self.values])
+
+    def only(self, rows: np.ndarray) -> "Column":
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Column(codes, [self.values[code] for code in used])
+
+    def series(self) -> pd.Series:
+        if all(isinstance(value, str) for value in self.values):
+            return pd.Series(pa.array(self.values, pa.large_string()).take(self.codes), dtype="str")
+        if all(isinstance(value, bool) for value in self.values):
+            return pd.Series(np.array(self.values)[self.codes])
+        return pd.Series(np.array(self.values, object)[self.codes], dtype=object)
+
+
+@dataclass
+class Rows:
+    """The rows of one sheet that hold data, under the format's column names."""
+
+    sheet: Sheet
+    findings: Findings
+    # Each column's place in the sheet.
+    places: dict[str, int]
+    columns: dict[str, Column] = field(init=False)
+    numbers: np.ndarray = field(init=False)
+    refused: np.ndarray = field(init=False)
+    # Rows whose cells have slipped are reported once, not once more for each cell.
+    misshapen: Any = np.False_
+
+    def __post_init__(self) -> None:
+        sheet = self.sheet
+        self.columns = {name: Column.of(sheet.columns[place]) for name, place in self.places.items()}
+        self.numbers, self.refused = sheet.rows, np.zeros(len(sheet.rows), bool)
+        filled = sum(column.test(bool).astype(np.int16) for column in self.columns.values())
+        first_name = min(self.places, key=self.places.__getitem__)
+        first = self.columns[first_name]
+        comment = first.test(lambda cell: cell.startswith("# ") or cell == "#") & (sheet.lengths == 1)
+        repeated_header = first.test(self.heading(first_name).__eq__)
+        if repeated_header.any():
+            repeated_header &= np.all([c.test(self.heading(name).__eq__) for name, c in self.columns.items()], axis=0)
+        self.is_data = (filled > 0) & ~comment & ~repeated_header
+        if self.is_data.any() and self._is_total(first, last := np.flatnonzero(self.is_data)[-1]):
+            self.findings.notes.append(f"{sheet.name}: the totals in {sheet.unit} {sheet.rows[last]} are passed over.")
+            self.is_data[last] = False
+        if not self.is_data.all():
+            self.columns = {name: column.only(self.is_data) for name, column in self.columns.items()}
+            self.numbers, self.refused = self.numbers[self.is_data], self.refused[self.is_data]
+
+    def heading(self, name: str) -> str:
+        return cells.clean(self.sheet.header[self.places[name]]) if name in self.places else name
+
+    def convert(self, name: str, convert: Callable[[str], Any]) -> None:
+        """Replace each value of a column. One that raises an `InputError` becomes blank, and a problem."""
+        column, errors = self.columns[name], {}
+        values = list(column.values)
+        for code, value in enumerate(values):
+            try:
+                values[code] = convert(value)
+            except InputError as error:
+                values[code], errors[code] = "", error
+        if errors:
+            wrong = np.flatnonzero(np.isin(column.codes, list(errors)) & ~self.misshapen)
+            groups = pd.Series(wrong).groupby(column.codes[wrong], sort=False)
+            self.findings.unlisted += max(groups.ngroups - MAX_LISTED, 0)
+            self.refused[wrong] = True
+            for _, (code, rows) in zip(range(MAX_LISTED), groups, strict=False):
+                cause = errors[code]
+                self.refuse(rows.to_numpy(), str(cause), name, column.values[code], getattr(cause, "kind", ""))
+        self.columns[name] = Column(column.codes, values)
+
+    def refuse(self, rows: np.ndarray, cause: str, name: str = "", value: str = "", unmapped: str = "") -> None:
+        """Report the rows, given as a mask or as positions, if there are any."""
+        numbers = self.numbers[rows]
+        if len(numbers):
+            self.refused[rows] = True
+            self.findings.add(problem_in(self.sheet, numbers.tolist(), cause, self.heading(name), value, unmapped))
+
+    def check_shape(self, needed: Sequence[str], free_text: bool) -> None:
+        """Refuse the lines of a text file whose cells cannot be trusted to stand under their headings."""
+        sheet = self.sheet
+        if not sheet.encoding or not len(self.numbers):
+            return
+        lengths = sheet.lengths[self.is_data]
+        width = max(place for place, heading in enumerate(sheet.header, 1) if heading.strip())
+        long = np.zeros(len(lengths), bool)
+        for extra in sheet.columns[width:]:
+            long |= Column.of(extra).test(bool)[self.is_data]
+        if free_text:
+            # In "S1,Doe, Jane," the surplus cell is blank, and nothing else would show that the name is split.
+            long |= lengths > max(len(sheet.header), np.bincount(lengths).argmax())
+        self.refuse(
+            long, f"there are more cells than the header's {width}. Put a cell that holds the separator in quotes"
+        )
+        short = lengths <= max((self.places[name] for name in needed), default=0)
+        if width > 1 and (first := next((self.columns[n] for n, place in self.places.items() if not place), None)):
+            short |= (lengths == 1) & first.test(lambda cell: any(sign in cell for sign in " ,;\t|"))
+        self.refuse(short, f"there are fewer cells than the header's {width}. Is the line cut short, or a footer?")
+        self.misshapen = long | short
+
+    def _is_total(self, first: Column, row: int) -> bool:
+        others = [column.values[column.codes[row]] for column in self.columns.values() if column is not first]
+        is_named = cells.fold_name(first.values[first.codes[row]]) in (
+            "total",
+            "totals",
+            "grandtotal",
+            "summe",
+            "gesamt",
+        )
+        return is_named and all(not cell or cells.decimal(cell) for cell in others)
+
+
+def problem_in(
+    sheet: Sheet, rows: list[int], cause: str, column: str = "", value: str = "", unmapped: str = ""
+) -> Problem:
+    listed = rows[:MAX_ROWS_LISTED]
+    return Problem(cause, sheet.name, listed, len(rows) - len(listed), sheet.unit, column, value[:300], unmapped)

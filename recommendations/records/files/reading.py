@@ -1,0 +1,159 @@
+"""From files to checked tables."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from recommendations.engine.errors import InputError
+from recommendations.engine.tables import Institution, Tables
+from recommendations.records.files import cells, limits, moodle_layout, settings, sheets, sources
+from recommendations.records.files.checking import checked_tables
+from recommendations.records.files.layout import AUDIT, SETTINGS_FILE
+from recommendations.records.files.problems import Findings, Problem
+from recommendations.records.files.recognising import Match, header_problems, heading_test, recognise
+from recommendations.records.files.report import FileSummary
+from recommendations.records.files.sheets import Sheet
+from recommendations.records.files.sources import Source
+from recommendations.records.files.words import Entry, Grades, Words
+
+logger = logging.getLogger(__name__)
+NO_SCALE = f"There is no grade scale. Add {SETTINGS_FILE} with best, worst and pass under [grades]"
+SAMPLE_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Known:
+    """What an installation has stored. `names` has the students, terms, courses, programmes and groups."""
+
+    institution: Institution | None = None
+    encoding: str = ""
+    entries: Sequence[Entry] = ()
+    names: Mapping[str, Collection[str]] = field(default_factory=dict)
+
+
+@dataclass
+class Reading:
+    """`institution`, `encoding` and `words` are what the files state, on top of what is stored."""
+
+    findings: Findings
+    institution: Institution | None = None
+    encoding: str = ""
+    words: Words = field(default_factory=Words)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    files: list[FileSummary] = field(default_factory=list)
+    # Gradebook exports and report downloads, which cannot be read without more facts.
+    from_moodle: list[Sheet] = field(default_factory=list)
+
+
+def whole_tables(path: Path) -> Tables:
+    reading = read(sources_at(path, needs_scale=True), Known())
+    reading.findings.raise_problems()
+    if reading.from_moodle:
+        raise InputError(f"{reading.from_moodle[0].name} is a download from Moodle. Only import_records reads those.")
+    if reading.institution is None or "records" not in reading.tables:
+        raise InputError(f"{path} has no records table. Add records.csv.")
+    for note in reading.findings.notes:
+        logger.warning("Note: %s", note)
+    frames = dict(reading.tables)
+    if (students := frames.get("students")) is not None:
+        # The database keeps no trace of an empty audit column either.
+        frames["students"] = students.drop(
+            columns=[c for c in students if c.startswith(AUDIT) and not students[c].any()]
+        )
+    tables = Tables.build(reading.institution, frames)
+    tables.calendar  # noqa: B018 (raises if the terms have no order)
+    return tables
+
+
+def sources_at(path: Path, needs_scale: bool) -> list[Source]:
+    """Where no scale is stored, a single table or workbook goes with the `institution.toml` beside it."""
+    found = sources.from_path(path)
+    beside = path.parent / SETTINGS_FILE
+    if needs_scale and path.is_file() and path.suffix.lower() not in (".toml", ".zip") and beside.is_file():
+        found += [replace(source, beside=True) for source in sources.from_path(beside)]
+    return found
+
+
+def read(given: Sequence[Source], known: Known) -> Reading:
+    """Every problem is in the result's findings; only a file that cannot be opened at all raises an `InputError`."""
+    reading = Reading(findings := Findings())
+    files = sources.unpacked(given, findings)
+    grids = [grid for source in files if not source.is_settings for grid in sheets.grids(source)]
+    own = [grid for grid in grids if cells.fold_name(grid.title) == "institution"]
+    tomls = [source for source in files if source.is_settings and not (source.beside and own)]
+    stated = _settings(tomls, own, findings)
+    reading.encoding = stated.values.get("encoding", known.encoding)
+    words = reading.words = Words([*known.entries, *stated.entries])
+    is_heading, found = heading_test(words), []
+    for grid in grids:
+        is_readme = (
+            sum(not source.is_settings for source in files) > 1
+            and grid.source.name.lower().endswith(".txt")
+            and not words.table(grid.title)
+        )
+        if is_readme or any(grid is other for other in own):
+            continue
+        try:
+            sheet = grid.read(lambda cell: is_heading(cell) or moodle_layout.is_heading(cell), reading.encoding)
+        except InputError as error:
+            findings.add(Problem(str(error)))
+            continue
+        if moodle_layout.is_from_moodle(sheet.header) and Match.of(sheet, "records", words).missing:
+            reading.from_moodle.append(sheet)
+        else:
+            found.append((grid, sheet))
+    limits.check_count("The import", sum(len(sheet.rows) for _, sheet in found), limits.MAX_ROWS, "rows")
+    usable = []
+    for match in recognise(found, words, findings):
+        reading.files.append(summary(match))
+        problems = list(header_problems(match, words))
+        findings.problems += problems
+        usable += [] if problems else [match]
+    if reading.files:
+        findings.notes += [f"{s.name} is passed over: import Moodle's files on their own." for s in reading.from_moodle]
+        reading.from_moodle = []
+    elif not (reading.from_moodle or stated.file or findings.problems):
+        findings.add(Problem("there is no table in it", ", ".join(source.name for source in given)))
+    reading.institution = _institution(stated, known, findings)
+    if reading.institution:
+        reading.tables = checked_tables(usable, words, Grades(reading.institution.scale, words), known.names, findings)
+    return reading
+
+
+def summary(match: Match) -> FileSummary:
+    """With a few rows, by choice those with accents: they show whether the encoding was guessed right."""
+    sheet = match.sheet
+    rows = [[row[place][:80] for place in match.places.values()] for row in sheet.first_rows(2000)]
+    rows = sorted(filter(any, rows), key=lambda row: "".join(row).isascii())[:SAMPLE_ROWS]
+    return FileSummary(sheet.name, match.table, sheet.encoding, list(match.places), rows, match.ignored)
+
+
+def _settings(
+    tomls: list[Source], grids: list[sheets.TextFile | sheets.Worksheet], findings: Findings
+) -> settings.Settings:
+    named = [source for source in tomls if cells.fold_name(source.stem) == "institution"] or tomls
+    if len(named) > 1 or len(grids) > 1:
+        names = [item.name for item in (named if len(named) > 1 else grids)]
+        raise InputError(f"{' and '.join(names)} all describe the institution. Keep one.")
+    if named:
+        limits.check_size(named[0].name, len(named[0].content), limits.MAX_SETTINGS_BYTES)
+        findings.notes += [f"{grid.name} is passed over: {named[0].name} takes its place." for grid in grids]
+        return settings.from_toml(named[0].name, sheets.decode(named[0])[0], findings)
+    if grids:
+        sheet = grids[0].read(lambda cell: settings.is_key(cell) or cells.fold(cell) == "value")
+        return settings.from_rows(sheet.name, [sheet.header, *sheet.first_rows(5000)], findings)
+    return settings.Settings()
+
+
+def _institution(stated: settings.Settings, known: Known, findings: Findings) -> Institution | None:
+    if not stated.file and not known.institution:
+        findings.add(Problem(f"{NO_SCALE}, or add the institution in the admin.", unmapped="scale"))
+    elif not stated.file or not any(problem.file.startswith(stated.file) for problem in findings.problems):
+        try:
+            return stated.institution(known.institution)
+        except InputError as error:
+            findings.add(Problem(str(error), stated.file))
+    return None

@@ -1,0 +1,234 @@
+"""Turns a text file, or a sheet of a workbook, into a header and columns of text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from itertools import islice, zip_longest
+from typing import Any
+
+import chardet
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from recommendations.engine.errors import InputError
+from recommendations.records.files import cells, limits
+from recommendations.records.files.sources import Source
+
+SEPARATORS = ",;\t|:"
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_BATCH = 20_000
+Knows = Callable[[str], bool]
+
+
+@dataclass
+class Sheet:
+    """The rows below the header. `rows` are their numbers in the file, and `lengths` their numbers of cells."""
+
+    name: str
+    header: list[str]
+    header_row: int
+    columns: list[pa.ChunkedArray]
+    rows: np.ndarray
+    lengths: np.ndarray
+    # Blank for a workbook.
+    encoding: str = ""
+    # The columns in which a workbook holds numbers, whose trailing zeros it does not keep.
+    numeric: set[int] = field(default_factory=set)
+
+    @property
+    def unit(self) -> str:
+        return "line" if self.encoding else "row"
+
+    def first_rows(self, count: int) -> list[list[str]]:
+        return [list(row) for row in zip(*(column[:count].to_pylist() for column in self.columns), strict=True)]
+
+
+@dataclass
+class TextFile:
+    source: Source
+    hidden = False
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def title(self) -> str:
+        return self.source.stem
+
+    def read(self, knows: Knows, encoding: str = "") -> Sheet:
+        text, encoding = decode(self.source, encoding)
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        data = text.encode()
+        del text
+        limits.check_count(self.name, data.count(b"\n"), limits.MAX_ROWS, "rows")
+        stream = io.BytesIO(data)
+        top = [line.decode() for line in islice(stream, limits.HEADER_ROWS)]
+        if re.match(r"\s*<(!doctype|html|table|\?xml)", "".join(top), re.IGNORECASE):
+            raise InputError(f"{self.name} is a web page or XML, not a table. Save it as CSV, XLSX or ODS.")
+        candidates = [(n, s, *_first_row(top[n:], s)) for n in range(len(top)) for s in SEPARATORS]
+        if not candidates:
+            return _collected(self.name, [], 1, [], encoding)
+        start, separator, header, height = candidates[_header_index([c[2] for c in candidates], knows)]
+        limits.check_count(self.name, len(header), limits.MAX_COLUMNS, "columns")
+        stream.seek(len("".join(top[: start + height]).encode()))
+        first = start + height + 1
+        if columns := _plain_columns(data, stream.tell(), separator, len(header)):
+            rows = np.arange(first, first + len(columns[0]))
+            return Sheet(self.name, header, start + 1, columns, rows, np.full(len(rows), len(header)), encoding)
+        return _collected(self.name, header, start + 1, self._rows(stream, separator, first), encoding)
+
+    def _rows(self, stream: io.BytesIO, separator: str, first: int) -> Iterator[tuple[int, list[str]]]:
+        # Spaces after a closing quotation mark do no harm, and would trip the check for marks that are left open.
+        lines = (line.decode() for line in stream)
+        padded = re.compile(f'" +(?={re.escape(separator)}|$)')
+        lines = (padded.sub('"', line) if '" ' in line and '"" ' not in line else line for line in lines)
+        reader, number = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), first
+        try:
+            for row in reader:
+                yield number, row
+                number = first + reader.line_num
+        except csv.Error:
+            cause = "a quotation mark is left open or stands inside a cell, or a cell is far too long"
+            raise InputError(f"{self.name}, line {number}: {cause}.") from None
+
+
+@dataclass
+class Worksheet:
+    source: Source
+    title: str
+    hidden: bool
+    book: CalamineWorkbook
+
+    @property
+    def name(self) -> str:
+        return f"{self.source.name}, sheet {self.title}" if len(self.book.sheet_names) > 1 else self.source.name
+
+    def read(self, knows: Knows, encoding: str = "") -> Sheet:
+        try:
+            sheet = self.book.get_sheet_by_name(self.title)
+        except CalamineError as error:
+            raise InputError(f"{self.name} cannot be read: {error}.") from None
+        limits.check_count(self.name, sheet.width, limits.MAX_COLUMNS, "columns")
+        limits.check_count(self.name, sheet.width * sheet.height, limits.MAX_SHEET_CELLS, "cells")
+        numeric: set[int] = set()
+        rows = _filled_rows(sheet, numeric)
+        top = list(islice(rows, limits.HEADER_ROWS))
+        if not top:
+            return _collected(self.name, [], 1, [])
+        start = _header_index([row for _, row in top], knows)
+        body = (row for part in (top[start + 1 :], rows) for row in part)
+        found = _collected(self.name, top[start][1], top[start][0], body)
+        found.numeric = numeric
+        return found
+
+
+def grids(source: Source) -> list[TextFile | Worksheet]:
+    if not source.is_workbook:
+        return [TextFile(source)]
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content), load_merged_cells=False)  # type: ignore[call-arg]
+    except CalamineError as error:
+        raise InputError(f"{source.name} cannot be read as a workbook: {error}.") from None
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    return [Worksheet(source, sheet.name, sheet.visible != SheetVisibleEnum.Visible, book) for sheet in sheets]
+
+
+def decode(source: Source, stated: str = "") -> tuple[str, str]:
+    """The text and its encoding. `stated` is the encoding that the institution's files have unless they are Unicode."""
+    encoding = chardet.detect(
+        source.content,
+        max_bytes=max(len(source.content), 1),
+        prefer_superset=True,
+        include_encodings=[*_UNICODE, stated] if stated else None,
+        exclude_encodings=["utf-7", "hz"],
+        no_match_encoding=stated or "cp1252",
+    )["encoding"]
+    if not encoding:
+        raise InputError(f"{source.name} is not text: it holds control characters. Save it as CSV, XLSX or ODS.")
+    try:
+        text = source.content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = source.content.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{source.name}, line {line}: the text is not {encoding} like the rest. Save it as UTF-8."
+        ) from None
+    return text.removeprefix("\ufeff"), "ASCII" if source.content.isascii() and "16" not in encoding else encoding
+
+
+def _header_index(rows: Sequence[Sequence[str]], knows: Knows) -> int:
+    """The first row with the most known names or, where none is known, the first of the fullest."""
+    known = [sum(map(knows, row[: limits.MAX_COLUMNS])) for row in rows]
+    scores = known if any(known) else [sum(bool(cell.strip()) for cell in row) for row in rows]
+    return scores.index(max(scores))
+
+
+def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """The cells of the row that the lines start with, and how many lines it takes."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        return [], 1
+
+
+def _plain_columns(data: bytes, start: int, separator: str, width: int) -> list[pa.ChunkedArray]:
+    """The columns of a table without quotes or ragged rows, ten times faster than `csv`. Nothing for any other."""
+    if not width or data.find(b'"', start) >= 0:
+        return []
+    names = [str(number) for number in range(width)]
+    try:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[start:]),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ).columns
+    except pa.ArrowInvalid:
+        return []
+
+
+def _collected(
+    name: str, header: list[str], header_row: int, rows: Iterable[tuple[int, list[str]]], encoding: str = ""
+) -> Sheet:
+    chunks: list[list[pa.Array]] = [[] for _ in header]
+    numbers: list[int] = []
+    lengths: list[int] = []
+    rows = iter(rows)
+    while batch := list(islice(rows, _BATCH)):
+        batch_numbers, batch_rows = zip(*batch, strict=True)
+        limits.check_count(name, max(map(len, batch_rows)), limits.MAX_COLUMNS, "columns")
+        columns = list(zip_longest(*batch_rows, fillvalue=""))
+        chunks += [[pa.repeat("", len(numbers))] for _ in columns[len(chunks) :]]
+        for chunk, column in zip_longest(chunks, columns):
+            chunk.append(pa.array(column, pa.string()) if column else pa.repeat("", len(batch)))
+        numbers += batch_numbers
+        lengths += map(len, batch_rows)
+    arrays = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
+    return Sheet(name, header, header_row, arrays, np.array(numbers, int), np.array(lengths, int), encoding)
+
+
+def _filled_rows(sheet: CalamineSheet, numeric: set[int]) -> Iterator[tuple[int, list[str]]]:
+    if not sheet.height:
+        return
+    for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        texts = [cell if type(cell) is str else _cell_text(cell) for cell in row]
+        if any(map(cells.clean, texts)):
+            if len(numeric) < len(row):
+                numeric.update(place for place, cell in enumerate(row) if type(cell) is float)
+            yield number, texts
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell, float):
+        # As many digits as a spreadsheet keeps. Past them it shows 1.2E+17, which the check of ids knows.
+        return f"{cell:.15G}"
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    return cell.value if isinstance(cell, CellError) else str(cell)

@@ -1,0 +1,1 @@
+"""Compares files with what is stored, and stores the difference. `service` is the way in."""

@@ -1,0 +1,158 @@
+"""Works out what an import would do, without doing it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from recommendations.engine.errors import InputError
+from recommendations.engine.scale import GradeScale
+from recommendations.engine.tables import Institution
+from recommendations.engine.terms import Calendar, Term
+from recommendations.records import rescaling
+from recommendations.records.files.layout import LISTED_IN
+from recommendations.records.files.problems import Findings, Problem, quoted, some
+from recommendations.records.files.reading import Reading, read
+from recommendations.records.files.report import Change, Report
+from recommendations.records.files.sources import Source
+from recommendations.records.files.words import Entry, Words
+from recommendations.records.importing import from_moodle, quality, removal
+from recommendations.records.importing.comparing import Difference, compare, shown
+from recommendations.records.importing.current import STORES, Current, named
+from recommendations.records.importing.options import Options
+from recommendations.records.pseudonyms import erased_among
+
+Progress = Callable[[str, float], object]
+
+
+@dataclass
+class Plan:
+    report: Report
+    removing: bool = False
+    # The fields of the institution, and the mappings, that are new or differ.
+    institution: dict[str, Any] = field(default_factory=dict)
+    entries: list[Entry] = field(default_factory=list)
+    differences: dict[str, Difference] = field(default_factory=dict)
+
+
+def plan(sources: Sequence[Source], current: Current, options: Options, progress: Progress) -> Plan:
+    progress("Reading the files", 0.1)
+    reading = read(sources, current.known)
+    report = Report(reading.findings, reading.files, from_moodle=bool(reading.from_moodle))
+    if reading.institution is None:
+        return Plan(report)
+    if reading.from_moodle:
+        from_moodle.add_records(reading, reading.institution.scale, current, options)
+    elif options.course or options.term or options.maximum or options.id_column:
+        reading.findings.add(
+            Problem("A course, term, maximum or id column is for Moodle's downloads, and this is none.")
+        )
+    progress("Comparing with the stored records", 0.25)
+    planned = Plan(report, options.remove_missing)
+    _settings(planned, reading, reading.institution, current)
+    old_scale, scale = current.institution.scale if current.institution else None, reading.institution.scale
+    given = _without_erased(_as_stored(reading.tables), report.findings)
+    differences = planned.differences = {
+        name: compare(name, given[name], stored, old_scale == scale) if name in given else Difference.none(name, stored)
+        for name, stored in current.tables.items()
+    }
+    _add_named(differences, given, report.findings)
+    if report.from_moodle or not report.is_clean:
+        # A download is no full list, and a row that was refused is not a row that is missing.
+        for difference in differences.values():
+            difference.missing = difference.missing[:0]
+    removal.limit_to_removable(differences, set(given))
+    summaries = [difference.summary(planned.removing) for difference in differences.values()]
+    report.changes += [change for change in summaries if change.table in given or change.added or change.removable]
+    if outranked := differences["records"].outranked:
+        report.findings.notes.append(
+            f"Rows that leave a stored result as it is, because it outranks them: {outranked:,}."
+        )
+    if old_scale and old_scale != scale:
+        _check_scale(planned, old_scale, scale, options)
+    progress("Checking the data's quality", 0.35)
+    after = {name: difference.after(planned.removing) for name, difference in differences.items()}
+    report.quality = quality.remarks(after, scale, _calendar(after["terms"], report.findings))
+    return planned
+
+
+def _settings(planned: Plan, reading: Reading, stated: Institution, current: Current) -> None:
+    scale, stored = stated.scale, current.institution
+    fields = {"name": stated.name, "best": scale.best, "worst": scale.worst, "passing": scale.passing}
+    fields |= {"letters": scale.letters, "max_attempts": stated.max_attempts, "max_credits": stated.max_credits}
+    fields |= {"encoding": reading.encoding}
+    planned.institution = {
+        name: value for name, value in fields.items() if not stored or getattr(stored, name) != value
+    }
+    if not stored:
+        example = f"add grades from {scale.worst:g} (worst) to {scale.best:g} (best), passing at {scale.passing:g}"
+        planned.report.changes.append(Change("institution", added=1, examples=[example]))
+    elif planned.institution:
+        edits = [
+            f"change {name} {shown(getattr(stored, name))} → {shown(new)}" for name, new in planned.institution.items()
+        ]
+        planned.report.changes.append(Change("institution", changed=1, examples=edits))
+    known = Words(current.known.entries).entries
+    planned.entries = [
+        new for key, new in reading.words.entries.items() if key not in known or known[key].ours != new.ours
+    ]
+    if planned.entries:
+        changed = sum(entry.key in known for entry in planned.entries)
+        examples = [f"read {quoted(entry.theirs)} as {entry.ours}" for entry in planned.entries]
+        planned.report.changes.append(Change("mappings", len(examples) - changed, changed, examples=examples))
+
+
+def _as_stored(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    if (rows := tables.get("advisors")) is None:
+        return tables
+    own = rows.drop(columns=["programme", "student_id"])
+    # An advisor's name need only stand on one of their rows.
+    advisors = own.mask(own == "").groupby("moodle_user_id", as_index=False).first().fillna("")
+    return tables | {"advisors": advisors, "appointments": rows[STORES["appointments"].key]}
+
+
+def _without_erased(tables: dict[str, pd.DataFrame], findings: Findings) -> dict[str, pd.DataFrame]:
+    if not (erased := erased_among(named("student", tables))):
+        return tables
+    kept = {
+        name: rows[~rows.student_id.isin(erased)] if "student_id" in rows else rows for name, rows in tables.items()
+    }
+    count = sum(len(tables[name]) - len(kept[name]) for name in tables)
+    findings.notes.append(f"Rows of people who were erased, and are passed over: {count:,}.")
+    return kept
+
+
+def _add_named(differences: dict[str, Difference], given: dict[str, pd.DataFrame], findings: Findings) -> None:
+    """Give a row to each student, term and course that the files name and nothing lists."""
+    for kind, name in LISTED_IN.items():
+        own, key = differences[name], STORES[name].key[0]
+        if new := named(kind, given).difference(own.stored[key].tolist(), own.added[key].tolist()):
+            model, fields = STORES[name].model, STORES[name].fields
+            blank = {column: model._meta.get_field(fields[column]).get_default() for column in own.added}  # type: ignore[union-attr]
+            rows = pd.DataFrame({column: [value] * len(new) for column, value in blank.items()}, dtype=object)
+            own.added = pd.concat([own.added, rows.assign(**{key: sorted(new)})], ignore_index=True)
+            if name in given or len(own.stored):
+                findings.notes.append(f"Not listed in {name}, and added with no details: {some(sorted(new))}.")
+
+
+def _check_scale(planned: Plan, old: GradeScale, new: GradeScale, options: Options) -> None:
+    records = planned.differences["records"]
+    staying = records.stored[~records.restated]
+    if planned.removing:
+        staying = staying.drop(index=records.missing.index)
+    try:
+        rescaling.check(old, new, staying.grade.value_counts().to_dict(), options.keep_grades)
+    except rescaling.Unconfirmed as error:
+        planned.report.findings.add(Problem(f"{error} (--keep-grades)", unmapped="keep_grades"))
+    except InputError as error:
+        planned.report.findings.add(Problem(str(error)))
+
+
+def _calendar(terms: pd.DataFrame, findings: Findings) -> Calendar | None:
+    rows = terms[["term", "starts_on", "regular"]].astype(object)
+    try:
+        return Calendar(Term(*row) for row in rows.where(rows.notna(), None).itertuples(index=False))
+    except InputError as error:
+        findings.add(Problem(str(error)))
+        return None
