@@ -1,4 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from lti import views
 
 app_name = "lti"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("login/", views.login, name="login"),
+    path("launch/", views.launch, name="launch"),
+    path("jwks/", views.jwks, name="jwks"),
+    path("register/", views.register, name="register"),
+]

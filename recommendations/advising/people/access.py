@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
+from recommendations.advising.people.enrolments import in_force
 from recommendations.advising.people.models import Person
 from recommendations.records.models import Advisor, Appointment, ProgrammeEnrolment, Student
 
@@ -27,7 +28,7 @@ def students_of(advisor: Advisor) -> QuerySet[Student]:
     """The students for whom the advisor is appointed, one by one or through a programme that they are in now."""
     appointments = Appointment.objects.filter(advisor=advisor)
     programmes = appointments.exclude(programme="").values("programme")
-    enrolled = ProgrammeEnrolment.objects.filter(programme__in=programmes, until_term="")
+    enrolled = ProgrammeEnrolment.objects.filter(in_force(), programme__in=programmes)
     return Student.objects.filter(
         Q(pk__in=appointments.exclude(student=None).values("student"))
         | Q(pk__in=enrolled.values("student"))

@@ -1,17 +1,92 @@
-from django.db import models
+from collections.abc import Collection
 
+from django.db import models
+from django.utils import timezone
+from django.utils.crypto import get_random_string
+
+from lti.models import Platform
 from recommendations.records.models import Advisor, Student
+
+
+class Site(models.Model):
+    """How the people of one issuer are matched to the records. It outlives the issuer's registrations."""
+
+    issuer = models.CharField("site", max_length=255, unique=True, editable=False)
+    owns_ids = models.BooleanField(
+        "the ids in the records belong to this site",
+        default=False,
+        help_text="Moodle user ids and usernames in the records name this site's accounts. Only one site can have this.",
+    )
+    id_number_locked = models.BooleanField(
+        "ID number is locked",
+        default=False,
+        help_text="By default, Moodle lets students type any ID number. Confirm only when “Lock value (ID number)” is "
+        "“Locked” for every authentication method in use, and the present values are right. "
+        "An ID number then links to the student with that id.",
+    )
+    contact = models.CharField(
+        "whom to ask",
+        max_length=255,
+        blank=True,
+        help_text="Shown to people who cannot be matched, such as “Student Office, office@example.edu”.",
+    )
+
+    class Meta:
+        verbose_name = "matching rule"
+        constraints = [
+            models.UniqueConstraint(fields=["owns_ids"], condition=models.Q(owns_ids=True), name="one_owner")
+        ]
+
+    def __str__(self) -> str:
+        return self.issuer
+
+    def validate_constraints(self, exclude: Collection[str] | None = None) -> None:
+        """Choosing a site as the owner takes the ids from the former one, so a form must not refuse it."""
+
+
+class LinkedBy(models.TextChoices):
+    """What decided a link. All but STAFF are decided afresh from the records, and STAFF can also mean "nobody"."""
+
+    NOTHING = "", "Not linked"
+    STAFF = "staff"
+    MOODLE_USER_ID = "moodle_user_id", "Moodle user id"
+    USERNAME = "username"
+    ID_NUMBER = "id_number", "Locked ID number"
+
+
+def new_form_secret() -> str:
+    """In the form of Django's CSRF secrets."""
+    return get_random_string(32)
+
+
+class PersonQuerySet(models.QuerySet["Person"]):
+    def waiting(self) -> "PersonQuerySet":
+        """Those who could not be matched, and whom staff have not dealt with."""
+        return self.filter(student=None, advisor=None, dismissed=False)
 
 
 class Person(models.Model):
     """Someone who has launched. Their identity is the issuer plus `sub`."""
 
-    issuer = models.CharField(max_length=255)
-    sub = models.CharField(max_length=255)
+    issuer = models.CharField("site", max_length=255)
+    sub = models.CharField("Moodle user id", max_length=255)
     name = models.CharField(max_length=255, blank=True)
     locale = models.CharField(max_length=10, blank=True)
+    username = models.CharField(max_length=255, blank=True, db_index=True)
+    # These two help staff with someone unmatched, and are dropped once they are not needed.
+    email = models.CharField("e-mail", max_length=255, blank=True)
+    id_number = models.CharField("ID number", max_length=255, blank=True, db_index=True)
+    # The ID number arrived while the site was confirmed to have locked it.
+    id_number_trusted = models.BooleanField(default=False)
     student = models.ForeignKey(Student, models.SET_NULL, null=True, blank=True, related_name="people")
+    student_by = models.CharField("linked by", max_length=20, blank=True, choices=LinkedBy, default=LinkedBy.STAFF)
     advisor = models.ForeignKey(Advisor, models.SET_NULL, null=True, blank=True, related_name="people")
+    advisor_by = models.CharField(max_length=20, blank=True, choices=LinkedBy, default=LinkedBy.STAFF)
+    dismissed = models.BooleanField(default=False)
+    form_secret = models.CharField(max_length=32, default=new_form_secret)
+    launched_at = models.DateTimeField("last launch", default=timezone.now, db_index=True)
+
+    objects = PersonQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "people"
@@ -20,12 +95,40 @@ class Person(models.Model):
     def __str__(self) -> str:
         return self.name or f"Moodle user {self.sub}"
 
+    def spare_hints(self) -> dict[str, str]:
+        """The fields to blank once the person is linked."""
+        return {"email": ""} | ({} if self.id_number_trusted else {"id_number": ""})
+
+
+class LinkChange(models.Model):
+    """A decision of staff about a link. It goes when the person or the student is erased."""
+
+    class Action(models.TextChoices):
+        LINKED = "linked"
+        UNLINKED = "unlinked"
+        RELEASED = "released", "Left to the records"
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="changes")
+    action = models.CharField(max_length=10, choices=Action)
+    student = models.ForeignKey(Student, models.CASCADE, null=True, related_name="+")
+    advisor = models.ForeignKey(Advisor, models.SET_NULL, null=True, related_name="+")
+    staff = models.CharField("by", max_length=150)
+    created_at = models.DateTimeField("time", default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "link log"
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Link change {self.pk}"
+
 
 class Visit(models.Model):
     """The session that a launch opens. It is no Django login, so it can never carry admin rights."""
 
     token_hash = models.CharField(primary_key=True, max_length=64)
     person = models.ForeignKey(Person, models.CASCADE)
+    platform = models.ForeignKey(Platform, models.CASCADE, null=True)
     expires_at = models.DateTimeField(db_index=True)
 
     def __str__(self) -> str:

@@ -1,0 +1,37 @@
+"""Which programme enrolments hold now. Terms have no order in SQL, so it is worked out here and named in the query."""
+
+import time
+from functools import lru_cache
+
+from django.db.models import Exists, OuterRef, Q
+
+from recommendations.engine import terms
+from recommendations.engine.errors import InputError
+from recommendations.engine.vocabulary import Status
+from recommendations.records.models import Institution, ProgrammeEnrolment, Record, Term
+
+
+def in_force() -> Q:
+    """Enrolments that have begun, and whose last term is not past. Now is the latest term in which anyone has studied."""
+    version = Institution.objects.values_list("revision", "changed_at").first()
+    # An edit in the admin leaves the version as it is, so the answer is kept for a minute at most.
+    begun, not_past = _terms_around_now(version, time.monotonic() // 60 if version else time.monotonic())
+    return Q(from_term__in=["", *begun], until_term__in=["", *not_past])
+
+
+@lru_cache(maxsize=1)
+def _terms_around_now(*cache_key: object) -> tuple[list[str], list[str]]:
+    studied = Record.objects.filter(term=OuterRef("pk")).exclude(status__in=[Status.REGISTERED, Status.TRANSFER])
+    rows = list(Term.objects.annotate(studied=Exists(studied)))
+    pairs = ProgrammeEnrolment.objects.values_list("from_term", "until_term").distinct()
+    names = {term.name for term in rows} | {name for pair in pairs for name in pair if name}
+    try:
+        calendar = terms.Calendar(terms.Term(term.name, term.starts_on) for term in rows)
+        now = max((term.name for term in rows if term.studied), key=calendar.position.__getitem__, default=None)
+    except InputError:
+        now = None
+    if now is None:
+        # Nothing tells the time: only enrolments without an end count.
+        return sorted(names), []
+    ahead = {name: (known := calendar.including(name).position)[name] - known[now] for name in sorted(names)}
+    return [name for name in ahead if ahead[name] <= 0], [name for name in ahead if ahead[name] >= 0]

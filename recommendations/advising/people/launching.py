@@ -1,0 +1,87 @@
+"""What a verified launch leads to. The settings name these for the `lti` app."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.messages.storage.cookie import CookieStorage
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.middleware.csrf import get_token
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from lti.deep_linking import Activity
+from lti.messages import Launch
+from recommendations.advising.people import matching, sessions
+from recommendations.advising.people.access import Viewer
+from recommendations.advising.people.middleware import use_form_secret
+from recommendations.advising.people.models import LinkedBy, Person, Site, new_form_secret
+
+ACTIVITIES = [
+    Activity(_("My next semester"), _("Students see which courses to take next, and why."), {"view": "student"}),
+    Activity(_("Advising"), _("Appointed advisors see which of their students may need help."), {"view": "advisor"}),
+]
+# A form that has been open for longer than this need not survive the next launch.
+_FORM_LIFETIME = timedelta(days=2)
+
+
+def open_session(request: HttpRequest, launch: Launch) -> HttpResponse:
+    person = _remember(launch)
+    end_session(request, launch)
+    # The same person's old session is replaced too, once the requests that are under way with it have arrived.
+    soon = timezone.now() + timedelta(seconds=10)
+    sessions.visit_of(request).filter(expires_at__gt=soon).update(expires_at=soon)
+    response = HttpResponseRedirect(landing_page(Viewer.of(person), launch.custom.get("view")), status=303)
+    response.set_cookie(sessions.COOKIE, sessions.open_visit(person, launch.platform), httponly=True)
+    use_form_secret(request, person)
+    get_token(request)
+    if CookieStorage.cookie_name in request.COOKIES:
+        response.delete_cookie(CookieStorage.cookie_name)
+    # An administrator who used this browser before is signed out. Their cookie is not sent here, but can be removed.
+    response.delete_cookie(settings.SESSION_COOKIE_NAME, settings.SESSION_COOKIE_PATH, samesite="Lax")
+    response.cookies[settings.SESSION_COOKIE_NAME]["secure"] = settings.SESSION_COOKIE_SECURE
+    return response
+
+
+def end_session(request: HttpRequest, launch: Launch | None = None) -> None:
+    """End the browser's session, unless it is that of the person in `launch`."""
+    visit = sessions.visit_of(request)
+    if launch:
+        visit = visit.exclude(person__issuer=launch.platform.issuer, person__sub=launch.sub)
+    visit.delete()
+
+
+def landing_page(viewer: Viewer, wish: object = None) -> str:
+    """Any teacher can set `wish`, so it only chooses between pages that the viewer may open anyway."""
+    if viewer.advisor and (wish == "advisor" or not viewer.student):
+        return "/advising/"
+    return "/advice/" if viewer.student else reverse("people:home")
+
+
+def _remember(launch: Launch) -> Person:
+    site = Site.objects.filter(issuer=launch.platform.issuer).first() or Site()
+    with transaction.atomic():
+        person, _created = Person.objects.select_for_update().get_or_create(
+            issuer=launch.platform.issuer,
+            sub=launch.sub,
+            defaults={"student_by": LinkedBy.NOTHING, "advisor_by": LinkedBy.NOTHING},
+        )
+        if person.launched_at < timezone.now() - _FORM_LIFETIME:
+            person.form_secret = new_form_secret()
+        person.launched_at, person.locale = timezone.now(), launch.language
+        person.name, person.email, person.id_number = launch.name, launch.email, launch.id_number
+        person.id_number_trusted = site.id_number_locked and bool(launch.id_number)
+        # With name sharing off no username arrives, and the last one known stays.
+        person.username = launch.username.lower() or person.username
+        if site.owns_ids and matching.erased([person]):
+            person.name = person.email = person.id_number = person.username = ""
+            person.id_number_trusted, person.dismissed = False, True
+        if person.student_id or person.advisor_id:
+            vars(person).update(person.spare_hints())
+        person.save()
+    if launch.username and person.username:
+        # Usernames are unique on a site, so an account that had this one has been renamed.
+        Person.objects.filter(issuer=person.issuer, username=person.username).exclude(pk=person.pk).update(username="")
+    matching.relink([person])
+    return person

@@ -1,0 +1,38 @@
+"""Keeps the stored links, and so the admin's queue, up to date for people who are not there to ask."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import Q
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import receiver
+
+from lti.models import Platform
+from recommendations.advising.people.matching import relink_all, staff_links
+from recommendations.advising.people.models import Person
+from recommendations.advising.people.sites import follow_platforms
+from recommendations.records.changes import records_changed
+from recommendations.records.models import Advisor
+from recommendations.records.moodle import linking
+
+_FEW = 500
+
+linking.staff_links.append(staff_links)
+
+
+@receiver([post_save, post_delete], sender=Platform)
+def platforms_changed(raw: bool = False, **kwargs: Any) -> None:
+    if not raw:
+        follow_platforms()
+
+
+@receiver(post_save, sender=Advisor)
+def advisor_changed(instance: Advisor, raw: bool, **kwargs: Any) -> None:
+    if not raw:
+        relink_all(Person.objects.filter(Q(sub=instance.moodle_user_id) | Q(advisor=instance)))
+
+
+@receiver(records_changed)
+def students_changed(students: Collection[str] | None, **kwargs: Any) -> None:
+    everyone = students is None or len(students) > _FEW
+    relink_all(Person.objects.filter(Q() if everyone else Q(student__in=list(students or ())) | Q(student=None)))

@@ -1,0 +1,1 @@
+"""A stand-in for Moodle that signs real launches: for the demo, browser tests and load tests."""

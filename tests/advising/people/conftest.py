@@ -1,0 +1,1 @@
+from tests.support.launches import campus, moodle  # noqa: F401
