@@ -1,0 +1,204 @@
+"""Ma, Taniguchi and Konomi (2020): a mix of interest, timing and predicted grade that each student can steer."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import sparse
+
+from recommendations.engine.arrays import places
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.history import History
+from recommendations.engine.methods import Scores
+from recommendations.engine.options import Options
+from recommendations.engine.papers.similar import as_weights, by_value, nearest, recent_first, shared_columns
+from recommendations.engine.rows import WITHDRAWN
+from recommendations.engine.storage import State
+
+NEIGHBOURS = 40
+COSINE_WEIGHT, PROGRAMME_WEIGHT = np.float32(0.2), np.float32(0.8)
+# A programme's students are compared with at most `POOL` of its own. Others fill a small one up to `SMALL_POOL`.
+POOL, SMALL_POOL = 1_000, 300
+# Grades are correlated in hundredths of the scale.
+STEPS = 100
+TINY = np.float32(1e-9)
+
+
+class Components(NamedTuple):
+    """Students × courses, from 0 to 1."""
+
+    interest: np.ndarray
+    timing: np.ndarray
+    grade: np.ndarray
+
+
+class Grades(NamedTuple):
+    """`quality` is students × courses, a mean where there were several attempts. `means` is NaN without a grade."""
+
+    quality: sparse.csr_array
+    means: np.ndarray
+
+    @classmethod
+    def of(cls, history: History) -> "Grades":
+        graded = ~np.isnan(history.records.quality)
+        quality = history.matrix(graded, history.records.quality.astype(float))
+        quality.data /= history.matrix(graded).data
+        counts = np.diff(quality.indptr)
+        return cls(quality, (quality.sum(axis=1) / np.where(counts, counts, np.nan)).round(9))
+
+    @property
+    def deviations(self) -> np.ndarray:
+        """Each stored grade less its student's mean."""
+        return self.quality.data - np.repeat(self.means, np.diff(self.quality.indptr))
+
+    def holding(self, values: np.ndarray) -> sparse.csr_array:
+        return sparse.csr_array((values, self.quality.indices, self.quality.indptr), self.quality.shape)
+
+    def centred(self) -> sparse.csr_array:
+        """The deviations in whole steps, doubled, plus one: an odd number marks a grade even where it is the mean."""
+        return self.holding((2 * np.rint((STEPS * self.deviations).round(3)) + 1).astype(np.int16))
+
+
+def timing_table(enrolments: np.ndarray) -> np.ndarray:
+    """From semesters × courses: the harmonic mean of each count's share of its course's and its semester's largest."""
+    largest = enrolments.max(axis=0) + enrolments.max(axis=1, keepdims=True)
+    return (2 * enrolments / np.maximum(largest, 1)).astype(np.float32)
+
+
+def fit(history: History, options: Options) -> State:
+    records, catalogue, grades = history.records, history.catalogue, Grades.of(history)
+    mean = round(float(grades.quality.data.mean()), 9) if grades.quality.nnz else 0.5
+    counts = np.bincount(grades.quality.indices, minlength=catalogue.size)
+    course_bias = ((grades.quality.sum(axis=0) - mean * counts) / np.maximum(counts, 1)).round(9)
+    residuals = grades.holding((grades.deviations - course_bias[grades.quality.indices]).astype(np.float32))
+
+    semester = history.record_semester[records.attended] - 1
+    shape = (semester.max(initial=0) + 1, catalogue.size)
+    enrolments = np.bincount(semester * shape[1] + records.course[records.attended], minlength=shape[0] * shape[1])
+    done, semesters = (np.bincount(history.programme, total, len(catalogue.programmes)) for total in _workload(history))
+
+    pool = _sample(history)
+    taken = history.matrix(records.attended)[pool] > 0
+    return {
+        "mean": mean,
+        "course_bias": course_bias.astype(np.float32),
+        "timing": timing_table(enrolments.reshape(shape)),
+        "usual_load": (done + done.sum() / max(semesters.sum(), 1)) / (semesters + 1),
+        "department": catalogue.department,
+        "programme": history.programme[pool],
+        "semester": history.semester[pool],
+        "taken": taken,
+        "interests": _interests(taken, catalogue.department),
+        "centred": grades.centred()[pool],
+        "residuals": residuals[pool],
+    }
+
+
+def components(state: State, standing: Standing) -> Components:
+    """The three scores. They are kept while `standing` lives, since scoring and steering both ask."""
+    known = _computed.get(standing)
+    if not known or known[0] is not state:
+        known = _computed[standing] = state, _components(state, standing)
+    return known[1]
+
+
+def score(state: State, standing: Standing, options: Options) -> Scores:
+    """The paper has no set. Ours has as many courses as the student usually passes, the programme counting as one term."""
+    history, mix = standing.history, np.zeros(standing.eligible.shape, np.float32)
+    for weight, values in zip(options.weights, components(state, standing), strict=True):
+        mix += np.float32(weight) * values
+    done, semesters = _workload(history)
+    return Scores(mix.clip(0, 1, out=mix), np.rint((done + state["usual_load"][history.programme]) / (semesters + 1)))
+
+
+def steering(state: State, standing: Standing, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
+    return np.column_stack([values[students, courses] for values in components(state, standing)])
+
+
+def cosine(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """Between rows of counts. The paper first divides each row by its largest entry, which leaves a cosine as it is."""
+    similarity = ours @ theirs.T
+    similarity /= np.maximum(np.linalg.norm(ours, axis=1), TINY)[:, None]
+    similarity /= np.maximum(np.linalg.norm(theirs, axis=1), TINY)
+    return similarity
+
+
+def pearson(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """Between rows of `Grades.centred`, over the courses that both have a grade in."""
+    x, y = np.floor(ours / 2), np.floor(theirs / 2)
+    spread = (x * x) @ (theirs != 0).astype(np.float32).T
+    spread *= (ours != 0).astype(np.float32) @ (y * y).T
+    spread += TINY
+    return np.divide(x @ y.T, np.sqrt(spread, out=spread), out=spread)
+
+
+_computed: WeakKeyDictionary[Standing, tuple[State, Components]] = WeakKeyDictionary()
+
+
+def _components(state: State, standing: Standing) -> Components:
+    history, grades = standing.history, Grades.of(standing.history)
+    alike, graded_alike = _neighbours(state, history, grades)
+    interest = (alike @ state["taken"]).toarray()
+    timing = state["timing"][np.minimum(history.semester, len(state["timing"])) - 1]
+
+    # The imaginary part sums the weights of those neighbours who have a grade in the course.
+    residuals = state["residuals"].astype(np.complex64)
+    residuals.data += 1j
+    sums = (graded_alike @ residuals).tocoo()
+    grade = np.nan_to_num(grades.means, nan=state["mean"]).astype(np.float32)[:, None] + state["course_bias"]
+    grade[sums.row, sums.col] += sums.data.real / sums.data.imag
+    grade.clip(0, 1, out=grade)
+    grade /= grade.max(axis=1, keepdims=True, where=standing.eligible, initial=TINY)
+    return Components(interest.clip(0, 1, out=interest), timing, grade.clip(0, 1, out=grade))
+
+
+def _neighbours(state: State, history: History, grades: Grades) -> list[sparse.csr_array]:
+    """Students × pool, once by interest and once by grades: the nearest seniors' weights, which add up to 1."""
+    interests = _interests(history.matrix(history.records.attended) > 0, state["department"])
+    centred = grades.centred()
+    neighbours = np.zeros((2, len(history), NEIGHBOURS), np.int32)
+    weights = np.zeros(neighbours.shape, np.float32)
+    for programme, students in by_value(history.programme):
+        own = state["programme"] == programme
+        pool = np.r_[np.flatnonzero(own), np.flatnonzero(~own)[: max(0, SMALL_POOL - own.sum())]]
+        # With the most advanced first, a student's seniors are the start of the pool.
+        pool = pool[np.argsort(-state["semester"][pool], kind="stable")]
+        our_interests, their_interests = (rows.toarray() for rows in (interests[students], state["interests"][pool]))
+        our_grades, their_grades = shared_columns(centred[students], state["centred"][pool])
+        for semester, rows in by_value(history.semester[students]):
+            count = np.count_nonzero(state["semester"][pool] > semester)
+            by_interest = COSINE_WEIGHT * cosine(our_interests[rows], their_interests[:count])
+            by_interest += PROGRAMME_WEIGHT * own[pool[:count]]
+            for kind, similarity in enumerate((by_interest, pearson(our_grades[rows], their_grades[:count]))):
+                near = nearest(similarity, NEIGHBOURS)
+                neighbours[kind, students[rows], : near.shape[1]] = pool[near]
+                weights[kind, students[rows], : near.shape[1]] = np.take_along_axis(similarity, near, 1).clip(min=0)
+    weights /= np.maximum(weights.sum(axis=2, keepdims=True), TINY)
+    matrices = [as_weights(*pair, len(state["programme"])) for pair in zip(neighbours, weights, strict=True)]
+    for matrix in matrices:
+        matrix.eliminate_zeros()
+    return matrices
+
+
+def _sample(history: History) -> np.ndarray:
+    """Up to `POOL` students of each programme, spread evenly over the semesters of study."""
+    students = recent_first(history)
+    for group in (history.programme.astype(np.int64) << 16 | history.semester, history.programme):
+        order = np.argsort(group[students], kind="stable")
+        place = np.empty(len(students), int)
+        place[order] = places(group[students[order]])
+        students = students[np.argsort(place, kind="stable")][: np.count_nonzero(place < POOL)]
+    return students
+
+
+def _interests(taken: sparse.csr_array, department: np.ndarray) -> sparse.csr_array:
+    """Students × departments: the number of courses taken."""
+    shape = (taken.shape[0], department.max(initial=0) + 1)
+    return sparse.csr_array((np.ones(taken.nnz, np.float32), (taken.tocoo().row, department[taken.indices])), shape)
+
+
+def _workload(history: History) -> tuple[np.ndarray, np.ndarray]:
+    """Each student's courses that were passed or may yet be, and the semesters that they took."""
+    records = history.records
+    hopeful = records.attended & (records.passed | (records.status > WITHDRAWN))
+    return history.total(hopeful), history.total(history.record_opens_semester)
