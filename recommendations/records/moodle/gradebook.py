@@ -20,7 +20,7 @@ class Item(NamedTuple):
     id: int
     graded: bool
     submitted: bool
-    weightless: bool
+    optional: bool
 
 
 @dataclass
@@ -33,6 +33,8 @@ class Total:
     percent: float | None = None
     # The total as Moodle displays it, if that is a letter or a word.
     word: str = ""
+    # A displayed number that is not the points: some sites name their letters 1,0 or 1,3.
+    numeral: str = ""
     # The first and the last word, if the total is on a scale.
     scale_ends: tuple[str, ...] = ()
     # From the icon that Moodle adds where the course has a grade to pass.
@@ -61,7 +63,10 @@ class Total:
         shown = grading.of_word(self.word)
         if self.percent is None or (shown and shown.grade):
             return shown
-        return grading.of_percent(self.percent)
+        if not grading.proportional and (named := grading.of_grade(self.numeral)):
+            return named
+        result = grading.of_percent(self.percent)
+        return shown if shown and self.word and shown.status != result.status else result
 
     def final(self, grading: Grading, own_pass_mark: bool) -> Result | None:
         """A finished course's result. A teacher's grade to pass can raise the institution's `own_pass_mark` only."""
@@ -96,8 +101,8 @@ def compare(totals: Sequence[Total]) -> None:
     """Settle what only classmates can tell: which blanks are missed work, and which do not count."""
     done = Counter(item.id for total in totals for item in total.items if item.graded or item.submitted)
     graded = [item for total in totals for item in total.items if item.graded]
-    # A blank item always has the weight 0, so practice work shows only in those who did it.
-    practice = {item.id for item in graded} - {item.id for item in graded if not item.weightless}
+    # A blank item always has the weight 0, so practice and extra credit show only in those who did them.
+    practice = {item.id for item in graded} - {item.id for item in graded if not item.optional}
     for total in totals:
         blanks = [item for item in total.items if not item.graded and item.id not in practice]
         total.complete = total.overridden or not blanks
@@ -130,6 +135,9 @@ def _total(user: Row) -> Total:
         total.columns_off |= total.blank and row.get("graderaw") is not None
     else:
         total.percent = percentage(row["graderaw"], row["grademax"], row.get("grademin") or 0)
+        shown = plain(formatted).replace(",", ".")
+        if total.percent is not None and re.fullmatch(r"\d(\.\d)?", shown) and abs(float(shown) - row["graderaw"]) > 0.5:
+            total.numeral = shown
     return total
 
 
@@ -143,7 +151,7 @@ def _counts(row: Row) -> bool:
     return (
         row["itemtype"] not in ("course", "category")
         and not row.get("outcomeid")
-        and row.get("status") not in ("dropped", "excluded", "extra")
+        and row.get("status") not in ("dropped", "excluded")
         and row.get("grademax") != 0
         # An item for feedback alone has an empty range.
         and row.get("rangeformatted") != "&ndash;"
@@ -157,7 +165,8 @@ def _item(row: Row) -> Item:
         graded = row["percentageformatted"] not in _EMPTY
     else:
         graded = bool(row.get("weightraw"))
-    return Item(row["id"], graded, bool(row.get("gradedatesubmitted")), row.get("weightraw") == 0)
+    optional = row.get("weightraw") == 0 or row.get("status") == "extra"
+    return Item(row["id"], graded, bool(row.get("gradedatesubmitted")), optional)
 
 
 def _percent_in(text: str) -> float | None:

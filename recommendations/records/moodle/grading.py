@@ -54,7 +54,7 @@ class Grading:
         if percent is None or not math.isfinite(percent):
             return UNKNOWN
         scale, mark, percent = self.scale, self._mark, min(max(percent, 0), 100)
-        if self.pass_percent is None and not self._proportional and set("ABCDF") <= set(scale.letters):
+        if self.pass_percent is None and not self.proportional and set("ABCDF") <= set(scale.letters):
             letter = default_letter(percent)
             return self._graded(letter if letter in scale.letters else letter[0])
         if percent >= mark:
@@ -87,13 +87,13 @@ class Grading:
     @property
     def guesses_pass_mark(self) -> bool:
         """Whether neither the administrator nor the scale says which percentage passes."""
-        return self.pass_percent is None and not self._proportional
+        return self.pass_percent is None and not self.proportional
 
     def _graded(self, grade: str) -> Result:
         return Result(grade, Status.PASSED if self.scale.passes(self.scale.points(grade)) else Status.FAILED)
 
     @property
-    def _proportional(self) -> bool:
+    def proportional(self) -> bool:
         """A scale such as 0 to 10, 20 or 100 is itself a share of the points. Grade points, 0 to 4, are not."""
         return self.scale.worst == 0 and self.scale.best >= 10
 
@@ -101,7 +101,7 @@ class Grading:
     def _mark(self) -> float:
         if self.pass_percent is not None:
             return self.pass_percent
-        return round(100 * self.scale.quality(self.scale.passing), 6) if self._proportional else USUAL_PASS_PERCENT
+        return round(100 * self.scale.quality(self.scale.passing), 6) if self.proportional else USUAL_PASS_PERCENT
 
     @cached_property
     def _meanings(self) -> dict[str, str]:

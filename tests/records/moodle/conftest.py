@@ -5,6 +5,7 @@ import pytest
 from recommendations.demo.webservices.app import serve
 from recommendations.demo.webservices.site import Site
 from recommendations.engine.scale import GradeScale
+from recommendations.jobs import running
 from recommendations.records import changes
 from recommendations.records.moodle import client
 from tests.support.moodle_sites import DAY, NOW
@@ -15,6 +16,8 @@ from tests.support.university import make_tables, store
 def moodle(db, monkeypatch):
     """A stand-in without courses, named in the environment."""
     monkeypatch.setattr(client, "FIRST_PAUSE_SECONDS", 0.001)
+    # The heartbeat's own connection could only wait for the test's transaction.
+    monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 600)
     with serve(Site([]), record=True) as services:
         monkeypatch.setenv("MOODLE_URL", services.url)
         monkeypatch.setenv("MOODLE_TOKEN", services.site.token)

@@ -56,6 +56,7 @@ def test_a_displayed_letter_is_kept_where_the_scale_has_it(shared):
     [
         ({}, {"weightraw": 0.5}, UNKNOWN),
         ({}, {"weightraw": 0}, ("80", "passed")),
+        ({}, {"weightraw": 0.1, "status": "extra"}, ("80", "passed")),
         ({"status": "excluded"}, {}, ("80", "passed")),
         ({"rangeformatted": "&ndash;"}, {}, ("80", "passed")),
         ({"itemtype": "category"}, {}, ("80", "passed")),
@@ -69,3 +70,13 @@ def test_only_a_blank_that_counts_makes_a_result_unknown(blank, classmates, expe
         {"userid": 4, "gradeitems": [total, item | {"graderaw": 5} | classmates]},
     ]
     assert finals({"usergrades": users})[3] == expected
+
+
+@pytest.mark.parametrize(
+    ("points", "shown", "expected"),
+    [(87.5, "1,7", ("1.7", "passed")), (2, "2.0", ("4.96", "failed")), (55, "Fail", ("", "failed"))],
+)
+def test_a_sites_own_letters_are_believed(points, shown, expected):
+    total = {"itemtype": "course", "graderaw": points, "grademax": 100, "gradeformatted": shown}
+    reply = {"usergrades": [{"userid": 3, "gradeitems": [total]}]}
+    assert finals(reply, Grading(GradeScale(1, 5, 4))) == {3: expected}
