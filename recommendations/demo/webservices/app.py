@@ -16,7 +16,8 @@ import orjson
 
 from recommendations.demo.webservices.functions import Form, Functions, Refusal
 from recommendations.demo.webservices.site import Site
-from recommendations.records.moodle.credentials import ENDPOINT
+
+ENDPOINT = "/webservice/rest/server.php"
 
 
 @dataclass

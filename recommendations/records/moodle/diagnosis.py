@@ -8,7 +8,16 @@ from recommendations.records.moodle import credentials
 from recommendations.records.moodle.client import Client, MoodleError
 from recommendations.records.moodle.fetching import is_student, student_roles
 from recommendations.records.moodle.models import MoodleCourse, Site
-from recommendations.records.moodle.service import COMPLETION, COURSES, GRADES, OPTIONAL, REQUIRED, ROSTER, Service
+from recommendations.records.moodle.service import (
+    COMPLETION,
+    COURSES,
+    GRADES,
+    OPTIONAL,
+    REQUIRED,
+    ROSTER,
+    Member,
+    Service,
+)
 
 CAPABILITIES = {
     "moodle/course:view": "no course can be read",
@@ -19,7 +28,7 @@ CAPABILITIES = {
     "moodle/grade:viewhidden": "a total that includes a hidden grade is unknown",
     "moodle/user:viewdetails": "students vanish from participant lists, so there is no activity",
     "moodle/user:viewalldetails": "nobody is linked by username or ID number",
-    "moodle/course:enrolreview": "suspended enrolments are told only from their absence in grade reports",
+    "moodle/course:enrolreview": "participant lists cannot tell suspended enrolments, and may be refused",
     "report/completion:view": "course completion is unknown",
 }
 SAMPLED_COURSES = 6
@@ -78,19 +87,27 @@ def _sample(service: Service, result: Diagnosis) -> list[MoodleCourse]:
     return list(dict.fromkeys([*kinds.values(), *courses]))[:SAMPLED_COURSES]
 
 
-def _try_course(service: Service, site: Site, course: MoodleCourse, result: Diagnosis) -> None:
-    students = []
-    small = False
-    if ROSTER in service.functions:
+def _try_roster(service: Service, course: MoodleCourse, result: Diagnosis) -> list[Member] | None:
+    if ROSTER not in service.functions:
+        return None
+    try:
         members = service.roster(course.pk, first=SAMPLED_USERS)
-        students = [member for member in members if is_student(member, student_roles(site))]
-        small = len(members) < SAMPLED_USERS
-        if students:
-            result.found("moodle/user:viewdetails", True)
-            result.found("moodle/user:viewalldetails", any(student.username for student in students))
         result.found("moodle/course:enrolreview", service.suspended(course.pk) is not None)
-    else:
-        members = []
+    except MoodleError as error:
+        if error.code != "nopermissions":
+            raise
+        result.found("moodle/course:enrolreview", False)
+        return None
+    return members
+
+
+def _try_course(service: Service, site: Site, course: MoodleCourse, result: Diagnosis) -> None:
+    members = _try_roster(service, course, result)
+    students = [member for member in members or () if is_student(member, student_roles(site))]
+    small = members is not None and len(members) < SAMPLED_USERS
+    if students:
+        result.found("moodle/user:viewdetails", True)
+        result.found("moodle/user:viewalldetails", any(student.username for student in students))
     if COMPLETION in service.functions and course.tracks_completion and students:
         try:
             service.completed(course.pk, students[0].id)
@@ -114,7 +131,7 @@ def _try_course(service: Service, site: Site, course: MoodleCourse, result: Diag
     result.confirmed |= {"gradereport/user:view", "moodle/grade:viewall"}
     if course.separate_groups:
         result.found("moodle/site:accessallgroups", True)
-    if small and report.totals.keys() - {member.id for member in members}:
+    if small and report.totals.keys() - {member.id for member in members or ()}:
         result.found("moodle/user:viewdetails", False)
     if any(total.hidden or total.withheld for total in totals):
         result.found("moodle/grade:viewhidden", not any(total.withheld for total in totals))

@@ -136,7 +136,11 @@ def _total(user: Row) -> Total:
     else:
         total.percent = percentage(row["graderaw"], row["grademax"], row.get("grademin") or 0)
         shown = plain(formatted).replace(",", ".")
-        if total.percent is not None and re.fullmatch(r"\d(\.\d)?", shown) and abs(float(shown) - row["graderaw"]) > 0.5:
+        if (
+            total.percent is not None
+            and re.fullmatch(r"\d(\.\d)?", shown)
+            and abs(float(shown) - row["graderaw"]) > 0.5
+        ):
             total.numeral = shown
     return total
 

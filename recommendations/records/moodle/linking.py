@@ -8,13 +8,14 @@ from django.db.models import Exists, OuterRef
 
 from recommendations.records.models import Record, Student
 from recommendations.records.moodle.mapping import has_registrar
-from recommendations.records.moodle.models import Activity, Site
+from recommendations.records.moodle.models import Account, Activity, Reading, Site
 from recommendations.records.moodle.service import USERS, Member, Service
 from recommendations.records.pseudonyms import erased_among, pseudonym
 
 # Starts the id of a student whom only Moodle knows, so that it can never be a registrar's id for someone else.
 PREFIX = "moodle-"
-# A layer above adds a function here that gives the links which staff have made: Moodle user id to student id.
+# A layer above adds a function here that gives the links which staff have made: Moodle user id to student id,
+# or to a blank where they have ruled out the link that the records would make.
 staff_links: list[Callable[[], Mapping[str, str]]] = []
 
 
@@ -54,6 +55,23 @@ class Links:
         self._holders |= self._service.holders(sorted(asked))
         return {member.id: student for member in members if (student := self._student(member))}
 
+    def take_back_mistakes(self) -> set[str]:
+        """Remove Moodle's data from students whose user has turned out to be someone else, and return them."""
+        wrong = set()
+        for user, username, student in Account.objects.values_list("pk", "username", "student_id"):
+            now = self._student(Member(user, "", username))
+            # Whoever merely lost the link, as a graduate may, keeps their results.
+            if now != student and (str(user) in self._staff or now not in ("", own_id(user))):
+                wrong.add(student)
+        read = Reading.objects.filter(term=OuterRef("term"), course=OuterRef("course"))
+        for student in wrong:
+            held = Record.objects.filter(student_id=student, term=OuterRef("term"), course=OuterRef("course"))
+            Reading.objects.filter(Exists(held)).update(fingerprint="")
+            Record.objects.filter(Exists(read), student_id=student, source=Record.Source.MOODLE).delete()
+            for model in (Activity, Account):
+                model.objects.filter(student_id=student).delete()
+        return wrong
+
     def unlinked_keys(self, members: Iterable[Member], students: Mapping[int, str]) -> list[str]:
         """Pseudonyms of values that no student of the registrar has. Once one has, the course is worth reading again."""
         unlinked = (m for m in members if not self.adds_students and students.get(m.id, own_id(m.id)) == own_id(m.id))
@@ -71,8 +89,8 @@ class Links:
         return set(map(_short, self._known))
 
     def _student(self, member: Member) -> str:
-        if student := self._staff.get(str(member.id)):
-            return student
+        if str(member.id) in self._staff:
+            return self._staff[str(member.id)]
         by_user, by_name, by_number = (self._students.get(key, []) for key in _keys(member))
         found = {*by_user, *(student for student in by_name if not self._user_of[student])}
         if not found and self._holders.get(member.id_number) == {member.id}:
@@ -102,7 +120,18 @@ def admit(members: Mapping[int, Member], students: Mapping[int, str]) -> dict[in
     for user, student in kept.items():
         if student != own_id(user) and student in stored and stored.get(own_id(user)):
             _hand_over(own_id(user), student)
-    return {user: student for user, student in kept.items() if student in stored or student == own_id(user)}
+    admitted = {user: student for user, student in kept.items() if student in stored or student == own_id(user)}
+    known = set(Account.objects.filter(pk__in=admitted).values_list("pk", "student_id", "username"))
+    accounts = {
+        (user, student, members[user].username) for user, student in admitted.items() if student != own_id(user)
+    }
+    Account.objects.bulk_create(
+        [Account(pk=user, student_id=student, username=name) for user, student, name in accounts - known],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=["student", "username"],
+    )
+    return admitted
 
 
 def _hand_over(own: str, student: str) -> None:

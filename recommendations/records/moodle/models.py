@@ -190,6 +190,17 @@ class Reading(models.Model):
         return f"{self.course_id} in {self.term_id}"
 
 
+class Account(models.Model):
+    """Whose records a Moodle user's results went to, so that they can be taken back if that link was wrong."""
+
+    id = models.BigIntegerField("Moodle user id", primary_key=True)
+    student = models.ForeignKey(Student, models.CASCADE, related_name="moodle_accounts")
+    username = models.CharField(max_length=NAME_LENGTH, blank=True)
+
+    def __str__(self) -> str:
+        return f"Moodle user {self.id}"
+
+
 class Sync(Job):
     class Kind(models.TextChoices):
         USUAL = "usual", "Sync"

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from recommendations.engine.errors import InputError
 from recommendations.jobs import running
 from recommendations.records.moodle import credentials
 from recommendations.records.moodle.models import Site, Sync
@@ -40,6 +41,8 @@ def run_here(kind: str, show: Callable[[str], object]) -> Sync:
     waited = False
     while True:
         sync, _ = _open(kind)
+        if kind == Sync.Kind.PREVIEW != sync.kind:
+            raise InputError("A sync is under way. Try the preview when it has ended.")
         if sync.state == Sync.State.QUEUED:
             sync.watcher = show
             try:

@@ -60,7 +60,9 @@ class Syncing:
                     if self.job.kind != Sync.Kind.PREVIEW:
                         self.catalogue_changed = mapping.add_to_catalogue(mapped, service.name or "Moodle")
                 unmapped = mapping.unmapped(mapped.courses)
-                self.summary.append(f"{sum(c.mapped for c in mapped.courses)} courses mapped, {len(unmapped)} unmapped")
+                self.summary.append(
+                    f"Courses: {sum(c.mapped for c in mapped.courses)} mapped, {len(unmapped)} unmapped"
+                )
                 if self.job.kind != Sync.Kind.PREVIEW:
                     self._read_courses(service, mapped)
                 self.notes += [f"Unmapped: {course}. {course.reason}." for course in reversed(unmapped)]
@@ -100,6 +102,9 @@ class Syncing:
         made_scale = mapped.makes_catalogue and scale == mapping.PERCENT_SCALE and site.pass_percent is None
         settings = (repr(grading), sorted(student_roles(site)), site.id_number_locked, links.adds_students)
         self.writer = writer = Writer(grading, not (made_scale or grading.guesses_pass_mark), links, settings)
+        with self._writing():
+            writer.changed |= links.take_back_mistakes()
+            self._note_change(bool(writer.changed))
         closed = set(site.closed_terms.values_list("pk", flat=True))
         units = units_of(mapped.courses, closed, self.grace)
         due = self._due(units, writer)
@@ -119,10 +124,10 @@ class Syncing:
         if self.problems and not read and not self._resumed(units):
             raise InputError(self._first_problem())
         self.summary.append(f"{read} read, {len(units) - len(due)} not read again, {len(self.problems)} failed")
-        self.summary.append(f"records changed for {len(writer.changed)} students")
+        self.summary.append(f"students with changed records: {len(writer.changed)}")
         if writer.unlinked:
             self.notes.append(
-                f"{len(writer.unlinked)} Moodle users match no student, and were passed over. Give the students' "
+                f"Moodle users who match no student, and were passed over: {len(writer.unlinked)}. Give the students' "
                 "moodle_user_id or username, or confirm in the admin that ID numbers are locked."
             )
         noted = defaultdict(list)

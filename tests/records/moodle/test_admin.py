@@ -5,7 +5,9 @@ from django.contrib.auth.models import Permission
 from django.urls import reverse
 from django.utils import timezone
 
+from recommendations.demo.webservices.app import Fault
 from recommendations.demo.webservices.site import CAPABILITIES, Enrolment
+from recommendations.engine.errors import InputError
 from recommendations.records.moodle import service, starting
 from recommendations.records.moodle.diagnosis import diagnose
 from recommendations.records.moodle.models import MoodleCourse, Site, Sync
@@ -82,7 +84,7 @@ def test_preview_override_and_sync(varied, registrar, admin_client, announced, d
             page = admin_client.post(reverse("admin:moodle_sync_add"), {"kind": kind}).url
         return admin_client.get(page).text
 
-    assert "2 courses mapped, 1 unmapped" in press("preview")
+    assert "2 mapped, 1 unmapped" in press("preview")
     assert not results(source="moodle")
     page = admin_client.get(reverse("admin:moodle_moodlecourse_changelist"), {"mapping": "unmapped"})
     assert [course.pk for course in page.context["cl"].result_list] == [4]
@@ -102,9 +104,11 @@ def test_staff_who_may_only_look_start_nothing(varied, admin_client, admin_user)
     assert not varied.calls
 
 
-def test_only_one_sync_is_under_way(db):
+def test_only_one_sync_is_under_way(moodle):
     (first, new), (second, again) = starting.start(), starting.start("full")
     assert (new, again, second) == (True, False, first)
+    with pytest.raises(InputError, match="under way"):
+        sync("preview")
 
 
 @pytest.mark.parametrize(
@@ -121,3 +125,8 @@ def test_the_schedule(moodle, every_hours, hours_since, due):
 def test_nothing_is_scheduled_without_a_site(db):
     sync_when_due()
     assert not Sync.objects.exists()
+
+
+def test_a_refused_participant_list_names_its_capability(varied):
+    varied.faults = [Fault(service.ROSTER, errorcode="nopermissions")]
+    assert list(diagnose(Site.load()).missing) == ["moodle/course:enrolreview"]

@@ -16,7 +16,7 @@ def synced():
 
 def test_an_id_number_counts_only_once_it_is_locked(moodle, registrar):
     moodle.site.courses = [finished(2, "CS1", (ADA, 30, 30), (BEN, 30, 30), (CARLA, 30, 30))]
-    assert "1 Moodle users match no student" in sync().notes
+    assert "match no student, and were passed over: 1." in sync().notes
     assert (synced(), Student.objects.count()) == ({"S1", "S2"}, 4)
     Site.objects.update(id_number_locked=True)
     sync()
@@ -94,3 +94,15 @@ def test_nobody_is_missed_where_form_fields_past_the_thousandth_are_dropped(mood
     moodle.site.courses = [running(2, "CS1", *((user,) for user in users), items=[])]
     sync()
     assert synced() == {user.id_number for user in users}
+
+
+def test_results_follow_a_corrected_link(moodle, registrar, monkeypatch):
+    moodle.site.courses = [finished(2, "CS1", (ADA, 34, 51), (BEN, 30, 30))]
+    sync()
+    Student.objects.update(moodle_user_id="", username="")
+    Student.objects.filter(pk="S3").update(moodle_user_id="3")
+    sync()
+    assert results(source="moodle") == {("S3", "CS1"): ("85", "passed"), ("S2", "CS1"): ("60", "passed")}
+    monkeypatch.setattr(linking, "staff_links", [lambda: {"3": ""}])
+    sync()
+    assert synced() == {"S2"}

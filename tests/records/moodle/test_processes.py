@@ -31,7 +31,7 @@ def test_a_sync_resumes_after_its_worker_is_killed(installation):
 def test_the_command_needs_two_variables_and_no_worker(tmp_path):
     with serve(Site([finished(2, "CS1-2020F", (ADA, 34, 51))])) as moodle:
         embedded = Installation(tmp_path, MOODLE_URL=moodle.url, MOODLE_TOKEN=moodle.site.token)
-        assert "records changed for 1 students" in embedded.manage("sync_moodle").stdout
+        assert "students with changed records: 1" in embedded.manage("sync_moodle").stdout
         embedded.env["MOODLE_TOKEN"] = "wrong"
         refused = embedded.manage("sync_moodle", check=False)
     assert (refused.returncode, "invalidtoken" in refused.stderr, "Traceback" in refused.stderr) == (1, True, False)
