@@ -8,11 +8,13 @@ from contextlib import suppress
 from datetime import timedelta
 
 from celery.signals import beat_init, worker_ready
+from django.conf import settings
 from django.core.management import call_command
 from django.db import Error, connection
 from django.utils import timezone
 
 from courserec_site.models import Heartbeat
+from recommendations.jobs import running
 from recommendations.jobs.periodic import every
 
 BEAT_EVERY = timedelta(seconds=15)
@@ -23,9 +25,11 @@ def _keep_reporting(name: str) -> None:
         while True:
             with suppress(Error):
                 Heartbeat(name, timezone.now()).save()
+                # In a thread of every worker, so that recovery depends on no queue and no scheduler.
+                running.recover()
             # Not kept open, because the worker forks.
             connection.close()
-            time.sleep(BEAT_EVERY.total_seconds())
+            time.sleep(min(BEAT_EVERY.total_seconds(), settings.JOB_STALE_SECONDS / 4))
 
     threading.Thread(target=report, daemon=True).start()
 

@@ -17,7 +17,6 @@ from django.utils import timezone
 
 from recommendations.engine.errors import InputError
 from recommendations.jobs.models import Interrupted, Job
-from recommendations.jobs.periodic import every
 
 logger = logging.getLogger(__name__)
 State = Job.State
@@ -82,13 +81,14 @@ def wait(job: Job, show: Callable[[str], object]) -> None:
     job.refresh_from_db()
 
 
-@every(timedelta(seconds=settings.JOB_STALE_SECONDS / 2))
+def job_models() -> list[type[Job]]:
+    return [model for model in apps.get_models() if issubclass(model, Job)]
+
+
 def recover() -> None:
     """Send again the jobs that the broker or a worker has lost, and fail those that were lost too often."""
     now = timezone.now()
-    for model in apps.get_models():
-        if not issubclass(model, Job):
-            continue
+    for model in job_models():
         silent = model._default_manager.filter(
             state__in=Job.ACTIVE, touched_at__lt=now - timedelta(seconds=settings.JOB_STALE_SECONDS)
         )

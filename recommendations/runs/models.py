@@ -61,7 +61,7 @@ class Settings(EngineSettings):
     )
     run_after_changes = models.BooleanField(
         default=True,
-        help_text="Once a run has been published, start a new one after each import or sync that changes records.",
+        help_text="Start a run after each sync that changes records and, once there is a first run, after each such import.",
     )
     daily_at = models.TimeField("daily run at", null=True, blank=True, help_text="Blank: no scheduled run.")
     hold_above = models.FloatField(
@@ -173,9 +173,39 @@ class Step(Job):
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.name}".strip()
 
+    def perform(self) -> None:
+        from recommendations.runs.steps import perform
+
+        perform(self)
+
+    def on_failure(self) -> None:
+        from recommendations.runs.lifecycle import stop
+
+        stop(self.run, Run.State.FAILED, self.error)
+
+
+class Rescore(Job):
+    """One student's advice brought up to date with the published run's models, after their own records changed."""
+
+    queue = "short"
+
+    student = models.ForeignKey(Student, models.CASCADE, related_name="rescores")
+
+    def __str__(self) -> str:
+        return f"Rescore {self.pk}"
+
+    def perform(self) -> None:
+        from recommendations.runs.rescoring import rescore
+
+        rescore([self.student_id])
+
 
 class Artifact(models.Model):
-    """Bytes that a run's steps pass to each other. The models are kept with the run, and the rest is dropped."""
+    """Bytes that a run's steps pass to each other. Those that hold students' records are dropped when the run ends."""
+
+    INPUT = "input/"
+    MODEL = "model/"
+    COURSE_FINGERPRINTS = "course fingerprints"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="artifacts")
     name = models.CharField(max_length=100)
@@ -196,8 +226,8 @@ class StudentAdvice(models.Model):
     programme = models.CharField(max_length=NAME_LENGTH, blank=True)
     semester = models.IntegerField()
     course_set = models.JSONField(default=list)
-    # JSON, {"format": 1, "student": {column: value}, "courses": {column: [values]}}, which no query looks into.
-    content = models.TextField()
+    # See `content.py`. No query looks into it.
+    content = models.BinaryField()
     # Of the student's own input, to tell a change that the records explain from one that they do not.
     fingerprint = models.BigIntegerField(default=0)
 

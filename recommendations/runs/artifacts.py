@@ -1,0 +1,82 @@
+"""A run's input and models, passed through the database as Arrow and NumPy data. Each process loads them once."""
+
+import io
+import json
+import threading
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from recommendations.engine import pipeline
+from recommendations.engine.history import History
+from recommendations.engine.scale import GradeScale
+from recommendations.engine.storage import StaleModelError
+from recommendations.engine.tables import COLUMNS, Institution, Tables, conform
+from recommendations.runs.models import Artifact, Run
+
+Loaded = TypeVar("Loaded")
+_loaded: dict[str, tuple[object, Any]] = {}
+_loading = threading.RLock()
+
+
+def save(run: Run, files: dict[str, bytes]) -> None:
+    for name, data in files.items():
+        Artifact.objects.create(run=run, name=name, data=data)
+
+
+def load(run: Run, prefix: str) -> dict[str, bytes]:
+    rows = run.artifacts.filter(name__startswith=prefix).values_list("name", "data")
+    if not (found := {name.removeprefix(prefix): bytes(data) for name, data in rows}):
+        raise StaleModelError(f"{run} no longer has its models. Start a new run.")
+    return found
+
+
+def pack_input(run: Run, tables: Tables, history: History, blocks: list[list[str]]) -> dict[str, bytes]:
+    files = {"outline": json.dumps({"institution": asdict(tables.institution), "blocks": blocks}).encode()}
+    for name, columns in COLUMNS.items():
+        # Without the audit columns, which no model may see.
+        getattr(tables, name)[list(columns)].to_feather(data := io.BytesIO(), compression="zstd")
+        files[name] = data.getvalue()
+    _loaded.update(input=(_key(run), (tables, blocks)), history=(_key(run), history))
+    return {Artifact.INPUT + name: data for name, data in files.items()}
+
+
+def input_of(run: Run) -> tuple[Tables, list[list[str]]]:
+    """The tables as the run read them, and the ids of the students in each block."""
+
+    def unpack() -> tuple[Tables, list[list[str]]]:
+        files = load(run, Artifact.INPUT)
+        outline = json.loads(files.pop("outline"))
+        institution = Institution(**outline["institution"] | {"scale": GradeScale(**outline["institution"]["scale"])})
+        frames = {name: conform(name, pd.read_feather(io.BytesIO(data))) for name, data in files.items()}
+        return Tables(institution, **frames), outline["blocks"]
+
+    return _once("input", run, unpack)
+
+
+def history_of(run: Run) -> History:
+    return _once("history", run, lambda: pipeline.prepare(input_of(run)[0], run.term))
+
+
+def models_of(run: Run) -> pipeline.Models:
+    return _once("models", run, lambda: pipeline.Models(load(run, Artifact.MODEL)))
+
+
+def release_input() -> None:
+    _loaded.pop("input", None)
+    _loaded.pop("history", None)
+
+
+def _key(run: Run) -> object:
+    # The time is in it because a reading that was tried again may have found other records.
+    return run.pk, run.read_at
+
+
+def _once(what: str, run: Run, make: Callable[[], Loaded]) -> Loaded:
+    with _loading:
+        key, value = _loaded.get(what, (None, None))
+        if key != _key(run):
+            _loaded[what] = _key(run), (value := make())
+        return value

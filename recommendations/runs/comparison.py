@@ -1,0 +1,88 @@
+"""How a run differs from the one before, and how much of that its input explains."""
+
+import json
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables
+from recommendations.runs.models import Artifact, Run
+
+# Fewer changes than this hold no run: among a handful of students, one is a large share.
+FEWEST_CHANGES = 10
+
+
+def student_fingerprints(tables: Tables) -> dict[str, int]:
+    return _summed_hashes("student_id", [getattr(tables, name)[list(COLUMNS[name])] for name in STUDENT_TABLES])
+
+
+def course_fingerprints(tables: Tables, term: str) -> bytes:
+    rules = tables.courses.drop(columns=["title", "description"])
+    frames = [rules, tables.curriculum, tables.offerings[tables.offerings.term == term]]
+    return json.dumps(_summed_hashes("course_id", frames)).encode()
+
+
+def compare(run: Run, before: Run) -> dict[str, Any]:
+    """A student's change is *explained* if their own rows changed, or those of a course that left or joined their set."""
+    old, new = (
+        {row[0]: (set(row[1]), row[2]) for row in r.advice.values_list("student_id", "course_set", "fingerprint")}
+        for r in (before, run)
+    )
+    old_courses, new_courses = (
+        json.loads(bytes(r.artifacts.get(name=Artifact.COURSE_FINGERPRINTS).data)) for r in (before, run)
+    )
+    altered = {course for course, _ in old_courses.items() ^ new_courses.items()}
+    both = old.keys() & new.keys()
+    same_input = {student for student in both if old[student][1] == new[student][1]}
+    moved = {student: old[student][0] ^ new[student][0] for student in both if old[student][0] != new[student][0]}
+    unexplained = [
+        len(courses) / len(old[student][0] | new[student][0])
+        for student, courses in moved.items()
+        if student in same_input and not courses & altered
+    ]
+    old_flags, new_flags = (
+        set(r.risks.filter(flagged=True).values_list("student_id", flat=True)) for r in (before, run)
+    )
+    scored = set(before.risks.values_list("student_id", flat=True)) & set(
+        run.risks.values_list("student_id", flat=True)
+    )
+    flipped = (old_flags ^ new_flags) & scored & same_input
+    seats = Counter(course for courses, _ in new.values() for course in courses)
+    seats.subtract(course for courses, _ in old.values() for course in courses)
+    return {
+        "before": before.pk,
+        "same_term": before.term == run.term,
+        "settings_changed": sorted(name for name in run.options if run.options[name] != before.options.get(name)),
+        "students_in_both": len(both),
+        "students_added": len(new) - len(both),
+        "students_gone": len(old) - len(both),
+        "records_changed": len(both) - len(same_input),
+        "courses_changed": len(altered),
+        "sets_changed": len(moved),
+        "sets_unexplained": len(unexplained),
+        "advice_unexplained_share": sum(unexplained) / max(len(both), 1),
+        "flags_raised": len(new_flags - old_flags),
+        "flags_cleared": len(old_flags - new_flags),
+        "flags_unexplained": len(flipped),
+        "flags_unexplained_share": len(flipped) / max(len(old_flags | new_flags), 1),
+        "courses": sorted(([c, n] for c, n in seats.items() if n), key=lambda row: (-abs(row[1]), row[0]))[:10],
+    }
+
+
+def needs_review(comparison: dict[str, Any], above: float | None) -> bool:
+    """Advice for another term is expected to differ."""
+    if above is None or not comparison.get("same_term"):
+        return False
+    return (comparison["sets_unexplained"] >= FEWEST_CHANGES and comparison["advice_unexplained_share"] > above) or (
+        comparison["flags_unexplained"] >= FEWEST_CHANGES and comparison["flags_unexplained_share"] > above
+    )
+
+
+def _summed_hashes(key: str, frames: list[pd.DataFrame]) -> dict[str, int]:
+    # 40 bits of each row's hash, so that the sum fits a database integer.
+    hashes = [
+        pd.Series((pd.util.hash_pandas_object(f, index=False) // 2**24).to_numpy(np.int64), f[key]) for f in frames
+    ]
+    return pd.concat(hashes).groupby(level=0).sum().to_dict()

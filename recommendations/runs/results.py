@@ -1,0 +1,73 @@
+"""The engine's output into a run's rows, and back."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from recommendations.engine import pipeline
+from recommendations.engine.options import Options
+from recommendations.engine.result import Advice
+from recommendations.engine.tables import Tables
+from recommendations.records.models import Student
+from recommendations.runs import content
+from recommendations.runs.comparison import student_fingerprints
+from recommendations.runs.models import Run, StudentAdvice, StudentRisk
+
+_RISK_COLUMNS = ["student_id", "risk", "reasons", "risk_if_passed"]
+Rows = tuple[list[StudentAdvice], list[StudentRisk]]
+
+
+def compute(run: Run, models: pipeline.Models, tables: Tables) -> Rows:
+    """Unsaved rows for the students of `tables`, with nobody flagged yet."""
+    block = pipeline.advise_students(models, tables, Options.from_json(run.options))
+    fingerprints = student_fingerprints(tables)
+    advice = {
+        student["student_id"]: StudentAdvice(
+            run=run,
+            student_id=student["student_id"],
+            programme=student["programme"],
+            semester=student["semester"],
+            course_set=course_set,
+            content=packed,
+            fingerprint=fingerprints[student["student_id"]],
+        )
+        for student, course_set, packed in content.pack(block.students, block.courses)
+    }
+    risks = []
+    if block.risk is not None:
+        values = block.risk[_RISK_COLUMNS].astype(object)
+        for row in values.where(values.notna(), None).to_dict("records"):
+            risks.append(StudentRisk(run=run, programme=advice[row["student_id"]].programme, flagged=False, **row))
+    return list(advice.values()), risks
+
+
+def save(rows: Rows) -> None:
+    """Students who were removed since the run read the records are left out."""
+    advice, risks = rows
+    present = set(Student.objects.filter(pk__in=[row.student_id for row in advice]).values_list("pk", flat=True))
+    StudentAdvice.objects.bulk_create([row for row in advice if row.student_id in present], batch_size=500)
+    StudentRisk.objects.bulk_create([row for row in risks if row.student_id in present], batch_size=500)
+
+
+def set_flags(run: Run, models: pipeline.Models, programmes: Collection[str] | None = None) -> list[str]:
+    """Flag within each programme's capacity. Returns the students whose flag changed."""
+    rows = run.risks.all() if programmes is None else run.risks.filter(programme__in=programmes)
+    columns = [*_RISK_COLUMNS, "programme", "flagged", "pk"]
+    stored = pd.DataFrame(rows.order_by("pk").values_list(*columns), columns=columns)
+    if stored.empty:
+        return []
+    flags = pipeline.flag_risks(models, stored, stored[_RISK_COLUMNS], Options.from_json(run.options))
+    assert flags is not None
+    changed = stored[flags.flagged != stored.flagged]
+    for flagged in (True, False):
+        StudentRisk.objects.filter(pk__in=changed.pk[changed.flagged != flagged].tolist()).update(flagged=flagged)
+    return changed.student_id.tolist()
+
+
+def load_advice(run: Run) -> Advice:
+    """The run as the engine gave it."""
+    rows = sorted(run.advice.values_list("student_id", "content"))
+    students, courses = content.unpack(packed for _, packed in rows)
+    columns = [*_RISK_COLUMNS, "flagged"]
+    risk = pd.DataFrame(sorted(run.risks.values_list(*columns), key=lambda row: row[0]), columns=columns)
+    return Advice(run.term, pd.DataFrame(students), courses, None if risk.empty else risk, run.card, run.messages)
