@@ -1,0 +1,101 @@
+"""What students and advisors have said about the advice. It is people's work, so no import or run removes it."""
+
+from django.db import models
+from django.utils import timezone
+
+from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Course, Student
+
+
+class Choice(models.Model):
+    """A student's decision on one course. Pins and swaps hold for `term`; a dismissal holds until it is undone."""
+
+    class Kind(models.TextChoices):
+        PINNED = "pinned"
+        DISMISSED = "dismissed"
+        SWAPPED = "swapped"
+
+    student = models.ForeignKey(Student, models.PROTECT, related_name="course_choices")
+    course = models.ForeignKey(Course, models.PROTECT, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    # What takes the place of a swapped course.
+    instead = models.ForeignKey(Course, models.PROTECT, null=True, blank=True, related_name="+")
+    term = models.CharField(max_length=ID_LENGTH, blank=True)
+    made_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["student", "course"], name="one_choice")]
+
+    def __str__(self) -> str:
+        return f"{self.course_id}: {self.kind}"
+
+
+class Steering(models.Model):
+    """What matters to a student."""
+
+    student = models.OneToOneField(Student, models.PROTECT, primary_key=True, related_name="steering")
+    # Interest, timing and grade, each from 0 to 100. Empty: the institution's.
+    weights = models.JSONField(default=list, blank=True)
+    departments = models.JSONField(default=list, blank=True)
+    # A `Load` of the engine.
+    load = models.CharField(max_length=10, default="usual")
+
+    def __str__(self) -> str:
+        return "Steering"
+
+
+class Direction(models.Model):
+    """An advisor's word for or against one course. It holds until it is withdrawn."""
+
+    class Kind(models.TextChoices):
+        RECOMMENDED = "recommended"
+        EXCLUDED = "excluded"
+
+    student = models.ForeignKey(Student, models.PROTECT, related_name="directions")
+    course = models.ForeignKey(Course, models.PROTECT, related_name="+")
+    kind = models.CharField(max_length=12, choices=Kind)
+    reason = models.TextField(help_text="The student sees this.")
+    given_by = models.CharField(max_length=NAME_LENGTH, blank=True)
+    given_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["student", "course"], name="one_direction")]
+
+    def __str__(self) -> str:
+        return f"{self.course_id}: {self.kind}"
+
+
+class Question(models.Model):
+    student = models.ForeignKey(Student, models.PROTECT, related_name="questions")
+    course = models.ForeignKey(Course, models.PROTECT, null=True, blank=True, related_name="+")
+    text = models.TextField()
+    asked_at = models.DateTimeField(default=timezone.now)
+    answer = models.TextField(blank=True)
+    answered_by = models.CharField(max_length=NAME_LENGTH, blank=True)
+    answered_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-asked_at", "-pk"]
+        indexes = [models.Index(fields=["asked_at"], condition=models.Q(answered_at=None), name="unanswered_question")]
+
+    def __str__(self) -> str:
+        return f"Question {self.pk}"
+
+
+class Feedback(models.Model):
+    """A student's opinion of one recommendation. A later one for the same term replaces it."""
+
+    student = models.ForeignKey(Student, models.PROTECT, related_name="feedback")
+    course = models.ForeignKey(Course, models.PROTECT, related_name="+")
+    term = models.CharField(max_length=ID_LENGTH)
+    helpful = models.BooleanField()
+    comment = models.TextField(blank=True)
+    # The sentences that the student was given, which a later run may change.
+    reasons = models.TextField("reasons shown", blank=True)
+    given_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "feedback"
+        constraints = [models.UniqueConstraint(fields=["student", "course", "term"], name="one_feedback")]
+
+    def __str__(self) -> str:
+        return f"Feedback on {self.course_id}"
