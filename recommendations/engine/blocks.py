@@ -58,10 +58,9 @@ def split(history: History, options: Options) -> Iterator[tuple[History, Options
 def advise_block(models: Models, history: History, options: Options) -> Block:
     catalogue, standing = history.catalogue, Standing(history)
     requirements = open_requirements(standing)
-    name = models.method_in_use(options.method)
     scores = Scores(np.zeros(standing.eligible.shape, np.float32))
     if len(history):
-        scores = method(name).score(models.states[name], standing, options)
+        scores = method(options.method).score(models.states[options.method], standing, options)
     limits, stated = _credit_limits(models, standing, options)
     students, courses = _kept(standing, scores.values, requirements.required, limits)
     score = scores.values[students, courses].astype(float)

@@ -107,7 +107,7 @@ class History:
     def after_passing(self, students: np.ndarray, courses: np.ndarray, quality: Any = np.nan) -> "History":
         """A scenario: the next regular term, with these pairs passed in this one. Courses in progress stay so."""
         calendar = self.calendar.extended(self.term, 1)
-        added = (students, self.now, courses, PASSED, quality)
+        added: tuple[Any, ...] = (students, self.now, courses, PASSED, quality)
         records = Records(
             *(
                 np.concatenate([column, np.broadcast_to(more, len(students)).astype(column.dtype)])

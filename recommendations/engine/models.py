@@ -56,9 +56,6 @@ class Models:
             compiled = self._compiled = (tables, Catalogue(tables, self.basis["coverage"], as_trained=True))
         return compiled[1]
 
-    def method_in_use(self, name: str) -> str:
-        return name
-
 
 def _basis(history: History) -> State:
     catalogue, names = history.catalogue, history.calendar.names

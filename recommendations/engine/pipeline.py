@@ -122,7 +122,7 @@ def summary(models: Models, options: Options) -> tuple[dict[str, Any], list[str]
         "model_version": MODEL_VERSION,
         "term": models.term,
         "method": options.method,
-        "method_used": models.method_in_use(options.method),
+        "method_used": states.get(options.method, {}).get("card", {}).get("used", options.method),
         **{"data" if part == BASIS else part: state["card"] for part, state in states.items() if "card" in state},
         "coverage": models.basis["coverage"],
     }

@@ -16,7 +16,7 @@ from recommendations.engine.options import Options
 from recommendations.engine.storage import State
 
 MODULES = {
-    "ranker": "recommendations.engine.methods.popular",
+    "ranker": "recommendations.engine.methods.ranker",
     "neighbours": "recommendations.engine.papers.neighbours",
     "hybrid": "recommendations.engine.papers.hybrid",
     "popular": "recommendations.engine.methods.popular",

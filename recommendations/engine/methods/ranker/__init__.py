@@ -1,0 +1,112 @@
+"""The default method: a learned chance that this student takes this course next."""
+
+from typing import Any
+
+import numpy as np
+
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.history import History
+from recommendations.engine.methods import Scores, popular
+from recommendations.engine.methods.ranker import boosting, texts
+from recommendations.engine.methods.ranker.examples import Examples, examples, recall
+from recommendations.engine.methods.ranker.features import candidates
+from recommendations.engine.methods.ranker.patterns import Past
+from recommendations.engine.options import Options
+from recommendations.engine.storage import State
+from recommendations.engine.vocabulary import MIN_GROUP
+
+TRAINING_TERMS = 4
+# The students of each training term.
+TRAINING_STUDENTS = 1_500
+FOLDS = 3
+
+
+def fit(history: History, options: Options) -> State:
+    """The state's `card` has the self-check, and under "used" the method that scores: this one or `popular`."""
+    past, likeness = Past(history, TRAINING_TERMS), texts.likeness(history.catalogue)
+    terms, finished = past.terms[1:][-TRAINING_TERMS:], history.finished_terms.tolist()
+    held_out = max((term for term in terms if term in finished), default=max(terms, default=-1))
+    found = {
+        term: own
+        for term in terms
+        if (own := examples(past, term, likeness, TRAINING_STUDENTS, history if term == held_out else None))
+    }
+    if held_out not in found or len(found[held_out].taken) < 2 * MIN_GROUP or not _teaches(found[held_out].took):
+        message = "The records are too few to learn and test course choice, so courses are ranked by popularity."
+        return _fallback(history, options, {"check": None}, [message])
+
+    names = history.calendar.names
+    check = {
+        "term": names[held_out],
+        **_check([own for term, own in found.items() if term < held_out], found[held_out]),
+    }
+    card = {
+        "check": check,
+        "terms": [names[term] for term in found],
+        "examples": sum(len(e.took) for e in found.values()),
+    }
+    messages = []
+    if check["by"] == "students":
+        messages.append("The history is too short to hold a term out, so course choice was cross-validated by student.")
+    if check["recall"] <= check["baseline_recall"]:
+        messages.append(
+            f"On {check['term']} the ranker did not beat popularity (recall {check['recall']:.2f} against "
+            f"{check['baseline_recall']:.2f}), so courses are ranked by popularity."
+        )
+        return _fallback(history, options, card, messages)
+    return {
+        "booster": _trained(list(found.values())).save_raw("ubj"),
+        "patterns": past.patterns(history.now),
+        "likeness": likeness,
+        "card": {"used": "ranker", **card},
+        "messages": messages,
+    }
+
+
+def score(state: State, standing: Standing, options: Options) -> Scores:
+    if "popular" in state:
+        return popular.score(state["popular"], standing, options)
+    if "loaded" not in state:
+        state["loaded"] = boosting.load(state["booster"])
+    found = candidates(state["patterns"], state["likeness"], standing)
+    chances = boosting.chances(state["loaded"], found.features)
+    # Other courses come after every candidate.
+    least = np.full(len(standing.history), 0.01, np.float32)
+    np.minimum.at(least, found.students, chances)
+    values = found.prior * least[:, None]
+    values[found.students, found.courses] = chances
+    return Scores(values)
+
+
+def _fallback(history: History, options: Options, card: dict[str, Any], messages: list[str]) -> State:
+    return {"popular": popular.fit(history, options), "card": {"used": "popular", **card}, "messages": messages}
+
+
+def _teaches(took: np.ndarray) -> bool:
+    return bool(min(took.sum(), (~took).sum()) >= MIN_GROUP)
+
+
+def _trained(terms: list[Examples]) -> Any:
+    return boosting.train(
+        np.vstack([t.features for t in terms]), np.concatenate([t.took for t in terms]), terms[0].names
+    )
+
+
+def _check(earlier: list[Examples], held_out: Examples) -> dict[str, Any]:
+    """Recall on the held-out term, learning from earlier terms or, without any, from its other students."""
+    by_term = bool(earlier) and _teaches(np.concatenate([term.took for term in earlier]))
+    if by_term:
+        chances = boosting.chances(_trained(earlier), held_out.features)
+    else:
+        chances = np.zeros(len(held_out.took), np.float32)
+        folds = (held_out.lot * 2**20).astype(int)[held_out.students] % FOLDS
+        for fold in range(FOLDS):
+            if _teaches(held_out.took[learn := folds != fold]):
+                booster = boosting.train(held_out.features[learn], held_out.took[learn], held_out.names)
+                chances[~learn] = boosting.chances(booster, held_out.features[~learn])
+    return {
+        "by": "term" if by_term else "students",
+        "students": len(held_out.taken),
+        "recall": round(float(recall(held_out, chances).mean()), 4),
+        "baseline_recall": round(float((held_out.baseline_hits / held_out.taken).mean()), 4),
+    }

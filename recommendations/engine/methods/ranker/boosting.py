@@ -1,0 +1,51 @@
+"""Gradient-boosted trees for the chance that a student takes a candidate course."""
+
+import numpy as np
+import xgboost
+
+SETTINGS = {
+    "objective": "binary:logistic",
+    # One thread, so that the trees are the same on every machine. Runs are parallel over parts and blocks instead.
+    "nthread": 1,
+    "max_depth": 5,
+    "eta": 0.1,
+    "max_bin": 32,
+    "min_child_weight": 2,
+    "colsample_bynode": 0.4,
+    "reg_lambda": 5,
+}
+ROUNDS = 100
+# More of these never makes a course less likely. That keeps trees sensible where the history is short.
+RISING = {
+    *("prior", "ridge", "follows", "follows_most", "uptake", "uptake_latest", "uptake_semester"),
+    *("near_share", "near_uptake", "wide_share", "wide_uptake"),
+    *("share", "share_latest", "share_season", "share_level", "share_overall", "share_of_alike"),
+    *("need", "of_best", "of_all", "department", "department_latest", "alike_taken"),
+}
+FALLING = {"place", "offered_in_vain"}
+# With more examples than this, most of the unlikely courses that were not taken are left out, and the rest weigh more.
+THIN_ABOVE, LIKELY_PLACES, THINNING = 60_000, 12, 4
+
+
+def train(features: np.ndarray, took: np.ndarray, names: list[str]) -> xgboost.Booster:
+    # Ordered by content, so that neither ids nor the order of rows reach the trees.
+    mixers = np.random.default_rng(0).integers(0, 2**31, len(names), np.uint32) * 2 + 1
+    lot = (np.nan_to_num(features, nan=-1).view(np.uint32) >> 9) @ mixers
+    order, weight = np.lexsort((took, lot)), np.ones(len(took), np.float32)
+    if len(took) > THIN_ABOVE:
+        unlikely = ~took & (features[:, names.index("place")] >= LIKELY_PLACES)
+        weight[unlikely] = THINNING * ((lot[unlikely] >> 16) % THINNING == 0)
+        order = order[weight[order] > 0]
+    data = xgboost.QuantileDMatrix(
+        features[order], took[order], weight=weight[order], max_bin=SETTINGS["max_bin"], nthread=1
+    )
+    constraints = tuple((name in RISING) - (name in FALLING) for name in names)
+    return xgboost.train(SETTINGS | {"monotone_constraints": constraints}, data, ROUNDS)
+
+
+def load(data: bytes) -> xgboost.Booster:
+    return xgboost.Booster({"nthread": 1}, model_file=bytearray(data))
+
+
+def chances(booster: xgboost.Booster, features: np.ndarray) -> np.ndarray:
+    return booster.inplace_predict(features) if len(features) else np.zeros(0, np.float32)

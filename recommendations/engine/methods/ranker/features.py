@@ -1,0 +1,197 @@
+"""Each student's candidate courses, and what the ranker knows about each pair."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from recommendations.engine.arrays import best, firsts, places, ranges
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.methods.ranker import pools
+from recommendations.engine.requirements import open_requirements
+from recommendations.engine.rows import IN_PROGRESS, WITHDRAWN
+from recommendations.engine.storage import State
+
+CANDIDATES = 50
+Columns = dict[str, np.ndarray]
+
+
+class Candidates(NamedTuple):
+    # Students × courses: a quick score from 0 to 1, which picks the candidates and orders all other courses.
+    prior: np.ndarray
+    students: np.ndarray
+    courses: np.ndarray
+    # Pairs × features.
+    features: np.ndarray
+    names: list[str]
+
+
+def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) -> Candidates:
+    history, catalogue = standing.history, standing.catalogue
+    records, requirements = history.records, open_requirements(standing)
+    level = history.programme * pools.SEMESTERS + history.semester.clip(max=pools.SEMESTERS) - 1
+    programmes, programme = np.unique(history.programme, return_inverse=True)
+    shares = {name: table[programmes].toarray() for name, table in patterns["by_programme"].items()}
+    shares["share_of_alike"] = (shares["share"] @ likeness) / (likeness.sum(axis=0) + 0.5)
+    by_level, by_course = patterns["by_level"][level].toarray(), patterns["by_course"]
+    planned = catalogue.curricula.semester[history.versions[:, 0]]
+
+    new = np.isnan(by_course["usual_semester"]).astype(np.float32)
+    usual = (
+        0.2 * shares["share"] + 0.1 * new * shares["share_of_alike"] + 0.02 * by_course["share_overall"] + 0.001 * new
+    )
+    prior = 0.3 * by_level + usual.astype(np.float32)[programme]
+    prior += np.float32(0.002) * (requirements.group > 0) + np.float32(0.05) * requirements.required
+    prior += np.float32(0.1) * ((planned > 0) & (planned <= history.semester[:, None]))
+    prior[records.student, records.course] += 0.1
+    inputs, pooled = pools.Inputs(standing), []
+    for code in programmes.tolist():
+        if pool := patterns["pools"].get(str(code)):
+            own = np.flatnonzero(history.programme == code)
+            found = pools.features(pool, inputs.before(own, pool["courses"]))
+            mixed = [found[pools.FEATURES.index(name)] for name in ("ridge", "follows", "wide_uptake")]
+            prior[np.ix_(own, pool["courses"])] += 0.2 * np.sum(mixed, axis=0).clip(0)
+            pooled.append((own, pool["courses"], found))
+
+    students, courses = best(prior, np.ascontiguousarray(standing.eligible), CANDIDATES + 1)
+    # Whatever ties with the first course left out is left out too, so that no id decides.
+    cut, last = np.full(len(history), -1, np.float32), places(students) == CANDIDATES
+    cut[students[last]] = prior[students[last], courses[last]]
+    kept = prior[students, courses] > cut[students]
+    students, courses = students[kept], courses[kept]
+    pair = (students, courses)
+
+    semester, plan = history.semester[students], np.where(planned[pair] > 0, planned[pair], np.nan)
+    columns = {
+        "prior": prior[pair],
+        **_pooled(pooled, students, courses, prior.shape),
+        **{name: table[programme[students], courses] for name, table in shares.items()},
+        **{name: values[courses] for name, values in by_course.items()},
+        "share_level": by_level[pair],
+        "late": semester - by_course["usual_semester"][courses],
+        "plan_semester": plan,
+        "plan_late": semester - plan,
+        "need": (planned[pair] >= 0).astype(int) + (requirements.group[pair] > 0) + requirements.required[pair],
+        "credits": catalogue.credits[courses],
+        **_rules(standing, students, courses),
+        **_own_course(standing, students, courses),
+        **_taste(standing, likeness, students, courses),
+        **{name: values[students] for name, values in _student(standing).items()},
+    }
+    columns |= _rivalry(columns, students, len(history))
+    features = np.empty((len(columns), len(students)), np.float32)
+    for row, values in zip(features, columns.values(), strict=True):
+        row[:] = values
+    return Candidates(prior / (prior + 1), students, courses, np.ascontiguousarray(features.T), list(columns))
+
+
+def _pooled(pooled: list, students: np.ndarray, courses: np.ndarray, shape: tuple[int, ...]) -> Columns:
+    table = np.full((len(pools.FEATURES), len(students)), np.nan, np.float32)
+    for own, common, found in pooled:
+        row, column = np.full(shape[0], -1), np.full(shape[1], -1)
+        row[own], column[common] = np.arange(len(own)), np.arange(len(common))
+        pairs = np.flatnonzero((row[students] >= 0) & (column[courses] >= 0))
+        table[:, pairs] = found[:, row[students[pairs]], column[courses[pairs]]]
+    return dict(zip(pools.FEATURES, table, strict=True))
+
+
+def _latest_records(standing: Standing) -> np.ndarray:
+    """Students × courses: the position of the latest record, or -1."""
+    records = standing.history.records
+    latest = np.full(standing.eligible.shape, -1, np.int32)
+    np.maximum.at(latest, (records.student, records.course), np.arange(len(records.term), dtype=np.int32))
+    return latest
+
+
+def _ago(standing: Standing) -> np.ndarray:
+    """For each record, the regular terms since. A last entry, NaN, answers position -1."""
+    history = standing.history
+    counted = np.cumsum(history.regular)
+    return np.append(counted[history.now] - counted[history.records.term], np.nan)
+
+
+def _own_course(standing: Standing, students: np.ndarray, courses: np.ndarray) -> Columns:
+    records, latest = standing.history.records, _latest_records(standing)[students, courses]
+    return {
+        "attempts": standing.attempts[students, courses],
+        "tried_ago": _ago(standing)[latest],
+        "tried_status": np.append(records.status, np.nan)[latest],
+        "tried_grade": np.append(records.quality, np.nan)[latest],
+    }
+
+
+def _rules(standing: Standing, students: np.ndarray, courses: np.ndarray) -> Columns:
+    """How surely, how lately and how well the student has met the prerequisites."""
+    catalogue, circuit = standing.catalogue, standing.catalogue.prerequisite_circuit
+    inside = circuit.leaves < catalogue.size
+    owners, leaves = circuit.owners[inside], circuit.leaves[inside]
+    starts = np.searchsorted(owners, np.arange(catalogue.size + 1))
+    lengths = np.diff(starts)[courses]
+    pair = np.repeat(np.arange(len(courses)), lengths)
+    latest = _latest_records(standing)[students[pair], leaves[ranges(starts[courses], lengths)]]
+    ago, grade = np.full((2, len(courses)), np.nan)
+    opens = np.flatnonzero(firsts(pair))
+    if len(pair):
+        ago[pair[opens]] = np.fmin.reduceat(_ago(standing)[latest], opens)
+        grade[pair[opens]] = np.fmin.reduceat(np.append(standing.history.records.quality, np.nan)[latest], opens)
+    return {
+        "prerequisite_level": standing.prerequisite_level[students, courses] + ~circuit.stated[courses],
+        "prerequisite_ago": ago,
+        "prerequisite_grade": grade,
+        "needs_partner": standing.needs_partner[students, courses],
+        "unlocks": np.bincount(leaves, minlength=catalogue.size)[courses],
+    }
+
+
+def _taste(standing: Standing, likeness: sparse.csr_array, students: np.ndarray, courses: np.ndarray) -> Columns:
+    """How much of what the student chose lies in the course's department, or is like the course."""
+    history, department = standing.history, standing.catalogue.department
+    records, departments = history.records, len(standing.catalogue.departments)
+    columns = {}
+    for name, which in (("", records.attended), ("_latest", records.term == history.last_term[records.student])):
+        cells = records.student[which].astype(np.int64) * departments + department[records.course[which]]
+        count = np.bincount(cells, minlength=len(history) * departments)[students * departments + department[courses]]
+        columns[f"department{name}"] = count / (history.total(which)[students] + 1)
+    columns["alike_taken"] = (history.matrix(records.attended) @ likeness).toarray()[students, courses]
+    return columns
+
+
+def _student(standing: Standing) -> Columns:
+    history, records = standing.history, standing.history.records
+    latest = records.term == history.last_term[records.student]
+    settled_term = np.full(len(history), -1, np.int32)
+    np.maximum.at(settled_term, records.student[records.settled], records.term[records.settled])
+    lately = records.settled & (records.term == settled_term[records.student])
+    graded = ~np.isnan(records.quality)
+
+    def mean(values: np.ndarray, which: np.ndarray) -> np.ndarray:
+        count = history.total(which)
+        return history.total(np.where(which, values, 0)) / np.where(count > 0, count, np.nan)
+
+    return {
+        "semester": history.semester,
+        "earned": standing.credits_if_passed,
+        "load": history.total(latest),
+        "pace": history.total(records.passed | (records.status == IN_PROGRESS)) / history.semester,
+        "passing": mean(records.passed, records.settled),
+        "passing_lately": mean(records.passed, lately),
+        "withdrawing": mean(records.status == WITHDRAWN, records.settled),
+        "grade": mean(records.quality, graded),
+        "away": (history.last_term >= 0) & (history.last_term < history.latest),
+        "changed": history.entered > history.students.start,
+        "truncated": history.truncated,
+    }
+
+
+def _rivalry(columns: Columns, students: np.ndarray, count: int) -> Columns:
+    """How a course compares with the student's other candidates, which come in the order of `prior`."""
+    # Rounded, so that the sums do not depend on the order of equal candidates.
+    prior, uptake = columns["prior"], (np.nan_to_num(columns["wide_uptake"]) * 1024).round() / 1024
+    opens = firsts(students, prior)
+    return {
+        "place": places(students)[opens][np.cumsum(opens) - 1],
+        "of_best": prior / (prior[firsts(students)][np.cumsum(firsts(students)) - 1] + 1e-6),
+        "of_all": uptake / (np.bincount(students, uptake, count)[students] + 0.1),
+        "required_open": np.bincount(students, columns["need"] == 3, count)[students],
+        "retakes_open": np.bincount(students, ~np.isnan(columns["tried_ago"]), count)[students],
+    }

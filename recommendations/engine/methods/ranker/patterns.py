@@ -1,0 +1,162 @@
+"""What was usual before a term: how often each course was taken, by whom, and how it went."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from recommendations.engine.arrays import firsts, places
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.history import History
+from recommendations.engine.methods.ranker import pools
+from recommendations.engine.rows import Records, take
+from recommendations.engine.storage import State
+
+# A programme's pool covers at most this many courses.
+POOL_COURSES = 160
+# The students per term in all pools together, and the least and the most in one.
+POOL_STUDENTS, POOL_LEAST, POOL_MOST = 9_000, 60, 700
+BLOCK_CELLS = 2_000_000
+TERMS = len(pools.RECENCY)
+
+
+class Past:
+    """The history's recent terms, each seen as today's is: with the term before it finished or not."""
+
+    def __init__(self, history: History, terms: int) -> None:
+        self.terms = history.past_terms[-(terms + TERMS) :].tolist()
+        self.pending_share = history.pending_share
+        self.history = history = history.select(history.last_term >= min(self.terms, default=0))
+        records = history.records
+        recent = records.attended & np.isin(records.term, self.terms)
+        self._records: Records = take(records, recent)
+        self._programme, self._semester = history.record_programme[recent], history.record_semester[recent]
+        self.lot = _lots(history)
+        self._courses = self._common_courses()
+        self._visits: dict[int, dict[int, pools.Visits]] = {}
+
+    def attending(self, term: int) -> np.ndarray:
+        return np.unique(self._records.student[self._records.term == term])
+
+    def blocks(self, term: int, students: np.ndarray) -> Iterator[tuple[np.ndarray, Standing, np.ndarray]]:
+        """Blocks of these students: who they are, where they stood before `term`, and a mask of what they then took."""
+        size = BLOCK_CELLS // (self.history.catalogue.size + 1) + 1
+        students = students[np.argsort(self.history.programme[students], kind="stable")]
+        for start in range(0, len(students), size):
+            some = students[start : start + size]
+            block = self.history.select(some)
+            pending = self.lot[some] * 1024 % 1 < round(self.pending_share, 1)
+            standing, records = Standing(block.at(term, pending)), block.records
+            took = np.zeros(standing.eligible.shape, bool)
+            then = (records.term == term) & records.attended
+            took[records.student[then], records.course[then]] = True
+            yield some, standing, took
+
+    def patterns(self, term: int) -> State:
+        """From the terms before `term` alone."""
+        earlier = [t for t in reversed(self.terms) if t < term][:TERMS]
+        visits = [self._visits_in(t) for t in earlier]
+        found = {
+            str(programme): pools.fit(courses, [own.get(programme) for own in visits])
+            for programme, courses in self._courses.items()
+        }
+        return {"pools": {key: pool for key, pool in found.items() if pool}, **self._counts(term, earlier)}
+
+    def _counts(self, term: int, earlier: list[int]) -> State:
+        history, catalogue = self.history, self.history.catalogue
+        records, size, seasons = self._records, catalogue.size, history.calendar.seasons
+        opens = firsts(records.student, records.term)
+
+        def share(terms: list[int], group: np.ndarray, groups: int) -> sparse.csr_array:
+            weights = np.zeros(len(seasons))
+            weights[terms] = pools.RECENCY[: len(terms)]
+            some = np.flatnonzero(weights[records.term])
+            weight, own = weights[records.term[some]], group[some]
+            table = sparse.csr_array((weight, (own, records.course[some])), (groups, size))
+            table.data /= (
+                np.repeat(np.bincount(own, weight * opens[some], groups), np.diff(table.indptr)) + pools.RECENCY[0]
+            )
+            return table.astype(np.float32)
+
+        programmes = len(catalogue.programmes)
+        level = self._programme * pools.SEMESTERS + self._semester.clip(max=pools.SEMESTERS) - 1
+        same_season = [t for t in earlier if seasons[t] == seasons[term]]
+        recent = np.isin(records.term, earlier)
+        known = recent & records.settled
+        if self.pending_share > 0.5:
+            known &= records.term != max(earlier, default=-1)
+        graded = known & ~np.isnan(records.quality)
+        taught = np.zeros((len(seasons), size), bool)
+        taught[records.term, records.course] = True
+        taught = taught[earlier]
+        offered = np.array([catalogue.offered(history.calendar.names[t], history.calendar) > 1 for t in earlier], bool)
+        return {
+            "by_programme": {
+                "share": share(earlier, self._programme, programmes),
+                "share_latest": share(earlier[:1], self._programme, programmes),
+                "share_season": share(same_season, self._programme, programmes),
+            },
+            "by_level": share(earlier, level, programmes * pools.SEMESTERS),
+            "by_course": {
+                "share_overall": share(earlier, np.zeros_like(level), 1).toarray()[0],
+                "pass_rate": _mean(records.course[known], records.passed[known], size),
+                "mean_grade": _mean(records.course[graded], records.quality[graded], size),
+                "usual_semester": _mean(records.course[recent], self._semester[recent], size, 0),
+                "taught_ago": np.vstack([taught, np.ones(size, bool)]).argmax(axis=0) + 9.0 * ~taught.any(axis=0),
+                "offered_in_vain": (offered.reshape(taught.shape) & ~taught).sum(axis=0),
+            },
+        }
+
+    def _common_courses(self) -> dict[int, np.ndarray]:
+        """For each programme, its most taken courses. Those that tie with the first one left out are left out too."""
+        size = self.history.catalogue.size
+        cells, count = np.unique(self._programme.astype(np.int64) * size + self._records.course, return_counts=True)
+        programme, course = np.divmod(cells, size)
+        common = {}
+        for code in np.unique(programme).tolist():
+            own = slice(*np.searchsorted(programme, [code, code + 1]))
+            counts = np.sort(count[own])[::-1]
+            common[code] = course[own][count[own] > (counts[POOL_COURSES] if len(counts) > POOL_COURSES else 0)]
+        return {code: courses for code, courses in common.items() if len(courses)}
+
+    def _visits_in(self, term: int) -> dict[int, pools.Visits]:
+        if term not in self._visits:
+            then = np.flatnonzero(self._records.term == term)
+            then = then[firsts(self._records.student[then])]
+            students, programme = self._records.student[then], self._programme[then]
+            quota = np.clip(POOL_STUDENTS // max(len(self._courses), 1), POOL_LEAST, POOL_MOST)
+            order = np.lexsort((self.lot[students], programme))
+            cut = np.ones(len(self.history.catalogue.programmes))
+            beyond = order[places(programme[order]) == quota]
+            cut[programme[beyond]] = self.lot[students[beyond]]
+            found: dict[int, list[pools.Visits]] = {}
+            for _, standing, took in self.blocks(term, students[self.lot[students] < cut[programme]]):
+                inputs, programme = pools.Inputs(standing), standing.history.programme
+                for code in self._courses.keys() & set(programme.tolist()):
+                    own, courses = np.flatnonzero(programme == code), self._courses[code]
+                    cells = np.ix_(own, courses)
+                    visits = pools.Visits(inputs.before(own, courses), standing.eligible[cells], took[cells])
+                    found.setdefault(code, []).append(visits)
+            self._visits[term] = {
+                code: pools.Visits(*map(np.vstack, zip(*own, strict=True))) for code, own in found.items()
+            }
+        return self._visits[term]
+
+
+def _mean(keys: np.ndarray, values: np.ndarray, size: int, shrink: int = 5) -> np.ndarray:
+    """Per key, drawn towards the overall mean; NaN without any value."""
+    count, overall = np.bincount(keys, minlength=size), values.mean(dtype=float) if len(values) else 0
+    mean = (np.bincount(keys, values, size) + shrink * overall) / (count + shrink).clip(1)
+    return np.where(count > 0, mean, np.nan).astype(np.float32)
+
+
+def _lots(history: History) -> np.ndarray:
+    """A number from 0 to 1 per student, for drawing samples. It follows from their records, and not from any id."""
+    records = history.records
+    takers = np.bincount(records.course)[records.course].astype(np.int64)
+    grade = np.nan_to_num(records.quality * 1000, nan=1001).round().astype(np.int64)
+    marks = np.zeros(len(history), np.uint64)
+    age = history.now - records.term.astype(np.int64)
+    np.add.at(marks, records.student, pd.util.hash_array(((takers << 12 | age) << 4 | records.status) << 10 | grade))
+    return (pd.util.hash_array(marks) >> np.uint64(11)) / 2.0**53
