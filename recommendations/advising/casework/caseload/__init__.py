@@ -1,0 +1,1 @@
+"""An advisor's students as a list, and who looks after whom."""

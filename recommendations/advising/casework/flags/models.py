@@ -1,0 +1,138 @@
+from datetime import date
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from recommendations.advising.people.access import Viewer, advised_by
+from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Advisor, Student
+from recommendations.runs.models import ProgrammeSettings, Settings
+
+
+def risk_is_hidden() -> Q:
+    """For rows with a `student` and a `programme`: a switch, or the student's own choice, has turned risk off."""
+    off = ProgrammeSettings.objects.filter(risk=False).values("programme")
+    return Q(models.Exists(Settings.objects.filter(risk=False))) | Q(student__no_risk=True) | Q(programme__in=off)
+
+
+class FlagQuerySet(models.QuerySet["Flag"]):
+    def shown(self) -> "FlagQuerySet":
+        """Without the model's flags where risk is turned off. Whatever shows or counts flags starts here."""
+        return self.exclude(Q(kind=Flag.Kind.RISK) & risk_is_hidden())
+
+    def visible_to(self, viewer: Viewer) -> "FlagQuerySet":
+        return self.shown().filter(student__in=advised_by(viewer))
+
+    def live(self) -> "FlagQuerySet":
+        """Those whose cause stands, and that nobody has closed."""
+        return self.filter(active=True, state__in=Flag.UNCLOSED)
+
+    def waiting(self, today: date) -> "FlagQuerySet":
+        """Those that belong in today's queue."""
+        return self.live().filter(Q(state=Flag.State.OPEN) | Q(due_on__lte=today))
+
+
+class Flag(models.Model):
+    """A reason to talk to a student. Its identity is the student, the kind and the subject."""
+
+    class Kind(models.TextChoices):
+        RISK = "risk", _("Risk of leaving")
+        LAST_ATTEMPT = "last_attempt", _("Last attempt")
+        BEHIND = "behind", _("Behind the study plan")
+        NOT_REGISTERED = "not_registered", _("Not registered")
+        INACTIVE = "inactive", _("Inactive in Moodle")
+        LOW_TOTAL = "low_total", _("Below the pass mark")
+        MANUAL = "manual", _("Raised by an advisor")
+
+    class State(models.TextChoices):
+        OPEN = "open", _("Open")
+        CONTACTED = "contacted", _("Contacted")
+        SNOOZED = "snoozed", _("Snoozed")
+        RESOLVED = "resolved", _("Resolved")
+        DISMISSED = "dismissed", _("Dismissed")
+
+    class Outcome(models.TextChoices):
+        SUPPORTED = "supported", _("Talked, and agreed next steps")
+        PLAN_CHANGED = "plan_changed", _("Study plan changed")
+        REFERRED = "referred", _("Referred to another service")
+        LEAVING = "leaving", _("Leaving or taking a break")
+        NO_REPLY = "no_reply", _("Could not be reached")
+        NOT_NEEDED = "not_needed", _("No help needed")
+        WRONG_DATA = "wrong_data", _("The data is wrong")
+
+    class News(models.TextChoices):
+        NEW = "new", _("New")
+        WORSENED = "worsened", _("Worsened")
+        RETURNED = "returned", _("Returned")
+
+    UNCLOSED = (State.OPEN, State.CONTACTED, State.SNOOZED)
+
+    student = models.ForeignKey(Student, models.PROTECT, related_name="flags", db_index=False)
+    kind = models.CharField(max_length=15, choices=Kind)
+    # The course, for the kinds that are about one.
+    subject = models.CharField(max_length=ID_LENGTH, blank=True)
+    programme = models.CharField(max_length=NAME_LENGTH, blank=True)
+    # {"code": …, "values": {…}}, which `reasons.py` words in the reader's language.
+    reason = models.JSONField()
+    urgency = models.FloatField(default=0)
+    # How bad it is, in the kind's own unit, and what occasion it is about, such as a term.
+    severity = models.FloatField(default=0)
+    occasion = models.CharField(max_length=NAME_LENGTH, blank=True)
+    # The same two when the flag was raised or last acted on. New evidence is measured from here.
+    known_severity = models.FloatField(default=0)
+    known_occasion = models.CharField(max_length=NAME_LENGTH, blank=True)
+    # False while the cause is gone, or the student is.
+    active = models.BooleanField(default=True)
+    news = models.CharField(max_length=10, choices=News, blank=True, default=News.NEW)
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    outcome = models.CharField(max_length=15, choices=Outcome, blank=True)
+    owner = models.ForeignKey(Advisor, models.SET_NULL, null=True, blank=True, related_name="flags")
+    # When a contacted or snoozed flag comes back to the queue.
+    due_on = models.DateField(null=True, blank=True)
+    raised_at = models.DateTimeField(default=timezone.now)
+    # The first contact since `raised_at`.
+    contacted_at = models.DateTimeField(null=True, blank=True)
+    # Counts changes of state, so that one advisor does not undo another's unseen.
+    version = models.PositiveIntegerField(default=1)
+
+    objects = FlagQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["student", "kind", "subject"], name="one_flag")]
+
+    def __str__(self) -> str:
+        return f"Flag {self.pk}"
+
+    @property
+    def is_live(self) -> bool:
+        return self.active and self.state in self.UNCLOSED
+
+
+class FlagEvent(models.Model):
+    """A line of a flag's history. Without an `actor_name` it came from the data."""
+
+    class Action(models.TextChoices):
+        RAISED = "raised", _("Flag raised")
+        WORSENED = "worsened", _("Flag worsened")
+        LAPSED = "lapsed", _("The cause has gone")
+        RETURNED = "returned", _("Flag returned")
+        ASSIGNED = "assigned", _("New owner")
+        OPEN = "open", _("Flag reopened")
+        CONTACTED = "contacted", _("Student contacted")
+        SNOOZED = "snoozed", _("Flag snoozed")
+        RESOLVED = "resolved", _("Flag resolved")
+        DISMISSED = "dismissed", _("Flag dismissed")
+
+    flag = models.ForeignKey(Flag, models.CASCADE, related_name="events")
+    action = models.CharField(max_length=10, choices=Action)
+    actor_name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    # Any of "reason", "outcome", "due_on" and "owner".
+    details = models.JSONField(default=dict)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.get_action_display()

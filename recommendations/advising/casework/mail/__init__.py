@@ -1,0 +1,1 @@
+"""E-mail to students, and the advisors' weekly digest."""

@@ -1,0 +1,1 @@
+"""Advisors' notes and their follow-ups."""

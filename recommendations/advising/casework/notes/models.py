@@ -1,0 +1,55 @@
+from django.db import models
+from django.utils import timezone
+
+from recommendations.advising.casework.flags.models import Flag
+from recommendations.advising.people.access import Viewer, advised_by
+from recommendations.records.models import NAME_LENGTH, Advisor, Student
+
+
+class NoteQuerySet(models.QuerySet["Note"]):
+    def visible_to(self, viewer: Viewer) -> "NoteQuerySet":
+        return self.filter(student__in=advised_by(viewer))
+
+    def shared_with(self, student: Student) -> "NoteQuerySet":
+        return self.filter(student=student, shared=True)
+
+
+class Note(models.Model):
+    """All of the student's advisors read it. The student does only if it is `shared`."""
+
+    student = models.ForeignKey(Student, models.PROTECT, related_name="notes")
+    flag = models.ForeignKey(Flag, models.SET_NULL, null=True, blank=True, related_name="notes")
+    author_name = models.CharField(max_length=NAME_LENGTH)
+    # Who is to follow up: the author, until the student is handed over.
+    owner = models.ForeignKey(Advisor, models.SET_NULL, null=True, blank=True, related_name="notes")
+    text = models.TextField()
+    shared = models.BooleanField(default=False)
+    follow_up_on = models.DateField(null=True, blank=True, db_index=True)
+    followed_up_at = models.DateTimeField(null=True, blank=True)
+    version = models.PositiveIntegerField(default=1)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = NoteQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Note {self.pk}"
+
+
+class NoteVersion(models.Model):
+    """A note as it was saved, the first time and after each edit."""
+
+    note = models.ForeignKey(Note, models.CASCADE, related_name="versions")
+    editor_name = models.CharField(max_length=NAME_LENGTH)
+    text = models.TextField()
+    shared = models.BooleanField()
+    follow_up_on = models.DateField(null=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Version of note {self.note_id}"

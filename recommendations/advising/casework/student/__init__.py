@@ -1,0 +1,1 @@
+"""One student on one page."""
