@@ -5,6 +5,14 @@ import logging
 from datetime import UTC, datetime
 from traceback import extract_tb
 
+_ABOUT_THE_MACHINE = {
+    "ImproperlyConfigured",
+    "OperationalError",
+    "ConnectionError",
+    "ImportError",
+    "ModuleNotFoundError",
+}
+
 
 class JsonFormatter(logging.Formatter):
     """Addresses name students, and an exception's text may quote a record. So it logs the route and the exception's kind."""
@@ -26,4 +34,6 @@ class JsonFormatter(logging.Formatter):
             line["trace"] = [f"{at.filename}:{at.lineno} in {at.name}" for at in extract_tb(record.exc_info[2])]
             for text in filter(None, (repr(error), str(error))):
                 message = message.replace(text, kind)
+            if kind in _ABOUT_THE_MACHINE:
+                line["cause"] = str(error).partition("\n")[0]
         return json.dumps(line | {"message": message})

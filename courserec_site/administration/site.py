@@ -6,12 +6,14 @@ from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
 from django.urls import path, reverse
 
 
 class AdminSite(admin.AdminSite):
     site_header = site_title = "Courserec"
     index_title = "Administration"
+    index_template = "admin/home.html"
     site_url = None
 
     def has_permission(self, request: HttpRequest) -> bool:
@@ -22,6 +24,11 @@ class AdminSite(admin.AdminSite):
         if request.method == "GET" and super().has_permission(request) and not self.has_permission(request):
             return redirect_to_login(request.GET.get("next", ""), reverse("admin:second_factor"))
         return super().login(request, extra_context)
+
+    def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
+        from courserec_site.administration.home import overview
+
+        return super().index(request, overview(request))
 
     def get_urls(self) -> list[Any]:
         from courserec_site.administration import second_factor

@@ -107,6 +107,8 @@ def _send(job: Job) -> None:
         if settings.CELERY_TASK_ALWAYS_EAGER:
             raise
         logger.warning("The broker cannot be reached; %s %s stays queued", job._meta.label, job.pk)
+        overdue = timezone.now() - timedelta(seconds=settings.JOB_STALE_SECONDS)
+        type(job)._default_manager.filter(pk=job.pk, state=State.QUEUED).update(touched_at=overdue)
 
 
 def _fail(job: Job, error: str) -> None:

@@ -1,0 +1,173 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from recommendations.engine import pipeline
+from recommendations.engine.errors import InputError
+from recommendations.engine.options import Options
+from recommendations.engine.output import write_advice
+from recommendations.jobs import running
+from recommendations.records import changes
+from recommendations.records.models import Offering, Record, Student
+from recommendations.records.stored import load_tables
+from recommendations.runs import artifacts, lifecycle, published, results, steps, triggers
+from recommendations.runs.models import Artifact, ProgrammeSettings, Run, Settings, StudentAdvice
+from recommendations.runs.waiting import see_through
+from tests.support.runs import publish
+
+pytestmark = pytest.mark.usefixtures("university")
+
+
+def run_now(term=""):
+    see_through(run := lifecycle.start("test", term, local=True))
+    return run
+
+
+def take_one_step(run):
+    running.execute(run.steps.filter(state="queued").earliest("pk"))
+
+
+def test_steps_on_separate_workers_give_what_one_process_gives(university, monkeypatch, tmp_path):
+    monkeypatch.setattr(steps, "BLOCK_STUDENTS", 40)
+    run = lifecycle.start("test", local=True)
+    while run.steps.filter(state="queued").exists():
+        artifacts._loaded.clear()
+        take_one_step(run)
+    run.refresh_from_db()
+
+    stored = write_advice(results.load_advice(run), university, tmp_path / "stored")
+    direct = write_advice(pipeline.advise(university), university, tmp_path / "direct")
+    assert [path.read_bytes() for path in stored] == [path.read_bytes() for path in direct]
+    assert run.steps.filter(kind="advise").count() > 2
+    assert run.fingerprint == load_tables().fingerprint()
+    assert not run.artifacts.filter(name__startswith=Artifact.INPUT).exists()
+
+
+def test_a_failed_run_changes_nothing():
+    before = publish(method="popular")
+    with pytest.raises(InputError, match="no records before"):
+        run_now(Record.objects.earliest("term__starts_on").term_id)
+    assert published.current_run() == before
+    assert Run.objects.latest("pk").state == "failed"
+
+
+def test_a_cancelled_run_leaves_nothing_behind():
+    before, run = publish(method="popular"), lifecycle.start("test", local=True)
+    while not run.advice.exists():
+        take_one_step(run)
+    assert published.current_run() == before
+    lifecycle.stop(run)
+    assert (run.advice.count(), run.artifacts.count(), run.steps.filter(state="queued").count()) == (0, 0, 0)
+    with pytest.raises(InputError, match="cancelled"):
+        lifecycle.publish(run)
+
+
+def test_the_same_run_queued_twice_is_one_run():
+    assert lifecycle.start("one") == lifecycle.start("another") != lifecycle.start("one", term="2099.1")
+
+
+def test_a_slow_run_does_not_replace_one_that_read_newer_records():
+    Settings.objects.create(method="popular")
+    take_one_step(slow := lifecycle.start("test", local=True))
+    newer = run_now()
+    see_through(slow)
+    assert (published.current_run(), slow.state) == (newer, "kept")
+
+
+def test_an_unexplained_change_is_held_and_can_be_published_and_rolled_back(admin_client):
+    before = publish(method="popular")
+    Settings.objects.update(max_credits=6)
+    held = run_now()
+    assert (held.state, published.current_run()) == ("held", before)
+    assert "changes more than its input explains" in admin_client.get(f"/admin/runs/run/{held.pk}/change/").text
+    for run in (held, before):
+        admin_client.post(f"/admin/runs/run/{run.pk}/decide/", {"publish": "1"})
+        assert published.current_run() == run
+
+
+def test_a_change_that_the_offerings_explain_is_published():
+    before = publish(method="popular", hold_above=0.2)
+    recommended = sorted({course for advice in before.advice.all() for course in advice.course_set})
+    Offering.objects.filter(term=before.term, course__in=recommended).delete()
+    run = run_now()
+    assert run.comparison["sets_changed"] > 0.8 * run.student_count
+    assert run.state == "published"
+
+
+def test_old_runs_lose_their_advice_and_keep_their_card():
+    first, second, third = (publish(method="popular", keep_runs=1) for _ in range(3))
+    lifecycle.prune()
+    first.refresh_from_db()
+    assert set(StudentAdvice.objects.values_list("run", flat=True)) == {second.pk, third.pk}
+    assert (first.state, first.card["method"]) == ("pruned", "popular")
+
+
+def test_a_programme_overrides_the_institution():
+    programme = Student.objects.earliest("pk").programme
+    Settings.objects.create(method="popular", max_credits=20, flag_share=0)
+    ProgrammeSettings.objects.create(programme=programme, max_credits=10, risk=False)
+    options = Settings.get().options()
+    assert options.for_programme(programme) == Options("popular", (0.4, 0.45, 0.15), 10, False, 0, options.programmes)
+    run = run_now()
+    students = results.load_advice(run).students
+    assert set(students.credit_limit[students.programme == programme]) == {10}
+    assert set(students.credit_limit[students.programme != programme]) == {20}
+    assert not run.risks.filter(programme=programme).exists()
+
+
+def test_the_switches_hide_risk_without_a_new_run(university):
+    run = publish(method="popular")
+    student = run.advice.earliest("pk")
+    run.risks.all().delete()
+    run.risks.create(student_id=student.student_id, programme=student.programme, risk=0.5, flagged=True)
+    ProgrammeSettings.objects.create(programme=student.programme)
+    for rows, field, off in (
+        (Settings.objects, "risk", False),
+        (ProgrammeSettings.objects, "risk", False),
+        (Student.objects, "no_risk", True),
+    ):
+        assert published.risks().count() == 1
+        rows.update(**{field: off})
+        assert published.risks().count() == 0
+        rows.update(**{field: not off})
+
+
+def test_a_corrected_grade_rescores_the_student_without_a_new_run(django_capture_on_commit_callbacks):
+    run = publish(method="popular")
+    advice = next(advice for advice in run.advice.order_by("pk") if advice.course_set and advice.semester > 2)
+    student, course = advice.student_id, advice.course_set[0]
+    with django_capture_on_commit_callbacks(execute=True):
+        term = Record.objects.filter(student=student).earliest("term__starts_on").term
+        Record.objects.update_or_create(student_id=student, course_id=course, term=term, defaults={"status": "passed"})
+        changes.announce("edit", [student], catalogue=False)
+    assert course not in published.advice_of(student).courses.course_id.tolist()
+    assert Run.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "earlier_run", "runs"), [("sync", False, 1), ("import", False, 0), ("import", True, 2)]
+)
+def test_a_run_follows_changed_records(source, earlier_run, runs):
+    if earlier_run:
+        publish(method="popular")
+    triggers.after_records_changed(students=None, source=source)
+    assert Run.objects.count() == runs
+
+
+@pytest.mark.parametrize(("minutes_ago", "runs"), [(2, 1), (-2, 0), (120, 0)])
+def test_the_daily_run_starts_once_when_it_is_due(minutes_ago, runs):
+    Settings.objects.create(daily_at=(timezone.localtime() - timedelta(minutes=minutes_ago)).time())
+    triggers.start_scheduled_run()
+    Run.objects.update(state="failed")
+    triggers.start_scheduled_run()
+    assert Run.objects.count() == runs
+
+
+def test_the_admin_queues_a_run_and_shows_its_card(admin_client, django_capture_on_commit_callbacks):
+    Settings.objects.create(method="popular")
+    with django_capture_on_commit_callbacks(execute=True):
+        address = admin_client.post("/admin/runs/run/add/", {"term": ""}).url
+    page = admin_client.get(address).text
+    assert "Model card" in page
+    assert published.current_run().fingerprint in page
