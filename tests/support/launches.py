@@ -71,3 +71,10 @@ def student_id(client):
 
 def has_session(client):
     return sessions.COOKIE in client.cookies and viewer(client) is not None
+
+
+def block_third_party_cookies(page, blocked=True):
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Network.enable")
+    exceptions = {"disableThirdPartyCookieMetadata": True, "disableThirdPartyCookieHeuristics": True}
+    devtools.send("Network.setCookieControls", {"enableThirdPartyCookieRestriction": blocked, **exceptions})

@@ -77,6 +77,8 @@ def _remember(launch: Launch) -> Person:
         if site.owns_ids and matching.erased([person]):
             person.name = person.email = person.id_number = person.username = ""
             person.id_number_trusted, person.dismissed = False, True
+            # What showed them to be erased is not kept, so the answer has to be.
+            person.student, person.student_by = None, LinkedBy.STAFF
         if person.student_id or person.advisor_id:
             vars(person).update(person.spare_hints())
         person.save()

@@ -80,7 +80,7 @@ def suggestions(person: Person, search: str = "") -> list[Suggestion]:
 
 def why_unmatched(person: Person) -> str:
     if person.student_by == LinkedBy.STAFF:
-        return "Staff removed the link, or the student that they had chosen is gone."
+        return "Staff removed the link, or the student's data was erased."
     if not _site_owns_ids(person):
         return "The ids in the records do not belong to this site. See the matching rules."
     named = Q(moodle_user_id=person.sub) | (Q(username__iexact=person.username) if person.username else Q())

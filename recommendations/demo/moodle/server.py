@@ -1,6 +1,7 @@
 """The stand-in's web server: a course page, and the addresses that a launch passes through."""
 
 import json
+import socket
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -38,10 +39,14 @@ class StandInMoodle:
     It signs in as anyone, so it answers on loopback alone. Its pages need Django to be set up.
     """
 
-    def __init__(self, tool_url: str, users: Iterable[User] = (), port: int = 0, **page: Any) -> None:
-        self._server = _Server(("127.0.0.1", port), _Handler)
+    def __init__(
+        self, tool_url: str, users: Iterable[User] = (), listener: socket.socket | None = None, **page: Any
+    ) -> None:
+        self._server = _Server(("127.0.0.1", 0), _Handler, bind_and_activate=False)
+        self._server.socket.close()
+        self._server.socket = listener or socket.create_server(("127.0.0.1", 0))
         self._server.moodle = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"http://127.0.0.1:{self._server.socket.getsockname()[1]}"
         self.platform = Platform(self.url, tool_url)
         self.users = {user.id: user for user in users}
         # What the course page says around the frame: `institution`, `synthetic` and `admin_url`.
@@ -101,7 +106,6 @@ class StandInMoodle:
 
 class _Server(ThreadingHTTPServer):
     moodle: StandInMoodle
-    request_queue_size = 256
 
 
 class _Handler(BaseHTTPRequestHandler):

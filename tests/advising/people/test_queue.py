@@ -1,0 +1,98 @@
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import Permission, User
+from django.test import Client
+from django.utils import timezone
+
+from recommendations.advising.people.models import LinkChange, Person, Site, Visit
+from recommendations.advising.people.tasks import tidy_launches
+from recommendations.demo.moodle import platform
+from recommendations.records.models import Advisor, Student
+from tests.support.launches import ADA, launch, student_id, viewer
+from tests.support.staff import signed_in
+
+CARLA = platform.User("5", "Carla <b>Diaz</b>", "carla")
+
+
+@pytest.fixture
+def carla(moodle, campus):
+    Student.objects.create(student_id="S1003", name=CARLA.name)
+    launch(client := Client(), moodle.platform, CARLA, {platform.LTI + "lis": {"person_sourcedid": "S1001"}})
+    return client
+
+
+def page_of(user):
+    return f"/admin/people/person/{Person.objects.get(sub=user.id).pk}/change/"
+
+
+def test_someone_unmatched_is_told_whom_to_ask(carla):
+    assert "ask your student office" in carla.get("/").text
+    Site.objects.update(contact="<i>Room 12</i>, office@example.edu")
+    assert '&lt;i&gt;Room 12&lt;/i&gt;, <a href="mailto:office@example.edu">' in carla.get("/").text
+
+
+def test_staff_link_them_in_two_clicks(carla, moodle, admin_page):
+    launch(Client(), moodle.platform)
+    admin_page.goto("/admin/people/person/")
+    assert admin_page.locator("#result_list tbody tr").count() == 1
+    admin_page.get_by_role("link", name=CARLA.name).click()
+    assert "another Moodle account" in admin_page.get_by_role("row", name="S1001 Ada").inner_text()
+    admin_page.get_by_role("button", name="Link to S1003").click()
+    admin_page.get_by_role("button", name="Undo the link").wait_for()
+    assert student_id(carla) == "S1003"
+
+
+def test_linking_and_undoing_are_logged(carla, admin_client):
+    assert "Link to S1002" in admin_client.get(page_of(CARLA), {"search": "okafor"}).text
+    admin_client.post(page_of(CARLA), {"student": "S1002"})
+    assert carla.get("/").url == "/advice/"
+    admin_client.post(page_of(CARLA), {"unlink": "student"})
+    assert student_id(carla) is None
+    log = LinkChange.objects.values_list("action", "student", "staff")
+    assert list(log) == [("unlinked", "S1002", "admin"), ("linked", "S1002", "admin")]
+    assert "S1002" in admin_client.get("/admin/people/linkchange/").text
+    Student.objects.filter(pk="S1003").update(moodle_user_id=CARLA.id)
+    assert student_id(carla) == "S1003"
+
+
+def test_undoing_a_link_from_the_files_holds_until_it_is_released(client, moodle, campus, admin_client):
+    launch(client, moodle.platform)
+    admin_client.post(page_of(ADA), {"unlink": "student"})
+    launch(client, moodle.platform)
+    assert student_id(client) is None
+    admin_client.post(page_of(ADA), {"release": "student"})
+    assert student_id(client) == "S1001"
+
+
+def test_staff_can_link_an_advisor(carla, admin_client):
+    admin_client.post(page_of(CARLA), {"advisor": Advisor.objects.get().pk})
+    assert viewer(carla).advisor
+    admin_client.post(page_of(CARLA), {"unlink": "advisor"})
+    assert not viewer(carla).advisor
+
+
+def test_linking_needs_the_permission_to_change_people(carla):
+    user = User.objects.create_user("reader", is_staff=True)
+    reader = signed_in(user)
+    assert reader.get(page_of(CARLA)).status_code == 403
+    user.user_permissions.add(Permission.objects.get(codename="view_person"))
+    assert "S1003" not in reader.get(page_of(CARLA), {"search": "S"}).text
+    assert reader.post(page_of(CARLA), {"student": "S1003"}).status_code == 403
+    assert student_id(carla) is None
+
+
+def test_a_teacher_can_be_taken_off_the_queue(carla, moodle, admin_client):
+    admin_client.post("/admin/people/person/", {"action": "dismiss", "_selected_action": Person.objects.get().pk})
+    launch(carla, moodle.platform, CARLA)
+    assert not Person.objects.waiting().exists()
+    assert "carla" in admin_client.get("/admin/people/person/?show=dismissed").text
+
+
+def test_ended_sessions_and_long_gone_strangers_are_forgotten(carla, moodle):
+    launch(Client(), moodle.platform)
+    Visit.objects.filter(person__sub=CARLA.id).update(expires_at=timezone.now())
+    Person.objects.update(launched_at=timezone.now() - timedelta(days=181))
+    tidy_launches()
+    assert Visit.objects.get().person.sub == ADA.id
+    assert dict(Person.objects.values_list("sub", "name")) == {ADA.id: ADA.name, CARLA.id: ""}
