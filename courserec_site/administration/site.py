@@ -1,5 +1,6 @@
 """Django's admin, behind a second factor."""
 
+from functools import wraps
 from typing import Any
 
 from django.conf import settings
@@ -24,6 +25,16 @@ class AdminSite(admin.AdminSite):
         if request.method == "GET" and super().has_permission(request) and not self.has_permission(request):
             return redirect_to_login(request.GET.get("next", ""), reverse("admin:second_factor"))
         return super().login(request, extra_context)
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        from courserec_site.administration.auditing import record_access
+
+        @wraps(view)
+        def audited(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+            record_access(request, response := view(request, *args, **kwargs))
+            return response
+
+        return super().admin_view(audited, cacheable)
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         from courserec_site.administration.home import overview

@@ -30,7 +30,7 @@ def sections(card: Mapping[str, Any]) -> list[Section]:
     # The database keeps no order of keys.
     names = sorted(parts, key=lambda name: (name != "data", name in _TITLES, name))
     return [
-        Section(_TITLES.get(name, f"Course choice: {name}"), list(rows(parts[name])), parts[name].get("used", ""))
+        Section(_TITLES.get(name, f"Course choice: {name}"), list(rows(parts[name])), _used(parts[name]))
         for name in names
     ]
 
@@ -48,6 +48,10 @@ def rows(values: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, str
         elif value and not isinstance(value[0], Mapping | list):
             ends = f"{_text(value[0])} to {_text(value[-1])} ({len(value)})"
             yield label, ends if len(value) > _LONGEST_LIST else ", ".join(map(_text, value))
+
+
+def _used(part: Mapping[str, Any]) -> str:
+    return {"ranker": "model", "popular": "baseline"}.get(used := part.get("used", ""), used)
 
 
 def _text(value: object) -> str:
