@@ -35,8 +35,9 @@ class Platform(models.Model):
     def clean(self) -> None:
         # Moodle's issuer has no closing slash, but an address copied from the browser has.
         self.issuer = self.issuer.rstrip("/")
+        former = Platform.objects.filter(pk=self.pk).values_list("issuer", flat=True).first()
         for field, path in MOODLE_ENDPOINTS.items():
-            if not getattr(self, field):
+            if getattr(self, field) in ("", f"{former}{path}"):
                 setattr(self, field, self.issuer + path)
 
     @property

@@ -17,7 +17,8 @@ _STATUS = {Cause.TOO_MANY: 429, Cause.TOO_LARGE: 413}
 def refusal_page(request: HttpRequest, refused: Refused, step: str, issuer: str = "") -> HttpResponse:
     address, reference = limits.address_of(request), ""
     if limits.too_many_refusals(address):
-        refused = Refused(Cause.TOO_MANY, restart_url=refused.restart_url)
+        # A crowd whose browsers need the new window is still told so.
+        refused = refused if refused.restart_url else Refused(Cause.TOO_MANY)
     else:
         reference = secrets.token_hex(4).upper()
         Refusal.objects.create(

@@ -19,7 +19,7 @@ NOTICE = timedelta(days=1)
 OVERLAP = timedelta(days=7)
 
 
-def public_jwk(private: rsa.RSAPrivateKey, kid: str) -> dict[str, Any]:
+def _public_jwk(private: rsa.RSAPrivateKey, kid: str) -> dict[str, Any]:
     numbers = RSAAlgorithm.to_jwk(private.public_key(), as_dict=True)
     return {"kty": "RSA", "alg": "RS256", "kid": kid, "e": numbers["e"], "n": numbers["n"], "use": "sig"}
 
@@ -31,7 +31,7 @@ def add_key(notice: timedelta = NOTICE) -> ToolKey:
     )
     return ToolKey.objects.create(
         kid=kid,
-        public_jwk=public_jwk(private, kid),
+        public_jwk=_public_jwk(private, kid),
         encrypted_pem=encrypt(pem.decode()),
         signs_from=timezone.now() + notice,
     )

@@ -12,7 +12,7 @@ from typing import Any, Self
 from recommendations.engine.errors import InputError
 
 COURSEREC = ["-c", "from courserec_site.cli import main; main()"]
-_SECONDS_TO_STOP = 3
+_SECONDS_TO_STOP = 2
 
 
 class Processes:
@@ -35,6 +35,8 @@ class Processes:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(max(deadline - time.monotonic(), 0))
         self._keeper.communicate()
+        for process in self._services.values():
+            process.wait()
         self._log.close()
 
     def serve(self, name: str, *arguments: str, **options: Any) -> None:

@@ -55,7 +55,7 @@ def end_session(request: HttpRequest, launch: Launch | None = None) -> None:
 def landing_page(viewer: Viewer, wish: object = None) -> str:
     """Any teacher can set `wish`, so it only chooses between pages that the viewer may open anyway."""
     if viewer.advisor and (wish == "advisor" or not viewer.student):
-        return "/advising/"
+        return reverse("casework:queue")
     return "/advice/" if viewer.student else reverse("people:home")
 
 

@@ -187,7 +187,9 @@ def test_removing_the_first_site_hands_its_ids_to_nobody(client, moodle, second,
 def test_a_mistyped_first_address_can_be_corrected(moodle):
     platform = Platform.objects.get()
     platform.issuer = "https://moodle.example.edu"
+    platform.full_clean()
     platform.save()
+    assert platform.auth_url == "https://moodle.example.edu/mod/lti/auth.php"
     assert Site.objects.values_list("issuer", "owns_ids").get() == (platform.issuer, True)
 
 
