@@ -7,18 +7,21 @@ from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Course, Stude
 
 
 class Choice(models.Model):
-    """A student's decision on one course. Pins and swaps hold for `term`; a dismissal holds until it is undone."""
+    """A student's decision on one course. A dismissal holds until it is undone, and the others for `term`."""
 
     class Kind(models.TextChoices):
+        # It keeps its place in the set.
         PINNED = "pinned"
-        DISMISSED = "dismissed"
+        # It comes on top of the set.
+        ADDED = "added"
+        # It has the place of `instead_of`.
         SWAPPED = "swapped"
+        DISMISSED = "dismissed"
 
     student = models.ForeignKey(Student, models.PROTECT, related_name="course_choices")
     course = models.ForeignKey(Course, models.PROTECT, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind)
-    # What takes the place of a swapped course.
-    instead = models.ForeignKey(Course, models.PROTECT, null=True, blank=True, related_name="+")
+    instead_of = models.ForeignKey(Course, models.PROTECT, null=True, blank=True, related_name="+")
     term = models.CharField(max_length=ID_LENGTH, blank=True)
     made_at = models.DateTimeField(default=timezone.now)
 

@@ -1,4 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from recommendations.advising.guidance.views import courses, next_semester, trust
 
 app_name = "guidance"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", next_semester.show, name="next"),
+    path("choose/", next_semester.choose, name="choose"),
+    path("steer/", next_semester.steer, name="steer"),
+    path("swap/", next_semester.swap, name="swap"),
+    path("courses/", courses.catalogue, name="catalogue"),
+    path("course/", courses.course, name="course"),
+    path("advisor/", trust.advisor, name="advisor"),
+    path("about/", trust.about, name="about"),
+]

@@ -1,0 +1,212 @@
+"""The advice as plain values, for pages and the API. Sentences are in the active language. Nothing here is about risk."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+LISTED_OTHERS = 15
+
+
+class State(StrEnum):
+    READY = "ready"
+    NO_RUN = "no_run"
+    # The student is current, but was not when the run was computed.
+    NOT_YET = "not_yet"
+    # Graduated, left, or without a recent record.
+    NOT_CURRENT = "not_current"
+    GRADUATED = "graduated"
+
+
+@dataclass(frozen=True)
+class CourseName:
+    course_id: str
+    # The id, where the catalogue has no title.
+    title: str
+    credits: float | None
+    department: str
+
+
+@dataclass(frozen=True)
+class Statement:
+    code: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Deliberately coarse. Either is blank where the records cannot support it."""
+
+    chance: str
+    grade_range: str
+
+
+@dataclass(frozen=True)
+class StaffWord:
+    """An advisor's recommendation or exclusion, or a waiver. `kind` is a `Direction.Kind` or a `WaiverKind`."""
+
+    course: CourseName
+    kind: str
+    text: str
+    reason: str
+    by: str
+    at: datetime
+    # Only for a waiver.
+    waiver_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Card:
+    course: CourseName
+    reasons: list[Statement]
+    conditions: list[Statement]
+    # The open requirement that it counts towards, or "".
+    requirement: str
+    required: bool
+    unlocks: list[CourseName]
+    attempts: int
+    last_attempt: bool
+    pinned: bool
+    # It has become eligible since the run.
+    newly_open: bool
+    recommended: bool
+    staff: list[StaffWord]
+    # Only where the student asked, and the institution allows it.
+    outlook: Outlook | None
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """A course that the student dismissed, or swapped for `instead`."""
+
+    course: CourseName
+    instead: CourseName | None
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A course that was pinned or recommended, and that the rules keep out of the set."""
+
+    course: CourseName
+    pinned: bool
+    why: list[Statement]
+
+
+@dataclass(frozen=True)
+class Semester:
+    term: str
+    taken: float
+    passed: float
+    open: bool
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`credits` are those of the set and of the registered courses. Where no course has credits, each counts as one."""
+
+    credits: float
+    registered_credits: float
+    limit: float
+    limit_stated: bool
+    in_credits: bool
+    # Some of these courses state no credits, and count as a typical one.
+    estimated: bool
+    comparison: Statement | None
+    past: list[Semester]
+
+    @property
+    def over_limit(self) -> bool:
+        return self.credits > self.limit + 1e-6
+
+
+@dataclass(frozen=True)
+class PeerCourse:
+    """`took` is None where too few did for their results to be shown."""
+
+    course: CourseName
+    passed: int
+    took: int | None
+
+
+@dataclass(frozen=True)
+class PeerGroup:
+    size: int
+    description: str
+    courses: list[PeerCourse]
+
+
+@dataclass(frozen=True)
+class Controls:
+    """The steering in force. `weights` has those that can be steered, from 0 to 100."""
+
+    weights: dict[str, int]
+    departments: list[str]
+    load: str
+    department_choices: list[str]
+    changed: bool
+
+
+@dataclass(frozen=True)
+class Guidance:
+    state: State
+    term: str = ""
+    semester: int = 0
+    computed_at: datetime | None = None
+    chosen: list[Card] = field(default_factory=list)
+    others: list[Card] = field(default_factory=list)
+    registered: list[CourseName] = field(default_factory=list)
+    waiting: list[Waiting] = field(default_factory=list)
+    set_aside: list[SetAside] = field(default_factory=list)
+    # All that staff have decided for this student, the newest first.
+    staff: list[StaffWord] = field(default_factory=list)
+    workload: Workload | None = None
+    peers: PeerGroup | None = None
+    controls: Controls | None = None
+    # What the student should know about their situation, each with what to do next.
+    notices: list[Statement] = field(default_factory=list)
+    grades_allowed: bool = False
+    grades_shown: bool = False
+
+    @property
+    def course_ids(self) -> list[str]:
+        """The set."""
+        return [card.course.course_id for card in self.chosen]
+
+    @property
+    def listed(self) -> list[Card]:
+        """The other choices that pages show. The catalogue and a swap lead to the rest."""
+        return self.others[:LISTED_OTHERS]
+
+    @property
+    def staff_elsewhere(self) -> list[StaffWord]:
+        """What staff have decided about courses that are not in the set."""
+        return [word for word in self.staff if word.course.course_id not in self.course_ids]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a course stands in a student's advice, and why it is not in the set.
+
+    `status` is `chosen`, `open`, `set_aside`, `excluded`, `done`, `taking`, `registered` or `blocked`.
+    """
+
+    course: CourseName
+    status: str
+    why: list[Statement]
+
+
+@dataclass(frozen=True)
+class Detail:
+    place: Place
+    term: str
+    description: str
+    # The catalogue's rules in words, or "".
+    prerequisites: str
+    corequisites: str
+    equivalents: str
+    # Only where there is advice, and the student may take the course.
+    card: Card | None
+    # Whether the course is in the set or among the other choices.
+    advised: bool
+    staff: list[StaffWord]
+    peers: PeerGroup | None
+    grades_allowed: bool

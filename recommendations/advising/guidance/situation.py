@@ -1,0 +1,139 @@
+"""All that one student's advice is made from, read once with a fixed number of queries."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from recommendations.advising.guidance.models import Choice, Direction, Steering
+from recommendations.advising.guidance.shapes import CourseName, State
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.history import History
+from recommendations.engine.options import Options
+from recommendations.engine.rows import GRADUATED
+from recommendations.engine.steering.preferences import Load, Preferences
+from recommendations.engine.steering.selection import Selection, Wishes
+from recommendations.engine.steering.today import with_later_records
+from recommendations.engine.vocabulary import WaiverKind
+from recommendations.records.models import Student, Waiver
+from recommendations.records.stored import student_tables
+from recommendations.runs import published
+from recommendations.runs.models import Settings
+
+
+class Situation:
+    """An `InputError` if nothing has been imported. `rows`, `options` and `selection` need the state `READY`."""
+
+    def __init__(self, student: Student) -> None:
+        self.student, self.run = student, published.current_run()
+        if self.run:
+            tables = student_tables([student.pk])
+            self.history = History.of(tables, self.run.term, published.catalogue(self.run))
+            self.standing = Standing(with_later_records(self.history, tables))
+        else:
+            self.history = published.history_of(student.pk)
+            self.standing = Standing(self.history)
+        self.catalogue, self.term = self.history.catalogue, self.history.term
+        self.stored = self.run and published.advice_of(student.pk, self.run)
+
+    @property
+    def state(self) -> State:
+        if not self.run:
+            return State.NO_RUN
+        if self.history.outcome[0] == GRADUATED:
+            return State.GRADUATED
+        if not self.history.current[0] and not self.standing.history.current[0]:
+            return State.NOT_CURRENT
+        return State.READY if self.stored else State.NOT_YET
+
+    @property
+    def is_ready(self) -> bool:
+        return self.state == State.READY
+
+    def name(self, course_id: str) -> CourseName:
+        catalogue = self.catalogue
+        if (course := catalogue.index.get(course_id)) is None:
+            return CourseName(course_id, course_id, None, "")
+        credits = float(catalogue.credits[course]) if catalogue.credits_known[course] else None
+        department = catalogue.departments[catalogue.department[course]]
+        return CourseName(course_id, catalogue.title(course_id), credits, department)
+
+    @cached_property
+    def grades_allowed(self) -> bool:
+        return Settings.get().show_grades
+
+    @cached_property
+    def rows(self) -> dict[str, dict[str, Any]]:
+        if not self.stored:
+            return {}
+        columns, table = self.stored.courses.columns.tolist(), self.stored.courses.to_numpy(object).tolist()
+        rows = (dict(zip(columns, cells, strict=True)) for cells in table)
+        return {row["course_id"]: row for row in rows}
+
+    @cached_property
+    def options(self) -> Options:
+        assert self.stored
+        return Options.from_json(self.stored.run.options).for_programme(self.stored.student["programme"])
+
+    @cached_property
+    def directions(self) -> dict[str, Direction]:
+        return {direction.course_id: direction for direction in self.student.directions.order_by("given_at", "pk")}
+
+    @cached_property
+    def waivers(self) -> list[Waiver]:
+        return list(self.student.waivers.all())
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        stored = self.student.course_choices.order_by("made_at", "pk")
+        return [choice for choice in stored if choice.kind == Choice.Kind.DISMISSED or choice.term == self.term]
+
+    @cached_property
+    def declined(self) -> dict[str, Choice]:
+        """What the student dismissed or swapped out. Of that and an advisor's recommendation, the later one holds."""
+        advised = {c: d.given_at for c, d in self.directions.items() if d.kind == Direction.Kind.RECOMMENDED}
+        refusals = {c.instead_of_id: c for c in self.choices if c.instead_of_id}
+        refusals |= {c.course_id: c for c in self.choices if c.kind == Choice.Kind.DISMISSED}
+        return {c: choice for c, choice in refusals.items() if advised.get(c, choice.made_at) <= choice.made_at}
+
+    @cached_property
+    def pins(self) -> list[str]:
+        return [choice.course_id for choice in self.choices if choice.kind != Choice.Kind.DISMISSED]
+
+    @cached_property
+    def preferences(self) -> Preferences:
+        stored = Steering.objects.filter(student=self.student).first() or Steering()
+        weights = tuple(stored.weights)
+        if weights and not self.grades_allowed:
+            # An order by expected grade would give away what the institution has turned off.
+            weights = (*weights[:2], 100 * self.options.weights[2])
+        return Preferences(weights, tuple(stored.departments), Load(stored.load))
+
+    @cached_property
+    def wishes(self) -> Wishes:
+        kinds = {course_id: direction.kind for course_id, direction in self.directions.items()}
+        advised = [course_id for course_id, kind in kinds.items() if kind == Direction.Kind.RECOMMENDED]
+        unwanted = kinds.keys() - advised | self.declined.keys()
+        added = [choice.course_id for choice in self.choices if choice.kind == Choice.Kind.ADDED]
+        return Wishes(
+            self.preferences,
+            [course_id for course_id in dict.fromkeys([*advised, *self.pins]) if course_id not in unwanted],
+            {*advised, *added},
+            unwanted,
+            {w.course_id: w.replaces_id for w in self.waivers if w.kind == WaiverKind.SUBSTITUTE and w.replaces_id},
+        )
+
+    @cached_property
+    def selection(self) -> Selection:
+        assert self.stored
+        stated = self.options.max_credits or self.catalogue.institution.max_credits
+        limit = stated or self.stored.student["credit_limit"]
+        is_mix = self.options.method == "hybrid"
+        return Selection(self.standing, self.rows, limit, bool(stated), self.options.weights, is_mix, self.wishes)
+
+    def supposing(self, **wishes: Any) -> Selection:
+        """The selection if these fields of `Wishes` were different."""
+        return replace(self.selection, wishes=replace(self.wishes, **wishes))
+
+    def read_choices_again(self) -> None:
+        for name in ("choices", "declined", "pins", "wishes", "selection"):
+            vars(self).pop(name, None)

@@ -1,0 +1,33 @@
+from urllib.parse import urlencode
+
+from django import template
+from django.template.defaultfilters import floatformat
+from django.urls import reverse
+from django.utils.translation import ngettext
+
+register = template.Library()
+
+
+@register.filter
+def anchor(course_id: str) -> str:
+    """A course id, which may hold any character, as part of an element's id."""
+    return course_id.encode().hex()
+
+
+@register.filter
+def at(course_id: str, page: str) -> str:
+    """The address of one of these pages for a course. The id goes in the query, where slashes do no harm."""
+    return f"{reverse(f'guidance:{page}')}?{urlencode({'course': course_id})}"
+
+
+@register.filter
+def share_of(part: float, whole: float) -> str:
+    """A length in a drawing, with a decimal point in every language."""
+    return f"{min(100 * part / whole, 100) if whole else 0:.1f}%"
+
+
+@register.filter
+def credits(amount: float) -> str:
+    # Plural rules take whole numbers, and a fraction reads like any larger one.
+    text = ngettext("%(amount)s credit", "%(amount)s credits", int(amount) if amount == int(amount) else 2)
+    return text % {"amount": floatformat(round(amount, 1))}

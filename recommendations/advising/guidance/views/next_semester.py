@@ -1,0 +1,108 @@
+"""The page "Your next semester", and what its buttons do."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import NamedTuple
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from recommendations.advising.guidance import choices
+from recommendations.advising.guidance.advice import advice_for
+from recommendations.advising.guidance.shapes import Guidance
+from recommendations.advising.people.pages import View, student_page
+from recommendations.engine.errors import InputError
+from recommendations.engine.steering.preferences import COMPONENTS
+from recommendations.records.models import Course, Student
+
+
+class Outcome(NamedTuple):
+    text: str
+    # The course whose change a button beside the message takes back.
+    undo: str = ""
+    # The change can be seen where it was made, so the message is only read out.
+    quiet: bool = False
+    level: str = "success"
+
+
+def asks_for_grades(request: HttpRequest) -> bool:
+    return request.GET.get("grades") == "1"
+
+
+@student_page
+@require_safe
+def show(request: HttpRequest, student: Student) -> HttpResponse:
+    return _page(request, advice_for(student, asks_for_grades(request)))
+
+
+@student_page
+@require_safe
+def swap(request: HttpRequest, student: Student) -> HttpResponse:
+    advice, course_id = advice_for(student), request.GET.get("course", "")
+    if course_id not in advice.course_ids:
+        messages.info(request, _("That course is no longer in your set."))
+        return redirect("guidance:next")
+    leaving = advice.chosen[advice.course_ids.index(course_id)]
+    return render(request, "guidance/swap.html", {"tab": "next", "advice": advice, "leaving": leaving})
+
+
+def _action(act: Callable[[HttpRequest, Student], Outcome]) -> View:
+    """Answers htmx with the page as it is after `act`, and a plain form with a redirect to it."""
+
+    @student_page
+    @require_POST
+    @wraps(act)
+    def view(request: HttpRequest, student: Student) -> HttpResponse:
+        grades = asks_for_grades(request)
+        try:
+            outcome = act(request, student)
+        except InputError as error:
+            return _page(request, advice_for(student, grades), Outcome(str(error), level="error"), 400)
+        if "HX-Request" in request.headers:
+            return _page(request, advice_for(student, grades), outcome)
+        messages.success(request, outcome.text)
+        return redirect(reverse("guidance:next") + "?grades=1" * grades)
+
+    return view
+
+
+@_action
+def choose(request: HttpRequest, student: Student) -> Outcome:
+    data = request.POST
+    if "pin" in data:
+        course = choices.pin(student, data["pin"])
+        return Outcome(_("%(course)s is pinned in your set.") % {"course": _title(course)}, quiet=True)
+    if "dismiss" in data:
+        course = choices.dismiss(student, data["dismiss"])
+        return Outcome(
+            _("%(course)s is dismissed, and will not be suggested again.") % {"course": _title(course)}, course.pk
+        )
+    if "swap" in data:
+        old, new = choices.swap(student, data["swap"], data.get("for", ""))
+        return Outcome(_("%(new)s takes the place of %(old)s.") % {"old": _title(old), "new": _title(new)}, new.pk)
+    course = choices.undo(student, data.get("undo", ""))
+    return Outcome(_("Your change to %(course)s is undone.") % {"course": _title(course)})
+
+
+@_action
+def steer(request: HttpRequest, student: Student) -> Outcome:
+    data = request.POST
+    try:
+        weights = {name: float(data[name]) for name in COMPONENTS if name in data}
+    except ValueError:
+        raise InputError(_("Interest, timing and grade each take a number from 0 to 100.")) from None
+    choices.steer(student, weights, data.getlist("departments"), data.get("load", "usual"))
+    return Outcome(_("Your advice is updated."), quiet=True)
+
+
+def _page(request: HttpRequest, advice: Guidance, outcome: Outcome | None = None, status: int = 200) -> HttpResponse:
+    context = {"tab": "next", "advice": advice, "outcome": outcome, "query": "?grades=1" * advice.grades_shown}
+    return render(request, "guidance/next.html", context, status=status)
+
+
+def _title(course: Course) -> str:
+    return course.title or course.pk

@@ -1,0 +1,162 @@
+"""The sentences of the student's pages that are put together from facts."""
+
+import math
+from collections.abc import Callable
+from statistics import median
+
+from django.template.defaultfilters import floatformat
+from django.utils.translation import gettext as _
+
+from recommendations.advising.guidance.shapes import Outlook, Semester, Statement
+from recommendations.engine.eligibility import Obstacle, Verdict
+from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
+from recommendations.engine.reasons import Peers
+from recommendations.engine.scale import GradeScale
+
+Title = Callable[[str], str]
+# An expected grade is shown with this share of the scale on either side.
+GRADE_MARGIN = 0.15
+# A load within this share of the student's usual one is "about" that.
+SIMILAR_LOAD = 0.15
+
+
+def number(value: float) -> str:
+    return floatformat(round(value, 1), -1)
+
+
+def rule_text(rule: Rule | None, title: Title, nested: bool = False) -> str:
+    if rule is None:
+        return ""
+    if isinstance(rule, Needs):
+        return title(rule.course_id)
+    if isinstance(rule, Credits):
+        return _("%(amount)s credits") % {"amount": number(rule.amount)}
+    joint = _("%(first)s and %(second)s") if isinstance(rule, AllOf) else _("%(first)s or %(second)s")
+    # Versions of a course often share a title.
+    text, *rest = dict.fromkeys(rule_text(part, title, nested=True) for part in rule.parts)
+    for part in rest:
+        text = joint % {"first": text, "second": part}
+    return f"({text})" if nested and rest else text
+
+
+def obstacles(verdict: Verdict, title: Title, term: str) -> list[Statement]:
+    sentences = {
+        Obstacle.PASSED: _("You have passed it."),
+        Obstacle.DONE: _("It counts as done, through an equivalent course or a waiver."),
+        Obstacle.MET_ELSEWHERE: _(
+            "You were admitted to a course that builds on it, so we assume that you covered it elsewhere. "
+            "It earns no credits until your advisor confirms that."
+        ),
+        Obstacle.IN_PROGRESS: _("You are taking it, or an equivalent course, now."),
+        Obstacle.REGISTERED: _("You are already registered for it."),
+        Obstacle.EQUIVALENT: _("You have passed, are taking or are registered for an equivalent course."),
+        Obstacle.NOT_OFFERED: _("As far as we know, it is not offered in %(term)s."),
+        Obstacle.NO_ATTEMPTS: _("You have used all attempts at it. Your advisor can tell you what is still possible."),
+        Obstacle.PREREQUISITES: _("You first need: %(missing)s."),
+        Obstacle.COREQUISITES: _("It must be taken together with %(together)s, which is not open to you."),
+    }
+    values = {
+        "term": term,
+        "missing": rule_text(verdict.missing, title),
+        "together": rule_text(verdict.together, title),
+    }
+    return [Statement(obstacle.value, sentences[obstacle] % values) for obstacle in verdict.obstacles]
+
+
+def beyond_limit(limit: float) -> str:
+    text = _("With what is already registered, pinned or recommended, it would pass your limit of %(limit)s credits.")
+    return text % {"limit": number(limit)}
+
+
+def staff_text(kind: str, replaces: str = "") -> str:
+    return {
+        "recommended": _("Your advisor recommends it."),
+        "excluded": _("Your advisor has taken it out of your advice."),
+        "prerequisites": _("Its prerequisites are waived for you."),
+        "met": _("It counts as done for you, without credits."),
+        "credited": _("It counts as done for you, with its credits."),
+        "substitute": _("For you, it stands in for %(course)s."),
+    }[kind] % {"course": replaces}
+
+
+def outlook(chance: float, grade: float, scale: GradeScale) -> Outlook | None:
+    words = ""
+    if chance >= 0.8:
+        words = _("A pass looks very likely.")
+    elif chance >= 0.6:
+        words = _("A pass looks likely.")
+    elif chance >= 0.4:
+        words = _("It could go either way, so plan time for it.")
+    elif chance >= 0:
+        words = _("It looks demanding, so plan extra time and support.")
+    grades = "" if math.isnan(grade) else grade_range(grade, scale)
+    return Outlook(words, grades) if words or grades else None
+
+
+def grade_range(grade: float, scale: GradeScale) -> str:
+    """From the worse end to the better, rounded outwards so that the estimate cannot be read from it."""
+    span, least, most = abs(scale.best - scale.worst), *sorted((scale.best, scale.worst))
+    step = 5 if span > 30 else 1 if span > 6 else 0.5
+    low = max(least, math.floor((grade - GRADE_MARGIN * span) / step) * step)
+    high = min(most, math.ceil((grade + GRADE_MARGIN * span) / step) * step)
+    ends = [low, high] if scale.best > scale.worst else [high, low]
+    names = [number(end) for end in ends]
+    # A few marks beside a numeric scale are not a scale of letters.
+    if len(set(scale.letters.values())) > 3:
+        names = [min(scale.letters, key=lambda letter: abs(scale.letters[letter] - end)) for end in ends]
+    return _("%(low)s to %(high)s") % {"low": names[0], "high": names[1]}
+
+
+def load_comparison(load: float, past: list[Semester]) -> Statement | None:
+    passed = [semester.passed for semester in past if not semester.open]
+    if not passed or not load:
+        return None
+    usual, most = median(passed), max(passed)
+    if not most:
+        code, text = "fresh_start", _("A lighter load can make a fresh start easier.")
+    elif abs(load - usual) <= SIMILAR_LOAD * usual:
+        code, text = "usual", _("That is about what you usually pass in a semester (%(usual)s).")
+    elif load > most:
+        code, text = "above_best", _("That is more than you have passed in one semester so far (%(most)s).")
+    elif load > usual:
+        code, text = (
+            "above_usual",
+            _("That is more than you usually pass (%(usual)s), but you have managed %(most)s before."),
+        )
+    else:
+        code, text = "below_usual", _("That is less than you usually pass in a semester (%(usual)s).")
+    return Statement(code, text % {"usual": number(usual), "most": number(most)})
+
+
+def peer_description(kind: int, size: int, semester: int) -> str:
+    if kind == Peers.SAME_COURSES:
+        text = _(
+            "%(count)d earlier students of your programme began semester %(semester)d with the same courses as you."
+        )
+    elif kind == Peers.SAME_PACE:
+        text = _("%(count)d earlier students of your programme began semester %(semester)d about as far along as you.")
+    else:
+        text = _("%(count)d earlier students of your programme have been through semester %(semester)d.")
+    return text % {"count": size, "semester": semester}
+
+
+def notice(code: str) -> Statement:
+    text = {
+        "newcomer": _(
+            "Welcome! You have no results yet, so this advice rests on how others began your programme. "
+            "Start with the courses below, and ask your advisor if anything is unclear."
+        ),
+        "truncated": _(
+            "You began before our records do, so we may not know of courses that you passed. "
+            "Dismiss those, and ask your advisor to add them to your record."
+        ),
+        "no_curriculum": _(
+            "We do not have your programme's requirements, so we cannot tell what counts towards your degree. "
+            "Check these courses against your programme's handbook, or ask your advisor."
+        ),
+        "all_done": _(
+            "Your programme needs nothing beyond what you have passed, are taking or are registered for. "
+            "Ask your advisor about graduating. Any course below is optional."
+        ),
+    }[code]
+    return Statement(code, text)

@@ -1,0 +1,56 @@
+"""What puts one student's advice in context: the loads they have managed, and where a course leads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recommendations.engine.eligibility import IF_PASSED, Standing
+from recommendations.engine.expressions import named_courses
+from recommendations.engine.history import History
+from recommendations.engine.rows import IN_PROGRESS, PASSED, UNKNOWN
+
+
+class PastLoad(NamedTuple):
+    term: str
+    taken: float
+    passed: float
+    # Some of the term's results are not known, so `passed` is only a lower bound.
+    open: bool
+
+
+def past_loads(history: History) -> list[PastLoad]:
+    """The credits of each semester that the student attended, oldest first."""
+    records, loads = history.records, []
+    credits = history.catalogue.credits[records.course]
+    for term in np.unique(records.term[history.record_opens_semester]).tolist():
+        own = (records.term == term) & records.attended
+        status = records.status[own]
+        loads.append(
+            PastLoad(
+                history.calendar.names[term],
+                float(credits[own].sum()),
+                float(credits[own][status == PASSED].sum()),
+                bool(((status == IN_PROGRESS) | (status == UNKNOWN)).any()),
+            )
+        )
+    return loads
+
+
+def leads_to(standing: Standing, course_ids: list[str]) -> dict[str, list[str]]:
+    """For each course, those still ahead of the student whose unmet prerequisites name it.
+
+    With a curriculum only its own courses count, the earliest in the study plan first.
+    """
+    catalogue, circuit = standing.catalogue, standing.catalogue.prerequisite_circuit
+    ahead = ~(standing.done | standing.taking | standing.registered | standing.elsewhere | standing.waived)[0]
+    semester = catalogue.curricula.semester[standing.history.versions[0]].max(axis=0)
+    if (semester >= 0).any():
+        ahead &= semester >= 0
+    named = np.isin(circuit.leaves, [catalogue.index[course_id] for course_id in course_ids])
+    found: dict[str, list[str]] = {course_id: [] for course_id in course_ids}
+    followers = np.unique(circuit.owners[named & ahead[circuit.owners]]).tolist()
+    for follower in sorted(followers, key=lambda course: (semester[course] <= 0, semester[course])):
+        left = standing.remaining(catalogue.prerequisites[follower], level=IF_PASSED)
+        for course_id in found.keys() & set(named_courses(left)):
+            found[course_id].append(catalogue.course_ids[follower])
+    return found

@@ -1,0 +1,170 @@
+"""The set and the order that a student sees. With no wishes and no new records, they are the run's own."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.requirements import OpenRequirements, open_requirements
+from recommendations.engine.sets import LISTED, choose_set
+from recommendations.engine.steering.preferences import Load, Preferences, favouring, pull, reweighted
+
+# A lighter or a fuller set differs by this share of its courses, and by at least one.
+LOAD_STEP = 0.25
+_SLACK = 1e-6
+
+
+@dataclass(frozen=True)
+class Wishes:
+    preferences: Preferences = field(default_factory=Preferences)
+    # To be in the set. Where not all fit, the earlier ones win.
+    wanted: Sequence[str] = ()
+    # Those of `wanted` that come on top of the set, instead of taking a place in it.
+    extra: Collection[str] = ()
+    unwanted: Collection[str] = ()
+    # For each course that may stand in for a required one, that one.
+    substitutes: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """`standing` is one student's, today. `rows` are their stored rows of `Advice.courses` by course id, in order.
+
+    `default_weights` are the run's, and `is_mix` says that its ranking is the `hybrid` mix itself. Wanted courses may
+    go beyond `limit` only where nobody has stated it.
+    """
+
+    standing: Standing
+    rows: Mapping[str, Mapping[str, Any]]
+    limit: float
+    limit_stated: bool
+    default_weights: Sequence[float]
+    is_mix: bool = False
+    wishes: Wishes = field(default_factory=Wishes)
+
+    @cached_property
+    def requirements(self) -> OpenRequirements:
+        return open_requirements(self.standing)
+
+    @cached_property
+    def opened(self) -> list[str]:
+        """Eligible courses that the run would have listed, had they been eligible then, or that staff have opened."""
+        standing = self.standing
+        listed = standing.eligible if len(self.rows) < LISTED else self.requirements.required | standing.waived
+        found = [*self._replacing, *standing.ids(listed & standing.eligible)]
+        return [course for course in dict.fromkeys(found) if course not in self.rows]
+
+    @cached_property
+    def superseded(self) -> dict[str, str]:
+        """The courses that are not needed, each with the substitute that the student has or can take."""
+        standing, index = self.standing, self.standing.catalogue.index
+        held = (standing.done | standing.taking | standing.registered)[0]
+        return {old: new for new, old in self.wishes.substitutes.items() if held[index[new]] or new in self._replacing}
+
+    @cached_property
+    def worth(self) -> dict[str, float]:
+        """Every course that may be shown, the best first."""
+        worth = self._candidates
+        if self._pull or self._preferred:
+            return dict(sorted(favouring(worth, self._preferred).items(), key=lambda pair: -pair[1]))
+        return worth
+
+    @cached_property
+    def chosen(self) -> list[str]:
+        """The set, in the order of `worth`."""
+        standing, load = self.standing, self.wishes.preferences.load
+        registered = set(standing.ids(standing.registered))
+        places = [course for course in self._stored_set if course not in registered]
+        extra = self._whole([course for course in self._forced if course in self.wishes.extra])
+        size = (len(places) if self._stored_set else 1) + len(set(extra) - set(places))
+        chosen = self._choose(size, self.limit)
+        step = max(1, int(LOAD_STEP * len(chosen)))
+        if load == Load.FULLER:
+            chosen = self._choose(len(chosen) + step, self.limit, chosen)
+        elif load == Load.LIGHTER and len(chosen) > 1:
+            less = min(self.limit, self.load_of(chosen) - 10 * _SLACK)
+            chosen = self._choose(len(chosen) - step, less, among=chosen) or chosen
+        return [course for course in self.worth if course in chosen]
+
+    def load_of(self, courses: Collection[str]) -> float:
+        """The credits of these courses together with those that are already registered."""
+        catalogue = self.standing.catalogue
+        own = sum(catalogue.credits[catalogue.index[course]] for course in courses)
+        return float(own + self.standing.history.registered_credits[0])
+
+    def _choose(
+        self, size: int, limit: float, keep: Sequence[str] = (), among: Collection[str] | None = None
+    ) -> list[str]:
+        if not size:
+            return self._whole(self._forced)
+        worth = {c: value for c, value in self._priority.items() if among is None or c in among}
+        return choose_set(self.standing, worth, limit, forced=[*self._forced, *keep], size=size)
+
+    @cached_property
+    def _candidates(self) -> dict[str, float]:
+        standing, rows, wishes = self.standing, self.rows, self.wishes
+        worth = {course: row["worth"] for course, row in rows.items()}
+        if self._pull:
+            worth = reweighted(rows, wishes.preferences.weights, 1 if self.is_mix else self._pull)
+        # Until a run scores it, an opened course comes right after the set.
+        edge = min((worth[course] for course in rows if rows[course]["in_set"]), default=0.0)
+        worth = dict.fromkeys(self.opened, edge * (1 - _SLACK)) | worth
+        for new, old in self._replacing.items():
+            worth[new] = max(worth[new], worth.get(old, 0.0))
+
+        marks = np.zeros(standing.eligible.shape, bool)
+        marks[0, [standing.catalogue.index[c] for c in (*worth, *wishes.wanted) if self._eligible(c)]] = True
+        courses = [*worth, *standing.ids(standing.with_partners(marks))]
+        barred = {*wishes.unwanted, *self.superseded.keys() - set(wishes.wanted)}
+        return {course: worth.get(course, 0.0) for course in courses if course not in barred and self._eligible(course)}
+
+    @cached_property
+    def _pull(self) -> float:
+        return pull(self.wishes.preferences.weights, self.default_weights)
+
+    @cached_property
+    def _preferred(self) -> set[str]:
+        catalogue, liked = self.standing.catalogue, self.wishes.preferences.departments
+        return {c for c in self._candidates if catalogue.departments[catalogue.department[catalogue.index[c]]] in liked}
+
+    @cached_property
+    def _priority(self) -> dict[str, float]:
+        """`worth`, in which the run's own set comes first unless the student has steered the order."""
+        lead = 0.0 if self._pull or self._preferred else 1 + max(self.worth.values(), default=0)
+        return {course: value + lead * (course in self._stored_set) for course, value in self.worth.items()}
+
+    @cached_property
+    def _stored_set(self) -> list[str]:
+        stand_in = {old: new for new, old in self._replacing.items()}
+        return list(dict.fromkeys(stand_in.get(course, course) for course, row in self.rows.items() if row["in_set"]))
+
+    @cached_property
+    def _replacing(self) -> dict[str, str]:
+        """The substitutes that can be taken now, for courses that are still open."""
+        standing, index = self.standing, self.standing.catalogue.index
+        return {
+            new: old
+            for new, old in self.wishes.substitutes.items()
+            if self._eligible(new) and new not in self.wishes.unwanted and not standing.done[0, index[old]]
+        }
+
+    @cached_property
+    def _forced(self) -> list[str]:
+        """The wanted courses that the rules allow together."""
+        kept: list[str] = []
+        for course in self.wishes.wanted:
+            whole = self._whole([*kept, course]) if course in self.worth else []
+            if course in whole and (not self.limit_stated or self.load_of(whole) <= self.limit + _SLACK):
+                kept.append(course)
+        return kept
+
+    def _whole(self, courses: list[str]) -> list[str]:
+        """These with their corequisites. No credits are left for anything else."""
+        return choose_set(self.standing, self._priority, -1, forced=courses, size=0) if courses else []
+
+    def _eligible(self, course_id: str) -> bool:
+        course = self.standing.catalogue.index.get(course_id)
+        return course is not None and bool(self.standing.eligible[0, course])
