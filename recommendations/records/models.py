@@ -40,7 +40,7 @@ class Institution(models.Model):
         verbose_name_plural = "institution"
 
     def __str__(self) -> str:
-        return self.name
+        return self.name or "The institution"
 
     @property
     def scale(self) -> GradeScale:

@@ -89,7 +89,7 @@ def text_frame(rows: QuerySet, columns: list[str]) -> pd.DataFrame:
     data.seek(0)
     return csv.read_csv(
         data,
-        csv.ReadOptions(column_names=columns, skip_rows=1),
+        csv.ReadOptions(column_names=columns, skip_rows=1, use_threads=False),
         csv.ParseOptions(newlines_in_values=True),
         csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string())),
     ).to_pandas()

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 
 from recommendations.engine import expressions
 from recommendations.engine.errors import InputError
@@ -16,6 +17,7 @@ _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?", re.ASCII
 _THOUSANDS = re.compile(r"[1-9][.,]\d{3}")
 # How people and programs keep a spreadsheet from dropping an id's leading zeros.
 _PROTECTED = re.compile(r"""="(\d+)"|'(\d+)""")
+_DESTROYED = re.compile(r"\d(?:[.,]\d+)?E\+\d+|#(?:N/A|[A-Z/0]+[!?])")
 _FLAGS = dict.fromkeys(("yes", "y", "true", "1", "ja", "wahr"), True)
 _FLAGS |= dict.fromkeys(("no", "n", "false", "0", "nein", "falsch"), False)
 _MONTHS = ("jan jän", "feb", "mar mär mrz", "apr", "may mai", "jun", "jul", "aug", "sep", "oct okt", "nov", "dec dez")
@@ -38,6 +40,7 @@ def fold(word: str) -> str:
     return " ".join(plain.casefold().split())
 
 
+@lru_cache(maxsize=4096)
 def fold_name(name: str) -> str:
     """The same for `Student ID`, `student_id` and `StudentId`."""
     return re.sub(r"[\W_]+", "", fold(name))
@@ -59,13 +62,14 @@ def label(cell: str, length: int = NAME_LENGTH) -> str:
 
 
 def identifier(cell: str) -> str:
-    if not cell.isalnum():
-        if "\n" in cell:
-            raise InputError("an id cannot hold a line break. Is a quotation mark left open?")
-        if re.fullmatch(r"\d[.,]\d+E\+\d+|#(?:N/A|[A-Z/0]+[!?])", cell):
-            raise InputError("a spreadsheet has destroyed this id. Format the column as text and fill it again")
-        if protected := _PROTECTED.fullmatch(cell):
-            cell = protected[1] or protected[2]
+    if cell.isalnum():
+        return text(cell, ID_LENGTH)
+    if "\n" in cell:
+        raise InputError("an id cannot hold a line break. Is a quotation mark left open?")
+    if _DESTROYED.fullmatch(cell):
+        raise InputError("a spreadsheet has destroyed this id. Format the column as text and fill it again")
+    if protected := _PROTECTED.fullmatch(cell):
+        cell = protected[1] or protected[2]
     return label(cell, ID_LENGTH)
 
 

@@ -93,8 +93,7 @@ def _spell(kind: str, parts: list[tuple[str, Rows]], stored: Collection[str], fi
     listed: set[str] = set()
     for table, rows, name in naming:
         codes, values = rows.columns[name]
-        for value, count in zip(values, np.bincount(codes, minlength=len(values)).tolist(), strict=True):
-            used[value] += count
+        used.update(dict(zip(values, np.bincount(codes, minlength=len(values)).tolist(), strict=True)))
         if table == LISTED_IN.get(kind):
             listed.update(filter(None, values))
     if not naming:

@@ -7,12 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute
 
 from recommendations import spreadsheets
 from recommendations.engine.errors import InputError
 from recommendations.records.files import cells
 from recommendations.records.files.problems import MAX_LISTED, MAX_ROWS_LISTED, Findings, Problem
 from recommendations.records.files.sheets import Sheet
+
+# Cleaning leaves any other cell as it is.
+_NOT_PLAIN = "^[ ']| $|[^ -~]"
 
 
 class Column(NamedTuple):
@@ -24,11 +28,13 @@ class Column(NamedTuple):
     @classmethod
     def of(cls, texts: pa.ChunkedArray) -> "Column":
         encoded = texts.combine_chunks().dictionary_encode()
-        values = [spreadsheets.unescape(cells.clean(cell)) for cell in encoded.dictionary.to_pylist()]
+        values = encoded.dictionary.to_pylist()
+        for code in np.flatnonzero(pyarrow.compute.match_substring_regex(encoded.dictionary, _NOT_PLAIN)).tolist():
+            values[code] = spreadsheets.unescape(cells.clean(values[code]))
         return cls(encoded.indices.to_numpy(), values)
 
     def test(self, holds: Callable[[Any], object]) -> np.ndarray:
-        return np.array([bool(holds(value)) for value in self.values], bool)[self.codes]
+        return np.fromiter(map(holds, self.values), bool, len(self.values))[self.codes]
 
     def map(self, convert: Callable[[Any], Any]) -> "Column":
         return Column(self.codes, [convert(value) for value in self.values])
@@ -38,9 +44,9 @@ class Column(NamedTuple):
         return Column(codes, [self.values[code] for code in used])
 
     def series(self) -> pd.Series:
-        if all(isinstance(value, str) for value in self.values):
+        if (kinds := set(map(type, self.values))) <= {str}:
             return pd.Series(pa.array(self.values, pa.large_string()).take(self.codes), dtype="str")
-        if all(isinstance(value, bool) for value in self.values):
+        if kinds == {bool}:
             return pd.Series(np.array(self.values)[self.codes])
         return pd.Series(np.array(self.values, object)[self.codes], dtype=object)
 
@@ -66,7 +72,7 @@ class Rows:
         filled = sum(column.test(bool).astype(np.int16) for column in self.columns.values())
         first_name = min(self.places, key=self.places.__getitem__)
         first = self.columns[first_name]
-        comment = first.test(lambda cell: cell.startswith("# ") or cell == "#") & (sheet.lengths == 1)
+        comment = first.test(lambda cell: cell[:2] in ("# ", "#")) & (sheet.lengths == 1)
         repeated_header = first.test(self.heading(first_name).__eq__)
         if repeated_header.any():
             repeated_header &= np.all([c.test(self.heading(name).__eq__) for name, c in self.columns.items()], axis=0)
@@ -124,8 +130,10 @@ class Rows:
             long, f"there are more cells than the header's {width}. Put a cell that holds the separator in quotes"
         )
         short = lengths <= max((self.places[name] for name in needed), default=0)
-        if width > 1 and (first := next((self.columns[n] for n, place in self.places.items() if not place), None)):
-            short |= (lengths == 1) & first.test(lambda cell: any(sign in cell for sign in " ,;\t|"))
+        if width > 1 and lengths.min() == 1:
+            # A lone id may be a row whose blank cells were left off. A lone sentence is not.
+            is_sentence = Column.of(sheet.columns[0]).test(lambda cell: any(sign in cell for sign in " ,;\t|"))
+            short |= (lengths == 1) & is_sentence[self.is_data]
         self.refuse(short, f"there are fewer cells than the header's {width}. Is the line cut short, or a footer?")
         self.misshapen = long | short
 

@@ -11,11 +11,11 @@ from recommendations.engine.errors import InputError
 from recommendations.engine.tables import Institution, Tables
 from recommendations.records.files import cells, limits, moodle_layout, settings, sheets, sources
 from recommendations.records.files.checking import checked_tables
-from recommendations.records.files.layout import AUDIT, SETTINGS_FILE
-from recommendations.records.files.problems import Findings, Problem
+from recommendations.records.files.layout import AUDIT, LAYOUTS, SETTINGS_FILE
+from recommendations.records.files.problems import Findings, Problem, some
 from recommendations.records.files.recognising import Match, header_problems, heading_test, recognise
 from recommendations.records.files.report import FileSummary
-from recommendations.records.files.sheets import Sheet
+from recommendations.records.files.sheets import Grid, Sheet
 from recommendations.records.files.sources import Source
 from recommendations.records.files.words import Entry, Grades, Words
 
@@ -56,7 +56,8 @@ def whole_tables(path: Path) -> Tables:
     if reading.institution is None or "records" not in reading.tables:
         raise InputError(f"{path} has no records table. Add records.csv.")
     for note in reading.findings.notes:
-        logger.warning("Note: %s", note)
+        if "passed over" in note:
+            logger.warning("Note: %s", note)
     frames = dict(reading.tables)
     if (students := frames.get("students")) is not None:
         # The database keeps no trace of an empty audit column either.
@@ -83,18 +84,24 @@ def read(given: Sequence[Source], known: Known) -> Reading:
     files = sources.unpacked(given, findings)
     grids = [grid for source in files if not source.is_settings for grid in sheets.grids(source)]
     own = [grid for grid in grids if cells.fold_name(grid.title) == "institution"]
-    tomls = [source for source in files if source.is_settings and not (source.beside and own)]
-    stated = _settings(tomls, own, findings)
+    stated = _settings([file for file in files if file.is_settings and not (file.beside and own)], own, findings)
     reading.encoding = stated.values.get("encoding", known.encoding)
     words = reading.words = Words([*known.entries, *stated.entries])
+    usable = _matches([grid for grid in grids if not any(grid is other for other in own)], reading)
+    if not (reading.files or reading.from_moodle or findings.problems or (stated.file and not grids[len(own) :])):
+        findings.add(Problem("there is no table in it", ", ".join(file.name for file in given if not file.beside)))
+    reading.institution = _institution(stated, known, findings)
+    if reading.institution:
+        reading.tables = checked_tables(usable, words, Grades(reading.institution.scale, words), known.names, findings)
+    return reading
+
+
+def _matches(grids: list[Grid], reading: Reading) -> list[Match]:
+    """The sheets that hold a table with a usable header."""
+    words, findings = reading.words, reading.findings
     is_heading, found = heading_test(words), []
     for grid in grids:
-        is_readme = (
-            sum(not source.is_settings for source in files) > 1
-            and grid.source.name.lower().endswith(".txt")
-            and not words.table(grid.title)
-        )
-        if is_readme or any(grid is other for other in own):
+        if len(grids) > 1 and grid.source.name.lower().endswith(".txt") and not words.table(grid.title):
             continue
         try:
             sheet = grid.read(lambda cell: is_heading(cell) or moodle_layout.is_heading(cell), reading.encoding)
@@ -106,34 +113,38 @@ def read(given: Sequence[Source], known: Known) -> Reading:
         else:
             found.append((grid, sheet))
     limits.check_count("The import", sum(len(sheet.rows) for _, sheet in found), limits.MAX_ROWS, "rows")
-    usable = []
-    for match in recognise(found, words, findings):
-        reading.files.append(summary(match))
-        problems = list(header_problems(match, words))
-        findings.problems += problems
-        usable += [] if problems else [match]
-    if reading.files:
-        findings.notes += [f"{s.name} is passed over: import Moodle's files on their own." for s in reading.from_moodle]
-        reading.from_moodle = []
-    elif not (reading.from_moodle or stated.file or findings.problems):
-        findings.add(Problem("there is no table in it", ", ".join(source.name for source in given)))
-    reading.institution = _institution(stated, known, findings)
-    if reading.institution:
-        reading.tables = checked_tables(usable, words, Grades(reading.institution.scale, words), known.names, findings)
-    return reading
+    matches = {id(match.sheet): match for match in recognise(found, words)}
+    if reading.from_moodle and not any(match.table for match in matches.values()):
+        return []
+    findings.notes += [
+        f"{sheet.name} is passed over: import a Moodle file on its own." for sheet in reading.from_moodle
+    ]
+    reading.from_moodle, usable = [], []
+    for grid, sheet in found:
+        if match := matches.get(id(sheet)):
+            problems = list(header_problems(match, words))
+            findings.problems += problems
+            usable += [] if problems else [match]
+        elif sheet.header:
+            why = "it is hidden" if grid.hidden else "its name is not that of a table"
+            findings.notes.append(f"{sheet.name} is passed over: {why}.")
+        if match or sheet.header:
+            reading.files.append(summary(match or Match(sheet, "", {}), grid.title))
+    if reading.files and not matches:
+        cause = f"no file or sheet is named after a table ({', '.join(LAYOUTS)}), or has the columns of one"
+        findings.add(Problem(cause, some([file.name for file in reading.files]), unmapped="columns"))
+    return usable
 
 
-def summary(match: Match) -> FileSummary:
+def summary(match: Match, title: str = "") -> FileSummary:
     """With a few rows, by choice those with accents: they show whether the encoding was guessed right."""
     sheet = match.sheet
     rows = [[row[place][:80] for place in match.places.values()] for row in sheet.first_rows(2000)]
     rows = sorted(filter(any, rows), key=lambda row: "".join(row).isascii())[:SAMPLE_ROWS]
-    return FileSummary(sheet.name, match.table, sheet.encoding, list(match.places), rows, match.ignored)
+    return FileSummary(sheet.name, title, match.table, sheet.encoding, list(match.places), rows, match.ignored)
 
 
-def _settings(
-    tomls: list[Source], grids: list[sheets.TextFile | sheets.Worksheet], findings: Findings
-) -> settings.Settings:
+def _settings(tomls: list[Source], grids: list[Grid], findings: Findings) -> settings.Settings:
     named = [source for source in tomls if cells.fold_name(source.stem) == "institution"] or tomls
     if len(named) > 1 or len(grids) > 1:
         names = [item.name for item in (named if len(named) > 1 else grids)]

@@ -7,8 +7,8 @@ from functools import cache
 from recommendations.records.files import cells
 from recommendations.records.files.columns import problem_in
 from recommendations.records.files.layout import LAYOUTS
-from recommendations.records.files.problems import Findings, Problem, quoted, some
-from recommendations.records.files.sheets import Sheet, TextFile, Worksheet
+from recommendations.records.files.problems import Problem, quoted, some
+from recommendations.records.files.sheets import Grid, Sheet
 from recommendations.records.files.words import Words
 
 _HOW_TO_MAP = "Map your own names in the admin, or under [columns] in institution.toml"
@@ -51,7 +51,7 @@ def heading_test(words: Words) -> Callable[[str], bool]:
     return cache(lambda heading: len(heading) < 300 and any(words.column(table, heading) for table in LAYOUTS))
 
 
-def recognise(found: list[tuple[TextFile | Worksheet, Sheet]], words: Words, findings: Findings) -> list[Match]:
+def recognise(found: list[tuple[Grid, Sheet]], words: Words) -> list[Match]:
     """Sheets without a table's name count only if their columns leave no doubt, and no named one has that table."""
     matches = [Match.of(sheet, table, words) for grid, sheet in found if (table := words.table(grid.title))]
     named = {match.table for match in matches}
@@ -81,10 +81,6 @@ def recognise(found: list[tuple[TextFile | Worksheet, Sheet]], words: Words, fin
         best, is_clear = max(doubtful, key=lambda pair: (pair[0].fit, len(pair[0].sheet.rows)))
         if is_clear or len(found) == 1 or best.places:
             matches.append(best if is_clear else Match(best.sheet, "", {}))
-    for grid, sheet in found:
-        if not any(match.sheet is sheet for match in matches) and sheet.header:
-            why = "it is hidden" if grid.hidden else "its name is not that of a table"
-            findings.notes.append(f"{sheet.name} is passed over: {why}.")
     return matches
 
 

@@ -11,7 +11,10 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class FileSummary:
+    """`title` is the name of the file or sheet alone. `table` is blank for one that was not recognised."""
+
     name: str
+    title: str
     table: str
     encoding: str
     columns: list[str]
@@ -31,6 +34,10 @@ class Change:
     removable: int = 0
     in_use: int = 0
     examples: list[str] = field(default_factory=list)
+
+    @property
+    def kept(self) -> int:
+        return self.removable - self.removed + self.in_use
 
     def __str__(self) -> str:
         text = f"{self.table}: {self.added:,} added, {self.changed:,} changed, {self.removed:,} removed"
@@ -76,7 +83,7 @@ class Report:
     def lines(self, examples: bool) -> Iterator[str]:
         """As text, without the problems."""
         for file in self.files:
-            yield f"{file.name}: {file.table or 'unknown table'}" + (f", {file.encoding}" if file.encoding else "")
+            yield f"{file.name}: {file.table or 'no table'}" + (f", {file.encoding}" if file.encoding else "")
             if file.ignored:
                 yield f"  columns passed over: {some(list(map(quoted, file.ignored)), 30)}"
             yield from ("  " + " | ".join(map(quoted, row)) for row in file.sample if examples)

@@ -4,16 +4,18 @@ import difflib
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
-from recommendations.engine.tables import Institution
 from recommendations.records.files import cells
 from recommendations.records.files.cells import fold_name
 from recommendations.records.files.limits import GRADE_LENGTH
 from recommendations.records.files.problems import Findings, Problem
 from recommendations.records.files.words import MEANINGS, Entry
+
+if TYPE_CHECKING:
+    from recommendations.engine.tables import Institution
 
 FORMAT = 1
 # Each key, with the section that it belongs in.
@@ -32,7 +34,9 @@ class Settings:
     letters: dict[str, float] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
 
-    def institution(self, stored: Institution | None) -> Institution:
+    def institution(self, stored: "Institution | None") -> "Institution":
+        from recommendations.engine.tables import Institution
+
         values: dict[str, Any] = {"name": "", "max_attempts": None, "max_credits": None}
         letters = self.letters
         if stored:

@@ -112,7 +112,7 @@ class Worksheet:
 
     def read(self, knows: Knows, encoding: str = "") -> Sheet:
         try:
-            sheet = self.book.get_sheet_by_name(self.title)
+            sheet = self.book.get_sheet_by_name(self.title, load_merged_cells=False)
         except CalamineError as error:
             raise InputError(f"{self.name} cannot be read: {error}.") from None
         limits.check_count(self.name, sheet.width, limits.MAX_COLUMNS, "columns")
@@ -129,11 +129,14 @@ class Worksheet:
         return found
 
 
-def grids(source: Source) -> list[TextFile | Worksheet]:
+Grid = TextFile | Worksheet
+
+
+def grids(source: Source) -> list[Grid]:
     if not source.is_workbook:
         return [TextFile(source)]
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content), load_merged_cells=False)  # type: ignore[call-arg]
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content))
     except CalamineError as error:
         raise InputError(f"{source.name} cannot be read as a workbook: {error}.") from None
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -186,7 +189,7 @@ def _plain_columns(data: bytes, start: int, separator: str, width: int) -> list[
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[start:]),
-            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ).columns
@@ -217,7 +220,8 @@ def _collected(
 def _filled_rows(sheet: CalamineSheet, numeric: set[int]) -> Iterator[tuple[int, list[str]]]:
     if not sheet.height:
         return
-    for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterable[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for number, row in enumerate(rows, 1):
         texts = [cell if type(cell) is str else _cell_text(cell) for cell in row]
         if any(map(cells.clean, texts)):
             if len(numeric) < len(row):

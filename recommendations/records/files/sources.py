@@ -48,7 +48,7 @@ def from_path(path: Path) -> list[Source]:
         raise InputError(f"There is no file or folder {path}.")
     files = [path]
     if path.is_dir():
-        files = sorted(file for file in path.iterdir() if file.is_file() and _wanted(file.name))
+        files = sorted(file for file in path.iterdir() if file.is_file() and is_wanted(file.name))
         if not files:
             raise InputError(f"The folder {path} has no institution.toml, records.csv or other table in it.")
     limits.check_count(str(path), len(files), limits.MAX_FILES, "files")
@@ -99,7 +99,7 @@ def _members(name: str, archive: zipfile.ZipFile, findings: Findings) -> list[So
         if path.is_absolute() or ".." in path.parts:
             raise InputError(f"{name} holds {quoted(str(path))}, a path that leads outside the zip.")
     paths = {
-        m: path for m, path in paths.items() if not m.is_dir() and _wanted(path.name) and "__MACOSX" not in path.parts
+        m: path for m, path in paths.items() if not m.is_dir() and is_wanted(path.name) and "__MACOSX" not in path.parts
     }
     tables = [path for path in paths.values() if _suffix(path.name) != ".txt"] or list(paths.values())
     if not tables:
@@ -113,7 +113,7 @@ def _members(name: str, archive: zipfile.ZipFile, findings: Findings) -> list[So
     return [Source(path.name, archive.read(member)) for member, path in paths.items() if path.parent == folders[0]]
 
 
-def _wanted(name: str) -> bool:
+def is_wanted(name: str) -> bool:
     return _suffix(name) in SUFFIXES and not name.startswith((".", "~$"))
 
 

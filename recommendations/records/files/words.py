@@ -12,7 +12,7 @@ from recommendations.engine.vocabulary import Outcome, Status, WaiverKind
 from recommendations.records.files import cells
 from recommendations.records.files.cells import fold, fold_name
 from recommendations.records.files.layout import AUDIT, LAYOUTS
-from recommendations.records.files.limits import GRADE_LENGTH
+from recommendations.records.files.limits import GRADE_LENGTH, ID_LENGTH
 from recommendations.records.files.problems import Unmapped, quoted
 
 REGISTRAR, MOODLE = "registrar", "moodle"
@@ -144,11 +144,12 @@ def _key(kind: str, word: str) -> str:
 
 
 def _among(word: str, ours: Iterable[str]) -> str:
-    key = fold_name(word)
+    if not (key := fold_name(word)):
+        return ""
     key = _OTHER_SPELLINGS.get(key, key)
     return next((name for name in ours if name.replace("_", "") == key), "")
 
 
 def _audit_column(heading: str) -> str:
     name = re.sub(r"[\W_]+", "_", fold(heading)).strip("_")
-    return name if name.startswith(AUDIT) else ""
+    return name if name.startswith(AUDIT) and len(name) <= ID_LENGTH else ""

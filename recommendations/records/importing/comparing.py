@@ -70,6 +70,11 @@ def compare(name: str, given: pd.DataFrame, stored: pd.DataFrame, same_scale: bo
     places = _places(given, stored, key)
     known = places >= 0
     added = given[~known] if known.any() else given
+    restated = np.zeros(len(stored), bool)
+    restated[places[known]] = True
+    if name == "records":
+        # Nearly all of a million rows are as they were, and need not be copied.
+        known[known] = _unlike(given, stored, places, known)
     old = stored.take(places[known])
     new = given[known].set_axis(old.index)
     outranked = 0
@@ -89,9 +94,7 @@ def compare(name: str, given: pd.DataFrame, stored: pd.DataFrame, same_scale: bo
         differs |= (
             new[column] != old[column] if are_text else new[column].to_numpy(object) != old[column].to_numpy(object)
         )
-    restated = np.zeros(len(stored), bool)
-    restated[places[known]] = True
-    changed, unchanged = new[differs].assign(pk=old.pk[differs]), len(new) - int(differs.sum())
+    changed, unchanged = new[differs].assign(pk=old.pk[differs]), int(restated.sum() - differs.sum())
     return Difference(name, stored, added, changed, stored[~restated], unchanged, 0, outranked, restated)
 
 
@@ -109,6 +112,11 @@ def _places(given: pd.DataFrame, stored: pd.DataFrame, key: list[str]) -> np.nda
         numbers = pd.factorize(numbers * len(values) + codes)[0]
     # The stored keys are distinct and come first, so each one's number is its position.
     return np.where(numbers[len(stored) :] < len(stored), numbers[len(stored) :], -1)
+
+
+def _unlike(given: pd.DataFrame, stored: pd.DataFrame, places: np.ndarray, known: np.ndarray) -> np.ndarray:
+    columns = ("grade", "status", "record_source")
+    return np.any([given[name].array[known] != stored[name].array.take(places[known]) for name in columns], axis=0)
 
 
 def _records(new: pd.DataFrame, old: pd.DataFrame, same_scale: bool) -> tuple[pd.DataFrame, int]:

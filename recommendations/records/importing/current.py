@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
+import pyarrow as pa
 from django.db.models import Model
 
 from recommendations.records import models, stored
@@ -64,6 +65,7 @@ class Current:
     def load(cls) -> "Current":
         with stored.snapshot():
             tables = {name: _frame(name, store) for name, store in STORES.items()}
+            pa.default_memory_pool().release_unused()
             return cls(models.Institution.objects.first(), list(models.Mapping.objects.order_by("pk")), tables)
 
     @cached_property

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
@@ -39,6 +40,8 @@ class Plan:
 def plan(sources: Sequence[Source], current: Current, options: Options, progress: Progress) -> Plan:
     progress("Reading the files", 0.1)
     reading = read(sources, current.known)
+    # Arrow keeps freed memory for itself, and the steps from here on would need theirs on top of it.
+    pa.default_memory_pool().release_unused()
     report = Report(reading.findings, reading.files, from_moodle=bool(reading.from_moodle))
     if reading.institution is None:
         return Plan(report)
@@ -52,7 +55,7 @@ def plan(sources: Sequence[Source], current: Current, options: Options, progress
     planned = Plan(report, options.remove_missing)
     _settings(planned, reading, reading.institution, current)
     old_scale, scale = current.institution.scale if current.institution else None, reading.institution.scale
-    given = _without_erased(_as_stored(reading.tables), report.findings)
+    given = _without_erased(_as_stored(reading.tables), report)
     differences = planned.differences = {
         name: compare(name, given[name], stored, old_scale == scale) if name in given else Difference.none(name, stored)
         for name, stored in current.tables.items()
@@ -112,14 +115,16 @@ def _as_stored(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     return tables | {"advisors": advisors, "appointments": rows[STORES["appointments"].key]}
 
 
-def _without_erased(tables: dict[str, pd.DataFrame], findings: Findings) -> dict[str, pd.DataFrame]:
+def _without_erased(tables: dict[str, pd.DataFrame], report: Report) -> dict[str, pd.DataFrame]:
     if not (erased := erased_among(named("student", tables))):
         return tables
     kept = {
         name: rows[~rows.student_id.isin(erased)] if "student_id" in rows else rows for name, rows in tables.items()
     }
     count = sum(len(tables[name]) - len(kept[name]) for name in tables)
-    findings.notes.append(f"Rows of people who were erased, and are passed over: {count:,}.")
+    for file in report.files:
+        file.sample[:] = [row for row in file.sample if erased.isdisjoint(map(str.strip, row))]
+    report.findings.notes.append(f"Rows of people who were erased, and are passed over: {count:,}.")
     return kept
 
 

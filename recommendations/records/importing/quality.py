@@ -17,15 +17,8 @@ from recommendations.records.importing.current import named
 
 def remarks(tables: Mapping[str, pd.DataFrame], scale: GradeScale, calendar: Calendar | None) -> list[str]:
     """`tables` are all the records, as they will be after the import."""
-    students, courses = tables["students"].fillna(""), tables["courses"]
-    rules = {
-        column: {
-            course: set(named_courses(parse(text)))
-            for course, text in zip(courses.course_id, courses[column].fillna(""), strict=True)
-            if text
-        }
-        for column in RULES
-    }
+    students, courses = tables["students"].astype(object).fillna(""), tables["courses"]
+    rules = _rules(courses)
     found = {
         "Unknown courses that rules name, which are not in the catalogue": _unknown(rules, set(courses.course_id)),
         "Students without a Moodle link (no moodle_user_id or username)": _ids(
@@ -43,10 +36,7 @@ def remarks(tables: Mapping[str, pd.DataFrame], scale: GradeScale, calendar: Cal
         ),
     }
     return [
-        *(
-            f"Prerequisite loop: {' needs '.join(loop)}."
-            for loop in loops(rules["prerequisites"], rules["corequisites"])
-        ),
+        *map(_loop, loops(rules["prerequisites"], rules["corequisites"])),
         *(
             f"{what} ({len(items):,}): {some(items, 25 if 'rules' in what else 5)}."
             for what, items in found.items()
@@ -54,6 +44,30 @@ def remarks(tables: Mapping[str, pd.DataFrame], scale: GradeScale, calendar: Cal
         ),
         *_grades(tables["records"], scale),
     ]
+
+
+def of_course(course_id: str, courses: pd.DataFrame) -> list[str]:
+    """What `remarks` would say of one course's rules."""
+    rules = _rules(courses)
+    unknown = set().union(*(own.get(course_id, ()) for own in rules.values())) - set(courses.course_id)
+    found = [_loop(loop) for loop in loops(rules["prerequisites"], rules["corequisites"]) if course_id in loop]
+    return found + [f"The rules name courses that are not in the catalogue: {some(sorted(unknown))}."] * bool(unknown)
+
+
+def _rules(courses: pd.DataFrame) -> dict[str, dict[str, set[str]]]:
+    """For each kind of rule, the courses that each course's rule names."""
+    return {
+        column: {
+            course: set(named_courses(parse(text)))
+            for course, text in zip(courses.course_id, courses[column].astype("str").fillna(""), strict=True)
+            if text
+        }
+        for column in RULES
+    }
+
+
+def _loop(way: list[str]) -> str:
+    return f"Prerequisite loop: {' needs '.join(way)}."
 
 
 def loops(prerequisites: Mapping[str, set[str]], corequisites: Mapping[str, set[str]]) -> Iterator[list[str]]:

@@ -1,7 +1,7 @@
 """Stores a plan. The caller holds the records' lock."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -10,8 +10,7 @@ import pyarrow.csv
 from django.db import connection
 from django.db.models import Model, QuerySet
 
-from recommendations.records import changes, models
-from recommendations.records.files.words import Entry
+from recommendations.records import changes, mappings, models
 from recommendations.records.importing.comparing import OPT_OUTS, Difference
 from recommendations.records.importing.current import OPTIONAL_REFERENCES, STORES, named
 from recommendations.records.importing.planning import Plan, Progress
@@ -27,7 +26,7 @@ def write(plan: Plan, progress: Progress) -> None:
         return
     if plan.institution and not models.Institution.objects.update(**plan.institution):
         models.Institution.objects.create(pk=1, **plan.institution)
-    remember(plan.entries)
+    mappings.remember(plan.entries)
     for name, difference in plan.differences.items():
         if name == "records":
             _write_records(difference, progress)
@@ -45,13 +44,6 @@ def write(plan: Plan, progress: Progress) -> None:
             connection.cursor().execute(f"ANALYZE {STORES[name].model._meta.db_table}")
     students = {student for name in _OWN for rows in touched[name] for student in named("student", {name: rows})}
     changes.announce("import", students, catalogue=bool(plan.institution or any(touched[name] for name in _CATALOGUE)))
-
-
-def remember(entries: Sequence[Entry]) -> None:
-    """Store mappings. Each replaces the one for the same word."""
-    stored = {mapping.entry.key: mapping.pk for mapping in models.Mapping.objects.all()}
-    for entry in entries:
-        models.Mapping(pk=stored.get(entry.key), **entry._asdict()).save()
 
 
 def _touched(difference: Difference, removing: bool) -> list[pd.DataFrame]:

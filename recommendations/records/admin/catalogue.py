@@ -1,0 +1,154 @@
+"""Terms, courses, offerings and curricula."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import Model, Q, QuerySet
+from django.http import HttpRequest
+
+from recommendations.engine import terms
+from recommendations.engine.errors import InputError
+from recommendations.records import models
+from recommendations.records.admin.base import CheckedForm, RecordsAdmin, list_link, reported
+from recommendations.records.admin.results import of_courses
+from recommendations.records.files.layout import RULES
+from recommendations.records.files.spelling import Spelling
+
+
+class NamedByRecords(RecordsAdmin):
+    def uses(self, keys: list[str]) -> list[QuerySet]:
+        raise NotImplementedError
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django would load and list each of the records in the way, and knows nothing of terms that are named as text."""
+        uses = self.uses([row.pk for row in objs])
+        if used := [
+            f"{rows.model._meta.verbose_name_plural} that name it".capitalize() for rows in uses if rows.exists()
+        ]:
+            return [], {}, set(), used
+        return super().get_deleted_objects(objs, request)
+
+
+class TermForm(CheckedForm):
+    table = "terms"
+
+    def clean(self) -> dict[str, Any]:
+        data = super().clean()
+        stored = {row[0]: terms.Term(*row) for row in models.Term.objects.values_list("name", "starts_on", "regular")}
+        if name := data.get("name", self.instance.pk):
+            # Terms that have no order yet must be free to get their dates one by one.
+            with suppress(InputError):
+                terms.Calendar(stored.values())
+                with reported(self, "starts_on"):
+                    terms.Calendar((stored | {name: terms.Term(name, data.get("starts_on"))}).values())
+        return data
+
+
+@admin.register(models.Term)
+class TermAdmin(NamedByRecords):
+    form, fixed = TermForm, ("name",)
+    fields = ["name", "starts_on", "regular"]
+    list_display = ["name", "starts_on", "regular", "records"]
+    list_filter = ["regular"]
+    search_fields = ["name"]
+    ordering = ["-starts_on", "-name"]
+
+    @admin.display(description="Records")
+    def records(self, term: models.Term) -> str:
+        return list_link(models.Record, "Show", term__name__exact=term.pk)
+
+    def uses(self, keys: list[str]) -> list[QuerySet]:
+        return [
+            models.Record.objects.filter(term__in=keys),
+            models.Student.objects.filter(Q(start_term__in=keys) | Q(outcome_term__in=keys)),
+            models.ProgrammeEnrolment.objects.filter(Q(from_term__in=keys) | Q(until_term__in=keys)),
+            models.CurriculumEntry.objects.filter(from_term__in=keys),
+            models.Requirement.objects.filter(from_term__in=keys),
+        ]
+
+
+class CourseForm(CheckedForm):
+    table = "courses"
+
+    def clean(self) -> dict[str, Any]:
+        data = super().clean()
+        spelling = Spelling(models.Course.objects.values_list("pk", flat=True))
+        for name in RULES:
+            if data.get(name):
+                with reported(self, name):
+                    data[name] = spelling.in_rule(data[name])
+        return data
+
+
+@admin.register(models.Course)
+class CourseAdmin(NamedByRecords):
+    form, fixed = CourseForm, ("course_id",)
+    fields = ["course_id", "title", "department", "credits", "description", *RULES]
+    list_display = ["course_id", "title", "department", "credits", "prerequisites", "records"]
+    list_filter = [("prerequisites", admin.EmptyFieldListFilter), ("credits", admin.EmptyFieldListFilter), "department"]
+    search_fields = ["course_id", "title"]
+    ordering = ["course_id"]
+
+    @admin.display(description="Records")
+    def records(self, course: models.Course) -> str:
+        return list_link(models.Record, "Show", q=course.pk)
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if field and db_field.name in RULES:
+            field.widget.attrs["rows"] = 2
+        return field
+
+    def uses(self, keys: list[str]) -> list[QuerySet]:
+        return [models.Record.objects.filter(of_courses(keys))]
+
+    def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if set(RULES) & set(form.changed_data):
+            import pandas as pd
+
+            from recommendations.records.importing import quality
+
+            for remark in quality.of_course(obj.pk, pd.DataFrame(models.Course.objects.values("course_id", *RULES))):
+                messages.warning(request, remark)
+
+
+@admin.register(models.Offering)
+class OfferingAdmin(RecordsAdmin):
+    list_display = ["course", "term"]
+    list_filter = ["term"]
+    search_fields = ["course__course_id", "course__title"]
+    autocomplete_fields = ["course"]
+    ordering = ["-term_id", "-course_id"]
+
+
+class CurriculumForm(CheckedForm):
+    table = "curriculum"
+
+
+@admin.register(models.CurriculumEntry)
+class CurriculumAdmin(RecordsAdmin):
+    form = CurriculumForm
+    list_display = ["course", "programme", "from_term", "group", "semester"]
+    list_filter = ["programme", "from_term", "semester"]
+    search_fields = ["course__course_id", "course__title", "programme", "group"]
+    autocomplete_fields = ["course"]
+    ordering = ["programme", "from_term", "group", "course_id"]
+
+
+class RequirementForm(CheckedForm):
+    table = "requirements"
+
+
+@admin.register(models.Requirement)
+class RequirementAdmin(RecordsAdmin):
+    form = RequirementForm
+    list_display = ["group", "programme", "from_term", "needs"]
+    list_filter = ["programme", "from_term"]
+    search_fields = ["programme", "group"]
+    ordering = ["programme", "from_term", "group"]
+
+    @admin.display(description="Needs", ordering="credits")
+    def needs(self, requirement: models.Requirement) -> str:
+        return "Every course" if requirement.credits is None else f"{requirement.credits:g} credits"
