@@ -5,6 +5,7 @@ https://www.imsglobal.org/spec/security/v1p0/#openid_connect_launch_flow
 
 import re
 import secrets
+import time
 from collections.abc import Mapping
 
 from django.conf import settings
@@ -49,7 +50,8 @@ def begin(request: HttpRequest, sent: Mapping[str, object]) -> HttpResponse:
     if limits.too_many_logins(address, caller):
         raise Refused(Cause.TOO_MANY)
     login = Login.objects.create(
-        state=secrets.token_hex(20),
+        # It starts with the time, so that the cookies sort by age.
+        state=f"{time.time_ns():016x}{secrets.token_hex(20)}",
         nonce=secrets.token_hex(20),
         platform=platform,
         restart_url=_moodle_activity(platform, given.get("lti_message_hint", "")) or again,
@@ -57,7 +59,7 @@ def begin(request: HttpRequest, sent: Mapping[str, object]) -> HttpResponse:
         caller=caller,
     )
     response = HttpResponseRedirect(_authentication_url(login, given))
-    for abandoned in [name for name in request.COOKIES if name.startswith(_cookie_name(""))][:-_MAX_OPEN]:
+    for abandoned in sorted(name for name in request.COOKIES if name.startswith(_cookie_name("")))[:-_MAX_OPEN]:
         response.delete_cookie(abandoned)
     response.set_cookie(_cookie_name(login.state), _proof(login), max_age=Login.LIFETIME, httponly=True)
     return response
@@ -127,7 +129,7 @@ def _has_cookies(request: HttpRequest) -> bool:
 
 
 def _cookie_name(state: str) -> str:
-    return f"{settings.LTI_COOKIE_PREFIX}state_{state[:12]}"
+    return f"{settings.LTI_COOKIE_PREFIX}state_{state[:20]}"
 
 
 def _proof(login: Login) -> str:

@@ -94,7 +94,7 @@ def _serve_web_services(stack: ExitStack, folder: Path) -> None:
 
 def _load(processes: Processes, folder: Path, sync: bool, say: Say) -> None:
     say("Importing the records…")
-    importing = processes.begin("import_records", str(folder), "--verbosity=0")
+    importing = processes.begin("import_records", str(folder), quiet=True)
     processes.finish(importing, "The demo cannot start without its records.")
     if sync:
         say("Syncing this term's activity from the stand-in Moodle…")

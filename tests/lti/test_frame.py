@@ -88,9 +88,9 @@ def test_a_refused_launch_ends_the_previous_session_but_a_login_does_not(client,
 
 
 def test_a_launch_signs_the_browser_out_of_the_admin(admin_client, moodle):
-    assert admin_client.get("/admin/").status_code == 200
+    assert admin_client.get("/admin/lti/platform/").status_code == 200
     launch(admin_client, moodle.platform)
-    assert admin_client.get("/admin/").status_code == 302
+    assert admin_client.get("/admin/lti/platform/").status_code == 302
 
 
 def test_pages_leave_the_csrf_cookie_of_an_open_admin_form_alone(client, moodle):

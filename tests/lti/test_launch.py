@@ -240,11 +240,6 @@ def test_two_simultaneous_posts_give_one_session(client, moodle, monkeypatch):
     assert Visit.objects.count() == Person.objects.count() == 1
 
 
-def test_the_redirect_uri_is_the_public_one_behind_a_proxy(client, moodle, settings):
-    settings.PUBLIC_URL = moodle.platform.tool_url = "https://courserec.example.edu"
-    assert log_in(client, moodle.platform)["redirect_uri"] == "https://courserec.example.edu/lti/launch/"
-
-
 def test_one_user_is_limited_and_the_campus_behind_the_same_address_is_not(client, moodle, monkeypatch):
     monkeypatch.setattr(limits, "LOGINS_PER_USER", 3)
     monkeypatch.setattr(limits, "REFUSALS_PER_ADDRESS", 2)

@@ -78,12 +78,15 @@ class PersonAdmin(admin.ModelAdmin):
             "title": str(person),
             "opts": self.opts,
             "person": person,
+            # By this name and `queryset`, the admin's audit learns which students the page shows.
+            "object": person,
             "may_change": may_change,
             "search": search,
         }
         if not person.student_id:
             context["why"] = linking.why_unmatched(person)
             context["suggestions"] = linking.suggestions(person, search) if may_change else []
+            context["queryset"] = [suggestion.student for suggestion in context["suggestions"]]
         if may_change and not person.advisor_id:
             context["advisors"] = Advisor.objects.order_by("name")
         return TemplateResponse(request, "admin/people/person/link.html", context)

@@ -1,4 +1,5 @@
 from collections.abc import Collection
+from datetime import timedelta
 
 from django.db import models
 from django.utils import timezone
@@ -6,6 +7,8 @@ from django.utils.crypto import get_random_string
 
 from lti.models import Platform
 from recommendations.records.models import Advisor, Student
+
+KEEP_UNMATCHED = timedelta(days=180)
 
 
 class Site(models.Model):
@@ -62,7 +65,8 @@ def new_form_secret() -> str:
 class PersonQuerySet(models.QuerySet["Person"]):
     def waiting(self) -> "PersonQuerySet":
         """Those who could not be matched, and whom staff have not dealt with."""
-        return self.filter(student=None, advisor=None, dismissed=False)
+        recently = timezone.now() - KEEP_UNMATCHED
+        return self.filter(student=None, advisor=None, dismissed=False, launched_at__gt=recently)
 
 
 class Person(models.Model):

@@ -3,10 +3,8 @@ from datetime import timedelta
 from django.utils import timezone
 
 from lti import upkeep
-from recommendations.advising.people.models import Person, Visit
+from recommendations.advising.people.models import KEEP_UNMATCHED, Person, Visit
 from recommendations.jobs.periodic import every
-
-KEEP_UNMATCHED = timedelta(days=180)
 
 
 @every(timedelta(minutes=15))
@@ -16,6 +14,6 @@ def tidy_launches() -> None:
     Visit.objects.filter(expires_at__lt=now).delete()
     # Blanked and not deleted: a former advisor's notes may still point at the row.
     strangers = Person.objects.filter(student=None, advisor=None, launched_at__lt=now - KEEP_UNMATCHED)
-    strangers.exclude(name="", email="", username="", id_number="", dismissed=True).update(
-        name="", email="", username="", id_number="", id_number_trusted=False, dismissed=True
+    strangers.exclude(name="", email="", username="", id_number="").update(
+        name="", email="", username="", id_number="", id_number_trusted=False
     )

@@ -96,3 +96,6 @@ def test_ended_sessions_and_long_gone_strangers_are_forgotten(carla, moodle):
     tidy_launches()
     assert Visit.objects.get().person.sub == ADA.id
     assert dict(Person.objects.values_list("sub", "name")) == {ADA.id: ADA.name, CARLA.id: ""}
+    assert not Person.objects.waiting().exists()
+    launch(carla, moodle.platform, CARLA)
+    assert Person.objects.waiting().get().name == CARLA.name
