@@ -1,26 +1,47 @@
-"""The chance of passing a course, and the grade to expect: the overall mean plus a course's and a student's bias."""
+"""The chance of passing a course, and the grade to expect. `docs/risk.md` has the method."""
+
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.special import expit
 
 from recommendations.engine.eligibility import Standing
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
+from recommendations.engine.outcomes import checking
+from recommendations.engine.outcomes.checking import AVERAGE, BASELINE, MODEL, NONE, Examples, enough
+from recommendations.engine.outcomes.courses import GRADE, PASS, SHRINK_BIAS, course_levels, shrunk_mean, targets
+from recommendations.engine.outcomes.features import COLUMNS, USUAL_WEIGHTS, features, prerequisite_links
+from recommendations.engine.outcomes.regression import Prior, linear, regress
 from recommendations.engine.storage import State
 
-# A bias is shrunk as if there were this many more records at the mean.
-SHRINK = 3
+# Terms are taken, newest first, until they hold this many results.
+WANTED_RESULTS, MIN_TERMS, MAX_TERMS = 30_000, 3, 24
+# What an example counts for when it is seen the other way: with results known rather than pending, or the reverse.
+OTHER_VIEW = 0.4
+PRIORS = {
+    PASS: Prior(np.array([weights[0] for weights in USUAL_WEIGHTS.values()], float), 2),
+    GRADE: Prior(np.array([weights[1] for weights in USUAL_WEIGHTS.values()], float), 8),
+}
+SUBJECTS = {PASS: "chance of passing", GRADE: "expected grade"}
+WIDTH = len(USUAL_WEIGHTS)
 
 
 def fit(history: History, options: Options) -> State:
     """The state's `card` goes into the model card under "outcomes", and its `messages` to the operator."""
-    state: State = {"card": {"model": "biases"}, "messages": []}
-    for name, (known, values) in _targets(history).items():
-        if known.any():
-            mean, course = float(values[known].mean()), history.records.course[known]
-            state[name] = {"mean": mean, "course": _bias(course, values[known] - mean, history.catalogue.size)}
-        else:
-            state["messages"].append(f"The records hold no {name} yet, so none are predicted.")
-    return state
+    links, lots = prerequisite_links(history.catalogue), checking.draw_lots(history)
+    state: State = {"levels": course_levels(history, history.now), "links": links, "messages": []}
+    examples, quality = _examples(history, links)
+    cards = {}
+    for name in (PASS, GRADE):
+        if name == GRADE:
+            examples = examples._replace(y=quality).where(~np.isnan(quality))
+        card = cards[name] = _self_check(name, history, examples, lots)
+        state[name] = {"used": card["used"], "weights": _learn(name, examples) if card["used"] == MODEL else None}
+        state["messages"] += _messages(name, card)
+    return state | {"card": {**cards[PASS], GRADE: cards[GRADE]}}
 
 
 def predict(
@@ -30,25 +51,125 @@ def predict(
 
     A student's figures must not depend on who else is in the block. Several threads may call this at once.
     """
-    history, predictions = standing.history, []
-    for name, (known, values) in _targets(history).items():
-        if name not in state:
-            predictions.append(np.full(len(students), np.nan))
-            continue
-        expected = state[name]["mean"] + state[name]["course"]
-        residuals = values[known] - expected[history.records.course[known]]
-        own = _bias(history.records.student[known], residuals, len(history))
-        predictions.append(np.clip(expected[courses] + own[students], 0, 1))
-    return predictions[0].clip(0.01, 0.99), predictions[1]
+    history, found = standing.history, {name: np.full(len(students), np.nan) for name in (PASS, GRADE)}
+    if given := [name for name in found if state[name]["used"] != NONE]:
+        x = features(history, state["levels"], state["links"], students, courses)
+        pending = checking.awaiting_results(history)[students]
+        for name in given:
+            own = state[name]
+            found[name] = _apply(name, own["weights"], x, pending) if own["used"] == MODEL else _plain(name, x)
+    return found[PASS].clip(0.01, 0.99), found[GRADE]
 
 
-def _targets(history: History) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    records = history.records
+def _examples(history: History, links: sparse.csr_array) -> tuple[Examples, np.ndarray]:
+    """The results of recent terms with the features that held before them, and their grades."""
+    records, levels = history.records, cache(partial(course_levels, history))
+    parts, grades, count = [], [np.zeros(0)], 0
+    for taken, term in enumerate(history.finished_terms[:0:-1][:MAX_TERMS].tolist()):
+        if taken >= MIN_TERMS and count >= WANTED_RESULTS:
+            break
+        rows = np.flatnonzero(records.settled & (records.term == term))
+        who, students = np.unique(records.student[rows], return_inverse=True)
+        takers, count = history.select(who), count + len(rows)
+        for pending in (False, True):
+            view = takers.at(term, pending)
+            if len(rows) and PASS in (known := levels(view.latest if pending else term)):
+                x = features(view, known, links, students, records.course[rows])
+                labels = (records.passed[rows].astype(float), records.student[rows], records.term[rows])
+                parts.append(Examples(x, *labels, np.full(len(rows), pending)))
+                grades.append(records.quality[rows])
+    return Examples.joined(parts, len(COLUMNS)), np.concatenate(grades)
+
+
+def _learn(name: str, examples: Examples) -> np.ndarray:
+    """Two rows of weights: for students whose latest results are known, and for those who await them."""
+    x = examples.x[:, :WIDTH]
+    counts = (np.where(examples.pending == pending, 1, OTHER_VIEW) for pending in (False, True))
+    return np.array([regress(x, examples.y, own, PRIORS[name], logistic=name == PASS) for own in counts])
+
+
+def _apply(name: str, weights: np.ndarray, x: np.ndarray, pending: np.ndarray) -> np.ndarray:
+    total = np.where(pending, linear(weights[1], x[:, :WIDTH]), linear(weights[0], x[:, :WIDTH]))
+    return expit(total) if name == PASS else total.clip(0, 1)
+
+
+def _plain(name: str, x: np.ndarray) -> np.ndarray:
+    return x[:, COLUMNS.index(f"plain_{name}")].astype(float)
+
+
+def _forecast(name: str, learn: Examples, test: Examples) -> np.ndarray:
+    model = _apply(name, _learn(name, learn), test.x, test.pending)
+    return np.column_stack([model, _plain(name, test.x), np.full(len(model), learn.y.sum() / max(len(learn.y), 1))])
+
+
+def _self_check(name: str, history: History, examples: Examples, lots: np.ndarray) -> dict[str, Any]:
+    today = checking.seen_as_today(examples, lots, history)
+    if not enough(examples.y[today]):
+        today = ~examples.pending
+    if not enough(examples.y[today]):
+        return _check_baseline_alone(name, history, lots)
+    last = examples.term.max()
+    # While a term's grades are pending, it gives no labels either.
+    earlier = examples.term < (history.at(int(last)).latest if history.pending_share > 0.5 else last)
+    tested = today & (examples.term == last)
+    held_out = all(enough(examples.y[rows], checking.ENOUGH_TO_HOLD_OUT) for rows in (tested, today & earlier))
+    test = examples.where(tested if held_out else today)
+    if held_out:
+        forecasts = _forecast(name, examples.where(earlier), test)
+    else:
+        forecasts = checking.cross_validate(examples, test, lots, partial(_forecast, name))
     return {
-        "results": (records.settled, records.passed.astype(float)),
-        "grades": (records.settled & ~np.isnan(records.quality), records.quality.astype(float)),
+        "used": checking.verdict(test, forecasts),
+        "check": checking.describe(history, test, held_out),
+        "held_out": held_out,
+        **_figures(name, history, test.y, forecasts),
     }
 
 
-def _bias(keys: np.ndarray, residuals: np.ndarray, size: int) -> np.ndarray:
-    return np.bincount(keys, residuals, size) / (np.bincount(keys, minlength=size) + SHRINK)
+def _check_baseline_alone(name: str, history: History, lots: np.ndarray) -> dict[str, Any]:
+    """Too few results follow earlier ones to learn from. Other students and other courses may still foretell one."""
+    records, size = history.records, history.catalogue.size
+    known, y = next((known, values[known]) for own, known, values in targets(records) if own == name)
+    if not enough(y):
+        return {"used": NONE, "check": "The records hold too few results of each kind to test it.", "held_out": False}
+    student, course = records.student[known], records.course[known]
+    forecasts = np.zeros((len(y), 3))
+    for fold in range(checking.FOLDS):
+        learn = lots[student] % checking.FOLDS != fold
+        mean = y[learn].sum() / max(learn.sum(), 1)
+        expected = mean + shrunk_mean(course[learn], y[learn] - mean, size)[course]
+        bias = np.bincount(student, y - expected)[student] - (y - expected)
+        bias /= np.bincount(student)[student] - 1 + SHRINK_BIAS
+        forecasts[~learn, :2], forecasts[~learn, 2] = (expected + bias).clip(0, 1)[~learn, None], mean
+    test = Examples(forecasts, y, student, records.term[known], np.zeros(len(y), bool))
+    return {
+        "used": checking.verdict(test, forecasts),
+        "check": "The records are too few to learn from one term to the next, so the baseline alone was "
+        f"cross-validated by student, on {len(np.unique(student)):,} students. It saw their other results of the same "
+        "term, so it will do worse on the next.",
+        "held_out": False,
+        **_figures(name, history, y, forecasts),
+        MODEL: None,
+    }
+
+
+def _figures(name: str, history: History, y: np.ndarray, forecasts: np.ndarray) -> dict[str, Any]:
+    if name == PASS:
+        return checking.chance_figures(y, forecasts)
+    scale = history.catalogue.institution.scale
+    errors = abs(scale.best - scale.worst) * ((forecasts - y[:, None]) ** 2).mean(0) ** 0.5
+    return {
+        kind: {"rmse": error} for kind, error in zip((MODEL, BASELINE, AVERAGE), errors.round(3).tolist(), strict=True)
+    }
+
+
+def _messages(name: str, card: dict[str, Any]) -> list[str]:
+    subject = SUBJECTS[name]
+    if card["used"] == NONE:
+        why = "Nothing beat the plain average" if BASELINE in card else "The records hold too few results of each kind"
+        return [f"{why}, so no {subject} is shown."]
+    messages = [] if card["held_out"] else [checking.NOT_HELD_OUT.format(subject)]
+    if card["used"] == BASELINE:
+        why = "The model did not beat its baseline" if card[MODEL] else "The records are too few for a model"
+        messages.append(f"{why}, so the {subject} comes from student and course averages.")
+    return messages

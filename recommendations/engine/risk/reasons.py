@@ -1,4 +1,7 @@
-"""The reasons for a risk, as sentences for advisors. A reason is stored as `{"code": …, "values": {…}}`."""
+"""The reasons for a risk, as sentences for advisors. A reason is stored as `{"code": …, "values": {…}}`.
+
+Among the values, `effect` is what the fact adds to the log odds of leaving.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from gettext import NullTranslations
@@ -14,7 +17,8 @@ def sentence(
 ) -> str:
     """The reason as plain text."""
     values = reason["values"]
-    return _wording(reason["code"], values.get("of", values.get("count", 0)), gettext, ngettext) % values
+    fact = _wording(reason["code"], values.get("count", 0), values.get("of", 0), gettext, ngettext) % values
+    return gettext("In their favour: %(fact)s") % {"fact": fact} if values.get("effect", 0) < 0 else fact
 
 
 def reason_text(reasons: Iterable[Mapping[str, Any]]) -> str:
@@ -22,18 +26,78 @@ def reason_text(reasons: Iterable[Mapping[str, Any]]) -> str:
     return " ".join(map(sentence, reasons))
 
 
-def _wording(code: str, number: int, gettext: Callable[[str], str], ngettext: Callable[[str, str, int], str]) -> str:
+def _wording(
+    code: str, count: int, of: int, gettext: Callable[[str], str], ngettext: Callable[[str, str, int], str]
+) -> str:
     match code:
+        case "not_passed_lately" if not count:
+            return gettext("Passed every course that has a result in their latest term with results.")
         case "not_passed_lately":
             return ngettext(
                 "Did not pass %(count)d of %(of)d course in their latest term with results.",
                 "Did not pass %(count)d of %(of)d courses in their latest term with results.",
-                number,
+                of,
             )
-        case "not_passed_overall":
+        case "absent_lately" if not count:
+            return gettext("Was absent from no exam in their latest term with results.")
+        case "absent_lately":
             return ngettext(
-                "Did not pass %(count)d of %(of)d attempt on record.",
-                "Did not pass %(count)d of %(of)d attempts on record.",
-                number,
+                "Sat no exam in %(count)d of %(of)d course in their latest term with results.",
+                "Sat no exam in %(count)d of %(of)d courses in their latest term with results.",
+                of,
             )
+        case "passed_overall":
+            return ngettext(
+                "Passed %(count)d of %(of)d attempt on record, where the usual pass rate would give %(usual)s.",
+                "Passed %(count)d of %(of)d attempts on record, where the usual pass rates would give %(usual)s.",
+                of,
+            )
+        case "missed_overall" if not count:
+            return gettext("Has no withdrawal or missed exam on record.")
+        case "missed_overall":
+            return ngettext(
+                "Withdrew or sat no exam in %(count)d of %(of)d attempt on record.",
+                "Withdrew or sat no exam in %(count)d of %(of)d attempts on record.",
+                of,
+            )
+        case "grades":
+            return gettext("Has an average grade of %(average)s, where %(usual)s is usual for those courses.")
+        case "stuck" if not count:
+            return gettext("Has no course that is still not passed after two attempts.")
+        case "stuck":
+            return ngettext(
+                "Has %(count)d course that is still not passed after %(most)d attempts.",
+                "Has %(count)d courses that are still not passed after two or more attempts.",
+                count,
+            )
+        case "repeating" if not count:
+            return gettext("Had no repeated course in their latest term.")
+        case "repeating":
+            return ngettext(
+                "Had taken %(count)d of the %(of)d course of their latest term before.",
+                "Had taken %(count)d of the %(of)d courses of their latest term before.",
+                of,
+            )
+        case "load":
+            return ngettext(
+                "Enrolled in %(count)d course in their latest term, against %(usual)s a term before that.",
+                "Enrolled in %(count)d courses in their latest term, against %(usual)s a term before that.",
+                count,
+            )
+        case "courses_passed":
+            return ngettext("Has passed %(count)d course so far.", "Has passed %(count)d courses so far.", count)
+        case "nearly_done":
+            return gettext("Has %(credits)s credits earned or in progress; the degree asks for %(required)s.")
+        case "programme":
+            return gettext("Is in a programme that %(count)d of %(of)d students on record have left.")
+        case "semester":
+            return gettext("Their next semester of study is number %(semester)d.")
+        case "no_results":
+            return gettext("Has no results from a semester here yet.")
+        case "no_record":
+            return ngettext("Has no record in the latest term.", "Has no record in the latest %(count)d terms.", count)
+        case "on_leave":
+            return gettext("Is on leave.")
+        case "may_have_finished":
+            return gettext("Has no record in the latest term, and may have finished.")
     raise ValueError(f"There is no reason with the code {code}.")

@@ -1,0 +1,142 @@
+"""The self-check that the pass, grade and risk models share: the model, its baseline, or neither."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recommendations.engine.history import History
+from recommendations.engine.rows import IN_PROGRESS
+from recommendations.engine.vocabulary import MIN_GROUP
+
+MODEL, BASELINE, AVERAGE, NONE = "model", "baseline", "average", "none"
+NOT_HELD_OUT = "The records are too few to hold a term out, so the {} was cross-validated by student."
+FOLDS = 5
+# A term is held out only with this many examples of each kind, both in it and before it.
+ENOUGH_TO_HOLD_OUT = 30
+# A forecast must depart from the plain average in the right direction by this many standard errors.
+CERTAINTY = 2
+
+
+class Examples(NamedTuple):
+    """A row per example. Each is there twice: with the previous term's results known, and with them `pending`."""
+
+    x: np.ndarray
+    y: np.ndarray
+    student: np.ndarray
+    term: np.ndarray
+    pending: np.ndarray
+
+    def where(self, which: np.ndarray) -> "Examples":
+        return Examples(*(column[which] for column in self))
+
+    @staticmethod
+    def joined(parts: "list[Examples]", width: int) -> "Examples":
+        empty = (np.zeros((0, width), np.float32), *(np.zeros(0, kind) for kind in (float, int, int, bool)))
+        return Examples(*map(np.concatenate, zip(empty, *parts, strict=True)))
+
+
+# Learns from the first examples, and returns three columns for the second: model, baseline and plain average.
+Forecast = Callable[[Examples, Examples], np.ndarray]
+
+
+def enough(y: np.ndarray, least: int = MIN_GROUP) -> bool:
+    """Whether there are that many examples of each kind. A grade counts as partly good and partly bad."""
+    return bool(round(min(y.sum(), (1 - y).sum()), 6) >= least)
+
+
+def awaiting_results(history: History) -> np.ndarray:
+    """The students for whom most of the latest term is still in progress."""
+    latest = (history.records.term == history.latest) & history.records.attended
+    return 2 * history.total(latest & (history.records.status == IN_PROGRESS)) > history.total(latest)
+
+
+def awaiting_share(history: History) -> float:
+    """The share of the latest term's students who await its results."""
+    return float(awaiting_results(history).sum() / max((history.last_term >= max(history.latest, 0)).sum(), 1))
+
+
+def draw_lots(history: History) -> np.ndarray:
+    """A number for each student that follows from what their records hold, never from ids or the order of rows."""
+    records = history.records
+    marks = (np.nan_to_num(records.quality, nan=2) * 1000).round().astype(np.int64) * 8 + records.status
+    marks = _scrambled(marks * 4096 + np.searchsorted(history.begun, records.term))
+    courses = np.zeros(history.catalogue.size, np.uint64)
+    np.add.at(courses, records.course, marks)
+    peers = np.bincount(history.programme, history.last_term >= 0)[history.programme].astype(np.int64)
+    students = _scrambled((peers * 4 + history.outcome) * 256 + history.semester)
+    np.add.at(students, records.student, _scrambled(marks + courses[records.course]))
+    # Students with equal records are dealt out in turn, which also spreads each kind of record over the folds.
+    recorded, lots = np.flatnonzero(history.last_term >= 0), np.zeros(len(history), int)
+    lots[recorded[np.argsort(students[recorded], kind="stable")]] = np.arange(len(recorded))
+    return lots
+
+
+def seen_as_today(examples: Examples, lots: np.ndarray, history: History) -> np.ndarray:
+    """One view of each example, such that as large a share of students awaits results as today."""
+    golden = (5**0.5 - 1) / 2
+    return examples.pending == ((lots[examples.student] + 0.5) * golden % 1 < awaiting_share(history))
+
+
+def cross_validate(examples: Examples, test: Examples, lots: np.ndarray, forecast: Forecast) -> np.ndarray:
+    """The forecasts for `test`, each learnt from the examples of other students alone."""
+    forecasts, learn_fold, test_fold = np.zeros((len(test.y), 3)), *(lots[e.student] % FOLDS for e in (examples, test))
+    for fold in np.unique(test_fold):
+        forecasts[test_fold == fold] = forecast(examples.where(learn_fold != fold), test.where(test_fold == fold))
+    return forecasts
+
+
+def verdict(test: Examples, forecasts: np.ndarray) -> str:
+    """The model if it beats the baseline, or else the baseline, provided that it clearly beats the plain average."""
+    model, baseline = (of_use(test, forecasts[:, column], forecasts[:, 2]) for column in (0, 1))
+    errors = ((forecasts - test.y[:, None]) ** 2).sum(0)
+    if (model or baseline) and errors[0] < errors[1] - 1e-9:
+        return MODEL
+    return BASELINE if baseline else NONE
+
+
+def of_use(test: Examples, forecast: np.ndarray, average: np.ndarray) -> bool:
+    """Whether it has a smaller squared error than the average, and not by luck. A student's examples count as one."""
+    departure, truth = forecast - average, test.y - average
+    agreement = np.bincount(np.unique(test.student, return_inverse=True)[1], departure * truth)
+    if len(agreement) < MIN_GROUP or ((truth - departure) ** 2).sum() >= (truth**2).sum() - 1e-9:
+        return False
+    return bool(agreement.mean() > CERTAINTY * agreement.std(ddof=1) / len(agreement) ** 0.5)
+
+
+def chance_figures(y: np.ndarray, forecasts: np.ndarray) -> dict[str, Any]:
+    """For the card: the AUC and the Brier score of model and baseline, and the Brier score of the plain average."""
+    brier = ((forecasts - y[:, None]) ** 2).mean(0).round(4).tolist()
+    figures = {kind: {"auc": auc(y, forecasts[:, i]), "brier": brier[i]} for i, kind in enumerate((MODEL, BASELINE))}
+    return {**figures, AVERAGE: {"brier": brier[2]}}
+
+
+def auc(y: np.ndarray, scores: np.ndarray) -> float | None:
+    """The chance that a positive example scores above a negative one, or None without both."""
+    scores = scores.round(9)
+    positive, negative = scores[y > 0], np.sort(scores[y == 0])
+    if not len(positive) or not len(negative):
+        return None
+    below = np.searchsorted(negative, positive) + np.searchsorted(negative, positive, "right")
+    return round(float(below.mean() / 2 / len(negative)), 4)
+
+
+def describe(history: History, test: Examples, held_out: bool) -> str:
+    """How a model was tested, as a sentence."""
+    first, last = (history.calendar.names[term] for term in (test.term.min(), test.term.max()))
+    terms, students = first if first == last else f"{first} to {last}", len(np.unique(test.student))
+    if test.pending.all():
+        terms += ", as seen before the previous term's grades were out"
+    elif test.pending.any():
+        terms += ", as seen when only some of the previous term's grades were out"
+    elif history.pending_share > 0.5:
+        terms += ", but with the previous term's grades known, unlike today"
+    how = "Learnt from earlier terms and tested" if held_out else "With no term to hold out, cross-validated by student"
+    return f"{how} on {students:,} students in {terms}."
+
+
+def _scrambled(numbers: np.ndarray) -> np.ndarray:
+    numbers = numbers.astype(np.uint64)
+    for odd in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
+        numbers = (numbers ^ numbers >> np.uint64(31)) * np.uint64(odd)
+    return numbers ^ numbers >> np.uint64(29)

@@ -1,0 +1,159 @@
+"""The risk model's features. Each belongs to one factor, and each factor is a fact that can be given as a reason."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from recommendations.engine.history import History
+from recommendations.engine.outcomes.courses import targets
+from recommendations.engine.outcomes.features import repeated
+from recommendations.engine.risk.leaving import Progress, fates, silent
+from recommendations.engine.rows import ABSENT, ON_LEAVE, WITHDRAWN
+from recommendations.engine.storage import State
+from recommendations.engine.vocabulary import MIN_GROUP
+
+
+class Feature(NamedTuple):
+    factor: str
+    # Its weight, in log odds, where the examples say nothing.
+    usual: float
+    # 1 if more of it can only raise the risk, -1 if only lower it. So no reason points the wrong way.
+    sign: int = 1
+    # Whether it is measured from the average student. Otherwise 0 is the ordinary case.
+    centred: bool = True
+
+
+# All weights are held to the usual ones equally firmly, so a feature is scaled down as far as its effect is doubtful.
+FEATURES = {
+    "not_passed_lately": Feature("not_passed_lately", 0.7),
+    "passed_nothing": Feature("not_passed_lately", 0.7),
+    "not_passed_overall": Feature("passed_overall", 0.3),
+    "shortfall": Feature("passed_overall", 0.7, centred=False),
+    "absent_lately": Feature("absent_lately", 0.5),
+    "missed_overall": Feature("missed_overall", 0.5),
+    "grades": Feature("grades", 0.3, centred=False),
+    "stuck": Feature("stuck", 0.3),
+    "stuck_long": Feature("stuck", 0.3),
+    "repeating": Feature("repeating", 0.2),
+    "load": Feature("load", 0.3, centred=False),
+    "courses_passed": Feature("courses_passed", 0),
+    "nearly_done": Feature("nearly_done", -1, -1, centred=False),
+    "programme": Feature("programme", 0.3, centred=False),
+    "semester": Feature("semester", 0.5, 0),
+    "no_results": Feature("no_results", 0, 0, centred=False),
+    "no_record": Feature("no_record", 1.5, centred=False),
+}
+BASELINE_FEATURES = ("not_passed_lately", "semester", "no_results", "no_record")
+
+
+class Factor(NamedTuple):
+    """Each array has an entry per student. Where the factor does not apply, it neither counts nor is given."""
+
+    code: str
+    applies: np.ndarray
+    features: dict[str, np.ndarray]
+    values: dict[str, np.ndarray]
+
+
+def norms(history: History, done: Progress) -> State:
+    """What is usual in each course and programme. Groups of fewer than `MIN_GROUP` students say nothing."""
+    records, size = history.records, history.catalogue.size
+    state: State = {}
+    for name, known, values in targets(records):
+        course, students = records.course[known], np.bincount(history.matrix(known).indices, minlength=size)
+        mean = np.bincount(course, values[known], size) / np.bincount(course, minlength=size).clip(min=1)
+        overall = values[known].sum() / max(known.sum(), 1)
+        state[name] = np.where(students >= MIN_GROUP, mean, overall).round(9)
+    left = (fates(history, done) == 1) & ~history.current
+    counts = [
+        np.bincount(history.programme, who, len(history.catalogue.programmes)) for who in (left, history.last_term >= 0)
+    ]
+    state["left"], state["students"] = np.where(counts[1] >= MIN_GROUP, counts, 0).astype(int)
+    return state
+
+
+def matrix(found: list[Factor]) -> np.ndarray:
+    """Students × `FEATURES`, with NaN where a factor does not apply."""
+    columns = {name: np.where(f.applies, values, np.nan) for f in found for name, values in f.features.items()}
+    return np.column_stack([columns[name] for name in FEATURES]).astype(np.float32)
+
+
+def factors(history: History, usual: State, done: Progress) -> list[Factor]:
+    return [*_results(history, usual), *_enrolment(history, usual, done)]
+
+
+def _results(history: History, usual: State) -> Iterator[Factor]:
+    records, total = history.records, history.total
+    settled, not_passed = records.settled, records.settled & ~records.passed
+    last = np.full(len(history), -1)
+    regular = settled & history.regular[records.term]
+    np.maximum.at(last, records.student[regular], records.term[regular])
+    lately = settled & (records.term == last[records.student])
+    attempts, lost = total(settled), total(not_passed)
+
+    count, of = total(lately & not_passed), total(lately)
+    shares = {"not_passed_lately": count / (of + 0.5), "passed_nothing": (count == of) * 0.6}
+    yield Factor("not_passed_lately", of > 0, shares, {"count": count, "of": of})
+    count = total(lately & (records.status == ABSENT))
+    yield Factor("absent_lately", of > 0, {"absent_lately": count / (of + 0.5)}, {"count": count, "of": of})
+
+    expected = total(settled * usual["pass"][records.course])
+    shares = {"not_passed_overall": lost / (attempts + 0.5), "shortfall": (expected - attempts + lost) / (attempts + 1)}
+    yield Factor("passed_overall", attempts > 0, shares, {"count": attempts - lost, "of": attempts, "usual": expected})
+    count = total((records.status == ABSENT) | (records.status == WITHDRAWN))
+    yield Factor(
+        "missed_overall", attempts > 0, {"missed_overall": count / (attempts + 0.5)}, {"count": count, "of": attempts}
+    )
+
+    graded = settled & ~np.isnan(records.quality)
+    of, own, theirs = (
+        total(graded),
+        total(np.where(graded, records.quality, 0)),
+        total(graded * usual["grade"][records.course]),
+    )
+    points = history.catalogue.institution.scale.from_quality
+    averages = {"average": points(own / of.clip(min=1)), "usual": points(theirs / of.clip(min=1))}
+    yield Factor("grades", of > 0, {"grades": 3 * (theirs - own) / (of + 1)}, averages)
+
+    tries = history.matrix(not_passed)
+    tries = (tries - tries.multiply(history.matrix(records.passed).astype(bool))).tocoo()
+    count, most = np.bincount(tries.row, tries.data >= 2, len(history)), np.zeros(len(history))
+    np.maximum.at(most, tries.row, tries.data.astype(float))
+    shares = {"stuck": count.clip(max=3) / 2, "stuck_long": (most >= 3) * 1.0}
+    yield Factor("stuck", attempts > 0, shares, {"count": count, "most": most})
+    yield Factor("no_results", last < 0, {"no_results": np.ones(len(history))}, {})
+
+
+def _enrolment(history: History, usual: State, done: Progress) -> Iterator[Factor]:
+    records, total = history.records, history.total
+    regular = records.attended & history.regular[records.term]
+    last = np.full(len(history), -1)
+    np.maximum.at(last, records.student[regular], records.term[regular])
+    latest = regular & (records.term == last[records.student])
+    count, of = total(latest & repeated(history)), total(latest)
+    yield Factor("repeating", of > 0, {"repeating": count / (of + 1)}, {"count": count, "of": of})
+
+    # Near the end of a degree a light load is no warning, and neither is silence.
+    earlier = total(history.record_opens_semester) - 1
+    before = total(regular & ~latest) / earlier.clip(min=1)
+    change = {"load": (np.log1p(before) - np.log1p(of)) * earlier / (earlier + 1).clip(min=1)}
+    yield Factor("load", (earlier > 0) & ~done.may_have_finished, change, {"count": of, "usual": before})
+    away = silent(history) & ~done.may_have_finished & (history.outcome != ON_LEAVE)
+    terms = len(history.past_terms) - np.searchsorted(history.past_terms, history.last_term, "right")
+    yield Factor("no_record", away, {"no_record": np.full(len(history), 2.0)}, {"count": terms})
+
+    passed = history.matrix(records.passed).astype(bool).sum(1)
+    few = {"courses_passed": -np.log1p(passed) * 0.3}
+    yield Factor("courses_passed", (total(records.settled) > 0) & ~history.truncated, few, {"count": passed})
+    near = {"nearly_done": np.ones(len(history))}
+    yield Factor("nearly_done", done.nearly_done, near, {"credits": done.credits, "required": done.required})
+    yield Factor(
+        "semester", np.ones(len(history), bool), {"semester": 0.4 / history.semester}, {"semester": history.semester}
+    )
+
+    left, students = usual["left"][history.programme], usual["students"][history.programme]
+    overall = (usual["left"].sum() + 0.5) / (usual["students"].sum() + 1)
+    ratio = {"programme": np.log((left + 10) / (students * overall + 10))}
+    named = (students > 0) & (students < usual["students"].sum()) & (history.programme > 0)
+    yield Factor("programme", named, ratio, {"count": left, "of": students})

@@ -1,0 +1,95 @@
+"""Each student's risk, its reasons, and what it would be if they passed their set."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.history import History
+from recommendations.engine.outcomes.checking import awaiting_results
+from recommendations.engine.risk import leaving
+from recommendations.engine.risk.factors import FEATURES, Factor, factors, matrix
+from recommendations.engine.risk.training import Scorer, median_grades
+from recommendations.engine.rows import ON_LEAVE
+from recommendations.engine.storage import State
+
+# A third reason is given only if it moves the log odds by this much.
+NOTABLE = 0.05
+# The other values are whole numbers.
+DIGITS = {"usual": 1, "average": 1, "credits": 1, "required": 1}
+
+
+def predict(state: State, standing: Standing, students: np.ndarray, courses: np.ndarray) -> pd.DataFrame | None:
+    """`student_id`, `risk`, `reasons` and `risk_if_passed` for a block, given the pairs that make up its sets.
+
+    None where the history supports no model. The pipeline drops those who opted out or whose programme has risk off.
+    A student's row must not depend on who else is in the block. Several threads may call this at once.
+    """
+    if "weights" not in state:
+        return None
+    history, scorer = standing.history, Scorer(state["weights"], state["centres"])
+    done = leaving.progress(history)
+    found = factors(history, state["norms"], done)
+    x, pending = matrix(found), awaiting_results(history)
+    on_leave = history.outcome == ON_LEAVE
+    notes = {"on_leave": on_leave, "may_have_finished": leaving.silent(history) & done.may_have_finished & ~on_leave}
+    return pd.DataFrame(
+        {
+            "student_id": history.students.ids,
+            "risk": scorer.risk(x, pending).round(6),
+            "reasons": _reasons(found, scorer.contributions(x, pending), notes),
+            "risk_if_passed": _if_passed(state, scorer, history, students, courses).round(6),
+        }
+    )
+
+
+def _if_passed(state: State, scorer: Scorer, history: History, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
+    """Wagner's scenario: the set is passed, each course with the mean of the student's and the course's median grade."""
+    planned = history.registered.term == history.now
+    students = np.concatenate([students, history.registered.student[planned]])
+    courses = np.concatenate([courses, history.registered.course[planned]])
+    own, usual = median_grades(history, history.records.student, len(history))[students], state["medians"][courses]
+    after = history.after_passing(students, courses, (np.fmax(own, usual) + np.fmin(own, usual)) / 2)
+    x = matrix(factors(after, state["norms"], leaving.progress(after)))
+    return np.where(np.bincount(students, minlength=len(history)), scorer.risk(x, awaiting_results(after)), np.nan)
+
+
+def _reasons(
+    found: list[Factor], contributions: np.ndarray, notes: dict[str, np.ndarray]
+) -> list[list[dict[str, Any]]]:
+    """The factors that move each risk furthest in its direction, up or down from an ordinary student's.
+
+    Where fewer than two do, the strongest of the others follow. A note on leave or silence always comes first.
+    """
+    codes = [factor.code for factor in found]
+    effects = np.zeros((len(contributions), len(found)))
+    for feature, column in zip(FEATURES.values(), contributions.T, strict=True):
+        effects[:, codes.index(feature.factor)] += column
+    effects = effects.round(3) + 0.0
+    along = effects * np.where(effects.sum(1).round(3) >= 0, 1, -1)[:, None]
+    applies = np.column_stack([factor.applies for factor in found])
+    always = applies & (np.array(codes) == "no_record")
+    order = np.lexsort((-np.abs(effects), along <= 0, ~always, ~applies))[:, :3]
+    given = np.take_along_axis(applies, order, 1)
+    given[:, 2] &= np.take_along_axis(along, order, 1)[:, 2] >= NOTABLE
+
+    reasons: list[list[dict[str, Any]]] = [[] for _ in effects]
+    for code, noted in notes.items():
+        given[noted, 2] = False
+        for student in np.flatnonzero(noted):
+            reasons[student].append({"code": code, "values": {}})
+    for place in range(3):
+        for number, factor in enumerate(found):
+            who = np.flatnonzero(given[:, place] & (order[:, place] == number))
+            columns = {name: _shown(name, values[who]) for name, values in factor.values.items()}
+            columns["effect"] = effects[who, number].tolist()
+            for student, *values in zip(who.tolist(), *columns.values(), strict=True):
+                reasons[student].append({"code": factor.code, "values": dict(zip(columns, values, strict=True))})
+    return reasons
+
+
+def _shown(name: str, values: np.ndarray) -> list[float]:
+    # Rounding twice keeps the order in which numbers were added from deciding a half.
+    rounded = values.astype(float).round(5).round(DIGITS.get(name, 0)).tolist()
+    return [int(value) if value.is_integer() else value for value in rounded]
