@@ -144,7 +144,7 @@ def _names(random: np.random.Generator, size: int) -> tuple[pd.Series, pd.Series
 def _people(simulation: Simulation, catalogue: Catalogue, terms: np.ndarray) -> dict[str, pd.DataFrame]:
     random, fate, size = simulation.random, simulation.fate, len(simulation.fate)
     programmes = np.array([programme.name for programme in catalogue.programmes], object)
-    # Many who leave never tell the registrar.
+    # Many who leave never tell the registrar. The others do so in the term that they do not come back for.
     left = (fate == Fate.OUT_OF_ATTEMPTS) | (fate == Fate.LEFT) & (random.random(size) < 0.65)
     on_leave = (fate == Fate.STUDYING) & (simulation.back_in >= len(terms)) & (simulation.start < len(terms) - 1)
     outcome = np.select(
@@ -159,7 +159,7 @@ def _people(simulation: Simulation, catalogue: Catalogue, terms: np.ndarray) -> 
             "programme": programmes[simulation.programme],
             "start_term": terms[simulation.start],
             "outcome": outcome,
-            "outcome_term": np.where(outcome != "", terms[simulation.last_term + on_leave], ""),
+            "outcome_term": np.where(outcome != "", terms[simulation.last_term + (left | on_leave)], ""),
             "name": given + " " + family,
             "email": username + "@example.edu",
             "moodle_user_id": (FIRST_STUDENT_ID + np.arange(size)).astype(str),
