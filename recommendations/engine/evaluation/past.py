@@ -1,0 +1,117 @@
+"""A past term as a test: the tables as they were before it, and what then happened."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from recommendations.engine.tables import Tables
+from recommendations.engine.vocabulary import Outcome, Status
+
+# Later leavers may be graduates whom the records do not mark.
+EARLY_SEMESTERS = 5
+STRUGGLING_SHARE = 1 / 3
+SETBACKS = (Status.FAILED, Status.ABSENT, Status.WITHDRAWN)
+PENDING = (Status.IN_PROGRESS, Status.REGISTERED)
+
+
+class Hindsight:
+    """The whole records, with each row's term `position` and grade `points`."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.tables, self.calendar = tables, tables.calendar
+        grades, scale = tables.records.grade, tables.institution.scale
+        points = grades.map({grade: scale.points(grade) for grade in grades.unique()}).astype(float)
+        self.records = tables.records.assign(position=self.positions(tables.records.term), points=points)
+        self.regular = np.flatnonzero(self.calendar.regular)
+        self.begun = self.records.position[self.records.status != Status.REGISTERED].drop_duplicates()
+        span = self.records.groupby("student_id").position.agg(first="min", last="max")
+        self.students = tables.students.set_index("student_id").join(span)
+        self.students["start"] = self.positions(self.students.start_term).fillna(self.students["first"])
+
+    def positions(self, terms: pd.Series) -> pd.Series:
+        """NaN for a blank."""
+        return terms.map(self.calendar.position).astype(float)
+
+    def finished_terms(self) -> list[str]:
+        """The regular terms that have an earlier term to learn from, and most of their results."""
+        pending = self.records.status.isin(PENDING).groupby(self.records.position).mean()
+        finished = pending.index[(pending < 0.5) & (pending.index > self.begun.min())].intersection(self.regular)
+        return [self.calendar.names[int(position)] for position in finished.sort_values()]
+
+
+class PastTerm:
+    def __init__(self, hindsight: Hindsight, name: str) -> None:
+        self.hindsight, self.name, self.position = hindsight, name, hindsight.calendar.position[name]
+        self.earlier = hindsight.records[hindsight.records.position < self.position]
+        # A summer session is no semester of study, so "last term" is the last regular one.
+        *_, self.before_last, self.last = -1, -1, *hindsight.regular[hindsight.regular < self.position]
+
+    def known(self, in_progress: bool) -> Tables:
+        """What a run had: with last term's grades, or as when registration opens, before they are out."""
+        tables, positions = self.hindsight.tables, self.hindsight.positions
+        settled_before = self.last if in_progress else self.position
+        records = self.earlier[self.earlier.position <= self.last] if in_progress else self.earlier
+        open_ = records.position >= settled_before
+        records = records.assign(
+            grade=records.grade.mask(open_, ""), status=records.status.mask(open_, Status.IN_PROGRESS)
+        )
+        students = tables.students
+        students = students[
+            (positions(students.start_term) <= self.position) | students.student_id.isin(records.student_id)
+        ]
+        # An outcome with no date may lie in the future, unless the student's records end before then.
+        dated = positions(students.outcome_term).fillna(students.student_id.map(self.hindsight.students["last"]))
+        students = students.copy()
+        students.loc[~(dated < settled_before), ["outcome", "outcome_term"]] = ""
+        spells = tables.programmes
+        spells = spells[spells.student_id.isin(students.student_id) & ~(positions(spells.from_term) > self.position)]
+        frames = {
+            "records": records[tables.records.columns],
+            "students": students,
+            "programmes": spells,
+            "offerings": tables.offerings[positions(tables.offerings.term) <= self.position],
+            # Waivers have no date.
+            "waivers": tables.waivers[:0],
+        }
+        return replace(tables, **{name: frame.reset_index(drop=True) for name, frame in frames.items()})
+
+    @cached_property
+    def taken(self) -> pd.DataFrame:
+        """What returning students took, whether they `passed`, and whether `well`: at their earlier average or above."""
+        records, quality = self.hindsight.records, self.hindsight.tables.institution.scale.quality
+        returning = self.earlier.student_id[self.earlier.position >= self.before_last]
+        taken = records[(records.position == self.position) & records.student_id.isin(returning.unique())]
+        average = taken.student_id.map(self.earlier.groupby("student_id").points.mean()).astype(float)
+        return taken[["student_id", "course_id", "points"]].assign(
+            passed=taken.status == Status.PASSED,
+            settled=~taken.status.isin([*PENDING, Status.UNKNOWN]),
+            well=quality(taken.points) >= quality(average) - 1e-9,
+            load=taken.groupby("student_id").course_id.transform("size"),
+        )
+
+    @cached_property
+    def struggling(self) -> pd.Index:
+        """Students who failed or missed a third of last term's courses."""
+        last = self.earlier[self.earlier.position == self.last]
+        share = last.status.isin(SETBACKS).groupby(last.student_id).mean()
+        return share.index[share >= STRUGGLING_SHARE - 1e-9]
+
+    @cached_property
+    def semesters(self) -> pd.Series:
+        """By student, the regular terms from their start to this one, both counted."""
+        regular, start = self.hindsight.regular, self.hindsight.students.start
+        return pd.Series(
+            np.searchsorted(regular, self.position, "right") - np.searchsorted(regular, start), start.index
+        )
+
+    @cached_property
+    def left(self) -> pd.Series:
+        """Whether each early student of last term has no record after this one. Empty while no later term can tell."""
+        students = self.hindsight.students
+        judged = students.index.isin(self.earlier.student_id[self.earlier.position == self.last]) & ~students.no_risk
+        judged &= self.semesters <= EARLY_SEMESTERS + 1
+        judged &= self.hindsight.begun[self.hindsight.begun.isin(self.hindsight.regular)].max() > self.position
+        excused = students.outcome.isin([Outcome.GRADUATED, Outcome.ON_LEAVE])
+        return ((students["last"] <= self.position) & ~excused)[judged]

@@ -1,0 +1,96 @@
+"""Advice for a past term by every method: the product's own through its pipeline, and the papers' variants."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from recommendations.engine import pipeline
+from recommendations.engine.arrays import best, places
+from recommendations.engine.blocks import split
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.facts import texts
+from recommendations.engine.history import History
+from recommendations.engine.methods import Scores
+from recommendations.engine.options import METHODS, Options
+from recommendations.engine.papers import hybrid, neighbours
+from recommendations.engine.papers.neighbours import Variant
+from recommendations.engine.result import Advice
+from recommendations.engine.sets import LISTED, choose
+from recommendations.engine.tables import Tables
+
+DEFAULT = Options().method
+NEIGHBOUR_VARIANTS = {"neighbours_all": Variant(graduates=False), "multi_label_knn": Variant(multi_label=True)}
+
+
+class Replay(NamedTuple):
+    # By method: `student_id`, `course_id`, `rank` and, if the method makes sets, `in_set`.
+    lists: dict[str, pd.DataFrame]
+    # The default method's whole advice.
+    advice: Advice
+    history: History
+    models: pipeline.Models
+
+
+def replay(tables: Tables, term: str, settings: Options, pool: Executor, checkpoint: Callable[[], None]) -> Replay:
+    """`checkpoint` is called between the steps, and may raise to stop the work."""
+    history = pipeline.prepare(tables, term)
+    options = {name: _with_method(settings, name) for name in METHODS}
+    # A part that several methods need is trained once, as for the default method.
+    needs: dict[str, Options] = {}
+    for own in options.values():
+        needs |= {part: own for part in pipeline.parts(own) if part not in needs}
+    trained = pool.map(lambda part: pipeline.train_part(part, history, needs[part]), needs)
+    models = pipeline.Models(dict(zip(needs, trained, strict=True)))
+    checkpoint()
+
+    def advise(name: str) -> Advice:
+        return pipeline.finish(models, [pipeline.advise_students(models, tables, options[name])], options[name])
+
+    advice = dict(zip(METHODS, pool.map(advise, METHODS), strict=True))
+    checkpoint()
+    columns = ["student_id", "course_id", "rank", "in_set", "requirement"]
+    lists = {name: own.courses.loc[own.courses["rank"] <= LISTED, columns] for name, own in advice.items()}
+    limits = advice[DEFAULT].students.set_index("student_id").credit_limit
+    blocks = list(pool.map(lambda task: _variant_lists(models, Standing(task[0]), limits), split(history, Options())))
+    lists |= {name: pd.concat([block[name] for block in blocks], ignore_index=True) for name in blocks[0]}
+    return Replay(lists, advice[DEFAULT], history, models)
+
+
+def _with_method(settings: Options, name: str) -> Options:
+    """The institution's settings with one method for every programme. Risk is computed once, with the default."""
+    fixed = {"method": name} | ({} if name == DEFAULT else {"risk": False})
+    programmes = {programme: {**own, **fixed} for programme, own in settings.programmes.items()}
+    return Options.from_json(settings.as_json() | fixed | {"programmes": programmes})
+
+
+def _variant_scores(models: pipeline.Models, standing: Standing) -> Iterator[tuple[str, Scores]]:
+    for name, variant in NEIGHBOUR_VARIANTS.items():
+        yield name, neighbours.score(models.states["neighbours"], standing, Options(), variant)
+    for name, values in hybrid.components(models.states["hybrid"], standing)._asdict().items():
+        yield name, Scores(values)
+    yield "popular_in_programme", Scores(models.states["popular"]["programme"][standing.history.programme].toarray())
+    yield "random", Scores(np.random.default_rng(0).random(standing.eligible.shape, np.float32))
+
+
+def _variant_lists(models: pipeline.Models, standing: Standing, limits: pd.Series) -> dict[str, pd.DataFrame]:
+    ids, lists = standing.history.students.ids.tolist(), {}
+    for name, (values, sizes) in _variant_scores(models, standing):
+        students, courses = best(values, np.ascontiguousarray(standing.eligible), LISTED)
+        lists[name] = pd.DataFrame(
+            {
+                "student_id": texts(ids, students),
+                "course_id": texts(standing.catalogue.course_ids, courses),
+                "rank": places(students) + 1,
+            }
+        )
+        if sizes is not None:
+            in_set, bounds = np.zeros(values.shape, bool), np.searchsorted(students, np.arange(len(ids) + 1))
+            for student, limit in enumerate(limits[ids].tolist()):
+                own = courses[bounds[student] : bounds[student + 1]]
+                worth = dict(zip(own.tolist(), values[student, own].tolist(), strict=True))
+                in_set[student, choose(standing, student, worth, limit, int(sizes[student]))] = True
+            lists[name]["in_set"] = in_set[students, courses]
+    return lists

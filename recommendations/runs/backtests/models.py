@@ -1,0 +1,41 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models, transaction
+
+from recommendations.jobs.models import Job
+from recommendations.runs.models import Settings
+
+MAX_TERMS = 20
+
+
+class Backtest(Job):
+    """Every method, scored on past terms of the stored records. It holds figures on groups, and no student's data."""
+
+    terms = models.PositiveSmallIntegerField(
+        "terms to test",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_TERMS)],
+        help_text="How many of the latest finished terms to advise again, each from what was known before it. "
+        "Blank: three, or more if those have few students.",
+    )
+    verdict = models.TextField(blank=True, editable=False)
+    # The two files as written, so that they open whatever a later release does to the figures.
+    figures = models.TextField(blank=True, editable=False)
+    html = models.TextField(blank=True, editable=False)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return f"Backtest {self.pk}"
+
+    def perform(self) -> None:
+        from recommendations.engine.evaluation.backtest import backtest
+        from recommendations.engine.evaluation.report import as_json, render, verdict
+        from recommendations.records.stored import load_tables
+
+        figures = backtest(load_tables(), self.terms, self.report, Settings.get().options())
+        self.figures, self.html, self.verdict = as_json(figures), render(figures), verdict(figures)
+        with transaction.atomic():
+            self.save(update_fields=["figures", "html", "verdict"])
+            self.complete()
