@@ -1,0 +1,159 @@
+"""Plans with the fewest terms: to graduation, or to one course."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import partial
+from time import monotonic
+
+from recommendations.engine.expressions import named_courses
+from recommendations.engine.planner.blockers import blockers
+from recommendations.engine.planner.checker import Kind, Problem
+from recommendations.engine.planner.greedy import Places, greedy
+from recommendations.engine.planner.outlook import MAX_TERMS, TOLERANCE, Draft, Outlook
+from recommendations.engine.planner.program import Program
+from recommendations.engine.planner.task import Task
+from recommendations.engine.planner.tastes import PEAK, Prices, Tastes
+
+SECONDS = 0.8
+# Of the time limit, the most that goes into making a plan of the right length nicer.
+POLISH_SHARE = 0.4
+POLISH_GAP = 0.01
+# Polishing chooses among this many times the credits that a requirement still needs.
+SHORTLIST = 1.5
+NO_TASTES = Tastes()
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A plan, or what blocks one. `shortest` is False where time ran out before shorter plans were ruled out.
+
+    `last_term` is None where nothing is left to take. Registered courses count, but `draft` does not list them.
+    """
+
+    draft: Draft | None
+    last_term: str | None = None
+    terms: int = 0
+    shortest: bool = True
+    blockers: list[Problem] = field(default_factory=list)
+
+
+def solve(
+    outlook: Outlook,
+    draft: Draft,
+    tastes: Tastes = NO_TASTES,
+    *,
+    target: str | None = None,
+    keep: bool = False,
+    first_term_closed: bool = False,
+    polish: bool = True,
+    seconds: float = SECONDS,
+) -> Solution:
+    """The shortest plan to graduation, or to the course `target`, with the pins, terms off and limit of `draft`.
+
+    With `keep`, the rest of `draft` changes as little as it can, and the plan is not made shorter than it is. With
+    `first_term_closed`, the first term holds its pins and nothing else. Without `polish`, only the length matters.
+    """
+    deadline = monotonic() + seconds
+    if not target and not any(curriculum.groups for curriculum in outlook.history.curricula()):
+        return Solution(None, blockers=[Problem(Kind.NO_CURRICULUM)])
+    takeable = {name for name in draft.courses if name in outlook.catalogue.index and not outlook.barred(name)}
+    ahead = {name: outlook.place[draft.courses[name]] for name in takeable if draft.courses[name] in outlook.place}
+    draft = replace(draft, pins=draft.pins.intersection(ahead))
+    kept = dict.fromkeys(sorted(takeable), -1) | ahead if keep else {}
+    prices = Prices(outlook, tastes, kept)
+    stated = partial(Task, outlook, draft, tastes.worth, target=target, first_term_closed=first_term_closed, extra=kept)
+    task = stated()
+    places, settled = _shortest(task, prices, deadline)
+    if places is None and task.tightened:
+        task = stated(cautious=False)
+        places, settled = _shortest(task, prices, deadline)
+    if places is None:
+        return Solution(None, blockers=blockers(task) or [_last_resort(task, prices, settled, deadline)])
+    if polish:
+        count = max(_length(places), _length(kept))
+        places = _polished(task, prices, places, kept, count, min(deadline, monotonic() + seconds * POLISH_SHARE))
+    count = _length(places)
+    courses = {name: outlook.terms[place] for name, place in sorted(places.items()) if name not in outlook.booked}
+    return Solution(replace(draft, courses=courses), outlook.terms[count - 1] if count else None, count, settled)
+
+
+def repair(outlook: Outlook, draft: Draft, tastes: Tastes = NO_TASTES, seconds: float = SECONDS) -> Solution:
+    """The plan nearest to `draft` that graduates. Pins that stand in the way are let go."""
+    deadline = monotonic() + seconds
+    while True:
+        solution = solve(outlook, draft, tastes, keep=True, seconds=deadline - monotonic())
+        named = {name for problem in solution.blockers for name in (problem.course_id, *problem.others)}
+        if not named & draft.pins:
+            return solution
+        draft = replace(draft, pins=draft.pins - named)
+
+
+def _length(places: Places) -> int:
+    return max(places.values(), default=-1) + 1
+
+
+def _shortest(task: Task, prices: Prices, deadline: float) -> tuple[Places | None, bool]:
+    """The shortest plan found, and whether all shorter ones are ruled out."""
+    if task.fewest_terms > MAX_TERMS or blockers(task):
+        return None, True
+    best, low = greedy(task, prices.per_credit), int(task.fewest_terms)
+    while low < (high := MAX_TERMS + 1 if best is None else _length(best)):
+        if monotonic() >= deadline:
+            return best, False
+        # Programs grow with their terms, so without a plan the search works upwards.
+        count = min(low + 2, MAX_TERMS) if best is None else (low + high) // 2
+        found, settled = Program(task, count, task.options).solve(deadline - monotonic())
+        if found is not None:
+            best = _trimmed(task, found, prices, deadline)
+        elif settled:
+            low = count + 1
+        else:
+            return best, False
+    return best, True
+
+
+def _trimmed(task: Task, places: Places, prices: Prices, deadline: float) -> Places:
+    """A search for any plan takes courses freely. This leaves out those that the plan can do without."""
+    program = Program(task, _length(places), places, prices.of, only=places)
+    # It is all but settled by presolving, so it is allowed a moment even when time is up.
+    found, _ = program.solve(max(deadline - monotonic(), 0.05), POLISH_GAP)
+    return places if found is None else found
+
+
+def _polished(task: Task, prices: Prices, places: Places, kept: Collection[str], count: int, deadline: float) -> Places:
+    if monotonic() >= deadline or not count:
+        return places
+    courses = _shortlist(task, prices, [*places, *kept], count)
+    program = Program(task, count, courses, prices.of)
+    program.level({name: prices.effort(name) for name in courses}, PEAK)
+    # The rewards for keeping courses swell the total, of which the gap is a share.
+    found, _ = program.solve(deadline - monotonic(), POLISH_GAP / 10 if kept else POLISH_GAP)
+    return found if found is not None and prices.total(found) < prices.total(places) else places
+
+
+def _shortlist(task: Task, prices: Prices, start: list[str], count: int) -> set[str]:
+    """The courses of `start`, the best for each requirement, and what their rules name."""
+    options = task.options
+    names = [*start, *(name for goal in task.goals.values() for name in named_courses(goal))]
+    payers = [payer for payer in task.payers if not payer.held and options[payer.course_id].places[0] < count]
+    payers.sort(key=lambda p: min(prices.per_credit(p.course_id, at) for at in options[p.course_id].places[:2]))
+    wanted = [quota.need * SHORTLIST for quota in task.quotas]
+    for payer in payers:
+        if any(wanted[quota] > TOLERANCE for quota in payer.quotas):
+            names.append(payer.course_id)
+            wanted[max(payer.quotas, key=wanted.__getitem__)] -= payer.credits
+    found = set()
+    for name in names:
+        if name in options and name not in found:
+            found.add(name)
+            names += [*named_courses(options[name].before), *named_courses(options[name].beside)]
+    return found
+
+
+def _last_resort(task: Task, prices: Prices, settled: bool, deadline: float) -> Problem:
+    """No one course or requirement is to blame, so it is the pins together, or all of it."""
+    if task.draft.pins:
+        free = Task(task.outlook, replace(task.draft, pins=frozenset()), task.worth, target=task.target, cautious=False)
+        if _shortest(free, prices, deadline)[0] is not None:
+            return Problem(Kind.PINS, others=tuple(sorted(task.draft.pins)))
+    return Problem(Kind.TOO_LONG, amount=MAX_TERMS, limit=task.draft.limit) if settled else Problem(Kind.OUT_OF_TIME)

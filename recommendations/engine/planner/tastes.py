@@ -1,0 +1,64 @@
+"""Which of two plans of the same length is better. The cheaper is, and a cost of 1 is about one ordinary course."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import isnan
+
+import numpy as np
+
+from recommendations.engine.catalogue import Availability
+from recommendations.engine.planner.greedy import Places
+from recommendations.engine.planner.outlook import Outlook
+
+# What is added for a term in which the course may not run, and for each term away from the study plan.
+MAY_NOT_RUN, OFF_SCHEDULE = 1.5, 0.1
+# Each term's wait costs this much of a course's worth.
+WAIT = 0.06
+# What is taken off for leaving a course where the student put it, and for keeping it at all.
+STAYS, KEPT = 12.0, 6.0
+# A course that everybody fails takes this many times more effort than one that nobody does.
+HARD = 4.0
+# The cost of an ordinary course's effort in the hardest term.
+PEAK = 0.8
+
+
+@dataclass(frozen=True)
+class Tastes:
+    """By course id, from 0 to 1: how well it is ranked for the student, and how hard it is. What is absent is 0."""
+
+    worth: Mapping[str, float] = field(default_factory=dict)
+    difficulty: Mapping[str, float] = field(default_factory=dict)
+
+
+class Prices:
+    """`keep` has the places of a plan that is to change as little as it can."""
+
+    def __init__(self, outlook: Outlook, tastes: Tastes, keep: Mapping[str, int]) -> None:
+        self._outlook, self._tastes, self._keep = outlook, tastes, keep
+        self._unit = float(np.median(outlook.catalogue.credits)) or 1.0
+        now, names = int(outlook.history.semester[0]), outlook.catalogue.course_ids
+        self._scheduled = {
+            names[course]: max(semester - now, 0)
+            for curriculum in reversed(outlook.history.curricula())
+            for course, semester in curriculum.semesters.items()
+            if not isnan(semester)
+        }
+
+    def of(self, name: str, place: int) -> float:
+        outlook, worth = self._outlook, self._tastes.worth.get(name, 0)
+        price = 0.1 + outlook.credits_of(name) / self._unit * (1.5 - worth) + WAIT * (0.1 + worth) * place
+        price += MAY_NOT_RUN * (outlook.offered[outlook.catalogue.index[name], place] == Availability.UNKNOWN)
+        price += OFF_SCHEDULE * abs(place - self._scheduled.get(name, place))
+        if name in self._keep:
+            price -= STAYS if place == self._keep[name] else KEPT - OFF_SCHEDULE * abs(place - self._keep[name])
+        return price
+
+    def per_credit(self, name: str, place: int) -> float:
+        return self.of(name, place) / max(self._outlook.credits_of(name), 0.1)
+
+    def effort(self, name: str) -> float:
+        return self._outlook.credits_of(name) / self._unit * (1 + (HARD - 1) * self._tastes.difficulty.get(name, 0))
+
+    def total(self, places: Places) -> float:
+        efforts = np.bincount(list(places.values()), [self.effort(name) for name in places], 1)
+        return sum(self.of(name, place) for name, place in places.items()) + PEAK * efforts.max()
