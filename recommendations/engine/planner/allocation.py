@@ -1,6 +1,6 @@
 """Where a course could count towards several requirements, the one where it helps most."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -30,7 +30,7 @@ def allocate(offers: Mapping[str, Offer], needs: Sequence[float]) -> dict[str, i
 @lru_cache(maxsize=4096)
 def _shares(counts: tuple[tuple[Offer, int], ...], needs: tuple[float, ...]) -> dict[Offer, list[int]]:
     """Courses that make the same offer are interchangeable, which keeps the program tiny and lets students share it."""
-    model, given = Model(), defaultdict(dict[int, int])
+    model, given = Model(), dict[Offer, dict[int, int]]()
     for offer, count in counts:
         # Of two requirements that gain as much, the one listed first gets the course.
         given[offer] = {group: model.variable(cost=group * 1e-4, upper=count) for group in offer.groups}

@@ -25,6 +25,7 @@ class Kind(StrEnum):
     TWICE = "twice"
     TERM_OFF = "term_off"
     NOT_OFFERED = "not_offered"
+    OUT_OF_SEASON = "out_of_season"
     PREREQUISITES = "prerequisites"
     COREQUISITES = "corequisites"
     OVERLOAD = "overload"
@@ -130,7 +131,8 @@ def _of_course(
     if term in draft.off:
         yield Problem(Kind.TERM_OFF, course_id, term)
     if outlook.offered[course, place] == Availability.NOT_OFFERED:
-        yield Problem(Kind.NOT_OFFERED, course_id, term)
+        published = (outlook.offered[:, place] == Availability.OFFERED).any()
+        yield Problem(Kind.NOT_OFFERED if published else Kind.OUT_OF_SEASON, course_id, term)
     elif outlook.offered[course, place] == Availability.UNKNOWN:
         yield Problem(Kind.MAY_NOT_RUN, course_id, term)
     kinds = (Kind.PREREQUISITES, Kind.COREQUISITES)

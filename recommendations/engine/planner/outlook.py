@@ -69,7 +69,7 @@ class Outlook(Standing):
     def facts(self, places: Mapping[str, int], count: int) -> tuple[Facts, Facts]:
         """For each of the first `count` terms: what holds before it, and what holds with its own courses as well."""
         shape = (len(self._hoped), count + 1)
-        held, credits = np.zeros(shape, bool), np.full(count + 1, self.credits_if_passed[0])
+        held, credits = np.zeros(shape, bool), np.full(count + 1, self.credits_if_passed[0], float)
         held[: self.catalogue.size] = (self.done | self.taking).T
         for course_id, place in {**places, **dict.fromkeys(self.booked, 0)}.items():
             held[self.catalogue.index[course_id], place + 1 :] = True
@@ -103,6 +103,11 @@ class Outlook(Standing):
             Obstacle.EQUIVALENT: self._repeats[: self.catalogue.size, 0],
             Obstacle.NO_ATTEMPTS: self.attempts[0].astype(int) >= (limit or np.inf),
         }
+
+
+def terms_ahead(catalogue: Catalogue, first: str) -> list[str]:
+    """The terms that a plan can use: `first`, and the regular ones after it."""
+    return _ahead(catalogue, first)[0]
 
 
 @lru_cache(maxsize=4)

@@ -18,17 +18,28 @@ class Program:
     """
 
     def __init__(
-        self, task: Task, count: int, courses: Collection[str], price: Callable[[str, int], float] | None = None, only: Places | None = None
+        self,
+        task: Task,
+        count: int,
+        courses: Collection[str],
+        price: Callable[[str, int], float] | None = None,
+        only: Places | None = None,
     ) -> None:
         self.task, self.count, self.model = task, count, Model()
         self.cells = {
-            name: {p: self.model.variable(price(name, p) if price else 0) for p in ([only[name]] if only else option.places) if p < count}
+            name: {
+                p: self.model.variable(price(name, p) if price else 0)
+                for p in ([only[name]] if only else option.places)
+                if p < count
+            }
             for name, option in task.options.items()
             if name in courses
         }
         self._known: dict[tuple[Rule, int, int], Sum] = {}
         for place in range(count):
-            self.model.require(self._in_term(place, lambda name: task.options[name].load), high=task.room[place] + TOLERANCE)
+            self.model.require(
+                self._in_term(place, lambda name: task.options[name].load), high=task.room[place] + TOLERANCE
+            )
         for name in self.cells:
             self._keep_rules(name)
         for goal in filter(None, [*task.goals.values(), *map(Needs, task.pins)]):
@@ -46,7 +57,9 @@ class Program:
         values, settled = self.model.solve(seconds, gap)
         if values is None:
             return None, settled
-        return {name: p for name, cells in self.cells.items() for p, cell in cells.items() if values[cell] > 0.5}, settled
+        return {
+            name: p for name, cells in self.cells.items() for p, cell in cells.items() if values[cell] > 0.5
+        }, settled
 
     def _in_term(self, place: int, weight: Callable[[str], float]) -> dict[int, float]:
         return {cells[place]: weight(name) for name, cells in self.cells.items() if place in cells}
@@ -66,7 +79,7 @@ class Program:
 
     def _at_most(self, small: Sum, large: Sum) -> None:
         total = Counter(large)
-        total.subtract(small)  # type: ignore[arg-type]
+        total.subtract(small)
         self.model.require(total, low=0)
 
     def _truth(self, rule: Rule, before: int, place: int) -> Sum:
@@ -105,5 +118,5 @@ class Program:
             self.model.require(given, high=1)
             for name in payer.spare if payer.held else (payer.course_id, *payer.spare):
                 self._at_most(given, self._taken(name))
-        for number, quota in enumerate(self.task.quotas):
-            self.model.require(paid[number], low=quota.need - TOLERANCE)
+        for number, asked in enumerate(self.task.quotas):
+            self.model.require(paid[number], low=asked.need - TOLERANCE)

@@ -62,7 +62,8 @@ def solve(
     kept = dict.fromkeys(sorted(takeable), -1) | ahead if keep else {}
     prices = Prices(outlook, tastes, kept)
     stated = partial(Task, outlook, draft, tastes.worth, target=target, first_term_closed=first_term_closed, extra=kept)
-    task = stated()
+    # The way to one course starts from the verdict that the student has just read, which grants what is unknown.
+    task = stated(cautious=not target)
     places, settled = _shortest(task, prices, deadline)
     if places is None and task.tightened:
         task = stated(cautious=False)

@@ -1,0 +1,109 @@
+"""Degree progress. Pages, API and exports all take earned credits from here.
+
+Show it with `{% include "plans/_progress.html" with progress=progress_of(student) %}`.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from recommendations.advising.plans.models import PlannedCourse
+from recommendations.records.models import Student
+from recommendations.runs import published
+
+if TYPE_CHECKING:
+    from recommendations.engine.eligibility import Standing
+    from recommendations.engine.planner.audit import Audit, Item, Requirement
+
+# The most students that are audited at once.
+BLOCK = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """One student's audit, with the courses of their main plan as planned."""
+
+    standing: "Standing"
+    row: int
+    planned: tuple[str, ...]
+
+    @property
+    def credits(self) -> float:
+        """Earned credits. A repeated course, and a pair of equivalents, count once."""
+        return float(self.standing.credits[self.row])
+
+    @property
+    def credits_in_progress(self) -> float:
+        return float(self.standing.credits_if_passed[self.row]) - self.credits
+
+    @property
+    def truncated(self) -> bool:
+        """Whether the student began before the records do, so that more may be done than shows."""
+        return bool(self.standing.history.truncated[self.row])
+
+    @property
+    def requirements(self) -> list["Requirement"]:
+        """Each has `programme`, `name`, `items`, `needed`, `done`, `in_progress`, `planned`, `unconfirmed`, `missing`."""
+        return self.audit.requirements
+
+    @property
+    def others(self) -> tuple["Item", ...]:
+        """The courses that count towards no requirement."""
+        return self.audit.others
+
+    @property
+    def complete(self) -> bool:
+        """Whether there are requirements, and all are done."""
+        return bool(self.requirements) and all(found.done >= found.needed for found in self.requirements)
+
+    @cached_property
+    def audit(self) -> "Audit":
+        from recommendations.engine.planner.audit import Audit
+
+        return Audit(self.standing, self.planned, self.row)
+
+    def title(self, course_id: str) -> str:
+        return self.standing.catalogue.title(course_id)
+
+    def requirement_for(self, course_id: str) -> str:
+        """The name of the open requirement that this course would meet, or "". Plans are left aside."""
+        found = self._unplanned.would_meet(course_id)
+        return found.name if found else ""
+
+    @cached_property
+    def _unplanned(self) -> "Audit":
+        from recommendations.engine.planner.audit import Audit
+
+        return Audit(self.standing, (), self.row) if self.planned else self.audit
+
+
+def progress_of(student: Student, standing: "Standing | None" = None) -> Progress:
+    """Pass the student's own `standing` if you have it. An `InputError` if no records have been imported yet."""
+    return next(_of_standing(standing) if standing else progress_of_many([student.pk]))[1]
+
+
+def progress_of_many(student_ids: Collection[str]) -> Iterator[tuple[str, Progress]]:
+    """Pairs of an id and its progress, in no set order. Reading only `credits` costs no audit."""
+    from recommendations.engine.eligibility import Standing
+
+    run, ids = published.current_run(), list(student_ids)
+    for start in range(0, len(ids), BLOCK):
+        yield from _of_standing(Standing(published.history_of(*ids[start : start + BLOCK], run=run)))
+
+
+def earned_credits(student_ids: Collection[str]) -> dict[str, float]:
+    return {student_id: progress.credits for student_id, progress in progress_of_many(student_ids)}
+
+
+def _of_standing(standing: "Standing") -> Iterator[tuple[str, Progress]]:
+    from recommendations.engine.planner.outlook import terms_ahead
+
+    ids, planned = standing.history.students.ids.tolist(), defaultdict(list)
+    terms = terms_ahead(standing.catalogue, standing.history.term)
+    entries = PlannedCourse.objects.filter(plan__student__in=ids, plan__is_main=True, term__in=terms)
+    for student_id, course_id in entries.values_list("plan__student", "course_id"):
+        planned[student_id].append(course_id)
+    for row, student_id in enumerate(ids):
+        yield student_id, Progress(standing, row, tuple(planned[student_id]))

@@ -1,0 +1,109 @@
+"""What the planner needs to know about one student today. Import it where it is used: it loads pandas."""
+
+from functools import cached_property, lru_cache
+from math import isnan
+
+import numpy as np
+from django.db.models import Count, Q
+
+from recommendations.advising.plans.models import Plan
+from recommendations.engine.catalogue import Catalogue
+from recommendations.engine.planner.checker import Check, check
+from recommendations.engine.planner.outlook import Draft, Outlook
+from recommendations.engine.planner.tastes import Tastes
+from recommendations.engine.vocabulary import MIN_GROUP, Status
+from recommendations.records.models import Record, Student
+from recommendations.runs import published
+from recommendations.runs.models import Settings
+
+# How hard and how common a course is, is read from this many of the latest terms.
+RECENT_TERMS = 4
+# With no limit, no run and no study plan to go by, a term holds this many ordinary courses.
+ORDINARY_LOAD = 5
+
+
+class Situation:
+    """An `InputError` if no records have been imported yet."""
+
+    def __init__(self, student: Student) -> None:
+        self.student, self.run = student, published.current_run()
+        self.outlook = Outlook(published.history_of(student.pk, run=self.run))
+        self.catalogue = self.outlook.catalogue
+
+    @cached_property
+    def advice(self) -> published.StoredAdvice | None:
+        return published.advice_of(self.student.pk, self.run) if self.run else None
+
+    @cached_property
+    def stated_limit(self) -> float | None:
+        """The most credits in a term, where the institution has set that."""
+        programme = self.catalogue.programmes[self.outlook.history.programme[0]]
+        return Settings.get().options().for_programme(programme).max_credits or self.catalogue.institution.max_credits
+
+    @cached_property
+    def limit(self) -> float:
+        """The stated limit, or else a usual full load, which leaves room for the largest required course."""
+        if self.stated_limit:
+            return self.stated_limit
+        credits, curricula = self.catalogue.credits, self.outlook.history.curricula()
+        required = [c for one in curricula for group in one.groups if group.credits is None for c in group.courses]
+        usual = self.advice.student["credit_limit"] if self.advice else 0
+        if not usual:
+            semesters = {c: s for one in curricula[:1] for c, s in one.semesters.items() if not isnan(s)}
+            scheduled = [course for course in required if course in semesters]
+            loads = np.bincount([int(semesters[course]) for course in scheduled], credits[scheduled]).astype(float)
+            usual = loads.max(initial=ORDINARY_LOAD * np.median(credits) if len(credits) else 1)
+        return float(credits[required].max(initial=usual))
+
+    @cached_property
+    def tastes(self) -> Tastes:
+        """The run ranks what can be taken next. Courses further off follow, by how many take them."""
+        recent = _recent_courses(self.catalogue)
+        if self.advice is None:
+            return recent
+        ranked = self.advice.courses.course_id.tolist()
+        worth = {course_id: 1 - rank / (2 * len(ranked)) for rank, course_id in enumerate(ranked)}
+        return Tastes({**recent.worth, **worth}, recent.difficulty)
+
+    def draft(self, plan: Plan | None) -> Draft:
+        if plan is None:
+            return Draft(self.limit)
+        entries = list(plan.courses.all())
+        return Draft(
+            min(plan.max_credits, self.stated_limit or plan.max_credits) if plan.max_credits else self.limit,
+            {entry.course_id: entry.term for entry in entries},
+            frozenset(entry.course_id for entry in entries if entry.pinned),
+            frozenset(plan.terms_off),
+        )
+
+    def check(self, plan: Plan | None) -> Check:
+        return check(self.outlook, self.draft(plan))
+
+
+def sizes_of(checked: Check) -> dict[str, float]:
+    """Each problem and each gap in the requirements, under a key that lasts, with its size."""
+    sizes = {f"{problem.kind}|{problem.course_id}|{problem.term}": problem.amount for problem in checked.problems}
+    return sizes | {f"missing|{r.programme}|{r.name}": r.missing for r in checked.audit.requirements if r.missing}
+
+
+def unforeseen(plan: Plan, checked: Check) -> set[str]:
+    """The keys of the problems that have appeared or grown through no edit of the student's."""
+    return {key for key, size in sizes_of(checked).items() if size > plan.known_problems.get(key, -1)}
+
+
+# A new run or a change to the catalogue makes a new catalogue, and so new figures.
+@lru_cache(maxsize=1)
+def _recent_courses(catalogue: Catalogue) -> Tastes:
+    failed = [Status.FAILED, Status.ABSENT, Status.WITHDRAWN]
+    counts = list(
+        Record.objects.filter(term__in=catalogue.coverage["terms"][-RECENT_TERMS:], status__in=[Status.PASSED, *failed])
+        .exclude(student__in=Student.objects.filter(no_training=True))
+        .values_list("course")
+        .annotate(taken=Count("*"), failed=Count("status", filter=Q(status__in=failed)))
+        .filter(taken__gte=MIN_GROUP)
+    )
+    most = max((taken for _, taken, _ in counts), default=1)
+    return Tastes(
+        {course_id: 0.5 * (taken / most) ** 0.5 for course_id, taken, _ in counts},
+        {course_id: lost / taken for course_id, taken, lost in counts},
+    )

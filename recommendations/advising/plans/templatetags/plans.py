@@ -1,0 +1,39 @@
+from typing import TYPE_CHECKING, Any
+
+from django import template
+
+from recommendations.advising.plans import wording
+from recommendations.advising.plans.progress import Progress
+
+if TYPE_CHECKING:
+    from recommendations.engine.planner.audit import Requirement
+
+register = template.Library()
+register.filter("amount", wording.number)
+register.filter("credits", wording.credits_text)
+
+
+@register.filter
+def titles(progress: Progress, course_ids: str | tuple[str, ...]) -> str:
+    return ", ".join(map(progress.title, [course_ids] if isinstance(course_ids, str) else course_ids))
+
+
+@register.inclusion_tag("plans/_meter.html")
+def requirement_meter(requirement: "Requirement") -> dict[str, Any]:
+    stages = ("done", "in_progress", "planned", "unconfirmed")
+    return _meter({stage: getattr(requirement, stage) for stage in stages}, requirement.needed)
+
+
+@register.inclusion_tag("plans/_meter.html")
+def load_meter(credits: float, limit: float) -> dict[str, Any]:
+    return _meter({"over" if credits > limit else "planned": credits}, max(credits, limit))
+
+
+def _meter(amounts: dict[str, float], whole: float) -> dict[str, Any]:
+    """Percentages as text, since a decimal comma would break the drawing."""
+    parts, start = [], 0.0
+    for stage, amount in amounts.items():
+        if amount:
+            parts.append((stage, f"{start / whole:.2%}", f"{amount / whole:.2%}"))
+            start += amount
+    return {"parts": parts}

@@ -1,0 +1,93 @@
+import pytest
+
+from recommendations.advising.plans import editing, services
+from recommendations.advising.plans.models import Plan
+from recommendations.advising.plans.progress import earned_credits, progress_of
+from recommendations.engine.errors import InputError
+from recommendations.records.models import Record, Student
+from tests.support.people import appoint
+from tests.support.plans import FALL25, FALL26, SPRING26, SPRING27
+
+
+def test_a_course_passed_twice_earns_once_everywhere(advised):
+    Record.objects.create(student_id="busy", term_id="Spring 2025", course_id="CS1", grade="9", status="passed")
+    assert progress_of(advised["busy"]).credits == 6
+    assert earned_credits(list(advised)) == {
+        "new": 0,
+        "failed": 6,
+        "busy": 6,
+        "nearly": 36,
+        "truncated": 12,
+        "guest": 0,
+    }
+
+
+def test_an_accepted_set_is_planned_and_still_meets_its_requirement(advised):
+    services.accept_set(advised["new"], FALL25, ["MAT1", "ART"])
+    progress = progress_of(advised["new"])
+    assert [found.planned for found in progress.requirements] == [1, 6]
+    assert [progress.requirement_for(course) for course in ("MAT1", "ART", "OLD1")] == ["core", "electives", "core"]
+
+
+def test_a_second_set_replaces_the_first_and_nothing_else(students):
+    plan = services.accept_set(students["new"], FALL25, ["MAT1", "ART"])
+    editing.place(plan, "MUS", FALL25)
+    services.accept_set(students["new"], FALL25, ["MAT1", "CS1"])
+    assert services.planned_in(students["new"], FALL25) == {"MAT1", "CS1", "MUS"}
+    assert Plan.objects.count() == 1
+
+
+@pytest.mark.parametrize(("term", "courses"), [(FALL25, []), (FALL25, ["ART", "NO\0PE"]), ("Fall 2024", ["ART"])])
+def test_a_bad_set_leaves_nothing_behind(students, term, courses):
+    with pytest.raises(InputError):
+        services.accept_set(students["new"], term, courses)
+    assert not Plan.objects.exists()
+
+
+def test_retaking_now_or_later(advised):
+    now, later = services.earliest_graduations(advised["failed"], [["MAT1", "CS1"], ["MUS"]])
+    assert (now.term, now.semesters, later.term) == (FALL26, 3, SPRING27)
+    assert services.earliest_graduation(advised["guest"], []).blockers == [
+        "No degree requirements are on record for your programme."
+    ]
+
+
+def test_the_way_to_a_course(advised):
+    assert services.way_to(advised["new"], "PHY2").steps == [(FALL25, ["MAT1"]), (SPRING26, ["MAT2", "PHY2"])]
+    assert services.way_to(advised["busy"], "CS1") == services.Way(None, 0, [], True, [])
+    Record.objects.create(student_id="failed", term_id="Spring 2025", course_id="CS1", grade="1", status="failed")
+    assert services.way_to(advised["failed"], "CS2").blockers == [
+        "Algorithms needs Programming, which cannot be reached.",
+        "You have no attempts left for Programming.",
+    ]
+
+
+def test_review(students):
+    advisor, plan = appoint(programme="Science"), services.accept_set(students["new"], FALL25, ["MAT1"])
+    with pytest.raises(InputError, match="not waiting"):
+        services.review(plan, advisor, True, "", plan.version)
+    services.send(plan)
+    assert list(services.awaiting_review(Student.objects.all())) == [plan]
+    assert not services.awaiting_review(Student.objects.exclude(pk="new"))
+    seen = plan.version
+    editing.place(plan, "CS1", FALL25)
+    for arguments, message in [
+        ((advisor, True, "", seen), "has changed"),
+        ((advisor, False, " ", plan.version), "Say what"),
+        ((advisor, True, "x" * 2001, plan.version), "up to 2000"),
+        ((appoint(programme="Arts"), True, "", plan.version), "Only this student"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            services.review(plan, *arguments)
+    services.review(plan, advisor, True, "Good.", plan.version)
+    editing.pin(plan, "CS1")
+    assert [shared.status for shared in services.shared_plans(Student.objects.all())] == ["approved"]
+    editing.place(plan, "CS1", SPRING26)
+    assert plan.status == "edited"
+
+
+def test_planned_seats_count_main_plans(students, django_assert_num_queries):
+    for student_id in ("new", "failed", "guest"):
+        editing.create(students[student_id], copy_of=services.accept_set(students[student_id], FALL25, ["MAT1"]))
+    with django_assert_num_queries(1):
+        assert services.planned_seats(Student.objects.filter(programme="Science"), FALL25) == {"MAT1": 2}

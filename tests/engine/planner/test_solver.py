@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import pytest
+
+from recommendations.engine.history import History
+from recommendations.engine.planner.checker import check
+from recommendations.engine.planner.outlook import Draft, Outlook
+from recommendations.engine.planner.solver import repair, solve
+from recommendations.engine.planner.tastes import Tastes
+from recommendations.records.files import read_tables
+from tests.support.plans import COURSES, FALL25, FALL26, RECORDS, SPRING26, SPRING27, degree, outlook_of, rows
+
+# Generous, so that a busy machine does not change an answer.
+SECONDS = 30
+FREE = Draft(18)
+
+
+def planned(student_id, draft=FREE, tables=None, **options):
+    outlook = outlook_of(student_id, tables)
+    solution = solve(outlook, draft, seconds=SECONDS, **options)
+    assert check(outlook, solution.draft).graduates
+    return solution
+
+
+def blocked(student_id, draft=FREE, **changes):
+    solution = solve(outlook_of(student_id, degree(**changes)), draft, seconds=SECONDS)
+    assert solution.draft is None
+    return [(problem.kind, problem.course_id or problem.name or problem.others) for problem in solution.blockers]
+
+
+def pinned(limit=18, **courses):
+    return Draft(limit, courses, frozenset(courses))
+
+
+@pytest.mark.parametrize(("student_id", "terms"), [("new", 3), ("failed", 3), ("busy", 2), ("nearly", 1)])
+def test_the_fewest_terms(student_id, terms):
+    solution = planned(student_id)
+    assert (solution.terms, solution.shortest) == (terms, True)
+
+
+def test_pins_terms_off_and_a_lighter_load_hold():
+    solution = planned("new", replace(pinned(12, CS1=FALL26), off=frozenset([SPRING26])))
+    assert (solution.draft.courses["CS1"], solution.terms) == (FALL26, 5)
+
+
+def test_a_closed_first_term_holds_its_pins_alone():
+    solution = planned("new", pinned(ART=FALL25), first_term_closed=True)
+    assert [c for c, term in solution.draft.courses.items() if term == FALL25] == ["ART"]
+    assert solution.terms == 4
+
+
+@pytest.mark.parametrize("liked", ["MUS", "ART"])
+def test_well_ranked_courses_are_preferred(liked):
+    tables = degree(requirements=rows("programme,group,credits", "Science,core,all", "Science,electives,6"))
+    assert planned("new", tables=tables, tastes=Tastes({liked: 1})).draft.courses.keys() & {"MUS", "ART"} == {liked}
+
+
+@pytest.mark.parametrize("hard", [("ART", "CS1"), ("ART", "MUS"), ("ART", "MAT1")])
+def test_hard_courses_are_spread(hard):
+    curriculum = rows("programme,group,course_id", *(f"Science,core,{c}" for c in ("ART", "CS1", "MUS", "MAT1")))
+    tables = degree(curriculum=curriculum, requirements=rows("programme,group,credits", "Science,core,all"))
+    solution = planned("new", Draft(12), tables, tastes=Tastes(difficulty=dict.fromkeys(hard, 0.5)))
+    assert {solution.draft.courses[course] for course in hard} == {FALL25, SPRING26}
+
+
+def test_a_course_outside_the_catalogue_is_counted_on_only_if_nothing_else_would_do():
+    either = planned(
+        "new", tables=degree(courses=COURSES.replace("6,CS1,", "6,CS1 OR X9,").replace(" AND 30 credits", ""))
+    )
+    assert either.draft.courses["CS2"] == SPRING26
+    assert planned("new", tables=degree(courses=COURSES.replace("6,CS1,", "6,X9,"))).terms == 3
+
+
+def test_a_truncated_history_orders_what_is_still_due():
+    outlook, courses = outlook_of("truncated"), planned("truncated").draft.courses
+    assert "MAT1" not in courses
+    assert outlook.place[courses["CS1"]] < outlook.place[courses["CS2"]] < outlook.place[courses["THE"]]
+
+
+def test_a_course_with_no_attempts_left_is_replaced_by_those_that_stand_in():
+    tables = degree(
+        courses=COURSES.replace("Programming,6,,,", "Programming,6,,,MUS AND PHY2"),
+        records=rows(RECORDS, "failed,Spring 2025,CS1,1,failed"),
+    )
+    assert {"MUS", "AST"} <= planned("failed", tables=tables).draft.courses.keys()
+
+
+def test_with_no_time_the_greedy_plan_is_returned():
+    outlook = outlook_of("new")
+    assert check(outlook, solve(outlook, FREE, seconds=0).draft).graduates
+
+
+def test_the_way_to_a_course_takes_nothing_else():
+    solution = solve(outlook_of("new"), FREE, target="AST", seconds=SECONDS)
+    assert (solution.draft.courses.keys(), solution.last_term) == ({"MAT1", "MAT2", "PHY2", "AST"}, SPRING27)
+
+
+def test_the_way_to_an_amount_of_credits():
+    solution = solve(outlook_of("new"), FREE, target="THE", seconds=SECONDS)
+    assert (len(solution.draft.courses), solution.last_term) == (6, FALL26)
+
+
+def test_blockers():
+    spent = rows(RECORDS, "failed,Spring 2025,CS1,1,failed")
+    assert blocked("failed", records=spent)[:2] == [("no_attempts", "CS1"), ("out_of_reach", "CS2")]
+    assert blocked("guest") == [("no_curriculum", ())]
+    assert blocked("nearly", Draft(5)) == [("too_large", "THE")]
+    assert blocked("new", pinned(CS2=FALL25))[0] == ("pinned_too_early", "CS2")
+    assert blocked("new", pinned(AST=FALL26))[0] == ("out_of_season", "AST")
+    assert blocked("new", pinned(6, ART=FALL25, MUS=FALL25)) == [("overload", ("ART", "MUS"))]
+    assert blocked("new", pinned(6, MAT2=SPRING26, ART=FALL25)) == [("pins", ("ART", "MAT2"))]
+    many = rows("programme,group,credits", "Science,electives,24")
+    assert blocked("new", requirements=many) == [("too_few_credits", "electives")]
+    assert ("loop", "CS1") in blocked("new", courses=COURSES.replace("Programming,6,", "Programming,6,CS2"))
+    stopped = rows("term,course_id", "Spring 2022,THE", "Spring 2023,ART", "Spring 2025,ART", "Fall 2025,ART")
+    assert blocked("nearly", offerings=stopped) == [("never_offered", "THE")]
+
+
+def test_a_repair_changes_as_little_as_it_can():
+    courses = {"MAT2": FALL25, "CS2": FALL25, "ART": SPRING26, "PHY2": FALL26, "MUS": FALL26, "THE": SPRING27}
+    draft = Draft(18, courses, frozenset(["MAT2", "ART"]))
+    assert repair(outlook_of("busy"), draft, seconds=SECONDS).draft == draft
+    outlook = outlook_of("busy", degree(records=RECORDS.replace("MAT1,,in_progress", "MAT1,2,failed")))
+    repaired = repair(outlook, draft, seconds=SECONDS).draft
+    assert check(outlook, repaired).graduates
+    assert {c for c, term in repaired.courses.items() if courses.get(c) != term} == {"MAT1", "MAT2"}
+    assert repaired.pins == {"ART"}
+
+
+def test_real_students_get_plans_that_graduate(shared):
+    history = History.of(read_tables(shared / "data/ufrn"), "2016.2")
+    for student in history.current.nonzero()[0][::70]:
+        outlook = Outlook(history.select(student[None]))
+        solution = solve(outlook, Draft(24), polish=student % 5 == 0, seconds=SECONDS)
+        assert solution.shortest
+        assert check(outlook, solution.draft).graduates
