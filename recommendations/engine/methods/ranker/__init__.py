@@ -69,7 +69,7 @@ def score(state: State, standing: Standing, options: Options) -> Scores:
     if "loaded" not in state:
         state["loaded"] = boosting.load(state["booster"])
     found = candidates(state["patterns"], state["likeness"], standing)
-    chances = boosting.chances(state["loaded"], found.features)
+    chances = boosting.chances(state["loaded"], found.features, found.names)
     # Other courses come after every candidate.
     least = np.full(len(standing.history), 0.01, np.float32)
     np.minimum.at(least, found.students, chances)
@@ -96,14 +96,14 @@ def _check(earlier: list[Examples], held_out: Examples) -> dict[str, Any]:
     """Recall on the held-out term, learning from earlier terms or, without any, from its other students."""
     by_term = bool(earlier) and _teaches(np.concatenate([term.took for term in earlier]))
     if by_term:
-        chances = boosting.chances(_trained(earlier), held_out.features)
+        chances = boosting.chances(_trained(earlier), held_out.features, held_out.names)
     else:
         chances = np.zeros(len(held_out.took), np.float32)
         folds = (held_out.lot * 2**20).astype(int)[held_out.students] % FOLDS
         for fold in range(FOLDS):
             if _teaches(held_out.took[learn := folds != fold]):
                 booster = boosting.train(held_out.features[learn], held_out.took[learn], held_out.names)
-                chances[~learn] = boosting.chances(booster, held_out.features[~learn])
+                chances[~learn] = boosting.chances(booster, held_out.features[~learn], held_out.names)
     return {
         "by": "term" if by_term else "students",
         "students": len(held_out.taken),

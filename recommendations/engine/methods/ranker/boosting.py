@@ -7,19 +7,30 @@ SETTINGS = {
     "objective": "binary:logistic",
     # One thread, so that the trees are the same on every machine. Runs are parallel over parts and blocks instead.
     "nthread": 1,
-    "max_depth": 5,
+    "max_depth": 4,
     "eta": 0.1,
     "max_bin": 32,
     "min_child_weight": 2,
-    "colsample_bynode": 0.4,
+    "colsample_bynode": 0.2,
     "reg_lambda": 5,
 }
-ROUNDS = 100
+ROUNDS = 130
+# These are chances themselves, and have seen one term more than any example has: they share in the result.
+BLEND = {"ridge": 0.15, "follows": 0.15}
 # More of these never makes a course less likely. That keeps trees sensible where the history is short.
 RISING = {
     *("prior", "ridge", "follows", "follows_most", "uptake", "uptake_latest", "uptake_semester"),
     *("near_share", "near_uptake", "wide_share", "wide_uptake"),
-    *("share", "share_latest", "share_season", "share_level", "share_overall", "share_of_alike"),
+    *(
+        "share",
+        "share_latest",
+        "share_season",
+        "share_level",
+        "share_overall",
+        "share_of_alike",
+        "share_when_offered",
+        "share_of_department",
+    ),
     *("need", "of_best", "of_all", "department", "department_latest", "alike_taken"),
 }
 FALLING = {"place", "offered_in_vain"}
@@ -47,5 +58,10 @@ def load(data: bytes) -> xgboost.Booster:
     return xgboost.Booster({"nthread": 1}, model_file=bytearray(data))
 
 
-def chances(booster: xgboost.Booster, features: np.ndarray) -> np.ndarray:
-    return booster.inplace_predict(features) if len(features) else np.zeros(0, np.float32)
+def chances(booster: xgboost.Booster, features: np.ndarray, names: list[str]) -> np.ndarray:
+    trees = booster.inplace_predict(features) if len(features) else np.zeros(0, np.float32)
+    mixed = (1 - sum(BLEND.values())) * trees
+    for name, weight in BLEND.items():
+        own = features[:, names.index(name)]
+        mixed += weight * np.where(np.isnan(own), trees, own.clip(0, 1))
+    return mixed

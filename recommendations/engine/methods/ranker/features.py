@@ -12,7 +12,7 @@ from recommendations.engine.requirements import open_requirements
 from recommendations.engine.rows import IN_PROGRESS, WITHDRAWN
 from recommendations.engine.storage import State
 
-CANDIDATES = 50
+CANDIDATES = 60
 Columns = dict[str, np.ndarray]
 
 
@@ -34,11 +34,20 @@ def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) 
     shares = {name: table[programmes].toarray() for name, table in patterns["by_programme"].items()}
     shares["share_of_alike"] = (shares["share"] @ likeness) / (likeness.sum(axis=0) + 0.5)
     by_level, by_course = patterns["by_level"][level].toarray(), patterns["by_course"]
+    shares["share_when_offered"] = shares["share"] / by_course["offered_share"].clip(0.05)
+    shares["share_of_department"] = _typical(
+        shares["share_when_offered"], by_course["offered_share"] > 0, catalogue.department
+    )
     planned = catalogue.curricula.semester[history.versions[:, 0]]
 
     new = np.isnan(by_course["usual_semester"]).astype(np.float32)
     usual = (
-        0.2 * shares["share"] + 0.1 * new * shares["share_of_alike"] + 0.02 * by_course["share_overall"] + 0.001 * new
+        0.2 * shares["share"]
+        + 0.1
+        * new
+        * (shares["share_of_alike"] + shares["share_of_department"] / (1 + 2 * by_course["offered_in_vain"]))
+        + 0.02 * by_course["share_overall"]
+        + 0.001 * new
     )
     prior = 0.3 * by_level + usual.astype(np.float32)[programme]
     prior += np.float32(0.002) * (requirements.group > 0) + np.float32(0.05) * requirements.required
@@ -68,6 +77,7 @@ def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) 
         **{name: table[programme[students], courses] for name, table in shares.items()},
         **{name: values[courses] for name, values in by_course.items()},
         "share_level": by_level[pair],
+        "timing": patterns["timing"][level[students] % pools.SEMESTERS, courses],
         "late": semester - by_course["usual_semester"][courses],
         "plan_semester": plan,
         "plan_late": semester - plan,
@@ -83,6 +93,12 @@ def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) 
     for row, values in zip(features, columns.values(), strict=True):
         row[:] = values
     return Candidates(prior / (prior + 1), students, courses, np.ascontiguousarray(features.T), list(columns))
+
+
+def _typical(shares: np.ndarray, offered: np.ndarray, department: np.ndarray) -> np.ndarray:
+    """Programmes × courses: the share that a typical course of the same department draws. Roots tame the big ones."""
+    count = np.bincount(department, offered) + 1
+    return np.array([(np.bincount(department, np.sqrt(row)) / count)[department] ** 2 for row in shares]).round(6)
 
 
 def _pooled(pooled: list, students: np.ndarray, courses: np.ndarray, shape: tuple[int, ...]) -> Columns:

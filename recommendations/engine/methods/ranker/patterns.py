@@ -10,6 +10,7 @@ from recommendations.engine.arrays import firsts, places
 from recommendations.engine.eligibility import Standing
 from recommendations.engine.history import History
 from recommendations.engine.methods.ranker import pools
+from recommendations.engine.papers import hybrid
 from recommendations.engine.rows import Records, take
 from recommendations.engine.storage import State
 
@@ -58,7 +59,9 @@ class Past:
         earlier = [t for t in reversed(self.terms) if t < term][:TERMS]
         visits = [self._visits_in(t) for t in earlier]
         found = {
-            str(programme): pools.fit(courses, [own.get(programme) for own in visits])
+            str(programme): pools.fit(
+                courses, self.history.catalogue.department, [own.get(programme) for own in visits]
+            )
             for programme, courses in self._courses.items()
         }
         return {"pools": {key: pool for key, pool in found.items() if pool}, **self._counts(term, earlier)}
@@ -80,9 +83,11 @@ class Past:
             return table.astype(np.float32)
 
         programmes = len(catalogue.programmes)
-        level = self._programme * pools.SEMESTERS + self._semester.clip(max=pools.SEMESTERS) - 1
+        semester = self._semester.clip(max=pools.SEMESTERS) - 1
+        level = self._programme * pools.SEMESTERS + semester
         same_season = [t for t in earlier if seasons[t] == seasons[term]]
         recent = np.isin(records.term, earlier)
+        enrolments = np.bincount((semester * size + records.course)[recent], minlength=pools.SEMESTERS * size)
         known = recent & records.settled
         if self.pending_share > 0.5:
             known &= records.term != max(earlier, default=-1)
@@ -91,12 +96,15 @@ class Past:
         taught[records.term, records.course] = True
         taught = taught[earlier]
         offered = np.array([catalogue.offered(history.calendar.names[t], history.calendar) > 1 for t in earlier], bool)
+        offered = offered.reshape(taught.shape) | taught
+        weights = np.array(pools.RECENCY[: len(earlier)])
         return {
             "by_programme": {
                 "share": share(earlier, self._programme, programmes),
                 "share_latest": share(earlier[:1], self._programme, programmes),
                 "share_season": share(same_season, self._programme, programmes),
             },
+            "timing": hybrid.timing_table(enrolments.reshape(pools.SEMESTERS, size)),
             "by_level": share(earlier, level, programmes * pools.SEMESTERS),
             "by_course": {
                 "share_overall": share(earlier, np.zeros_like(level), 1).toarray()[0],
@@ -104,7 +112,9 @@ class Past:
                 "mean_grade": _mean(records.course[graded], records.quality[graded], size),
                 "usual_semester": _mean(records.course[recent], self._semester[recent], size, 0),
                 "taught_ago": np.vstack([taught, np.ones(size, bool)]).argmax(axis=0) + 9.0 * ~taught.any(axis=0),
-                "offered_in_vain": (offered.reshape(taught.shape) & ~taught).sum(axis=0),
+                "offered_in_vain": (offered & ~taught).sum(axis=0),
+                "offered_ago": np.vstack([offered, np.ones(size, bool)]).argmax(axis=0) + 9.0 * ~offered.any(axis=0),
+                "offered_share": weights @ offered / max(weights.sum(), 1),
             },
         }
 
