@@ -94,8 +94,10 @@ class Standing:
         elsewhere = self._met_elsewhere(recorded & ~waived, hoped, unrecorded, waived)
         self._met, self._hoped = done | elsewhere, hoped | elsewhere
 
-        self._repeats = self._twins_of(passed | credited | taking | registered)
-        unknown = self._recorded(records.status == UNKNOWN) | self._twins_of(hoped) | (unrecorded & history.truncated)
+        # `equivalents` point one way. The other way round a course would be a repeat, and may or may not meet a rule.
+        alike = self._twins_of(passed | credited | taking)
+        self._repeats = alike | self._twins_of(registered)
+        unknown = self._recorded(records.status == UNKNOWN) | alike | (unrecorded & history.truncated)
         unknown[size:] = True
         for leaf, _ in self._amounts:
             unknown[leaf] = history.truncated | (not catalogue.credits_known.any())

@@ -58,6 +58,11 @@ class History:
         now = calendar.position[term]
         students, records, waivers = read_rows(tables, catalogue, calendar.position, now)
         planned = records.status == REGISTERED
+        # Credit from elsewhere is often booked on the term of entry. It is known before that term begins.
+        waiting = (
+            np.bincount(records.student, ~planned & records.attended & (records.term >= now), len(students.ids)) == 0
+        )
+        records.term[~records.attended & (records.term == now) & waiting[records.student]] = max(now - 1, 0)
         past = take(records, ~planned & (records.term < now))
         begun = np.array([calendar.position.get(name, now) for name in catalogue.coverage["terms"]], int)
         # With no run yet there is no coverage, and these students' own terms are all that is known.

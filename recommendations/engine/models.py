@@ -87,6 +87,6 @@ def _gaps(history: History) -> list[str]:
             len(catalogue.curricula.versions) == 1
         ),
         "No course states its credits, so each counts as one.": not catalogue.credits_known.any(),
-        f"{truncated:,} current students began before the records do, so some of their prerequisites are unknown.": truncated,
+        f"Some prerequisites are unknown for students who began before the records do ({truncated:,} now).": truncated,
     }
     return [message for message, holds in gaps.items() if holds]

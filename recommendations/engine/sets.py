@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
+import numpy as np
+
 from recommendations.engine.eligibility import Standing
 from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
 
@@ -29,19 +31,15 @@ def choose_set(
     `forced` courses come first and stay even beyond the limit, provided that they are eligible.
     """
     catalogue, eligible = standing.catalogue, standing.eligible[student]
-    known = {
-        catalogue.index[c]: value
-        for c, value in {**dict.fromkeys(forced, 0.0), **worth}.items()
-        if c in catalogue.index
-    }
-    chosen = choose(
-        standing,
-        student,
-        {course: value for course, value in known.items() if eligible[course]},
-        limit,
-        size,
-        [catalogue.index[course_id] for course_id in forced if course_id in catalogue.index],
-    )
+    known = {catalogue.index[course_id]: value for course_id, value in worth.items() if course_id in catalogue.index}
+    pinned = [catalogue.index[course_id] for course_id in forced if course_id in catalogue.index]
+    if pinned:
+        # A forced course brings its corequisites, whether or not they are candidates.
+        marks = np.zeros_like(standing.eligible)
+        marks[student, pinned] = True
+        known = dict.fromkeys(np.flatnonzero(standing.with_partners(marks)[student]).tolist(), 0.0) | known
+    candidates = {course: value for course, value in known.items() if eligible[course]}
+    chosen = choose(standing, student, candidates, limit, size, pinned)
     return [catalogue.course_ids[course] for course in chosen]
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+from math import prod
 from typing import Any
 from zipfile import BadZipFile
 
@@ -12,6 +13,7 @@ from recommendations.engine.errors import InputError
 
 # Raise it whenever a stored model would no longer mean the same: older ones are then trained afresh.
 MODEL_VERSION = 1
+ALIGNMENT = 16
 
 # Nested dicts (with text keys) and lists of JSON values, bytes, numeric arrays and CSR matrices. No student ids.
 State = dict[str, Any]
@@ -22,7 +24,8 @@ class StaleModelError(InputError):
 
 
 def dump(state: State) -> bytes:
-    arrays: dict[str, Any] = {}
+    # One buffer for all arrays: an archive with thousands of members is slow to open.
+    buffer = bytearray()
 
     def outline(value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -30,13 +33,18 @@ def dump(state: State) -> bytes:
         if sparse.issparse(value):
             value = value.tocsr()
             return {"$sparse": [value.data, value.indices, value.indptr], "shape": value.shape}
-        name = str(len(arrays))
-        arrays[name] = np.frombuffer(value, np.uint8) if isinstance(value, bytes | bytearray) else np.asarray(value)
-        return {"$array" if isinstance(value, np.ndarray) else "$bytes": name}
+        if isinstance(value, bytes | bytearray):
+            return {"$bytes": np.frombuffer(value, np.uint8)}
+        if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+            raise TypeError(f"A model cannot hold {type(value).__name__} of this kind.")
+        buffer.extend(bytes(-len(buffer) % ALIGNMENT))
+        place = {"$array": len(buffer), "type": value.dtype.str, "shape": value.shape}
+        buffer.extend(value.tobytes())
+        return place
 
-    text = json.dumps({"version": MODEL_VERSION, "state": state}, default=outline)
+    text = json.dumps({"version": MODEL_VERSION, "state": state}, default=outline).encode()
     data = io.BytesIO()
-    np.savez(data, allow_pickle=False, outline=np.frombuffer(text.encode(), np.uint8), **arrays)
+    np.savez(data, outline=np.frombuffer(text, np.uint8), buffer=np.frombuffer(buffer, np.uint8))
     return data.getvalue()
 
 
@@ -44,12 +52,13 @@ def load(data: bytes) -> State:
     def restore(value: dict[str, Any]) -> Any:
         if "$sparse" in value:
             return sparse.csr_array(tuple(value["$sparse"]), shape=tuple(value["shape"]))
-        if "$bytes" in value:
-            return arrays[value["$bytes"]].tobytes()
-        return arrays[value["$array"]] if "$array" in value else value
+        if "$array" in value:
+            return np.frombuffer(buffer, value["type"], prod(value["shape"]), value["$array"]).reshape(value["shape"])
+        return value["$bytes"].tobytes() if "$bytes" in value else value
 
     try:
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            buffer = arrays["buffer"]
             stored = json.loads(arrays["outline"].tobytes(), object_hook=restore)
     except (BadZipFile, EOFError, KeyError, ValueError) as error:
         raise StaleModelError("A stored model cannot be read. Start a new run.") from error

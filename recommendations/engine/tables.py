@@ -122,7 +122,7 @@ class Tables:
 
     def next_term(self) -> str:
         """The first regular term after the latest one with results or courses in progress."""
-        begun = self.records.term[self.records.status != Status.REGISTERED].unique()
+        begun = self.records.term[~self.records.status.isin([Status.REGISTERED, Status.TRANSFER])].unique()
         if not len(begun):
             raise InputError("There are no results or courses in progress yet. Import records first.")
         return self.calendar.next_regular(max(begun, key=self.calendar.position.__getitem__))

@@ -32,7 +32,7 @@ def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) 
     level = history.programme * pools.SEMESTERS + history.semester.clip(max=pools.SEMESTERS) - 1
     programmes, programme = np.unique(history.programme, return_inverse=True)
     shares = {name: table[programmes].toarray() for name, table in patterns["by_programme"].items()}
-    shares["share_of_alike"] = (shares["share"] @ likeness) / (likeness.sum(axis=0) + 0.5)
+    shares["share_of_alike"] = (shares["share"].astype(float) @ likeness) / (likeness.sum(axis=0) + 0.5)
     by_level, by_course = patterns["by_level"][level].toarray(), patterns["by_course"]
     shares["share_when_offered"] = shares["share"] / by_course["offered_share"].clip(0.05)
     shares["share_of_department"] = _typical(

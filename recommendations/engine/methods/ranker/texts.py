@@ -31,7 +31,8 @@ def likeness(catalogue: Catalogue) -> sparse.csr_array:
     vectors.data /= np.repeat(np.sqrt(vectors.power(2).sum(axis=1)), np.diff(vectors.indptr))
     vectors = vectors[:, spread <= MAX_COURSES_PER_WORD]
     alike = (vectors @ vectors.T).tocoo()
-    values = (alike.data * 64).round() / 64
+    # In 64ths, so that sums of them are exact in any order.
+    values = (alike.data.round(9) * 64).round() / 64
     kept = (values >= MIN_LIKENESS) & (alike.row != alike.col)
     shape = (catalogue.size, catalogue.size)
     twins = sparse.csr_array((np.ones(catalogue.twin_pairs.shape[1]), tuple(catalogue.twin_pairs)), shape)

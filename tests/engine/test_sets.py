@@ -1,0 +1,50 @@
+import pytest
+
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.history import History
+from recommendations.engine.sets import choose_set
+from tests.support.university import make_tables
+
+TABLES = make_tables(
+    courses="""
+        course_id,credits,corequisites,equivalents
+        A,5,,
+        B,5,,
+        SMALL,2,,
+        TWIN,5,,A
+        PHYS,5,MATH,
+        MATH,5,,MATHB
+        MATHB,5,,
+        LAB,2,LECTURE,
+        LECTURE,3,LAB,
+        DONE,5,,
+        BOOKED,4,,
+    """,
+    records="student_id,term,course_id,status\nS,2023.1,DONE,passed\nS,2023.2,BOOKED,registered",
+)
+STANDING = Standing(History.of(TABLES, "2023.2"))
+
+
+@pytest.mark.parametrize(
+    ("worth", "limit", "choices", "expected"),
+    [
+        # Expected F1 is 2·0.9/2.9 = .62 with one course, 2·1.7/3.9 = .87 with two, and 2·1.9/4.9 = .78 with three.
+        ({"A": 0.9, "B": 0.8, "SMALL": 0.2}, 30, {}, ["A", "B"]),
+        ({"A": 0.0}, 30, {}, ["A"]),
+        ({"A": 0.9, "B": 0.8, "SMALL": 0.7}, 11, {}, ["A", "SMALL"]),
+        ({"A": 0.9}, 8, {}, []),
+        ({"A": 0.9, "TWIN": 0.9, "DONE": 0.9, "BOOKED": 0.9, "GONE": 0.9}, 30, {}, ["A"]),
+        ({"PHYS": 0.9, "MATH": 0.01}, 30, {}, ["PHYS", "MATH"]),
+        ({"PHYS": 0.9, "MATHB": 0.01}, 30, {}, ["PHYS", "MATHB"]),
+        ({"PHYS": 0.9, "MATH": 0.01}, 9, {}, ["MATH"]),
+        ({"PHYS": 0.9, "A": 0.1}, 30, {}, ["A"]),
+        ({"LAB": 0.9, "LECTURE": 0.1}, 30, {}, ["LAB", "LECTURE"]),
+        ({"A": 0.9, "B": 0.8, "SMALL": 0.2}, 30, {"size": 3}, ["A", "B", "SMALL"]),
+        ({"A": 0.9, "B": 0.8}, 30, {"size": 0}, ["A"]),
+        ({"A": 0.9, "B": 0.8}, 11, {"forced": ["SMALL", "DONE"]}, ["SMALL", "A"]),
+        ({"A": 0.9, "MATH": 0.1}, 5, {"forced": ["PHYS"]}, ["PHYS", "MATH"]),
+        ({"A": 0.9}, 5, {"forced": ["LAB"]}, ["LAB", "LECTURE"]),
+    ],
+)
+def test_the_set(worth, limit, choices, expected):
+    assert choose_set(STANDING, worth, limit, **choices) == expected
