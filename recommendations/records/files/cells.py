@@ -11,13 +11,16 @@ from recommendations.engine import expressions
 from recommendations.engine.errors import InputError
 from recommendations.records.files.limits import ID_LENGTH, NAME_LENGTH, TEXT_LENGTH
 
-_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _DASHES = str.maketrans("‐‑‒–—−’", "------'")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9][.,]\d{3}")
 # How people and programs keep a spreadsheet from dropping an id's leading zeros.
 _PROTECTED = re.compile(r"""="(\d+)"|'(\d+)""")
-_DESTROYED = re.compile(r"\d(?:[.,]\d+)?E\+\d+|#(?:N/A|[A-Z/0]+[!?])")
+_EXPONENT = re.compile(r"[1-9](?:[.,](\d+))?E\+(\d\d?)")
+_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])|#{3,}")
+_COMMA_GROUPS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+_GROUPS_AND_DECIMALS = re.compile(r"([1-9]\d{0,2}(?:,\d{3})+)\.(\d+)|([1-9]\d{0,2}(?:[. ]\d{3})+),(\d+)")
 _FLAGS = dict.fromkeys(("yes", "y", "true", "1", "ja", "wahr"), True)
 _FLAGS |= dict.fromkeys(("no", "n", "false", "0", "nein", "falsch"), False)
 _MONTHS = ("jan jän", "feb", "mar mär mrz", "apr", "may mai", "jun", "jul", "aug", "sep", "oct okt", "nov", "dec dez")
@@ -66,20 +69,34 @@ def identifier(cell: str) -> str:
         return text(cell, ID_LENGTH)
     if "\n" in cell:
         raise InputError("an id cannot hold a line break. Is a quotation mark left open?")
-    if _DESTROYED.fullmatch(cell):
+    short = _EXPONENT.fullmatch(cell)
+    if _ERROR.fullmatch(cell) or (short and len(short[1] or "") < int(short[2])):
         raise InputError("a spreadsheet has destroyed this id. Format the column as text and fill it again")
-    if protected := _PROTECTED.fullmatch(cell):
+    if short:
+        cell = format(Decimal(cell.replace(",", ".")).normalize(), "f")
+    elif protected := _PROTECTED.fullmatch(cell):
         cell = protected[1] or protected[2]
+    elif grouped := _GROUPS_AND_DECIMALS.fullmatch(cell):
+        cell = ".".join(re.sub(r"\D", "", part) for part in grouped.groups() if part)
     return label(cell, ID_LENGTH)
 
 
 def person(cell: str) -> str:
-    """A student's or Moodle user's id. Some programs write a whole number as 12345.0."""
-    return identifier(cell if cell.isalnum() else re.sub(r"^(\d+)[.,]0+$", r"\1", cell))
+    """A student's id. Some programs write a whole number as 12345.0 or 12,345."""
+    if (cell := identifier(cell)).isalnum():
+        return cell
+    return cell.replace(",", "") if _COMMA_GROUPS.fullmatch(cell) else re.sub(r"^(\d+)[.,]00?$", r"\1", cell)
+
+
+def moodle_user(cell: str) -> str:
+    """Moodle's ids are whole numbers, so 12.345 can only be 12345."""
+    return person(cell if cell.isalnum() else re.sub(r"(?<=\d)[. ](?=\d{3}(?:[. ]\d{3})*$)", "", cell))
 
 
 def code(cell: str) -> str:
     """A term or course. Where the decimal sign is a comma, a spreadsheet saves 2024.1 as 2024,1."""
+    if _COMMA_GROUPS.fullmatch(cell):
+        raise InputError("the comma may be a thousands or a decimal separator. Format the column as text")
     return identifier(re.sub(r"^(\d+),(\d+)$", r"\1.\2", cell))
 
 

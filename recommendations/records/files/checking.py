@@ -106,7 +106,9 @@ def _spell(kind: str, parts: list[tuple[str, Rows]], stored: Collection[str], fi
                 rows.convert(rule, spelling.in_rule)
     if spelling.changed:
         changes = some([f"{quoted(old)} as {quoted(new)}" for old, new in sorted(spelling.changed.items())])
-        findings.notes.append(f"Spellings of one {kind} that differ in letter case are read as one: {changes}.")
+        findings.notes.append(
+            f"Spellings of one {kind} that differ in letter case or a sign are read as one: {changes}."
+        )
 
 
 def _joined(table: str, parts: list[Rows], findings: Findings) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Columns as their distinct values, so that a million rows cost little more than their few thousand values."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from recommendations.records.files.sheets import Sheet
 
 # Cleaning leaves any other cell as it is.
 _NOT_PLAIN = "^[ ']| $|[^ -~]"
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
 class Column(NamedTuple):
@@ -69,14 +71,17 @@ class Rows:
         sheet = self.sheet
         self.columns = {name: Column.of(sheet.columns[place]) for name, place in self.places.items()}
         self.numbers, self.refused = sheet.rows, np.zeros(len(sheet.rows), bool)
-        filled = sum(column.test(bool).astype(np.int16) for column in self.columns.values())
+        # Not an empty row, and not a line of dashes.
+        filled = np.zeros(len(sheet.rows), bool)
+        for column in self.columns.values():
+            filled = filled if filled.all() else filled | column.test(_LETTER_OR_DIGIT.search)
         first_name = min(self.places, key=self.places.__getitem__)
         first = self.columns[first_name]
         comment = first.test(lambda cell: cell[:2] in ("# ", "#")) & (sheet.lengths == 1)
         repeated_header = first.test(self.heading(first_name).__eq__)
         if repeated_header.any():
             repeated_header &= np.all([c.test(self.heading(name).__eq__) for name, c in self.columns.items()], axis=0)
-        self.is_data = (filled > 0) & ~comment & ~repeated_header
+        self.is_data = filled & ~comment & ~repeated_header
         if self.is_data.any() and self._is_total(first, last := np.flatnonzero(self.is_data)[-1]):
             self.findings.notes.append(f"{sheet.name}: the totals in {sheet.unit} {sheet.rows[last]} are passed over.")
             self.is_data[last] = False

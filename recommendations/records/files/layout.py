@@ -99,7 +99,7 @@ LAYOUTS = {
             "outcome_term": _ANY_TERM,
             "name": Field(),
             "email": Field(),
-            "moodle_user_id": Field(cells.person),
+            "moodle_user_id": Field(cells.moodle_user),
             "username": Field(),
             "no_risk": _FLAG,
             "no_training": _FLAG,
@@ -108,7 +108,7 @@ LAYOUTS = {
     "advisors": Layout(
         ["moodle_user_id", "programme", "student_id"],
         {
-            "moodle_user_id": Field(cells.person, True, True),
+            "moodle_user_id": Field(cells.moodle_user, True, True),
             "name": Field(),
             "email": Field(lambda cell: cells.line(cell, 254)),
             "programme": _ANY_PROGRAMME,

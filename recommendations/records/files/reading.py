@@ -139,7 +139,7 @@ def _matches(grids: list[Grid], reading: Reading) -> list[Match]:
 def summary(match: Match, title: str = "") -> FileSummary:
     """With a few rows, by choice those with accents: they show whether the encoding was guessed right."""
     sheet = match.sheet
-    rows = [[row[place][:80] for place in match.places.values()] for row in sheet.first_rows(2000)]
+    rows = [[cells.clean(row[place][:80]) for place in match.places.values()] for row in sheet.first_rows(2000)]
     rows = sorted(filter(any, rows), key=lambda row: "".join(row).isascii())[:SAMPLE_ROWS]
     return FileSummary(sheet.name, title, match.table, sheet.encoding, list(match.places), rows, match.ignored)
 

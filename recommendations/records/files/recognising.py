@@ -99,7 +99,7 @@ def header_problems(match: Match, words: Words) -> Iterator[Problem]:
         first = match.places.get(name := words.column(match.table, heading), place)
         if first != place and not sheet.columns[first].equals(sheet.columns[place]):
             cause = f"columns {first + 1} and {place + 1} both stand for {name}, and differ. Remove or rename one"
-            yield problem_in(sheet, [sheet.header_row], cause, heading.strip())
+            yield problem_in(sheet, [sheet.header_row], cause, cells.clean(heading))
 
 
 def _best(sheet: Sheet, words: Words) -> list[Match]:

@@ -131,6 +131,7 @@ def _flat(section: dict[str, Any], path: tuple[str, ...]) -> Iterator[Pair]:
 def _settings(file: str, pairs: Sequence[Pair], findings: Findings) -> Settings:
     settings = Settings(file)
     for path, value in pairs:
+        place = cells.clean(".".join(path))
         sections, key = [fold_name(part) for part in path[:-1]], path[-1]
         cell, name = cells.clean(str(value)), _KEY.get(fold_name(key), "")
         try:
@@ -143,12 +144,12 @@ def _settings(file: str, pairs: Sequence[Pair], findings: Findings) -> Settings:
             elif name and sections in ([], [KEYS[name] or "institution"]):
                 settings.values[name] = CONVERT[name](cell)
             elif near := difflib.get_close_matches(key.lower(), KEYS, 1, 0.8):
-                place = f"under [{KEYS[near[0]]}]" if KEYS[near[0]] else "at the top"
-                raise InputError(f"there is no such setting. Do you mean {near[0]}, {place}?")
+                where = f"under [{KEYS[near[0]]}]" if KEYS[near[0]] else "at the top"
+                raise InputError(f"there is no such setting. Do you mean {near[0]}, {where}?")
             else:
-                findings.notes.append(f"{file}: {'.'.join(path)} is no setting, and is passed over.")
+                findings.notes.append(f"{file}: {place} is no setting, and is passed over.")
         except InputError as error:
-            findings.add(Problem(str(error), f"{file}, {'.'.join(path)}", value=cell))
+            findings.add(Problem(str(error), f"{file}, {place}", value=cell))
     return settings
 
 

@@ -62,14 +62,15 @@ class TextFile:
         return self.source.stem
 
     def read(self, knows: Knows, encoding: str = "") -> Sheet:
+        lines = max(map(self.source.content.count, b"\n\r"))
+        limits.check_count(self.name, lines, limits.MAX_ROWS, "rows")
         text, encoding = decode(self.source, encoding)
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         data = text.encode()
         del text
-        limits.check_count(self.name, data.count(b"\n"), limits.MAX_ROWS, "rows")
         stream = io.BytesIO(data)
-        top = [line.decode() for line in islice(stream, limits.HEADER_ROWS)]
+        top = list(islice(self._lines(stream), limits.HEADER_ROWS))
         if re.match(r"\s*<(!doctype|html|table|\?xml)", "".join(top), re.IGNORECASE):
             raise InputError(f"{self.name} is a web page or XML, not a table. Save it as CSV, XLSX or ODS.")
         candidates = [(n, s, *_first_row(top[n:], s)) for n in range(len(top)) for s in SEPARATORS]
@@ -77,6 +78,7 @@ class TextFile:
             return _collected(self.name, [], 1, [], encoding)
         start, separator, header, height = candidates[_header_index([c[2] for c in candidates], knows)]
         limits.check_count(self.name, len(header), limits.MAX_COLUMNS, "columns")
+        limits.check_count(self.name, lines * len(header), limits.MAX_CELLS, "cells")
         stream.seek(len("".join(top[: start + height]).encode()))
         first = start + height + 1
         if columns := _plain_columns(data, stream.tell(), separator, len(header)):
@@ -84,11 +86,16 @@ class TextFile:
             return Sheet(self.name, header, start + 1, columns, rows, np.full(len(rows), len(header)), encoding)
         return _collected(self.name, header, start + 1, self._rows(stream, separator, first), encoding)
 
+    def _lines(self, stream: io.BytesIO) -> Iterator[str]:
+        for line in stream:
+            if len(line) > limits.MAX_LINE_BYTES:
+                limits.check_size(f"A line of {self.name}", len(line), limits.MAX_LINE_BYTES)
+            yield line.decode()
+
     def _rows(self, stream: io.BytesIO, separator: str, first: int) -> Iterator[tuple[int, list[str]]]:
         # Spaces after a closing quotation mark do no harm, and would trip the check for marks that are left open.
-        lines = (line.decode() for line in stream)
         padded = re.compile(f'" +(?={re.escape(separator)}|$)')
-        lines = (padded.sub('"', line) if '" ' in line and '"" ' not in line else line for line in lines)
+        lines = (padded.sub('"', line) if '" ' in line and '"" ' not in line else line for line in self._lines(stream))
         reader, number = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), first
         try:
             for row in reader:
@@ -206,7 +213,9 @@ def _collected(
     rows = iter(rows)
     while batch := list(islice(rows, _BATCH)):
         batch_numbers, batch_rows = zip(*batch, strict=True)
-        limits.check_count(name, max(map(len, batch_rows)), limits.MAX_COLUMNS, "columns")
+        width = max(len(chunks), *map(len, batch_rows))
+        limits.check_count(name, width, limits.MAX_COLUMNS, "columns")
+        limits.check_count(name, width * (len(numbers) + len(batch)), limits.MAX_CELLS, "cells")
         columns = list(zip_longest(*batch_rows, fillvalue=""))
         chunks += [[pa.repeat("", len(numbers))] for _ in columns[len(chunks) :]]
         for chunk, column in zip_longest(chunks, columns):

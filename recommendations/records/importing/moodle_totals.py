@@ -56,7 +56,8 @@ class Totals:
             return self.grading.of_percent(float(number))
         percent = cells.decimal(row.get("percent", "").removesuffix("%").strip())
         if maximum is None:
-            if percent is None:
+            # Without the items, only the maximum shows that a percentage leaves some of them out.
+            if percent is None or not self._items:
                 raise self.NoMaximum(
                     "the totals are points, and the file lacks their maximum. Say what it is (--maximum)"
                 )

@@ -56,6 +56,18 @@ def test_ids(cell, kept):
     assert cells.person(cell) == kept
 
 
+@pytest.mark.parametrize("cell", ["2014,1", "2,014.1", "2.014,1", "2 014,1", "2.0141E+03"])
+def test_a_term_that_a_spreadsheet_took_for_a_number(cell):
+    assert cells.code(cell) == "2014.1"
+
+
+def test_thousands_separators_in_ids():
+    assert [cells.person(cell) for cell in ("12,000", "12.345.678", "12.000")] == ["12000", "12.345.678", "12.000"]
+    assert [cells.moodle_user(cell) for cell in ("12,000", "12.000", "1 234 567")] == ["12000", "12000", "1234567"]
+    with pytest.raises(InputError, match="thousands or a decimal"):
+        cells.code("19,931")
+
+
 CONVERTERS = list({field.convert: None for layout in LAYOUTS.values() for field in layout.fields.values()})
 
 

@@ -101,6 +101,8 @@ def test_terms_without_an_order_ask_for_dates(tmp_path):
         ("MAX_BYTES", 100, "MB, over"),
         ("MAX_UNPACKED_BYTES", 100, "Unpacked"),
         ("MAX_ROWS", 3, "rows, over"),
+        ("MAX_CELLS", 9, "cells, over"),
+        ("MAX_LINE_BYTES", 9, "A line of"),
         ("MAX_FILES", 3, "files, over"),
         ("MAX_COLUMNS", 3, "columns, over"),
     ],

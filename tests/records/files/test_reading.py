@@ -51,6 +51,7 @@ WAYS = {
     "title": lambda t: 'sep=;\nExport, "term" by term\n\n' + as_csv(t, delimiter=";"),
     "headings as words": lambda t: as_csv([[name.replace("_", " ").title() for name in t[0]], *t[1:]]),
     "extra and reordered": lambda t: as_csv([["Remark", *row[::-1], ""] for row in t]),
+    "ruled lines": lambda t: as_csv([["```"], t[0], ["---"] * len(t[0]), *t[1:], ["```"]]),
     "twice over": lambda t: as_csv(t + t),
     "xlsx": lambda t: as_xlsx({"Notes": [["Exported today"]], "Data": [["Title"], [], *each_cell(t, typed)]}),
     "ods": lambda t: as_ods({"Sheet1": each_cell(t, typed)}),
