@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from recommendations.engine.errors import InputError
 from recommendations.engine.evaluation import wagner, weights
 from recommendations.engine.evaluation.past import Hindsight, PastTerm
-from recommendations.engine.evaluation.replay import replay
+from recommendations.engine.evaluation.replay import plain_predictions, replay
 from recommendations.engine.evaluation.scoring import Scored, pooled, score
 from recommendations.engine.evaluation.summary import summarise
 from recommendations.engine.history import History
@@ -85,7 +85,8 @@ def _figures(
         except InputError as error:
             notes.append({"term": term.name, "view": view, "tested": False, "messages": [str(error)]})
             continue
-        scored[view].append(score(term, result))
+        rows = score(term, result)
+        scored[view].append(rows._replace(predictions=plain_predictions(result, rows.predictions)))
         notes.append({"term": term.name, "view": view, "tested": True, "messages": result.advice.messages})
         if not VIEWS[view]:
             grid.append(weights.grid_recalls(result.models.states["hybrid"], result.history, term.taken))

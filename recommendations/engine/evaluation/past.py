@@ -6,11 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from recommendations.engine.risk.leaving import EARLY_SEMESTERS
 from recommendations.engine.tables import Tables
 from recommendations.engine.vocabulary import Outcome, Status
 
-# Later leavers may be graduates whom the records do not mark.
-EARLY_SEMESTERS = 5
 STRUGGLING_SHARE = 1 / 3
 SETBACKS = (Status.FAILED, Status.ABSENT, Status.WITHDRAWN)
 PENDING = (Status.IN_PROGRESS, Status.REGISTERED)

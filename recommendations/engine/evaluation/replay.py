@@ -7,14 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from recommendations.engine import pipeline
+from recommendations.engine import outcomes, pipeline
 from recommendations.engine.arrays import best, places
 from recommendations.engine.blocks import split
 from recommendations.engine.eligibility import Standing
 from recommendations.engine.facts import texts
 from recommendations.engine.history import History
 from recommendations.engine.methods import Scores
+from recommendations.engine.models import OUTCOMES
 from recommendations.engine.options import METHODS, Options
+from recommendations.engine.outcomes.checking import BASELINE, NONE
+from recommendations.engine.outcomes.courses import GRADE, PASS
 from recommendations.engine.papers import hybrid, neighbours
 from recommendations.engine.papers.neighbours import Variant
 from recommendations.engine.result import Advice
@@ -57,6 +60,19 @@ def replay(tables: Tables, term: str, settings: Options, pool: Executor, checkpo
     blocks = list(pool.map(lambda task: _variant_lists(models, Standing(task[0]), limits), split(history, Options())))
     lists |= {name: pd.concat([block[name] for block in blocks], ignore_index=True) for name in blocks[0]}
     return Replay(lists, advice[DEFAULT], history, models)
+
+
+def plain_predictions(replay: Replay, pairs: pd.DataFrame) -> pd.DataFrame:
+    """`pairs` of a current student and a course, with what plain student and course biases predict for them."""
+    state, history = replay.models.states[OUTCOMES], replay.history
+    plain = state | {name: {"used": BASELINE} for name in (PASS, GRADE) if state[name]["used"] != NONE}
+    found = np.full((2, len(pairs)), np.nan)
+    courses = pd.Index(history.catalogue.course_ids).get_indexer(pairs.course_id)
+    for block, _ in split(history, Options()):
+        students = pd.Index(block.students.ids).get_indexer(pairs.student_id)
+        if len(rows := np.argsort(students, kind="stable")[np.count_nonzero(students < 0) :]):
+            found[:, rows] = outcomes.predict(plain, Standing(block), students[rows], courses[rows])
+    return pairs.assign(plain_pass=found[0], plain_grade=history.catalogue.institution.scale.from_quality(found[1]))
 
 
 def _with_method(settings: Options, name: str) -> Options:

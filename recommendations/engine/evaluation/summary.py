@@ -86,6 +86,9 @@ def _predictions(rows: pd.DataFrame) -> dict[str, Figure]:
         "pass_brier": mean((given.passed - given.pass_probability) ** 2, given.student_id),
         "grade_given": mean(rows.expected_grade.notna(), rows.student_id),
         "grade_rmse": mean((rows.points - rows.expected_grade) ** 2, rows.student_id, root=True),
+        "plain_pass_auc": auc(given.passed, given.plain_pass, given.student_id),
+        "plain_pass_brier": mean((given.passed - given.plain_pass) ** 2, given.student_id),
+        "plain_grade_rmse": mean((rows.points - rows.plain_grade) ** 2, rows.student_id, root=True),
     }
 
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recommendations.engine.evaluation.past import EARLY_SEMESTERS
 from recommendations.engine.evaluation.statistics import balanced_accuracy, mean, set_f1
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.papers import classifiers, neighbours
 from recommendations.engine.papers.classifiers import Classifier
 from recommendations.engine.papers.neighbours import PUBLISHED, Variant
-from recommendations.engine.rows import GRADUATED, IN_PROGRESS, LEFT, NO_OUTCOME, take
+from recommendations.engine.risk.leaving import fates, progress
+from recommendations.engine.rows import GRADUATED, IN_PROGRESS, LEFT, take
 from recommendations.engine.storage import State
 from recommendations.engine.vocabulary import MIN_GROUP
 
@@ -37,7 +37,7 @@ class Study:
         early = history.record_semester <= FIRST_SEMESTERS
         whole = ~history.truncated & (history.semester > FIRST_SEMESTERS)
         whole &= history.total(early & (records.status == IN_PROGRESS)) == 0
-        silent = (history.outcome == NO_OUTCOME) & (history.semester <= EARLY_SEMESTERS + 1)
+        silent = fates(history, progress(history)) == 1
         stayed = history.outcome == GRADUATED
         self.success = "graduated" if stayed.any() else "stayed"
         if stayed.any():

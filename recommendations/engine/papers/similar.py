@@ -7,10 +7,10 @@ depend on ids. So a student has the same neighbours on any machine, in any block
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from recommendations.engine.history import History
+from recommendations.engine.outcomes.checking import draw_lots
 
 # Students who were last here within this many terms of each other count as equally recent.
 RECENT_TERMS = 6
@@ -18,13 +18,9 @@ RECENT_TERMS = 6
 
 def recent_first(history: History) -> np.ndarray:
     """The students with a record: the recent ones first, and among those as if at random."""
-    records = history.records
-    marks = np.bincount(records.course)[records.course] << 40 | records.term.astype(np.int64) << 24
-    marks |= records.status.astype(np.int64) << 20 | np.rint(np.nan_to_num(records.quality) * 1e4).astype(np.int64)
-    content = history.total(pd.util.hash_array(marks) >> np.uint64(32))
     students = np.flatnonzero(history.last_term >= 0)
     age = (history.now - 1 - history.last_term[students]) // RECENT_TERMS
-    return students[np.lexsort((pd.util.hash_array(content[students]), age))]
+    return students[np.lexsort((draw_lots(history)[students], age))]
 
 
 def by_value(values: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

@@ -45,6 +45,13 @@ def test_every_method_is_scored_in_both_views(figures):
         assert not any(own["already_passed"] for own in view["methods"].values())
 
 
+def test_predictions_are_compared_with_the_plain_biases(figures):
+    overall = figures["views"]["grades_known"]["predictions"]["overall"]
+    assert overall["plain_pass_auc"]["low"] > 0.5
+    assert overall["plain_grade_rmse"]["value"] == pytest.approx(overall["grade_rmse"]["value"], rel=0.2)
+    assert overall["plain_grade_rmse"] != overall["grade_rmse"]
+
+
 def test_the_weight_grid_agrees_with_the_methods_at_its_points(figures):
     grid = {tuple(mix["weights"]): mix["recall"] for mix in figures["weight_grid"]}
     assert len(grid) == 231
