@@ -67,6 +67,8 @@ class Board:
     stranded: list[Entry]
     problems: list[Finding]
     gaps: list[str]
+    # The titles of required courses that seem to have been met elsewhere.
+    unconfirmed: list[str]
     graduates: bool
     graduation: str | None
     broken: bool
@@ -142,6 +144,7 @@ def board_of(plan: Plan, situation: "Situation | None" = None, draft: "Draft | N
         [one for one in entries if one.term not in outlook.place and one.problems],
         findings,
         [wording.gap(requirement, title) for requirement in checked.audit.requirements if requirement.missing],
+        [title(course_id) for course_id in checked.audit.unconfirmed],
         checked.graduates,
         outlook.terms[len(checked.loads) - 1] if checked.graduates and checked.loads else None,
         draft is None and bool(unforeseen(plan, checked)),

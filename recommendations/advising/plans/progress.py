@@ -54,9 +54,18 @@ class Progress:
         return self.audit.others
 
     @property
+    def programmes(self) -> list[str]:
+        return [curriculum.programme for curriculum in self.audit.curricula]
+
+    @property
+    def completed(self) -> int:
+        """How many requirements are done."""
+        return sum(found.done >= found.needed for found in self.requirements)
+
+    @property
     def complete(self) -> bool:
         """Whether there are requirements, and all are done."""
-        return bool(self.requirements) and all(found.done >= found.needed for found in self.requirements)
+        return 0 < self.completed == len(self.requirements)
 
     @cached_property
     def audit(self) -> "Audit":

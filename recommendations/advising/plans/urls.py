@@ -1,4 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from recommendations.advising.plans import views
 
 app_name = "plans"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", views.plan_page, name="index"),
+    path("progress/", views.progress_page, name="progress"),
+    path("new/", views.create, name="create"),
+    path("<int:pk>/", views.plan_page, name="plan"),
+    path("<int:pk>/edit/", views.edit, name="edit"),
+    path("<int:pk>/add/", views.add_page, name="add"),
+    path("<int:pk>/fastest/", views.proposal_page, {"repair": False}, name="fastest"),
+    path("<int:pk>/repair/", views.proposal_page, {"repair": True}, name="repair"),
+]

@@ -93,6 +93,12 @@ class Audit:
     def missing(self) -> float:
         return sum(requirement.missing for requirement in self.requirements)
 
+    @property
+    def unconfirmed(self) -> list[str]:
+        """The required courses that were met elsewhere."""
+        required = [item for found in self.requirements if found.every_course for item in found.items]
+        return sorted({item.course_id for item in required if item.stage == Stage.UNCONFIRMED})
+
     def would_meet(self, course_id: str) -> Requirement | None:
         """The requirement that passing this course would count towards, if that leaves less to do."""
         if course_id not in self.catalogue.index or not self.missing:
@@ -104,6 +110,17 @@ class Audit:
                 if counts and self._missing_in(before.programme) > after._missing_in(before.programme):
                     return before
         return None
+
+    def wanted(self) -> dict[str, str]:
+        """By course id, the first requirement that lists it and has something missing."""
+        groups = [group for curriculum in self.curricula for group in curriculum.groups]
+        return {
+            course_id: group.name
+            for group, requirement in reversed(list(zip(groups, self.requirements, strict=True)))
+            if requirement.missing
+            for course_id in self.members(group)
+            if course_id not in self._covers
+        }
 
     def members(self, group: Group) -> list[str]:
         """The courses that count towards a requirement under their own code."""

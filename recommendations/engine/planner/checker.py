@@ -1,6 +1,6 @@
 """Every problem of a plan. Students' edits and the solver's plans pass through this one check."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -120,11 +120,23 @@ def check(outlook: Outlook, draft: Draft) -> Check:
     )
 
 
+def try_in(outlook: Outlook, draft: Draft, term: str, course_ids: Iterable[str]) -> dict[str, list[Problem]]:
+    """The problems and notes that each of these courses would have, if it alone were added to `term`."""
+    places, place = check(outlook, draft).places, outlook.place[term]
+    before, beside = outlook.facts(places, place + 1)
+    return {
+        course_id: [Problem(Kind(bar), course_id, term)]
+        if (bar := outlook.barred(course_id))
+        else list(_of_course(outlook, draft, course_id, places | {course_id: place}, before, beside))
+        for course_id in course_ids
+    }
+
+
 def _of_course(
     outlook: Outlook, draft: Draft, course_id: str, places: dict[str, int], before: Facts, beside: Facts
 ) -> Iterator[Problem]:
-    catalogue, place, term = outlook.catalogue, places[course_id], draft.courses[course_id]
-    course = catalogue.index[course_id]
+    catalogue, place = outlook.catalogue, places[course_id]
+    course, term = catalogue.index[course_id], outlook.terms[place]
     twins = sorted(catalogue.course_ids[twin] for twin in catalogue.twins.get(course, ()))
     if earlier := tuple(twin for twin in twins if twin in places and (places[twin], twin) < (place, course_id)):
         yield Problem(Kind.TWICE, course_id, term, others=earlier)

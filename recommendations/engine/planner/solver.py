@@ -72,7 +72,8 @@ def solve(
         return Solution(None, blockers=blockers(task) or [_last_resort(task, prices, settled, deadline)])
     if polish:
         count = max(_length(places), _length(kept))
-        places = _polished(task, prices, places, kept, count, min(deadline, monotonic() + seconds * POLISH_SHARE))
+        until = deadline if keep else min(deadline, monotonic() + seconds * POLISH_SHARE)
+        places = _polished(task, prices, places, kept, count, until)
     count = _length(places)
     courses = {name: outlook.terms[place] for name, place in sorted(places.items()) if name not in outlook.booked}
     return Solution(replace(draft, courses=courses), outlook.terms[count - 1] if count else None, count, settled)
