@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import mean
+from textwrap import wrap
 from typing import TYPE_CHECKING, NamedTuple
 
 from django.utils.text import Truncator
@@ -15,9 +16,10 @@ from recommendations.engine.expressions import named_courses
 if TYPE_CHECKING:
     from recommendations.engine.planner.outlook import Outlook
 
-WIDTH, HEIGHT, LANE = 144, 42, 2
-ACROSS, DOWN, TOP = 44, 12, 30
-LETTERS = 20
+WIDTH, HEIGHT, LANE = 140, 56, 2
+ACROSS, DOWN, TOP = 36, 10, 26
+# How many letters fit on a line of a box, in mixed case and in capitals.
+LETTERS, CAPITALS = 19, 15
 # The column of the courses that are passed or in progress.
 BEHIND = -1
 
@@ -30,7 +32,7 @@ class Box(NamedTuple):
     y: int
     course_id: str
     title: str
-    label: str
+    lines: list[str]
     kind: str
 
 
@@ -77,9 +79,9 @@ def chain_of(board: Board, outlook: "Outlook") -> Chain | None:
         Box(
             left[column],
             y - HEIGHT // 2,
-            Truncator(name).chars(LETTERS),
+            Truncator(name).chars(CAPITALS),
             title(name),
-            Truncator(title(name)).chars(LETTERS - 3 * title(name).isupper()),
+            wrap(title(name), CAPITALS if title(name).isupper() else LETTERS, max_lines=2, placeholder="…"),
             "flawed" if name in flawed else "behind" if column == BEHIND else "",
         )
         for (name, column), y in middle.items()

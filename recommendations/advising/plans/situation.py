@@ -1,6 +1,7 @@
 """What the planner needs to know about one student today. Import it where it is used: it loads pandas."""
 
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache, partial
 from math import isnan
 
 import numpy as np
@@ -12,14 +13,18 @@ from recommendations.engine.planner.checker import Check, check
 from recommendations.engine.planner.outlook import Draft, Outlook
 from recommendations.engine.planner.tastes import Tastes
 from recommendations.engine.vocabulary import MIN_GROUP, Status
-from recommendations.records.models import Record, Student
+from recommendations.records.models import ProgrammeEnrolment, Record, Student
 from recommendations.runs import published
 from recommendations.runs.models import Settings
 
 # How hard and how common a course is, is read from this many of the latest terms.
-RECENT_TERMS = 4
+RECENT_TERMS = 6
+# The run's share in a course's worth.
+RANKED = 0.6
 # With no limit, no run and no study plan to go by, a term holds this many ordinary courses.
 ORDINARY_LOAD = 5
+
+Figures = tuple[dict[str, float], dict[str, float]]
 
 
 class Situation:
@@ -29,6 +34,7 @@ class Situation:
         self.student, self.run = student, published.current_run()
         self.outlook = Outlook(published.history_of(student.pk, run=self.run))
         self.catalogue = self.outlook.catalogue
+        self.programme = self.catalogue.programmes[self.outlook.history.programme[0]]
 
     @cached_property
     def advice(self) -> published.StoredAdvice | None:
@@ -37,8 +43,9 @@ class Situation:
     @cached_property
     def stated_limit(self) -> float | None:
         """The most credits in a term, where the institution has set that."""
-        programme = self.catalogue.programmes[self.outlook.history.programme[0]]
-        return Settings.get().options().for_programme(programme).max_credits or self.catalogue.institution.max_credits
+        return (
+            Settings.get().options().for_programme(self.programme).max_credits or self.catalogue.institution.max_credits
+        )
 
     @cached_property
     def limit(self) -> float:
@@ -57,13 +64,14 @@ class Situation:
 
     @cached_property
     def tastes(self) -> Tastes:
-        """The run ranks what can be taken next. Courses further off follow, by how many take them."""
-        recent = _recent_courses(self.catalogue)
-        if self.advice is None:
-            return recent
-        ranked = self.advice.courses.course_id.tolist()
-        worth = {course_id: 1 - rank / (2 * len(ranked)) for rank, course_id in enumerate(ranked)}
-        return Tastes({**recent.worth, **worth}, recent.difficulty)
+        """The run scores what can be taken next. How common a course is in the programme speaks for later ones too."""
+        common, difficulty = _figures(self.catalogue)(self.programme)
+        worth = {course_id: (1 - RANKED) * share for course_id, share in common.items()}
+        if self.advice and len(self.advice.courses):
+            scores = self.advice.courses.set_index("course_id").score.fillna(0).clip(0)
+            for course_id, share in (scores / (scores.max() or 1)).items():
+                worth[course_id] = worth.get(course_id, 0) + RANKED * share**0.5
+        return Tastes(worth, difficulty)
 
     def draft(self, plan: Plan | None) -> Draft:
         if plan is None:
@@ -93,17 +101,23 @@ def unforeseen(plan: Plan, checked: Check) -> set[str]:
 
 # A new run or a change to the catalogue makes a new catalogue, and so new figures.
 @lru_cache(maxsize=1)
-def _recent_courses(catalogue: Catalogue) -> Tastes:
+def _figures(catalogue: Catalogue) -> Callable[[str], Figures]:
+    return cache(partial(_recent_courses, catalogue))
+
+
+def _recent_courses(catalogue: Catalogue, programme: str) -> Figures:
+    """From 0 to 1, how common and how hard each course is among the programme's students."""
+    enrolled = ProgrammeEnrolment.objects.filter(programme=programme).values("student")
+    students = Student.objects.filter(Q(programme=programme) | Q(pk__in=enrolled), no_training=False)
     failed = [Status.FAILED, Status.ABSENT, Status.WITHDRAWN]
     counts = list(
-        Record.objects.filter(term__in=catalogue.coverage["terms"][-RECENT_TERMS:], status__in=[Status.PASSED, *failed])
-        .exclude(student__in=Student.objects.filter(no_training=True))
+        Record.objects.filter(student__in=students, status__in=[Status.PASSED, *failed])
+        .filter(term__in=catalogue.coverage["terms"][-RECENT_TERMS:])
         .values_list("course")
         .annotate(taken=Count("*"), failed=Count("status", filter=Q(status__in=failed)))
-        .filter(taken__gte=MIN_GROUP)
     )
     most = max((taken for _, taken, _ in counts), default=1)
-    return Tastes(
-        {course_id: 0.5 * (taken / most) ** 0.5 for course_id, taken, _ in counts},
-        {course_id: lost / taken for course_id, taken, lost in counts},
+    return (
+        {course_id: (taken / most) ** 0.5 for course_id, taken, _ in counts},
+        {course_id: lost / taken for course_id, taken, lost in counts if taken >= MIN_GROUP},
     )

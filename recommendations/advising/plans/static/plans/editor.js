@@ -5,3 +5,6 @@ htmx.onLoad((content) => {
     button.addEventListener("click", () => print());
   }
 });
+
+// Settling copies style attributes between elements, which the content security policy forbids.
+htmx.config.attributesToSettle = [];
