@@ -3,13 +3,42 @@
 import math
 from collections.abc import Mapping
 
+from django.db.models import Case, Count, Value, When
+
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
 from recommendations.records.files.problems import quoted, some
+from recommendations.records.models import Record
+from recommendations.records.moodle.grading import Grading
+
+_PASS_PERCENT = 50
 
 
 class Unconfirmed(InputError):
     """The change is possible, once someone confirms that the stored grades are meant on the new scale."""
+
+
+def has_new_range(old: GradeScale, new: GradeScale) -> bool:
+    """If so, grades from Moodle are converted: they never were the institution's own, and no file restates them."""
+    return (old.best, old.worst) != (new.best, new.worst)
+
+
+def check_stored(old: GradeScale, new: GradeScale, confirmed: bool) -> None:
+    records = Record.objects.exclude(source=Record.Source.MOODLE) if has_new_range(old, new) else Record.objects.all()
+    check(old, new, dict(records.values_list("grade").annotate(Count("pk"))), confirmed)
+
+
+def convert_moodle_grades(old: GradeScale, new: GradeScale) -> None:
+    """Each keeps its place between the pass mark and the best or the worst grade."""
+    if not has_new_range(old, new):
+        return
+    records, grading, cases = Record.objects.filter(source=Record.Source.MOODLE), Grading(new, _PASS_PERCENT), []
+    for grade in records.values_list("grade", flat=True).distinct():
+        if old.holds(points := old.points(grade)):
+            end, sign = (old.best, 1) if old.passes(points) else (old.worst, -1)
+            share = (points - old.passing) / (end - old.passing) if points != old.passing else 0
+            cases.append(When(grade=grade, then=Value(grading.of_percent(_PASS_PERCENT * (1 + sign * share)).grade)))
+    records.update(grade=Case(*cases, default="grade"))
 
 
 def check(old: GradeScale, new: GradeScale, grades: Mapping[str, int], confirmed: bool) -> None:

@@ -86,12 +86,11 @@ def text_frame(rows: QuerySet, columns: list[str]) -> pd.DataFrame:
         cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", parameters) as copy,
     ):
         data.writelines(copy)
-    data.seek(0)
     return csv.read_csv(
-        data,
+        pa.BufferReader(data.getbuffer()),
         csv.ReadOptions(column_names=columns, skip_rows=1, use_threads=False),
         csv.ParseOptions(newlines_in_values=True),
-        csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string())),
+        csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
     ).to_pandas()
 
 

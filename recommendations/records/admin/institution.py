@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Count
 from django.http import HttpRequest
 
 from recommendations.engine.errors import InputError
@@ -20,7 +19,8 @@ class InstitutionForm(forms.ModelForm):
     keep_grades = forms.BooleanField(
         label="Stored grades are meant on the new scale",
         required=False,
-        help_text="Needed only where a change of the scale would give stored grades another meaning.",
+        help_text="Needed only where a change of the scale would give stored grades another meaning. Grades from "
+        "Moodle are converted when the best or worst grade changes.",
     )
 
     def clean(self) -> dict[str, Any]:
@@ -40,8 +40,7 @@ class InstitutionForm(forms.ModelForm):
             with reported(self, None):
                 scale = GradeScale(data["best"], data["worst"], data["passing"], data["letters"])
                 if self.instance.pk and scale != self.instance.scale:
-                    grades = dict(models.Record.objects.values_list("grade").annotate(Count("pk")))
-                    rescaling.check(self.instance.scale, scale, grades, data["keep_grades"])
+                    rescaling.check_stored(self.instance.scale, scale, data["keep_grades"])
         return data
 
 
@@ -58,6 +57,11 @@ class InstitutionAdmin(RecordsAdmin):
             ("Rules", {"fields": ["max_attempts", "max_credits"]}),
             ("Files", {"fields": ["encoding"]}),
         ]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if change:
+            rescaling.convert_moodle_grades(models.Institution.objects.get(pk=obj.pk).scale, obj.scale)
+        super().save_model(request, obj, form, change)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return super().has_add_permission(request) and not models.Institution.objects.exists()

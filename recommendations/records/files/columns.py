@@ -143,7 +143,11 @@ class Rows:
         self.misshapen = long | short
 
     def _is_total(self, first: Column, row: int) -> bool:
-        others = [column.values[column.codes[row]] for column in self.columns.values() if column is not first]
+        others = [
+            column.values[column.codes[row]]
+            for name, column in self.columns.items()
+            if self.places[name] > min(self.places.values())
+        ]
         is_named = cells.fold_name(first.values[first.codes[row]]) in (
             "total",
             "totals",

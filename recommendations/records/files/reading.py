@@ -152,7 +152,7 @@ def _settings(tomls: list[Source], grids: list[Grid], findings: Findings) -> set
     if named:
         limits.check_size(named[0].name, len(named[0].content), limits.MAX_SETTINGS_BYTES)
         findings.notes += [f"{grid.name} is passed over: {named[0].name} takes its place." for grid in grids]
-        return settings.from_toml(named[0].name, sheets.decode(named[0])[0], findings)
+        return settings.from_toml(named[0].name, sheets.as_utf8(named[0])[0].decode(), findings)
     if grids:
         sheet = grids[0].read(lambda cell: settings.is_key(cell) or cells.fold(cell) == "value")
         return settings.from_rows(sheet.name, [sheet.header, *sheet.first_rows(5000)], findings)

@@ -64,11 +64,8 @@ class TextFile:
     def read(self, knows: Knows, encoding: str = "") -> Sheet:
         lines = max(map(self.source.content.count, b"\n\r"))
         limits.check_count(self.name, lines, limits.MAX_ROWS, "rows")
-        text, encoding = decode(self.source, encoding)
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        data = text.encode()
-        del text
+        data, encoding = as_utf8(self.source, encoding)
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         stream = io.BytesIO(data)
         top = list(islice(self._lines(stream), limits.HEADER_ROWS))
         if re.match(r"\s*<(!doctype|html|table|\?xml)", "".join(top), re.IGNORECASE):
@@ -150,7 +147,7 @@ def grids(source: Source) -> list[Grid]:
     return [Worksheet(source, sheet.name, sheet.visible != SheetVisibleEnum.Visible, book) for sheet in sheets]
 
 
-def decode(source: Source, stated: str = "") -> tuple[str, str]:
+def as_utf8(source: Source, stated: str = "") -> tuple[bytes, str]:
     """The text and its encoding. `stated` is the encoding that the institution's files have unless they are Unicode."""
     encoding = chardet.detect(
         source.content,
@@ -162,6 +159,8 @@ def decode(source: Source, stated: str = "") -> tuple[str, str]:
     )["encoding"]
     if not encoding:
         raise InputError(f"{source.name} is not text: it holds control characters. Save it as CSV, XLSX or ODS.")
+    if source.content.isascii() and not encoding.lower().startswith(("utf-16", "utf-32", "iso-2022")):
+        return source.content, "ASCII"
     try:
         text = source.content.decode(encoding)
     except UnicodeDecodeError as error:
@@ -169,7 +168,7 @@ def decode(source: Source, stated: str = "") -> tuple[str, str]:
         raise InputError(
             f"{source.name}, line {line}: the text is not {encoding} like the rest. Save it as UTF-8."
         ) from None
-    return text.removeprefix("\ufeff"), "ASCII" if source.content.isascii() and "16" not in encoding else encoding
+    return text.removeprefix("\ufeff").encode(), encoding
 
 
 def _header_index(rows: Sequence[Sequence[str]], knows: Knows) -> int:

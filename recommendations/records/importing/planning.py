@@ -17,7 +17,7 @@ from recommendations.records.files.problems import Findings, Problem, quoted, so
 from recommendations.records.files.reading import Reading, read
 from recommendations.records.files.report import Change, Report
 from recommendations.records.files.sources import Source
-from recommendations.records.files.words import Entry, Words
+from recommendations.records.files.words import MOODLE, Entry, Words
 from recommendations.records.importing import from_moodle, quality, removal
 from recommendations.records.importing.comparing import Difference, compare, shown
 from recommendations.records.importing.current import STORES, Current, named
@@ -34,6 +34,8 @@ class Plan:
     # The fields of the institution, and the mappings, that are new or differ.
     institution: dict[str, Any] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
+    # The old and the new one, if the grade scale changes.
+    scales: tuple[GradeScale, GradeScale] | None = None
     differences: dict[str, Difference] = field(default_factory=dict)
 
 
@@ -47,7 +49,7 @@ def plan(sources: Sequence[Source], current: Current, options: Options, progress
         return Plan(report)
     if reading.from_moodle:
         from_moodle.add_records(reading, reading.institution.scale, current, options)
-    elif options.course or options.term or options.maximum or options.id_column:
+    elif report.is_clean and (options.course or options.term or options.maximum or options.id_column):
         reading.findings.add(
             Problem("A course, term, maximum or id column is for Moodle's downloads, and this is none.")
         )
@@ -146,6 +148,13 @@ def _check_scale(planned: Plan, old: GradeScale, new: GradeScale, options: Optio
     staying = records.stored[~records.restated]
     if planned.removing:
         staying = staying.drop(index=records.missing.index)
+    planned.scales = old, new
+    converted = (staying.record_source == MOODLE) & (staying.grade != "") & rescaling.has_new_range(old, new)
+    if converted.any():
+        staying = staying[~converted]
+        planned.report.findings.notes.append(
+            f"Grades from Moodle that are converted to the new scale: {converted.sum():,}."
+        )
     try:
         rescaling.check(old, new, staying.grade.value_counts().to_dict(), options.keep_grades)
     except rescaling.Unconfirmed as error:

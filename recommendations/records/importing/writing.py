@@ -10,7 +10,7 @@ import pyarrow.csv
 from django.db import connection
 from django.db.models import Model, QuerySet
 
-from recommendations.records import changes, mappings, models
+from recommendations.records import changes, mappings, models, rescaling
 from recommendations.records.importing.comparing import OPT_OUTS, Difference
 from recommendations.records.importing.current import OPTIONAL_REFERENCES, STORES, named
 from recommendations.records.importing.planning import Plan, Progress
@@ -26,6 +26,8 @@ def write(plan: Plan, progress: Progress) -> None:
         return
     if plan.institution and not models.Institution.objects.update(**plan.institution):
         models.Institution.objects.create(pk=1, **plan.institution)
+    if plan.scales:
+        rescaling.convert_moodle_grades(*plan.scales)
     mappings.remember(plan.entries)
     for name, difference in plan.differences.items():
         if name == "records":

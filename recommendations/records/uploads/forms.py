@@ -55,7 +55,7 @@ class ChoicesForm(MoodleForm):
         super().__init__(data, initial=asdict(options))
         self.options = options
         wanted = {name for name, value in asdict(options).items() if value}
-        if report and (report.from_moodle or wanted & set(MoodleForm.base_fields)):
+        if (report and report.from_moodle) or wanted & set(MoodleForm.base_fields):
             wanted |= set(MoodleForm.base_fields)
         if report and any(problem.unmapped == "keep_grades" for problem in report.findings.problems):
             wanted.add("keep_grades")

@@ -80,6 +80,13 @@ def test_edits_pass_the_same_checks_as_files(admin_client, announced, page, data
     assert not announced
 
 
+def test_a_confirmed_scale_keeps_the_registrars_grades_and_converts_moodles(admin_client, announced):
+    Record.objects.filter(student="007").update(source="moodle")
+    admin_client.post("/admin/records/institution/1/change/", SCALE | {"best": 20, "passing": 10, "keep_grades": "on"})
+    assert set(Record.objects.values_list("grade", flat=True)) == {"15", "2.0", ""}
+    assert announced == [(set(), True)]
+
+
 def test_a_rule_is_spelled_as_the_catalogue_and_its_loop_is_named(admin_client, announced):
     data = {"course_id": "OTHER", "prerequisites": "mat2"}
     assert (
@@ -134,3 +141,16 @@ def test_the_list_of_records_counts_no_further_than_its_limit(admin_client, monk
     with CaptureQueriesContext(connection) as queries:
         assert admin_client.get(f"/admin/records/record/?{query}").context["cl"].result_count == count
     assert all("LIMIT" in query["sql"] for query in queries if "COUNT" in query["sql"])
+
+
+def test_a_record_is_added_in_the_browser(admin_page):
+    admin_page.goto("/admin/records/record/add/")
+    for field, text in (("student", "S3"), ("course", "MAT2")):
+        admin_page.locator(f".field-{field} .select2-selection").click()
+        admin_page.get_by_role("searchbox").last.fill(text)
+        admin_page.locator(".select2-results__option", has_text=text).click()
+    admin_page.get_by_label("Term:").select_option("2024.2")
+    admin_page.get_by_label("Grade:").fill("6,5")
+    admin_page.get_by_role("button", name="Save", exact=True).click()
+    admin_page.get_by_text("6 records").wait_for()
+    assert Record.objects.values_list("grade", "status").get(student="S3", course="MAT2") == ("6.5", "passed")

@@ -142,6 +142,13 @@ def test_a_new_scale_does_not_reinterpret_stored_grades(stored):
     assert (result()[1], result("S2")[1]) == ("failed", "passed")
 
 
+def test_grades_from_moodle_are_converted_to_a_new_scale(stored):
+    Record.objects.update(source="moodle")
+    report = load({"institution.toml": "[grades]\nbest = 1\nworst = 5\npass = 4"})
+    assert report.findings.notes == ["Grades from Moodle that are converted to the new scale: 2."]
+    assert (result(), result("S2")) == (("2.5", "passed", "moodle"), ("4.6", "failed", "moodle"))
+
+
 @pytest.mark.parametrize(
     ("moodle", "registrar", "expected"),
     [
