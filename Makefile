@@ -8,7 +8,7 @@ demo: $(VENV)/.requirements
 	@exec $(BIN)/python manage.py demo $(if $(DATA),--data "$(DATA)")
 
 test: lint
-	$(BIN)/python -m tests.support.services $(BIN)/pytest -q -n 2
+	$(BIN)/python -m tests.support.services $(BIN)/pytest -q -n 2 --dist loadgroup
 	@echo "Records and sync once more, on SQLite:"
 	TEST_DATABASE_URL= $(BIN)/pytest -q -n 2 tests/records -m "not stack and not browser and not postgresql"
 

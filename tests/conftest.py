@@ -1,6 +1,6 @@
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -50,13 +50,21 @@ def postgresql_url():
     return need(os.environ.get("TEST_DATABASE_URL"), "PostgreSQL (TEST_DATABASE_URL)")
 
 
-@pytest.fixture
-def redis_server():
+@contextmanager
+def need_redis():
     need(shutil.which("redis-server"), "Redis")
     server = Redis()
     server.start()
-    yield server
-    server.stop()
+    try:
+        yield server
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def redis_server():
+    with need_redis() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
