@@ -8,6 +8,7 @@ import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import httpx
 import psycopg
 
 from tests.support.services import free_port, listens, until
@@ -74,6 +75,7 @@ class Installation:
         options = [bind, f"--workers={workers}", "--threads=4", "--no-control-socket"]
         process = self._spawn("-m", "gunicorn", *options, "courserec_site.wsgi")
         until(lambda: listens(self.port))
+        httpx.get(f"http://127.0.0.1:{self.port}/healthz", timeout=120).raise_for_status()
         return process
 
     def kill(self, process):
