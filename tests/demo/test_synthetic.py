@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from django.core.management import call_command
@@ -5,6 +6,9 @@ from django.core.management import call_command
 from recommendations.demo.synthetic import generate, simulate
 from recommendations.engine.errors import InputError
 from recommendations.engine.expressions import AllOf, AnyOf, Credits, parse
+from recommendations.engine.history import History
+from recommendations.engine.planner.outlook import Draft, Outlook
+from recommendations.engine.planner.solver import solve
 from recommendations.engine.vocabulary import Status
 
 
@@ -54,6 +58,15 @@ def test_whole_histories_obey_the_prerequisites(tables):
             done = term.course_id[term.status.isin(["passed", "transfer", "in_progress"])]
             passed |= {*done, *courses.equivalents[done]}
             credits += courses.credits[done].sum()
+
+
+def test_every_current_student_can_graduate():
+    history = History.of(generate(120, seed=4), "Spring 2027")
+    outlooks = [Outlook(history.select(student)) for student in np.argwhere(history.current)]
+    assert len(outlooks) > 40
+    assert not [
+        blocker for outlook in outlooks for blocker in solve(outlook, Draft(36), polish=False, seconds=30).blockers
+    ]
 
 
 def test_leavers_did_worse_than_graduates(tables):

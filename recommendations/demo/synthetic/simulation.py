@@ -4,6 +4,7 @@ Each has hidden traits (ability, tastes, commitment, a run of good or bad luck) 
 to infer them from the records, and cannot do so perfectly.
 """
 
+from collections.abc import Iterator
 from enum import IntEnum
 
 import numpy as np
@@ -19,6 +20,7 @@ STATUSES = list(Status)
 # In `Simulation.state`, where any other value counts the attempts that did not pass.
 DONE = -1
 SHORTLIST = 14
+BLOCK_CELLS = 200_000
 
 
 class Fate(IntEnum):
@@ -98,8 +100,8 @@ class Simulation:
             if to_advise:
                 active = active[(self.random.random(len(active)) < 0.06) & (self.start[active] < term)]
             self._bring_credit(active[self.start[active] == term], term)
-            groups = [(plan, active[self.programme[active] == number]) for number, plan in enumerate(self.plans)]
-            chosen = [self._choose(plan, students, term) for plan, students in groups if len(students)]
+            groups = list(self._groups(active))
+            chosen = [self._choose(plan, students, term) for plan, students in groups]
             if not chosen:
                 continue
             student, course = map(np.concatenate, zip(*chosen, strict=True))
@@ -116,6 +118,12 @@ class Simulation:
                     self._finish(plan, students)
                 self._stay_or_go(np.unique(student), term)
         return [np.concatenate(column) for column in zip(*self._records, strict=True)]
+
+    def _groups(self, active: np.ndarray) -> Iterator[tuple[Plan, np.ndarray]]:
+        """Students of one programme, in blocks."""
+        for number, plan in enumerate(self.plans):
+            students, size = active[self.programme[active] == number], BLOCK_CELLS // len(plan.columns)
+            yield from ((plan, students[start : start + size]) for start in range(0, len(students), size))
 
     def _record(
         self, student: np.ndarray, term: int, course: np.ndarray, status: np.ndarray | int, grade: np.ndarray | int = -1
@@ -161,7 +169,9 @@ class Simulation:
         load = np.where(self.part_time[students], 17, 32) * (1 - 0.3 * self.strain[students])
         room = (load + random.normal(0, 3, len(students))).clip(12, MAX_CREDITS)
         rows, taken = np.arange(len(students)), np.zeros_like(eligible)
-        for pick in np.argsort(-wish, axis=1)[:, :SHORTLIST].T:
+        shortlist = np.argpartition(-wish, SHORTLIST, axis=1)[:, :SHORTLIST]
+        order = np.argsort(-np.take_along_axis(wish, shortlist, axis=1), axis=1)
+        for pick in np.take_along_axis(shortlist, order, axis=1).T:
             credits, group = plan.credits[pick], plan.group[pick]
             takes = eligible[rows, pick] & (credits <= room) & (missing[rows, group] > 0)
             taken[rows, pick] = takes
