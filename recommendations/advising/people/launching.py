@@ -56,7 +56,7 @@ def landing_page(viewer: Viewer, wish: object = None) -> str:
     """Any teacher can set `wish`, so it only chooses between pages that the viewer may open anyway."""
     if viewer.advisor and (wish == "advisor" or not viewer.student):
         return reverse("casework:queue")
-    return "/advice/" if viewer.student else reverse("people:home")
+    return reverse("guidance:next" if viewer.student else "people:home")
 
 
 def _remember(launch: Launch) -> Person:
