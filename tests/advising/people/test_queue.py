@@ -9,6 +9,7 @@ from recommendations.advising.people.models import LinkChange, Person, Site, Vis
 from recommendations.advising.people.tasks import tidy_launches
 from recommendations.demo.moodle import platform
 from recommendations.records.models import Advisor, Student
+from tests.support.browser import assert_accessible
 from tests.support.launches import ADA, launch, student_id, viewer
 from tests.support.staff import signed_in
 
@@ -99,3 +100,10 @@ def test_ended_sessions_and_long_gone_strangers_are_forgotten(carla, moodle):
     assert not Person.objects.waiting().exists()
     launch(carla, moodle.platform, CARLA)
     assert Person.objects.waiting().get().name == CARLA.name
+
+
+def test_the_page_for_someone_unmatched_is_accessible(page_as):
+    page = page_as()
+    page.goto("/")
+    assert "could not find your record" in page.locator("h1").inner_text()
+    assert_accessible(page, "launch-unmatched")
