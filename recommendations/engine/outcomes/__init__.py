@@ -13,8 +13,9 @@ from recommendations.engine.options import Options
 from recommendations.engine.outcomes import checking
 from recommendations.engine.outcomes.checking import AVERAGE, BASELINE, MODEL, NONE, Examples, enough
 from recommendations.engine.outcomes.courses import GRADE, PASS, SHRINK_BIAS, course_levels, shrunk_mean, targets
-from recommendations.engine.outcomes.features import COLUMNS, USUAL_WEIGHTS, features, prerequisite_links
+from recommendations.engine.outcomes.features import COLUMNS, USUAL_WEIGHTS, pair_features, prerequisite_links
 from recommendations.engine.outcomes.regression import Prior, linear, regress
+from recommendations.engine.rows import IN_PROGRESS, take
 from recommendations.engine.storage import State
 
 # Terms are taken, newest first, until they hold this many results.
@@ -22,8 +23,8 @@ WANTED_RESULTS, MIN_TERMS, MAX_TERMS = 30_000, 3, 24
 # What an example counts for when it is seen the other way: with results known rather than pending, or the reverse.
 OTHER_VIEW = 0.4
 PRIORS = {
-    PASS: Prior(np.array([weights[0] for weights in USUAL_WEIGHTS.values()], float), 2),
-    GRADE: Prior(np.array([weights[1] for weights in USUAL_WEIGHTS.values()], float), 8),
+    PASS: Prior(np.array([weights[0] for weights in USUAL_WEIGHTS.values()], float), 1),
+    GRADE: Prior(np.array([weights[1] for weights in USUAL_WEIGHTS.values()], float), 7),
 }
 SUBJECTS = {PASS: "chance of passing", GRADE: "expected grade"}
 WIDTH = len(USUAL_WEIGHTS)
@@ -53,7 +54,7 @@ def predict(
     """
     history, found = standing.history, {name: np.full(len(students), np.nan) for name in (PASS, GRADE)}
     if given := [name for name in found if state[name]["used"] != NONE]:
-        x = features(history, state["levels"], state["links"], students, courses)
+        x = pair_features(history, state["levels"], state["links"], students, courses)
         pending = checking.awaiting_results(history)[students]
         for name in given:
             own = state[name]
@@ -73,11 +74,17 @@ def _examples(history: History, links: sparse.csr_array) -> tuple[Examples, np.n
         takers, count = history.select(who), count + len(rows)
         for pending in (False, True):
             view = takers.at(term, pending)
-            if len(rows) and PASS in (known := levels(view.latest if pending else term)):
-                x = features(view, known, links, students, records.course[rows])
-                labels = (records.passed[rows].astype(float), records.student[rows], records.term[rows])
-                parts.append(Examples(x, *labels, np.full(len(rows), pending)))
-                grades.append(records.quality[rows])
+            # While the very first term is pending nothing is known, so its results stand in for the courses' levels.
+            known = (pending and levels(view.latest)) or levels(term)
+            if not known or not len(rows):
+                continue
+            # A course that is passed or in progress is never advised, so a second go at it is no example.
+            taking = view.matrix(view.records.passed | (view.records.status == IN_PROGRESS))
+            advisable = taking[students, records.course[rows]] == 0
+            own = take(records, rows[advisable])
+            x = pair_features(view, known, links, students[advisable], own.course)
+            parts.append(Examples(x, own.passed.astype(float), own.student, own.term, np.full(len(x), pending)))
+            grades.append(own.quality)
     return Examples.joined(parts, len(COLUMNS)), np.concatenate(grades)
 
 
@@ -103,7 +110,9 @@ def _forecast(name: str, learn: Examples, test: Examples) -> np.ndarray:
 
 
 def _self_check(name: str, history: History, examples: Examples, lots: np.ndarray) -> dict[str, Any]:
-    today = checking.seen_as_today(examples, lots, history)
+    # The second term's pending view knows more of the courses than was known at the time.
+    borrowed = examples.pending & np.isin(examples.term, history.finished_terms[1:2])
+    today = checking.seen_as_today(examples, lots, history) & ~borrowed
     if not enough(examples.y[today]):
         today = ~examples.pending
     if not enough(examples.y[today]):

@@ -26,8 +26,8 @@ USUAL_WEIGHTS = {
     "overall_grade": (0.6, 0.25),
     **dict.fromkeys(("department_pass", "same_course_pass", "prerequisites_pass"), (0, 0)),
     **dict.fromkeys(("department_grade", "same_course_grade", "prerequisites_grade"), (0.5, 0.1)),
-    **dict.fromkeys(("ability", "ability_squared", "ability_by_course", "ability_by_retake"), (0, 0)),
-    **dict.fromkeys(("missed", "retake", "retakes", "course_by_retake", "repeating", "pace"), (0, 0)),
+    **dict.fromkeys(("ability", "ability_squared"), (0, 0)),
+    **dict.fromkeys(("missed", "retake", "retakes", "course_by_retake", "repeating", "load"), (0, 0)),
     **dict.fromkeys(("no_results", "newcomer", "pending", "returning", "prerequisite_pending"), (0, 0)),
     **dict.fromkeys(("untried", "class_size", "credits", "in_plan", "in_curriculum"), (0, 0)),
 }
@@ -61,14 +61,14 @@ def repeated(history: History) -> np.ndarray:
     return again
 
 
-def last_with_results(history: History) -> np.ndarray:
-    """Each student's latest semester of study that has a result, or 0."""
-    last, settled = np.zeros(len(history), int), history.records.settled
-    np.maximum.at(last, history.records.student[settled], history.record_semester[settled])
-    return last
+def greatest(history: History, values: np.ndarray, which: np.ndarray) -> np.ndarray:
+    """Each student's greatest of a whole number per record, among the records `which`, or -1."""
+    found = np.full(len(history), -1, values.dtype)
+    np.maximum.at(found, history.records.student[which], values[which])
+    return found
 
 
-def features(
+def pair_features(
     history: History, levels: State, links: sparse.csr_array, students: np.ndarray, courses: np.ndarray
 ) -> np.ndarray:
     """Pairs × `COLUMNS`. `levels` is from `course_levels`, and `links` from `prerequisite_links`."""
@@ -100,7 +100,7 @@ def _columns(
     same_course = _Sums(own + records.course, theirs + courses, pairs, len(pairs))
     prerequisites = _Sums(own + records.course, theirs[needs.row] + needs.col, needs.row, len(pairs))
     same_department = _Sums(own + department[records.course], theirs + department[courses], pairs, len(pairs))
-    last = last_with_results(history)
+    last = greatest(history, history.record_semester, records.settled)
     age = (last[records.student] - history.record_semester).clip(min=0)
     fading = {memory: (decay ** np.arange(age.max(initial=0) + 1))[age] for memory, (decay, _) in MEMORIES.items()}
 
@@ -131,20 +131,17 @@ def _columns(
         yield "course_grade", levels[GRADE]["level"][courses] * SPREAD[GRADE] - 1
     yield "ability", ability
     yield "ability_squared", ability**2
-    yield "ability_by_course", ability * ease * 2
-    yield "ability_by_retake", ability * (retakes > 0) / 2
     yield "course_by_retake", ease * (retakes > 0) / 2
     yield "retake", (retakes > 0) * 0.3
     yield "retakes", retakes.clip(max=3) * 0.15
     yield "prerequisite_pending", (prerequisites(records.status == IN_PROGRESS) > 0) * 0.3
 
-    size = catalogue.credits / max(np.median(catalogue.credits), 1e-9)
     weight, latest = records.settled * fading["overall"], records.term == history.last_term[records.student]
     of_student = {
         "missed": total(weight * (records.status > FAILED)) / (total(weight) + 1),
         "repeating": total(latest & repeated(history)) / (total(latest) + 1),
-        "pace": np.sqrt(total((age == 0) * records.settled * records.passed * size[records.course])) * 0.1,
-        "no_results": (last == 0) * 0.5,
+        "load": (np.log1p(total(latest)) - 1.6) * (history.last_term >= 0) * 0.5,
+        "no_results": (last < 0) * 0.5,
         "newcomer": (history.last_term < 0) * 0.5,
         "pending": awaiting_results(history) * 0.3,
         "returning": ((history.last_term >= 0) & (history.last_term < history.latest)) * 0.5,
@@ -156,4 +153,4 @@ def _columns(
     yield "in_curriculum", (planned >= 0) * 0.3
     yield "untried", 0.5 / (1 + passing["evidence"][courses])
     yield "class_size", np.log1p(passing["class_size"])[courses] * 0.07
-    yield "credits", np.log(size.clip(0.25, 4))[courses] * 0.4
+    yield "credits", np.log((catalogue.credits / max(np.median(catalogue.credits), 1e-9)).clip(0.25, 4))[courses] * 0.4

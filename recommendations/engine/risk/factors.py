@@ -7,7 +7,7 @@ import numpy as np
 
 from recommendations.engine.history import History
 from recommendations.engine.outcomes.courses import targets
-from recommendations.engine.outcomes.features import repeated
+from recommendations.engine.outcomes.features import greatest, repeated
 from recommendations.engine.risk.leaving import Progress, fates, silent
 from recommendations.engine.rows import ABSENT, ON_LEAVE, WITHDRAWN
 from recommendations.engine.storage import State
@@ -32,6 +32,7 @@ FEATURES = {
     "shortfall": Feature("passed_overall", 0.7, centred=False),
     "absent_lately": Feature("absent_lately", 0.5),
     "missed_overall": Feature("missed_overall", 0.5),
+    "first_courses": Feature("first_courses", 0.3),
     "grades": Feature("grades", 0.3, centred=False),
     "stuck": Feature("stuck", 0.3),
     "stuck_long": Feature("stuck", 0.3),
@@ -86,9 +87,7 @@ def factors(history: History, usual: State, done: Progress) -> list[Factor]:
 def _results(history: History, usual: State) -> Iterator[Factor]:
     records, total = history.records, history.total
     settled, not_passed = records.settled, records.settled & ~records.passed
-    last = np.full(len(history), -1)
-    regular = settled & history.regular[records.term]
-    np.maximum.at(last, records.student[regular], records.term[regular])
+    last = greatest(history, records.term, settled & history.regular[records.term])
     lately = settled & (records.term == last[records.student])
     attempts, lost = total(settled), total(not_passed)
 
@@ -116,8 +115,13 @@ def _results(history: History, usual: State) -> Iterator[Factor]:
     averages = {"average": points(own / of.clip(min=1)), "usual": points(theirs / of.clip(min=1))}
     yield Factor("grades", of > 0, {"grades": 3 * (theirs - own) / (of + 1)}, averages)
 
-    tries = history.matrix(not_passed)
-    tries = (tries - tries.multiply(history.matrix(records.passed).astype(bool))).tocoo()
+    passed, tries = history.matrix(records.passed).astype(bool), history.matrix(not_passed)
+    first = history.catalogue.curricula.semester[history.versions[records.student, 0], records.course] == 1
+    tried = history.matrix(first & settled).astype(bool)
+    count, of = tried.sum(1) - tried.multiply(passed).sum(1), tried.sum(1)
+    yield Factor("first_courses", of > 0, {"first_courses": count / (of + 0.5)}, {"count": count, "of": of})
+
+    tries = (tries - tries.multiply(passed)).tocoo()
     count, most = np.bincount(tries.row, tries.data >= 2, len(history)), np.zeros(len(history))
     np.maximum.at(most, tries.row, tries.data.astype(float))
     shares = {"stuck": count.clip(max=3) / 2, "stuck_long": (most >= 3) * 1.0}
@@ -128,9 +132,7 @@ def _results(history: History, usual: State) -> Iterator[Factor]:
 def _enrolment(history: History, usual: State, done: Progress) -> Iterator[Factor]:
     records, total = history.records, history.total
     regular = records.attended & history.regular[records.term]
-    last = np.full(len(history), -1)
-    np.maximum.at(last, records.student[regular], records.term[regular])
-    latest = regular & (records.term == last[records.student])
+    latest = regular & (records.term == greatest(history, records.term, regular)[records.student])
     count, of = total(latest & repeated(history)), total(latest)
     yield Factor("repeating", of > 0, {"repeating": count / (of + 1)}, {"count": count, "of": of})
 

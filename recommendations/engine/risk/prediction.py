@@ -28,7 +28,7 @@ def predict(state: State, standing: Standing, students: np.ndarray, courses: np.
     """
     if "weights" not in state:
         return None
-    history, scorer = standing.history, Scorer(state["weights"], state["centres"])
+    history, scorer = standing.history, Scorer(*(state[field] for field in Scorer._fields))
     done = leaving.progress(history)
     found = factors(history, state["norms"], done)
     x, pending = matrix(found), awaiting_results(history)

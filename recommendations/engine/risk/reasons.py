@@ -60,6 +60,14 @@ def _wording(
                 "Withdrew or sat no exam in %(count)d of %(of)d attempts on record.",
                 of,
             )
+        case "first_courses" if not count:
+            return gettext("Has passed every first-semester course of the study plan that they have a result in.")
+        case "first_courses":
+            return ngettext(
+                "Has yet to pass %(count)d of the %(of)d first-semester course of the study plan that they tried.",
+                "Has yet to pass %(count)d of the %(of)d first-semester courses of the study plan that they tried.",
+                of,
+            )
         case "grades":
             return gettext("Has an average grade of %(average)s, where %(usual)s is usual for those courses.")
         case "stuck" if not count:

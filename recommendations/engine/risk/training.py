@@ -24,6 +24,8 @@ WANTED_STUDENTS, MIN_TERMS, MAX_TERMS = 10_000, 3, 24
 OTHER_VIEW = 0.2
 # How firmly weights are held to the usual ones. The baseline has so few that it can follow the examples.
 STRENGTH = {MODEL: 2, BASELINE: 0.3}
+# Warning signs overlap, so that their sum may overstate the highest risks. Above this sum it gets a slope of its own.
+BEND, LEAST_SLOPE, STRAIGHT = 1.5, 0.2, Prior(np.array([1.0, 1, 0, 0]), 10)
 # Below this AUC a risk is no guide to whom to contact.
 MIN_AUC = 0.6
 # After the features come two columns that mark kinds of example.
@@ -36,19 +38,19 @@ TOO_FEW = "Too few students are known to have left, or stayed, so there is no dr
 class Scorer(NamedTuple):
     """Row 0 of each array is for students whose latest results are known, and row 1 for those who await them."""
 
-    # The intercept, then a weight per feature.
     weights: np.ndarray
     centres: np.ndarray
+    # From the sum of the contributions to the log odds: the value at `BEND`, and the slopes below and above it.
+    calibration: np.ndarray
 
     def contributions(self, x: np.ndarray, pending: np.ndarray) -> np.ndarray:
         """Students × features: what each adds to the log odds."""
         view = pending.astype(int)
-        return np.nan_to_num(x[:, :WIDTH] - self.centres[view]) * self.weights[view, 1:]
+        return np.nan_to_num(x[:, :WIDTH] - self.centres[view]) * self.weights[view]
 
     def risk(self, x: np.ndarray, pending: np.ndarray) -> np.ndarray:
-        return expit(
-            self.weights[pending.astype(int), 0] + linear(np.r_[0, np.ones(WIDTH)], self.contributions(x, pending))
-        )
+        parts = _bent(linear(np.r_[0, np.ones(WIDTH)], self.contributions(x, pending)))
+        return expit(np.where(pending, linear(self.calibration[1], parts), linear(self.calibration[0], parts)))
 
 
 def fit(history: History, options: Options) -> State:
@@ -161,19 +163,24 @@ def _learn(examples: Examples, kind: str) -> Scorer:
     _, usual, signs, centred = (np.array(column) for column in zip(*FEATURES.values(), strict=True))
     prior = Prior(np.r_[usual[used], 0, 0], STRENGTH[kind], np.r_[signs[used], 0, 0])
     x, enrolled = examples.x[:, :WIDTH], _enrolled(examples)
-    weights, centres = np.zeros((2, WIDTH + 1)), np.zeros((2, WIDTH))
+    scorer = Scorer(np.zeros((2, WIDTH)), np.zeros((2, WIDTH)), np.zeros((2, 3)))
+    # Not coming back for a term is rarer than leaving by its end, so those examples get an intercept of their own.
+    partial = (examples.x[:, PARTIAL] > 0) & enrolled
     for view in (0, 1):
         same = examples.pending == view
         typical = x[same & enrolled]
-        centres[view] = centred * np.nansum(typical, 0, float) / (~np.isnan(typical)).sum(0).clip(min=1)
-        # Not coming back for a term is rarer than leaving by its end, so those examples get an intercept of their own.
-        partial = (examples.x[:, PARTIAL] > 0) & enrolled
-        design = np.column_stack(
-            [np.nan_to_num(x - centres[view])[:, used], ~same * 0.3, 3.0 * (partial & ~partial.all())]
-        )
-        found = regress(design, examples.y, np.where(same, 1, OTHER_VIEW), prior)
-        weights[view, np.r_[True, used]] = found[:-2]
-    return Scorer(weights, centres)
+        scorer.centres[view] = centred * np.nansum(typical, 0, float) / (~np.isnan(typical)).sum(0).clip(min=1)
+        design, counts = np.nan_to_num(x - scorer.centres[view])[:, used], np.where(same, 1, OTHER_VIEW)
+        kinds = np.column_stack([~same * 1.0, partial * 5.0])
+        weights = regress(np.hstack([design, kinds]), examples.y, counts, prior)[1:-2]
+        scorer.weights[view, used] = weights
+        line = regress(np.hstack([_bent(design @ weights), kinds]), examples.y, counts, STRAIGHT)
+        scorer.calibration[view] = line[0], *line[1:3].clip(min=LEAST_SLOPE)
+    return scorer
+
+
+def _bent(score: np.ndarray) -> np.ndarray:
+    return np.column_stack([(score - BEND).clip(max=0), (score - BEND).clip(min=0)])
 
 
 def _forecast(learn: Examples, test: Examples) -> np.ndarray:
