@@ -119,7 +119,9 @@ def _self_check(name: str, history: History, examples: Examples, lots: np.ndarra
         return _check_baseline_alone(name, history, lots)
     last = examples.term.max()
     # While a term's grades are pending, it gives no labels either.
-    earlier = examples.term < (history.at(int(last)).latest if history.pending_share > 0.5 else last)
+    earlier = examples.term < (
+        history.past_terms[history.past_terms < last].max() if history.pending_share > 0.5 else last
+    )
     tested = today & (examples.term == last)
     held_out = all(enough(examples.y[rows], checking.ENOUGH_TO_HOLD_OUT) for rows in (tested, today & earlier))
     test = examples.where(tested if held_out else today)

@@ -52,8 +52,10 @@ def awaiting_results(history: History) -> np.ndarray:
 
 
 def awaiting_share(history: History) -> float:
-    """The share of the latest term's students who await its results."""
-    return float(awaiting_results(history).sum() / max((history.last_term >= max(history.latest, 0)).sum(), 1))
+    """The share of the latest term's students who await its results, in tenths: a few stragglers change nothing."""
+    return round(
+        float(awaiting_results(history).sum() / max((history.last_term >= max(history.latest, 0)).sum(), 1)), 1
+    )
 
 
 def draw_lots(history: History) -> np.ndarray:

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from recommendations.engine.history import History
 from recommendations.engine.outcomes.courses import targets
 from recommendations.engine.outcomes.features import greatest, repeated
 from recommendations.engine.risk.leaving import Progress, fates, silent
-from recommendations.engine.rows import ABSENT, ON_LEAVE, WITHDRAWN
+from recommendations.engine.rows import ABSENT, ON_LEAVE, WAIVERS, WITHDRAWN
 from recommendations.engine.storage import State
-from recommendations.engine.vocabulary import MIN_GROUP
+from recommendations.engine.vocabulary import MIN_GROUP, WaiverKind
 
 
 class Feature(NamedTuple):
@@ -32,7 +33,7 @@ FEATURES = {
     "shortfall": Feature("passed_overall", 0.7, centred=False),
     "absent_lately": Feature("absent_lately", 0.5),
     "missed_overall": Feature("missed_overall", 0.5),
-    "first_courses": Feature("first_courses", 0.3),
+    "first_courses": Feature("first_courses", 0.3, centred=False),
     "grades": Feature("grades", 0.3, centred=False),
     "stuck": Feature("stuck", 0.3),
     "stuck_long": Feature("stuck", 0.3),
@@ -84,6 +85,17 @@ def factors(history: History, usual: State, done: Progress) -> list[Factor]:
     return [*_results(history, usual), *_enrolment(history, usual, done)]
 
 
+def _done(history: History) -> sparse.csr_array:
+    """Students × courses: passed, under this code or an equivalent one, or waived by staff."""
+    waivers, size = history.waivers, history.catalogue.size
+    met = np.isin(waivers.kind, [WAIVERS.index(WaiverKind.MET), WAIVERS.index(WaiverKind.CREDITED)])
+    done = history.matrix(history.records.passed)
+    done += sparse.csr_array((np.ones(met.sum(), np.float32), (waivers.student[met], waivers.course[met])), done.shape)
+    pairs = history.catalogue.twin_pairs
+    twins = sparse.csr_array((np.ones(pairs.shape[1], np.float32), tuple(pairs)), (size, size))
+    return (done + done @ (twins + twins.T)).astype(bool)
+
+
 def _results(history: History, usual: State) -> Iterator[Factor]:
     records, total = history.records, history.total
     settled, not_passed = records.settled, records.settled & ~records.passed
@@ -101,25 +113,21 @@ def _results(history: History, usual: State) -> Iterator[Factor]:
     shares = {"not_passed_overall": lost / (attempts + 0.5), "shortfall": (expected - attempts + lost) / (attempts + 1)}
     yield Factor("passed_overall", attempts > 0, shares, {"count": attempts - lost, "of": attempts, "usual": expected})
     count = total((records.status == ABSENT) | (records.status == WITHDRAWN))
-    yield Factor(
-        "missed_overall", attempts > 0, {"missed_overall": count / (attempts + 0.5)}, {"count": count, "of": attempts}
-    )
+    shares = {"missed_overall": count / (attempts + 0.5)}
+    yield Factor("missed_overall", attempts > 0, shares, {"count": count, "of": attempts})
 
     graded = settled & ~np.isnan(records.quality)
-    of, own, theirs = (
-        total(graded),
-        total(np.where(graded, records.quality, 0)),
-        total(graded * usual["grade"][records.course]),
-    )
+    of, own = total(graded), total(np.where(graded, records.quality, 0))
+    theirs = total(graded * usual["grade"][records.course])
     points = history.catalogue.institution.scale.from_quality
-    averages = {"average": points(own / of.clip(min=1)), "usual": points(theirs / of.clip(min=1))}
+    averages = {"average": points(own / of.clip(min=1)), "usual_grade": points(theirs / of.clip(min=1))}
     yield Factor("grades", of > 0, {"grades": 3 * (theirs - own) / (of + 1)}, averages)
 
-    passed, tries = history.matrix(records.passed).astype(bool), history.matrix(not_passed)
+    passed, tries = _done(history), history.matrix(not_passed)
     first = history.catalogue.curricula.semester[history.versions[records.student, 0], records.course] == 1
     tried = history.matrix(first & settled).astype(bool)
     count, of = tried.sum(1) - tried.multiply(passed).sum(1), tried.sum(1)
-    yield Factor("first_courses", of > 0, {"first_courses": count / (of + 0.5)}, {"count": count, "of": of})
+    yield Factor("first_courses", count > 0, {"first_courses": count / (of + 0.5)}, {"count": count, "of": of})
 
     tries = (tries - tries.multiply(passed)).tocoo()
     count, most = np.bincount(tries.row, tries.data >= 2, len(history)), np.zeros(len(history))
@@ -150,9 +158,8 @@ def _enrolment(history: History, usual: State, done: Progress) -> Iterator[Facto
     yield Factor("courses_passed", (total(records.settled) > 0) & ~history.truncated, few, {"count": passed})
     near = {"nearly_done": np.ones(len(history))}
     yield Factor("nearly_done", done.nearly_done, near, {"credits": done.credits, "required": done.required})
-    yield Factor(
-        "semester", np.ones(len(history), bool), {"semester": 0.4 / history.semester}, {"semester": history.semester}
-    )
+    semester = history.semester
+    yield Factor("semester", semester > 0, {"semester": 0.4 / semester}, {"semester": semester})
 
     left, students = usual["left"][history.programme], usual["students"][history.programme]
     overall = (usual["left"].sum() + 0.5) / (usual["students"].sum() + 1)

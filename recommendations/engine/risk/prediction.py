@@ -17,7 +17,7 @@ from recommendations.engine.storage import State
 # A third reason is given only if it moves the log odds by this much.
 NOTABLE = 0.05
 # The other values are whole numbers.
-DIGITS = {"usual": 1, "average": 1, "credits": 1, "required": 1}
+DIGITS = {"usual": 1, "average": 2, "usual_grade": 2, "credits": 1, "required": 1}
 
 
 def predict(state: State, standing: Standing, students: np.ndarray, courses: np.ndarray) -> pd.DataFrame | None:

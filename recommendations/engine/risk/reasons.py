@@ -31,7 +31,7 @@ def _wording(
 ) -> str:
     match code:
         case "not_passed_lately" if not count:
-            return gettext("Passed every course that has a result in their latest term with results.")
+            return gettext("Passed every finished course of their latest term with results.")
         case "not_passed_lately":
             return ngettext(
                 "Did not pass %(count)d of %(of)d course in their latest term with results.",
@@ -60,8 +60,6 @@ def _wording(
                 "Withdrew or sat no exam in %(count)d of %(of)d attempts on record.",
                 of,
             )
-        case "first_courses" if not count:
-            return gettext("Has passed every first-semester course of the study plan that they have a result in.")
         case "first_courses":
             return ngettext(
                 "Has yet to pass %(count)d of the %(of)d first-semester course of the study plan that they tried.",
@@ -69,7 +67,7 @@ def _wording(
                 of,
             )
         case "grades":
-            return gettext("Has an average grade of %(average)s, where %(usual)s is usual for those courses.")
+            return gettext("Has an average grade of %(average)s, where %(usual_grade)s is usual for those courses.")
         case "stuck" if not count:
             return gettext("Has no course that is still not passed after two attempts.")
         case "stuck":
@@ -99,7 +97,7 @@ def _wording(
         case "programme":
             return gettext("Is in a programme that %(count)d of %(of)d students on record have left.")
         case "semester":
-            return gettext("Their next semester of study is number %(semester)d.")
+            return gettext("Is going into semester %(semester)d of their studies.")
         case "no_results":
             return gettext("Has no results from a semester here yet.")
         case "no_record":

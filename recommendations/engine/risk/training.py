@@ -218,11 +218,12 @@ def _self_check(history: History, past: _Past, examples: Examples) -> dict[str, 
     card = {"check": checking.describe(history, test, held_out), "held_out": held_out, **figures}
     if used == NONE or figures[used]["auc"] < MIN_AUC:
         return {"used": NONE, **card}
+    usual = examples.y[today & whole & _enrolled(examples)]
     return {
         "used": used,
         **card,
         "flags_enrolled": (figures[used]["auc_enrolled"] or 0) >= MIN_AUC,
-        "usual_risk": round(float(examples.y[today & whole & _enrolled(examples)].mean()), 4),
+        "usual_risk": round(float(usual.sum() / max(len(usual), 1)), 4),
         "reliability": _reliability(test, forecasts[:, 0 if used == MODEL else 1]),
     }
 

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from recommendations.engine.outcomes import checking
+from recommendations.engine.outcomes.checking import Examples
+from tests.support.cohorts import cohorts, history_of
+
+RANDOM = np.random.default_rng(0)
+Y = (RANDOM.random(400) < 0.5).astype(float)
+TEST = Examples(np.zeros((400, 1)), Y, np.arange(400) // 2, np.zeros(400, int), np.zeros(400, bool))
+GOOD, FAIR, FLAT, NOISE = 0.2 + 0.6 * Y, 0.4 + 0.2 * Y, np.full(400, 0.5), RANDOM.random(400)
+
+
+@pytest.mark.parametrize(
+    ("model", "baseline", "used"),
+    [
+        (GOOD, FAIR, "model"),
+        (GOOD, NOISE, "model"),
+        (FAIR, GOOD, "baseline"),
+        (FAIR, FAIR, "baseline"),
+        (FLAT, NOISE, "none"),
+    ],
+)
+def test_the_verdict(model, baseline, used):
+    assert checking.verdict(TEST, np.column_stack([model, baseline, FLAT])) == used
+
+
+def test_being_right_about_one_student_is_luck():
+    assert not checking.of_use(TEST, np.where(TEST.student == 0, Y, FLAT), FLAT)
+
+
+def test_auc_counts_a_tie_as_half():
+    assert checking.auc(np.array([1, 1, 0, 0]), np.array([0.9, 0.5, 0.5, 0.1])) == 3.5 / 4
+    assert checking.auc(np.ones(2), np.array([0.9, 0.5])) is None
+
+
+def test_cross_validation_never_learns_from_the_tested_student():
+    def forecast(learn, test):
+        return np.column_stack([np.isin(test.student, learn.student), test.student, np.full(len(test.y), len(learn.y))])
+
+    forecasts = checking.cross_validate(TEST, TEST, np.arange(200), forecast)
+    assert forecasts.tolist() == [[0, student, 320] for student in TEST.student]
+
+
+def test_lots_follow_the_records_and_not_their_order():
+    history = history_of(cohorts(terms=3, intake=20))
+    order = np.random.default_rng(0).permutation(len(history))
+    assert checking.draw_lots(history.select(order)).tolist() == checking.draw_lots(history)[order].tolist()
