@@ -1,7 +1,9 @@
 """From a student's situation to the plain values that are shown."""
 
 from collections import defaultdict
+from dataclasses import replace
 from math import isnan, nan
+from typing import Any
 
 import numpy as np
 from django.utils.translation import gettext as _
@@ -27,7 +29,7 @@ from recommendations.advising.guidance.situation import Situation
 from recommendations.engine.facts import own_facts
 from recommendations.engine.reasons import Reason, conditions_of, reasons_of, sentence
 from recommendations.engine.steering.context import leads_to, past_loads
-from recommendations.engine.steering.preferences import COMPONENTS, Preferences
+from recommendations.engine.steering.preferences import COMPONENTS, Load, Preferences
 from recommendations.engine.vocabulary import MIN_GROUP
 
 PEER_COURSES = 8
@@ -53,7 +55,9 @@ def guidance(situation: Situation, grades: bool) -> Guidance:
             if course_id not in selection.chosen and not _settled(situation, course_id)
         ],
         set_aside=[
-            SetAside(situation.name(course_id), situation.name(choice.course_id) if choice.instead_of_id else None)
+            SetAside(
+                situation.name(course_id), wording.refusal(choice.kind, situation.catalogue.title(choice.course_id))
+            )
             for course_id, choice in situation.declined.items()
             if not standing.done[0, situation.catalogue.index[course_id]]
         ],
@@ -81,7 +85,8 @@ def cards(situation: Situation, course_ids: list[str], grades: bool) -> dict[str
 
     for place, course_id in enumerate(course_ids):
         stored = situation.rows.get(course_id, {})
-        row = defaultdict(int, stored | {name: column[place] for name, column in today.items()})
+        row = defaultdict[str, Any](int, stored | {name: column[place] for name, column in today.items()})
+        row["requirement"] = situation.progress.requirement_for(course_id)
         staff = [word for word in words if word.course.course_id == course_id]
         expected = (stored.get("pass_probability", nan), stored.get("expected_grade", nan))
         made[course_id] = Card(
@@ -133,8 +138,9 @@ def kept_out(situation: Situation, course_id: str) -> list[Statement]:
 
 
 def peer_group(situation: Situation) -> PeerGroup | None:
-    """Of the courses that are open to the student, those that similar students most often went on to."""
-    rows = [row for row in situation.rows.values() if row["peers"] >= MIN_GROUP and row["peers_passed"] >= 2]
+    """Of the courses in the advice, those that similar students most often went on to."""
+    rows = [row for course_id, row in situation.rows.items() if course_id in situation.selection.worth]
+    rows = [row for row in rows if row["peers"] >= MIN_GROUP and row["peers_passed"] >= 2]
     if not rows:
         return None
     courses = [
@@ -189,16 +195,19 @@ def _controls(situation: Situation) -> Controls:
     }
     departments = {situation.name(course_id).department for course_id in situation.selection.worth}
     choices = sorted(departments.union(preferences.departments) - {""})
-    return Controls(weights, list(preferences.departments), preferences.load, choices, preferences != Preferences())
+    usual = situation.supposing(preferences=replace(preferences, load=Load.USUAL))
+    stuck = preferences.load != Load.USUAL and usual.chosen == situation.selection.chosen
+    return Controls(
+        weights, list(preferences.departments), preferences.load, stuck, choices, preferences != Preferences()
+    )
 
 
 def _notices(situation: Situation) -> list[Statement]:
-    history, standing = situation.history, situation.standing
-    asked = any(curriculum.groups for curriculum in history.curricula())
+    history = situation.history
     holds = {
         "newcomer": not len(history.records.term) and not history.truncated[0],
         "truncated": history.truncated[0],
-        "no_curriculum": not asked,
-        "all_done": asked and not situation.selection.requirements.group.any() and not standing.elsewhere.any(),
+        "no_curriculum": not situation.has_requirements,
+        "all_done": situation.all_done,
     }
     return [wording.notice(code) for code, found in holds.items() if found]

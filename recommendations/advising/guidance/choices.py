@@ -1,6 +1,6 @@
 """What a student does with their advice. A change that the rules refuse is an `InputError`, and leaves nothing behind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from django.db import transaction
@@ -11,6 +11,9 @@ from django.utils.translation import gettext as _
 from recommendations.advising.guidance.advice import advice_for, situation_of
 from recommendations.advising.guidance.inputs import known_course, lock, written
 from recommendations.advising.guidance.models import Choice, Feedback, Steering
+from recommendations.advising.guidance.shapes import CourseName
+from recommendations.advising.plans.models import Plan
+from recommendations.advising.plans.services import accept_set
 from recommendations.engine.errors import InputError
 from recommendations.engine.steering.preferences import COMPONENTS, Load
 from recommendations.records.models import Course, Student
@@ -20,14 +23,14 @@ if TYPE_CHECKING:
 
 
 @transaction.atomic
-def pin(student: Student, course_id: str) -> Course:
-    """Keep a course in this term's set. One from outside comes on top of it, as far as the credit limit allows."""
+def pin(student: Student, course_id: str) -> tuple[Course, list[CourseName]]:
+    """Keep a course in this term's set. Returns it, and those that had to make room because it came from outside."""
     course, situation = known_course(course_id), _locked(student)
+    before = situation.selection.chosen
     if course.pk not in situation.pins:
-        kind = Choice.Kind.PINNED if course.pk in situation.selection.chosen else Choice.Kind.ADDED
-        _choose(situation, course, kind)
+        _choose(situation, course, Choice.Kind.PINNED if course.pk in before else Choice.Kind.ADDED)
     _require_in_set(situation, course)
-    return course
+    return course, [situation.name(gone) for gone in before if gone not in situation.selection.chosen]
 
 
 @transaction.atomic
@@ -50,10 +53,10 @@ def swap(student: Student, course_id: str, for_course_id: str) -> tuple[Course, 
 
 
 @transaction.atomic
-def dismiss(student: Student, course_id: str) -> Course:
-    """Keep a course out of the advice, in later runs and terms too."""
+def dismiss(student: Student, course_id: str, this_term_only: bool = False) -> Course:
+    """Keep a course out of the advice, in later runs too."""
     course = known_course(course_id)
-    _choose(_locked(student), course, Choice.Kind.DISMISSED)
+    _choose(_locked(student), course, Choice.Kind.POSTPONED if this_term_only else Choice.Kind.DISMISSED)
     return course
 
 
@@ -86,6 +89,14 @@ def steer(
     Steering.objects.update_or_create(stored | {"load": load}, student=student)
 
 
+def accept(student: Student, shown: Collection[str] | None = None) -> Plan:
+    """Put the set into the student's main plan. `shown` is the set that they saw: another is not accepted unseen."""
+    situation = _ready(student)
+    if shown is not None and set(shown) != set(situation.selection.chosen):
+        raise InputError(_("Your set has changed since you saw it. Please look at it again."))
+    return accept_set(student, situation.term, situation.selection.chosen)
+
+
 def give_feedback(student: Student, course_id: str, helpful: bool, comment: str = "") -> Feedback:
     course, comment, advice = known_course(course_id), written(comment), advice_for(student)
     card = next((card for card in (*advice.chosen, *advice.others) if card.course.course_id == course.pk), None)
@@ -98,6 +109,10 @@ def give_feedback(student: Student, course_id: str, helpful: bool, comment: str 
 
 def _locked(student: Student) -> "Situation":
     lock(student)
+    return _ready(student)
+
+
+def _ready(student: Student) -> "Situation":
     situation = situation_of(student)
     if situation is None or not situation.is_ready:
         raise InputError(_("There is no advice for you yet, so there is nothing to change."))
@@ -107,7 +122,7 @@ def _locked(student: Student) -> "Situation":
 def _choose(situation: "Situation", course: Course, kind: str, instead_of: Course | None = None) -> None:
     student = situation.student
     # A course that comes back is no longer swapped out, and the one that had its place stays as an addition.
-    if kind != Choice.Kind.DISMISSED:
+    if kind not in Choice.REFUSALS:
         student.course_choices.filter(instead_of=course).update(kind=Choice.Kind.ADDED, instead_of=None)
     values = {"kind": kind, "instead_of": instead_of, "term": situation.term, "made_at": timezone.now()}
     Choice.objects.update_or_create(values, student=student, course=course)

@@ -16,7 +16,10 @@ class Choice(models.Model):
         ADDED = "added"
         # It has the place of `instead_of`.
         SWAPPED = "swapped"
+        POSTPONED = "postponed"
         DISMISSED = "dismissed"
+
+    REFUSALS = (Kind.POSTPONED, Kind.DISMISSED)
 
     student = models.ForeignKey(Student, models.PROTECT, related_name="course_choices")
     course = models.ForeignKey(Course, models.PROTECT, related_name="+")

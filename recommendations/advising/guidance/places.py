@@ -4,9 +4,11 @@ from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance import cards, wording
 from recommendations.advising.guidance.models import Direction
-from recommendations.advising.guidance.shapes import Detail, Place, Statement
+from recommendations.advising.guidance.shapes import Detail, Place, Route, Statement
 from recommendations.advising.guidance.situation import Situation
+from recommendations.advising.plans.services import way_to
 from recommendations.engine.eligibility import Obstacle
+from recommendations.engine.reasons import NO_GROUND, sentence
 
 _STATUSES = {
     Obstacle.PASSED: "done",
@@ -26,11 +28,9 @@ def place_of(situation: Situation, course_id: str) -> Place:
     if (direction := situation.directions.get(course_id)) and direction.kind == Direction.Kind.EXCLUDED:
         return Place(course, "excluded", cards.kept_out(situation, course_id))
     if choice := situation.declined.get(course_id):
-        text = _("You swapped it for %(course)s.") if choice.instead_of_id else _("You dismissed it.")
-        why = [Statement(choice.kind, text % {"course": situation.catalogue.title(choice.course_id)})]
-        return Place(course, "set_aside", why)
+        return Place(course, "set_aside", [wording.refusal(choice.kind, situation.catalogue.title(choice.course_id))])
     if not situation.is_ready:
-        return Place(course, "open", [Statement("open", _("No rule that we know of keeps you from taking it."))])
+        return Place(course, "open", [Statement(NO_GROUND.code, sentence(NO_GROUND, _))])
     if course_id in situation.selection.chosen:
         return Place(course, "chosen", [])
     return Place(course, "open", _passed_over(situation, course_id))
@@ -57,14 +57,22 @@ def detail_of(situation: Situation, course_id: str, grades: bool) -> Detail:
         advised=card is not None and course_id in situation.selection.worth,
         staff=[word for word in cards.staff_words(situation) if word.course.course_id == course_id],
         peers=peers,
+        route=_route(situation, place),
         grades_allowed=situation.grades_allowed,
     )
+
+
+def _route(situation: Situation, place: Place) -> Route | None:
+    if place.status != "blocked" or any(why.code == Obstacle.NO_ATTEMPTS for why in place.why):
+        return None
+    way = way_to(situation.student, place.course.course_id)
+    return Route([(term, [situation.name(c) for c in course_ids]) for term, course_ids in way.steps], way.blockers)
 
 
 def _passed_over(situation: Situation, course_id: str) -> list[Statement]:
     """For a course that the student may take."""
     selection, catalogue = situation.selection, situation.catalogue
-    course, groups = catalogue.index[course_id], selection.requirements.group[0]
+    course = catalogue.index[course_id]
     if substitute := selection.superseded.get(course_id):
         return [
             Statement(
@@ -78,9 +86,9 @@ def _passed_over(situation: Situation, course_id: str) -> list[Statement]:
     if selection.load_of([course_id]) > selection.limit:
         why = [Statement("limit", wording.beyond_limit(selection.limit))]
     elif course_id in selection.worth:
-        why = [Statement("other_choice", _("It is among your other choices: your set is full without it."))]
+        why = [Statement("other_choice", _("It is among your other choices. The courses in your set came first."))]
     else:
         why = [Statement("outranked", _("You may take it, but other courses rank higher for you."))]
-    if groups.any() and not groups[course]:
+    if situation.has_requirements and not situation.progress.requirement_for(course_id):
         why.append(Statement("surplus", _("It counts towards no requirement that you still have open.")))
     return why

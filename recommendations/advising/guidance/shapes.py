@@ -73,13 +73,18 @@ class Card:
     # Only where the student asked, and the institution allows it.
     outlook: Outlook | None
 
+    @property
+    def headline(self) -> Statement:
+        """The most telling reason that does not just repeat `requirement`."""
+        return min(self.reasons, key=lambda reason: reason.code in ("required", "requirement"))
+
 
 @dataclass(frozen=True)
 class SetAside:
-    """A course that the student dismissed, or swapped for `instead`."""
+    """A course that the student has `dismissed`, `postponed` or `swapped`, which is the code of `why`."""
 
     course: CourseName
-    instead: CourseName | None
+    why: Statement
 
 
 @dataclass(frozen=True)
@@ -141,6 +146,8 @@ class Controls:
     weights: dict[str, int]
     departments: list[str]
     load: str
+    # The rules leave no lighter or no fuller set than the usual one.
+    load_unmet: bool
     department_choices: list[str]
     changed: bool
 
@@ -195,6 +202,14 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Route:
+    """The shortest way to a course: terms with what to take in each, the course itself last. Or else what blocks it."""
+
+    steps: list[tuple[str, list[CourseName]]]
+    blockers: list[str]
+
+
+@dataclass(frozen=True)
 class Detail:
     place: Place
     term: str
@@ -209,4 +224,6 @@ class Detail:
     advised: bool
     staff: list[StaffWord]
     peers: PeerGroup | None
+    # Only for a course that a rule keeps from the student for now.
+    route: Route | None
     grades_allowed: bool

@@ -6,6 +6,7 @@ from typing import Any
 
 from recommendations.advising.guidance.models import Choice, Direction, Steering
 from recommendations.advising.guidance.shapes import CourseName, State
+from recommendations.advising.plans.progress import Progress
 from recommendations.engine.eligibility import Standing
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
@@ -57,9 +58,29 @@ class Situation:
         department = catalogue.departments[catalogue.department[course]]
         return CourseName(course_id, catalogue.title(course_id), credits, department)
 
+    @property
+    def has_requirements(self) -> bool:
+        return any(curriculum.groups for curriculum in self.history.curricula())
+
     @cached_property
+    def progress(self) -> Progress:
+        """What the page on degree progress shows, so that the two never disagree."""
+        return Progress(self.standing, 0, planned=())
+
+    @cached_property
+    def all_done(self) -> bool:
+        """No requirement needs more than what is passed, in progress or registered."""
+        return self.has_requirements and not any(
+            found.missing or found.unconfirmed for found in self.progress.requirements
+        )
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.get()
+
+    @property
     def grades_allowed(self) -> bool:
-        return Settings.get().show_grades
+        return self.settings.show_grades
 
     @cached_property
     def rows(self) -> dict[str, dict[str, Any]]:
@@ -89,15 +110,15 @@ class Situation:
 
     @cached_property
     def declined(self) -> dict[str, Choice]:
-        """What the student dismissed or swapped out. Of that and an advisor's recommendation, the later one holds."""
+        """What the student dismissed, postponed or swapped out. Of that and an advisor's recommendation, the later one holds."""
         advised = {c: d.given_at for c, d in self.directions.items() if d.kind == Direction.Kind.RECOMMENDED}
         refusals = {c.instead_of_id: c for c in self.choices if c.instead_of_id}
-        refusals |= {c.course_id: c for c in self.choices if c.kind == Choice.Kind.DISMISSED}
+        refusals |= {c.course_id: c for c in self.choices if c.kind in Choice.REFUSALS}
         return {c: choice for c, choice in refusals.items() if advised.get(c, choice.made_at) <= choice.made_at}
 
     @cached_property
     def pins(self) -> list[str]:
-        return [choice.course_id for choice in self.choices if choice.kind != Choice.Kind.DISMISSED]
+        return [choice.course_id for choice in self.choices if choice.kind not in Choice.REFUSALS]
 
     @cached_property
     def preferences(self) -> Preferences:
@@ -125,7 +146,9 @@ class Situation:
     @cached_property
     def selection(self) -> Selection:
         assert self.stored
-        stated = self.options.max_credits or self.catalogue.institution.max_credits
+        # Today's limit, which plans keep to as well.
+        rules = self.settings.options().for_programme(self.stored.student["programme"])
+        stated = rules.max_credits or self.catalogue.institution.max_credits
         limit = stated or self.stored.student["credit_limit"]
         is_mix = self.options.method == "hybrid"
         return Selection(self.standing, self.rows, limit, bool(stated), self.options.weights, is_mix, self.wishes)

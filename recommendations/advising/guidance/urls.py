@@ -1,6 +1,6 @@
 from django.urls import path
 
-from recommendations.advising.guidance.views import courses, next_semester, trust
+from recommendations.advising.guidance.views import courses, next_semester, trust, what_if
 
 app_name = "guidance"
 urlpatterns = [
@@ -8,6 +8,7 @@ urlpatterns = [
     path("choose/", next_semester.choose, name="choose"),
     path("steer/", next_semester.steer, name="steer"),
     path("swap/", next_semester.swap, name="swap"),
+    path("what-if/", what_if.show, name="what_if"),
     path("courses/", courses.catalogue, name="catalogue"),
     path("course/", courses.course, name="course"),
     path("advisor/", trust.advisor, name="advisor"),

@@ -68,6 +68,15 @@ def beyond_limit(limit: float) -> str:
     return text % {"limit": number(limit)}
 
 
+def refusal(kind: str, instead: str) -> Statement:
+    text = {
+        "swapped": _("You swapped it for %(course)s."),
+        "postponed": _("You left it for a later semester."),
+        "dismissed": _("You dismissed it."),
+    }[kind]
+    return Statement(kind, text % {"course": instead})
+
+
 def staff_text(kind: str, replaces: str = "") -> str:
     return {
         "recommended": _("Your advisor recommends it."),
@@ -96,7 +105,7 @@ def outlook(chance: float, grade: float, scale: GradeScale) -> Outlook | None:
 def grade_range(grade: float, scale: GradeScale) -> str:
     """From the worse end to the better, rounded outwards so that the estimate cannot be read from it."""
     span, least, most = abs(scale.best - scale.worst), *sorted((scale.best, scale.worst))
-    step = 5 if span > 30 else 1 if span > 6 else 0.5
+    step = 5 if span > 30 else 1 if span > 6 else 0.5 if span > 2 else 0.1
     low = max(least, math.floor((grade - GRADE_MARGIN * span) / step) * step)
     high = min(most, math.ceil((grade + GRADE_MARGIN * span) / step) * step)
     ends = [low, high] if scale.best > scale.worst else [high, low]

@@ -1,13 +1,19 @@
-"""What puts one student's advice in context: the loads they have managed, and where a course leads."""
+"""What puts one student's advice in context: the loads they have managed, where a course leads, what to expect."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.eligibility import IF_PASSED, Standing
 from recommendations.engine.expressions import named_courses
 from recommendations.engine.history import History
 from recommendations.engine.rows import IN_PROGRESS, PASSED, UNKNOWN
+
+# Expected credits are shown with this share of the load on either side.
+EXPECTED_MARGIN = 0.08
 
 
 class PastLoad(NamedTuple):
@@ -54,3 +60,16 @@ def leads_to(standing: Standing, course_ids: list[str]) -> dict[str, list[str]]:
         for course_id in found.keys() & set(named_courses(left)):
             found[course_id].append(catalogue.course_ids[follower])
     return found
+
+
+def expected_credits(
+    catalogue: Catalogue, rows: Mapping[str, Mapping[str, Any]], course_ids: list[str]
+) -> tuple[int, int] | None:
+    """A range around the credits to be expected from these courses, or None unless each has a chance of passing."""
+    credits = catalogue.credits[[catalogue.index[course_id] for course_id in course_ids]]
+    chances = [rows[course_id]["pass_probability"] if course_id in rows else np.nan for course_id in course_ids]
+    expected, total = float(credits @ chances), credits.sum()
+    if not course_ids or math.isnan(expected):
+        return None
+    margin = EXPECTED_MARGIN * total
+    return max(0, math.floor(expected - margin)), math.ceil(min(total, expected + margin))

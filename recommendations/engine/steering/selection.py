@@ -9,7 +9,7 @@ import numpy as np
 
 from recommendations.engine.eligibility import Standing
 from recommendations.engine.requirements import OpenRequirements, open_requirements
-from recommendations.engine.sets import LISTED, choose_set
+from recommendations.engine.sets import LISTED, choose
 from recommendations.engine.steering.preferences import Load, Preferences, favouring, pull, reweighted
 
 # A lighter or a fuller set differs by this share of its courses, and by at least one.
@@ -80,13 +80,13 @@ class Selection:
         places = [course for course in self._stored_set if course not in registered]
         extra = self._whole([course for course in self._forced if course in self.wishes.extra])
         size = (len(places) if self._stored_set else 1) + len(set(extra) - set(places))
-        chosen = self._choose(size, self.limit)
+        chosen = self._choose(size, self.limit, self._forced)
         step = max(1, int(LOAD_STEP * len(chosen)))
         if load == Load.FULLER:
             chosen = self._choose(len(chosen) + step, self.limit, chosen)
         elif load == Load.LIGHTER and len(chosen) > 1:
             less = min(self.limit, self.load_of(chosen) - 10 * _SLACK)
-            chosen = self._choose(len(chosen) - step, less, among=chosen) or chosen
+            chosen = self._choose(len(chosen) - step, less, self._forced, among=chosen) or chosen
         return [course for course in self.worth if course in chosen]
 
     def load_of(self, courses: Collection[str]) -> float:
@@ -96,12 +96,13 @@ class Selection:
         return float(own + self.standing.history.registered_credits[0])
 
     def _choose(
-        self, size: int, limit: float, keep: Sequence[str] = (), among: Collection[str] | None = None
+        self, size: int, limit: float, forced: Sequence[str], among: Collection[str] | None = None
     ) -> list[str]:
-        if not size:
-            return self._whole(self._forced)
-        worth = {c: value for c, value in self._priority.items() if among is None or c in among}
-        return choose_set(self.standing, worth, limit, forced=[*self._forced, *keep], size=size)
+        """No course outside `worth` can join, not even as a corequisite."""
+        catalogue = self.standing.catalogue
+        worth = {catalogue.index[c]: value for c, value in self._priority.items() if among is None or c in among}
+        chosen = choose(self.standing, 0, worth, limit if size > 0 else -1, size, [catalogue.index[c] for c in forced])
+        return [catalogue.course_ids[course] for course in chosen]
 
     @cached_property
     def _candidates(self) -> dict[str, float]:
@@ -162,8 +163,8 @@ class Selection:
         return kept
 
     def _whole(self, courses: list[str]) -> list[str]:
-        """These with their corequisites. No credits are left for anything else."""
-        return choose_set(self.standing, self._priority, -1, forced=courses, size=0) if courses else []
+        """These with their corequisites."""
+        return self._choose(0, 0, courses) if courses else []
 
     def _eligible(self, course_id: str) -> bool:
         course = self.standing.catalogue.index.get(course_id)

@@ -13,8 +13,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from recommendations.advising.guidance import choices
 from recommendations.advising.guidance.advice import advice_for
-from recommendations.advising.guidance.shapes import Guidance
 from recommendations.advising.people.pages import View, student_page
+from recommendations.advising.plans.services import planned_in
 from recommendations.engine.errors import InputError
 from recommendations.engine.steering.preferences import COMPONENTS
 from recommendations.records.models import Course, Student
@@ -36,7 +36,7 @@ def asks_for_grades(request: HttpRequest) -> bool:
 @student_page
 @require_safe
 def show(request: HttpRequest, student: Student) -> HttpResponse:
-    return _page(request, advice_for(student, asks_for_grades(request)))
+    return _page(request, student)
 
 
 @student_page
@@ -57,15 +57,14 @@ def _action(act: Callable[[HttpRequest, Student], Outcome]) -> View:
     @require_POST
     @wraps(act)
     def view(request: HttpRequest, student: Student) -> HttpResponse:
-        grades = asks_for_grades(request)
         try:
             outcome = act(request, student)
         except InputError as error:
-            return _page(request, advice_for(student, grades), Outcome(str(error), level="error"), 400)
+            return _page(request, student, Outcome(str(error), level="error"), 400)
         if "HX-Request" in request.headers:
-            return _page(request, advice_for(student, grades), outcome)
+            return _page(request, student, outcome)
         messages.success(request, outcome.text)
-        return redirect(reverse("guidance:next") + "?grades=1" * grades)
+        return redirect(reverse("guidance:next") + "?grades=1" * asks_for_grades(request))
 
     return view
 
@@ -73,9 +72,19 @@ def _action(act: Callable[[HttpRequest, Student], Outcome]) -> View:
 @_action
 def choose(request: HttpRequest, student: Student) -> Outcome:
     data = request.POST
+    if "accept" in data:
+        choices.accept(student, data.getlist("shown"))
+        return Outcome(_("Your set is in your plan. Remember to register for the courses with your university."))
     if "pin" in data:
-        course = choices.pin(student, data["pin"])
+        course, displaced = choices.pin(student, data["pin"])
+        if displaced:
+            text = _("%(course)s is pinned in your set. To make room, we took out: %(others)s.")
+            others = ", ".join(other.title for other in displaced)
+            return Outcome(text % {"course": _title(course), "others": others}, course.pk, level="warning")
         return Outcome(_("%(course)s is pinned in your set.") % {"course": _title(course)}, quiet=True)
+    if "postpone" in data:
+        course = choices.dismiss(student, data["postpone"], this_term_only=True)
+        return Outcome(_("%(course)s is left for a later semester.") % {"course": _title(course)}, course.pk)
     if "dismiss" in data:
         course = choices.dismiss(student, data["dismiss"])
         return Outcome(
@@ -99,8 +108,10 @@ def steer(request: HttpRequest, student: Student) -> Outcome:
     return Outcome(_("Your advice is updated."), quiet=True)
 
 
-def _page(request: HttpRequest, advice: Guidance, outcome: Outcome | None = None, status: int = 200) -> HttpResponse:
+def _page(request: HttpRequest, student: Student, outcome: Outcome | None = None, status: int = 200) -> HttpResponse:
+    advice = advice_for(student, asks_for_grades(request))
     context = {"tab": "next", "advice": advice, "outcome": outcome, "query": "?grades=1" * advice.grades_shown}
+    context["in_plan"] = advice.chosen and planned_in(student, advice.term) >= set(advice.course_ids)
     return render(request, "guidance/next.html", context, status=status)
 
 

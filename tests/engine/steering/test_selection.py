@@ -1,0 +1,64 @@
+from functools import cache
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.expressions import named_courses
+from recommendations.engine.history import History
+from recommendations.engine.options import Options
+from recommendations.engine.pipeline import advise
+from recommendations.engine.steering.preferences import Load, Preferences, pull, reweighted
+from recommendations.engine.steering.selection import Selection, Wishes
+from tests.support.college import college_tables
+
+TABLES, DEFAULTS = college_tables(), Options().weights
+COURSES = st.lists(st.sampled_from(TABLES.courses.course_id.tolist()), unique=True, max_size=6)
+STUDENTS = st.sampled_from(["new", "steady", "waiting", "failed", "finishing", "done", "truncated"])
+WEIGHTS = st.just(()) | st.tuples(*[st.integers(0, 100)] * 3)
+DEPARTMENTS = st.sampled_from([(), ("Physics",), ("Computing", "Mathematics")])
+
+
+@cache
+def stored():
+    return advise(TABLES, "2024.1", Options(method="hybrid", risk=False)).courses
+
+
+@cache
+def situation(student_id):
+    history = History.of(TABLES, "2024.1")
+    rows = stored()[stored().student_id == student_id].to_dict("records")
+    return Standing(history.select(history.students.ids == student_id)), {row["course_id"]: row for row in rows}
+
+
+@settings(max_examples=300)
+@given(STUDENTS, WEIGHTS, DEPARTMENTS, COURSES, COURSES, COURSES, st.integers(1, 30))
+def test_no_wish_breaks_a_rule(student_id, weights, departments, wanted, extra, unwanted, limit):
+    standing, rows = situation(student_id)
+    credits = []
+    for load in Load:
+        wishes = Wishes(Preferences(weights, departments, load), wanted, extra, unwanted)
+        selection = Selection(standing, rows, limit, True, DEFAULTS, wishes=wishes)
+        chosen = set(selection.chosen)
+        assert all(standing.verdict(course_id).eligible for course_id in selection.worth)
+        assert not selection.worth.keys() & set(unwanted)
+        assert all(set(named_courses(standing.verdict(course_id).together)) <= chosen for course_id in chosen)
+        assert not {"P2", "P2X"} <= chosen
+        first = next((course_id for course_id in wanted if course_id in selection.worth), None)
+        assert first in {None, "PHY", *chosen} or selection.load_of([first]) > limit
+        credits.append(selection.load_of(chosen))
+    assert credits == sorted(credits)
+    assert credits[-1] <= limit
+
+
+def test_weights_take_over_by_degrees():
+    assert (pull((), DEFAULTS), pull((40, 45, 15), DEFAULTS), pull((0, 0, 7), DEFAULTS)) == (0, 0, 1)
+    assert 0 < pull((40, 45, 20), DEFAULTS) < 0.1
+    rows = {
+        "usual": {"worth": 0.9, "interest": 0.5, "timing": 0.9, "grade": 0.4},
+        "easy": {"worth": 0.1, "interest": np.nan, "timing": 0.1, "grade": 1.0},
+    }
+    for weights, best in [((40, 45, 20), "usual"), ((0, 0, 100), "easy")]:
+        worth = reweighted(rows, weights, pull(weights, DEFAULTS))
+        assert max(worth, key=worth.get) == best
