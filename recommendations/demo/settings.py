@@ -8,5 +8,3 @@ ADMIN_SECOND_FACTOR = False
 # A records folder may hold real addresses, and nobody must get mail from a demo.
 EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
 EMAIL_FILE_PATH = HOME / "mail"
-# The embedded broker hands these to SQLAlchemy, which refuses any that it does not know.
-CELERY_BROKER_TRANSPORT_OPTIONS = {}

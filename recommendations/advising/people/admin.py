@@ -15,6 +15,16 @@ from recommendations.engine.errors import InputError
 from recommendations.records.models import Advisor, Student
 
 
+class KeptAdmin(admin.ModelAdmin):
+    """For rows that Courserec makes and removes by itself."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
 class QueueFilter(admin.SimpleListFilter):
     """Shows the queue of unmatched people unless something else is chosen, or searched for."""
 
@@ -41,20 +51,14 @@ class QueueFilter(admin.SimpleListFilter):
 
 
 @admin.register(Person)
-class PersonAdmin(admin.ModelAdmin):
-    list_display = ["__str__", "username", "sub", "issuer", "student", "student_by", "advisor", "launched_at"]
+class PersonAdmin(KeptAdmin):
+    list_display = ["__str__", "username", "sub", "student", "advisor", "launched_at"]
     list_filter = [QueueFilter, "issuer"]
     list_select_related = ["student", "advisor"]
     search_fields = ["name", "username", "=sub", "=student__student_id"]
     ordering = ["-launched_at"]
     actions = ["dismiss"]
     show_facets = admin.ShowFacets.NEVER
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     @admin.action(description="Take off the queue (such as teachers)", permissions=["change"])
     def dismiss(self, request: HttpRequest, people: QuerySet[Person]) -> None:
@@ -85,8 +89,8 @@ class PersonAdmin(admin.ModelAdmin):
         }
         if not person.student_id:
             context["why"] = linking.why_unmatched(person)
-            context["suggestions"] = linking.suggestions(person, search) if may_change else []
-            context["queryset"] = [suggestion.student for suggestion in context["suggestions"]]
+            suggestions = linking.suggestions(person, search) if may_change else []
+            context |= {"suggestions": suggestions, "queryset": [each.student for each in suggestions]}
         if may_change and not person.advisor_id:
             context["advisors"] = Advisor.objects.order_by("name")
         return TemplateResponse(request, "admin/people/person/link.html", context)
@@ -111,26 +115,17 @@ class PersonAdmin(admin.ModelAdmin):
 
 
 @admin.register(Site)
-class SiteAdmin(admin.ModelAdmin):
+class SiteAdmin(KeptAdmin):
     list_display = ["issuer", "owns_ids", "id_number_locked", "contact"]
     readonly_fields = ["issuer"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def save_model(self, request: HttpRequest, obj: Site, form: Any, change: bool) -> None:
         sites.save_rule(obj)
 
 
 @admin.register(LinkChange)
-class LinkChangeAdmin(ReadOnlyAdmin):
+class LinkChangeAdmin(KeptAdmin, ReadOnlyAdmin):
     list_display = ["created_at", "staff", "action", "person", "student", "advisor"]
     list_filter = ["action"]
     list_select_related = ["person", "student", "advisor"]
     search_fields = ["staff", "person__name", "=person__sub", "=student__student_id"]
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
