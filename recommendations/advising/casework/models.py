@@ -1,6 +1,26 @@
 """Django looks for an app's models here. Each is defined beside the code that uses it."""
 
-from recommendations.advising.casework.flags.models import Flag, FlagEvent
+from recommendations.advising.casework.caseload.models import Assignment, SavedView
+from recommendations.advising.casework.flags.models import Flag, FlagEvent, RiskPoint
+from recommendations.advising.casework.mail.models import Mail, MailPreference, Template
 from recommendations.advising.casework.notes.models import Note, NoteVersion
+from recommendations.advising.casework.student.models import Decision
+from recommendations.advising.casework.survey.models import Basis, ProgrammeFigures, Summary, Survey
 
-__all__ = ["Flag", "FlagEvent", "Note", "NoteVersion"]
+__all__ = [
+    "Assignment",
+    "Basis",
+    "Decision",
+    "Flag",
+    "FlagEvent",
+    "Mail",
+    "MailPreference",
+    "Note",
+    "NoteVersion",
+    "ProgrammeFigures",
+    "RiskPoint",
+    "SavedView",
+    "Summary",
+    "Survey",
+    "Template",
+]

@@ -3,17 +3,20 @@ from datetime import date
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from recommendations.advising.casework.flags.reasons import sentence
 from recommendations.advising.people.access import Viewer, advised_by
 from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Advisor, Student
 from recommendations.runs.models import ProgrammeSettings, Settings
 
 
-def risk_is_hidden() -> Q:
-    """For rows with a `student` and a `programme`: a switch, or the student's own choice, has turned risk off."""
+def risk_is_hidden(opted_out: str = "student__no_risk", programme: str = "programme") -> Q:
+    """A switch, or the student's own choice, has turned risk off. The arguments name the fields that tell."""
     off = ProgrammeSettings.objects.filter(risk=False).values("programme")
-    return Q(models.Exists(Settings.objects.filter(risk=False))) | Q(student__no_risk=True) | Q(programme__in=off)
+    return Q(models.Exists(Settings.objects.filter(risk=False))) | Q((opted_out, True)) | Q((f"{programme}__in", off))
 
 
 class FlagQuerySet(models.QuerySet["Flag"]):
@@ -67,6 +70,8 @@ class Flag(models.Model):
         RETURNED = "returned", _("Returned")
 
     UNCLOSED = (State.OPEN, State.CONTACTED, State.SNOOZED)
+    # These outcomes show that the student was reached, even where nobody noted the contact.
+    AFTER_CONTACT = (Outcome.SUPPORTED, Outcome.PLAN_CHANGED, Outcome.REFERRED)
 
     student = models.ForeignKey(Student, models.PROTECT, related_name="flags", db_index=False)
     kind = models.CharField(max_length=15, choices=Kind)
@@ -108,6 +113,19 @@ class Flag(models.Model):
     def is_live(self) -> bool:
         return self.active and self.state in self.UNCLOSED
 
+    @property
+    def sentence(self) -> str:
+        return sentence(self.reason)
+
+    def take_as_known(self) -> None:
+        self.known_severity, self.known_occasion = self.severity, self.occasion
+
+    def reopen(self) -> None:
+        """A closed flag starts afresh, so that the time to the next contact is measured from now."""
+        if self.state not in self.UNCLOSED:
+            self.raised_at, self.contacted_at = timezone.now(), None
+        self.state, self.outcome, self.due_on = self.State.OPEN, "", None
+
 
 class FlagEvent(models.Model):
     """A line of a flag's history. Without an `actor_name` it came from the data."""
@@ -136,3 +154,40 @@ class FlagEvent(models.Model):
 
     def __str__(self) -> str:
         return self.get_action_display()
+
+    @property
+    def detail(self) -> str:
+        """In the reader's language."""
+        details = self.details
+        if "reason" in details:
+            return sentence(details["reason"])
+        if "outcome" in details:
+            return str(Flag.Outcome(details["outcome"]).label)
+        if "due_on" in details:
+            return gettext("Back in the queue on %(day)s.") % {
+                "day": date_format(date.fromisoformat(details["due_on"]))
+            }
+        return (details["owner"] or gettext("Nobody")) if "owner" in details else ""
+
+
+class RiskPointQuerySet(models.QuerySet["RiskPoint"]):
+    def shown(self) -> "RiskPointQuerySet":
+        return self.exclude(risk_is_hidden())
+
+
+class RiskPoint(models.Model):
+    """A student's published risk, each time that it moved. It outlasts the runs, which are pruned."""
+
+    student = models.ForeignKey(Student, models.CASCADE, related_name="risk_points", db_index=False)
+    day = models.DateField()
+    term = models.CharField(max_length=ID_LENGTH)
+    programme = models.CharField(max_length=NAME_LENGTH, blank=True)
+    percent = models.PositiveSmallIntegerField()
+
+    objects = RiskPointQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["student", "day", "term"], name="one_risk_point")]
+
+    def __str__(self) -> str:
+        return f"Risk on {self.day}"

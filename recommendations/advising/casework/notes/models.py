@@ -13,6 +13,9 @@ class NoteQuerySet(models.QuerySet["Note"]):
     def shared_with(self, student: Student) -> "NoteQuerySet":
         return self.filter(student=student, shared=True)
 
+    def to_follow_up(self) -> "NoteQuerySet":
+        return self.filter(follow_up_on__isnull=False, followed_up_at=None)
+
 
 class Note(models.Model):
     """All of the student's advisors read it. The student does only if it is `shared`."""

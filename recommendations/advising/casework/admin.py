@@ -1,0 +1,84 @@
+"""Advisors' work is read-only here: it is changed in the workspace, where each change enters its history."""
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from recommendations.advising.audit.admin import ReadOnlyAdmin
+from recommendations.advising.casework.models import Assignment, Flag, Mail, Note, Survey, Template
+
+
+@admin.register(Flag)
+class FlagAdmin(ReadOnlyAdmin):
+    list_display = ["id", "student", "kind", "state", "active", "outcome", "owner", "raised_at"]
+    list_filter = ["kind", "state", "active"]
+    list_select_related = ["student", "owner"]
+    search_fields = ["=student__student_id"]
+    fields = [
+        "student",
+        "kind",
+        "sentence",
+        "state",
+        "active",
+        "outcome",
+        "owner",
+        "due_on",
+        "raised_at",
+        "contacted_at",
+    ]
+    show_full_result_count = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Flag]:
+        return Flag.objects.shown()
+
+
+@admin.register(Note)
+class NoteAdmin(ReadOnlyAdmin):
+    list_display = ["id", "student", "author_name", "shared", "follow_up_on", "created_at"]
+    list_filter = ["shared"]
+    search_fields = ["=student__student_id", "author_name"]
+    exclude = ["flag"]
+
+
+@admin.register(Mail)
+class MailAdmin(ReadOnlyAdmin):
+    list_display = ["id", "student", "advisor_name", "state", "error", "created_at"]
+    list_filter = ["state"]
+    list_select_related = ["student"]
+    search_fields = ["=student__student_id", "advisor_name"]
+    fields = ["student", "advisor_name", "to", "subject", "body", "state", "error", "created_at", "finished_at"]
+
+
+@admin.register(Assignment)
+class AssignmentAdmin(ReadOnlyAdmin):
+    list_display = ["student", "advisor", "assigned_by", "assigned_at", "lender", "until"]
+    list_filter = [("until", admin.EmptyFieldListFilter)]
+    list_select_related = ["student", "advisor", "lender"]
+    search_fields = ["=student__student_id", "advisor__name"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        """An assignment goes with its advisor or appointment, and must not keep staff from deleting those."""
+        return not (request.resolver_match and str(request.resolver_match.url_name).startswith("casework_"))
+
+
+@admin.register(Survey)
+class SurveyAdmin(ReadOnlyAdmin):
+    list_display = ["id", "state", "error", "created_at", "finished_at"]
+    list_display_links = None
+    list_filter = ["state"]
+
+
+@admin.register(Template)
+class TemplateAdmin(admin.ModelAdmin):
+    """The institution's templates, which all advisors are offered. Their own are theirs to edit."""
+
+    list_display = ["name", "subject"]
+    search_fields = ["name", "subject"]
+    exclude = ["owner"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Template]:
+        return super().get_queryset(request).filter(owner=None)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Template | None = None) -> bool:
+        """An advisor's own templates go with the advisor."""
+        return bool(obj and obj.owner_id) or super().has_delete_permission(request, obj)

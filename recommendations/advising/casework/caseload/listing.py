@@ -1,0 +1,170 @@
+"""An advisor's students, filtered and sorted in the database."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Case, Exists, F, FilteredRelation, Max, OuterRef, Q, QuerySet, Value, When
+from django.db.models.functions import Lower, NullIf
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from recommendations.advising.casework.flags.from_risk import percent
+from recommendations.advising.casework.flags.models import risk_is_hidden
+from recommendations.advising.casework.inputs import one_line
+from recommendations.advising.casework.models import Basis, Flag, Note, SavedView
+from recommendations.advising.people.access import Viewer, advised_by
+from recommendations.advising.plans.progress import earned_credits
+from recommendations.engine.errors import InputError
+from recommendations.records.models import Student
+from recommendations.runs.published import current_run, risks
+
+MOST_VIEWS = 20
+# For each filter its values. The blank one, which comes first, is the default.
+CHOICES: dict[str, dict[str, Any]] = {
+    "status": {
+        "": gettext_lazy("Current"),
+        "on_leave": gettext_lazy("On leave"),
+        "former": gettext_lazy("Left or graduated"),
+        "all": gettext_lazy("All"),
+    },
+    "flag": {
+        "": gettext_lazy("With or without"),
+        "any": gettext_lazy("Any flag"),
+        "none": gettext_lazy("No flag"),
+        "follow_up": gettext_lazy("Follow-up due"),
+        **{state.value: state.label for state in Flag.State},
+        **{kind.value: kind.label for kind in Flag.Kind},
+    },
+    "assigned": {
+        "": gettext_lazy("Anyone or nobody"),
+        "me": gettext_lazy("Me"),
+        "others": gettext_lazy("A colleague"),
+        "nobody": gettext_lazy("Nobody"),
+    },
+    "sort": {
+        "": gettext_lazy("Flagged first"),
+        "name": gettext_lazy("Name"),
+        "risk": gettext_lazy("Highest risk"),
+        "credits": gettext_lazy("Fewest credits"),
+        "-credits": gettext_lazy("Most credits"),
+        "semester": gettext_lazy("Earliest semester"),
+        "-semester": gettext_lazy("Latest semester"),
+    },
+}
+
+
+@dataclass(frozen=True)
+class Filters:
+    q: str = ""
+    programme: str = ""
+    cohort: str = ""
+    status: str = ""
+    flag: str = ""
+    assigned: str = ""
+    sort: str = ""
+
+    def __post_init__(self) -> None:
+        for name, value in self.given().items():
+            if value not in CHOICES.get(name, [value]) or len(value) > 255 or "\0" in value:
+                raise InputError(_("The filter “%(name)s” has a value that cannot be used.") % {"name": name})
+
+    def given(self) -> dict[str, str]:
+        return {name: value for name, value in vars(self).items() if value}
+
+
+def matching(viewer: Viewer, filters: Filters) -> QuerySet[Student]:
+    """In no order. A search also finds those who have left, unless a status is chosen."""
+    students = advised_by(viewer)
+    for word in filters.q.split()[:8]:
+        students = students.filter(Q(name__icontains=word) | Q(student_id__icontains=word) | Q(email__icontains=word))
+    if filters.programme:
+        students = students.filter(summary__programme=filters.programme)
+    if filters.cohort:
+        students = students.filter(summary__cohort=filters.cohort)
+    status = {
+        "": Q() if filters.q else Q(summary__current=True) | Q(summary=None),
+        "on_leave": Q(summary__on_leave=True),
+        "former": Q(summary__current=False),
+    }
+    assigned = {
+        "me": Q(assignment__advisor=viewer.advisor),
+        "others": Q(assignment__isnull=False) & ~Q(assignment__advisor=viewer.advisor),
+        "nobody": Q(assignment=None),
+    }
+    return students.filter(status.get(filters.status, Q()), assigned.get(filters.assigned, Q()), _flagged(filters.flag))
+
+
+def ordered_ids(viewer: Viewer, filters: Filters) -> QuerySet[Student, str]:
+    students = matching(viewer, filters).values("pk")
+    name = Lower(NullIf("name", Value(""))).asc(nulls_last=True)
+    if filters.sort == "":
+        live = Q(flags__active=True, flags__state__in=Flag.UNCLOSED)
+        hidden = Q(live__kind=Flag.Kind.RISK) & risk_is_hidden("no_risk", "live__programme")
+        students = students.alias(live=FilteredRelation("flags", condition=live))
+        students = students.annotate(urgency=Max(Case(When(hidden, None), default="live__urgency")))
+        order = [F("urgency").desc(nulls_last=True), name]
+    elif filters.sort == "risk" and (run := current_run()):
+        students = students.alias(latest=FilteredRelation("risks", condition=Q(risks__run=run)))
+        risk = Case(When(risk_is_hidden("no_risk", "latest__programme"), None), default="latest__risk")
+        order = [risk.desc(nulls_last=True), name]
+    elif filters.sort in ("name", "risk"):
+        order = [name]
+    else:
+        field = F(f"summary__{filters.sort.lstrip('-')}")
+        order = [(field.desc if filters.sort.startswith("-") else field.asc)(nulls_last=True), name]
+    return students.order_by(*order, "pk").values_list("pk", flat=True)
+
+
+def rows_of(student_ids: list[str]) -> list[dict[str, Any]]:
+    """What the list shows of these students, in their order, with a few queries. The caller has applied the scope."""
+    flags = defaultdict(list)
+    for flag in Flag.objects.shown().live().filter(student__in=student_ids).order_by("-urgency", "pk"):
+        flags[flag.student_id].append(flag)
+    risk = {pk: percent(risk) for pk, risk in risks().filter(student__in=student_ids).values_list("student", "risk")}
+    summary = {name: F(f"summary__{name}") for name in ("cohort", "semester", "credits", "current", "on_leave")}
+    rows = Student.objects.filter(pk__in=student_ids).values(
+        "student_id",
+        "name",
+        "email",
+        "programme",
+        main_programme=F("summary__programme"),
+        advisor=F("assignment__advisor__name"),
+        **summary,
+    )
+    found: dict[str, Any] = {row["student_id"]: row for row in rows}
+    # Degree progress counts as of the published run's term. The summaries agree with it only if that is their term too.
+    if found and (run := current_run()) and not Basis.objects.filter(term=run.term).exists():
+        for pk, credits in earned_credits(found).items():
+            found[pk]["credits"] = round(credits, 2)
+    return [found[pk] | {"flags": flags[pk], "risk": risk.get(pk)} for pk in student_ids if pk in found]
+
+
+def groups_of(viewer: Viewer) -> tuple[list[str], list[str]]:
+    """The programmes and the cohorts of the viewer's own students."""
+    pairs = list(advised_by(viewer).values_list("summary__programme", "summary__cohort").distinct())
+    return sorted({pair[0] for pair in pairs if pair[0]}), sorted({pair[1] for pair in pairs if pair[1]})
+
+
+def save_view(viewer: Viewer, name: str, filters: Filters) -> SavedView:
+    """A view with the same name is replaced."""
+    name = one_line(name)
+    if not 0 < len(name) <= 60:
+        raise InputError(_("Give the view a name of up to 60 characters."))
+    if SavedView.objects.filter(advisor=viewer.advisor).exclude(name=name).count() >= MOST_VIEWS:
+        raise InputError(_("You can keep %(limit)d views. Delete one first.") % {"limit": MOST_VIEWS})
+    return SavedView.objects.update_or_create({"filters": filters.given()}, advisor=viewer.advisor, name=name)[0]
+
+
+def _flagged(choice: str) -> Q:
+    flags, today = Flag.objects.shown().filter(student=OuterRef("pk")), timezone.localdate()
+    if choice == "follow_up":
+        notes = Note.objects.to_follow_up().filter(follow_up_on__lte=today)
+        due = Flag.objects.shown().live().filter(due_on__lte=today)
+        return Q(pk__in=notes.values("student").order_by().union(due.values("student")))
+    if choice in Flag.Kind.values:
+        return Q(Exists(flags.live().filter(kind=choice)))
+    if choice in Flag.State.values:
+        return Q(Exists((flags.live() if choice in Flag.UNCLOSED else flags).filter(state=choice)))
+    return {"any": Q(Exists(flags.live())), "none": Q(~Exists(flags.live()))}.get(choice, Q())

@@ -1,0 +1,110 @@
+"""What advisors do with flags. A flag or student outside the viewer's scope is a 404."""
+
+from datetime import date
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+
+from recommendations.advising.casework.flags.reconciling import AFTER_LEAVING, one_at_a_time
+from recommendations.advising.casework.inputs import Conflict, coming_day, days_ahead, one_line
+from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Summary
+from recommendations.advising.casework.notes.actions import add_note
+from recommendations.advising.people.access import Viewer, advisee_or_404
+from recommendations.engine.errors import InputError
+from recommendations.records.models import Advisor
+
+State = Flag.State
+MAX_REASON = 200
+# A contacted or snoozed flag comes back after this many days, unless the advisor names a day.
+DAYS_AWAY = 14
+
+
+def flag_or_404(viewer: Viewer, flag_id: int) -> Flag:
+    return get_object_or_404(Flag.objects.visible_to(viewer).select_related("student", "owner"), pk=flag_id)
+
+
+@one_at_a_time()
+def raise_flag(viewer: Viewer, student_id: str, reason: str) -> Flag:
+    """The same words again, as a double click sends them, name the same flag, and reopen it if it was closed."""
+    student, text = advisee_or_404(viewer, student_id), one_line(reason)
+    if not 0 < len(text) <= MAX_REASON:
+        raise InputError(_("Give the reason in one line of up to %(limit)d characters.") % {"limit": MAX_REASON})
+    summary = Summary.objects.filter(student=student).first() or Summary(current=True, programme=student.programme)
+    assignment = Assignment.objects.filter(student=student).first()
+    flag, created = Flag.objects.select_for_update(no_key=True).get_or_create(
+        student=student,
+        kind=Flag.Kind.MANUAL,
+        subject=salted_hmac("courserec.flag", text.casefold()).hexdigest()[:32],
+        defaults={"reason": {"code": "manual", "values": {"text": text}}, "urgency": 70},
+    )
+    if created or not (flag.active and flag.state == State.OPEN):
+        flag.reopen()
+        flag.active, flag.news, flag.programme = True, Flag.News.NEW, summary.programme
+        flag.occasion = "" if summary.current else AFTER_LEAVING
+        flag.owner = assignment.advisor if assignment else viewer.advisor
+        flag.version += not created
+        flag.take_as_known()
+        flag.save()
+        flag.events.create(
+            action=FlagEvent.Action.RAISED, actor_name=str(viewer.advisor), details={"reason": flag.reason}
+        )
+    return flag
+
+
+@transaction.atomic
+def change_state(
+    viewer: Viewer,
+    flag_id: int,
+    state: str,
+    outcome: str = "",
+    due_on: date | None = None,
+    note: str = "",
+    version: int | None = None,
+) -> Flag:
+    """`due_on` is when a contacted or snoozed flag comes back, and `note` is kept as a private note on the flag.
+
+    With the `version` that was read, a change that someone else has made since is a `Conflict`.
+    """
+    flag = Flag.objects.select_for_update(no_key=True).get(pk=flag_or_404(viewer, flag_id).pk)
+    if version is not None and version != flag.version:
+        raise Conflict(_("This flag has changed since you opened it. Read its history, then save again."))
+    if state not in State.values:
+        raise InputError(_("Choose what has happened."))
+    if (outcome or state == State.RESOLVED) and outcome not in Flag.Outcome.values:
+        raise InputError(_("Choose an outcome."))
+    if due_on and state in (State.CONTACTED, State.SNOOZED):
+        coming_day(due_on, earliest=int(state == State.SNOOZED))
+    if note.strip():
+        add_note(viewer, flag.student_id, note, flag_id=flag.pk)
+    _move(flag, State(state), viewer.advisor, str(viewer.advisor), outcome, due_on)
+    return flag
+
+
+@transaction.atomic
+def mark_contacted(student_id: str, advisor: Advisor | None, name: str) -> None:
+    """After a message has gone out: all of the student's flags that were waiting for one."""
+    waiting = Flag.objects.shown().waiting(timezone.localdate()).filter(student=student_id)
+    for flag in waiting.select_for_update(of=["self"], no_key=True).order_by("pk"):
+        _move(flag, State.CONTACTED, advisor, name)
+
+
+def _move(
+    flag: Flag, state: State, advisor: Advisor | None, name: str, outcome: str = "", due_on: date | None = None
+) -> None:
+    if state in Flag.UNCLOSED:
+        flag.reopen()
+        flag.due_on = None if state == State.OPEN else due_on or days_ahead(DAYS_AWAY)
+    else:
+        flag.outcome, flag.due_on = outcome, None
+    if state == State.CONTACTED or flag.outcome in Flag.AFTER_CONTACT:
+        flag.contacted_at = flag.contacted_at or timezone.now()
+    flag.state, flag.news, flag.version = state, "", flag.version + 1
+    if flag.owner_id is None:
+        flag.owner = advisor
+    flag.take_as_known()
+    flag.save()
+    details = {"outcome": flag.outcome, "due_on": flag.due_on and flag.due_on.isoformat()}
+    flag.events.create(action=state, actor_name=name, details={key: value for key, value in details.items() if value})

@@ -1,0 +1,62 @@
+"""Flags from the published run's risk model, and each student's risk over time."""
+
+from collections.abc import Collection
+
+from django.db import connection
+from django.db.models import DateField, Exists, F, IntegerField, OuterRef, Subquery, Value
+from django.db.models.functions import Cast, Floor
+from django.utils import timezone
+
+from recommendations.advising.casework.flags.reconciling import Finding, among, departed, one_at_a_time, reconcile
+from recommendations.advising.casework.models import Flag, RiskPoint
+from recommendations.runs.models import Run
+from recommendations.runs.published import risks
+
+# A smaller move, in percentage points, is the noise of retraining and gets no point of its own.
+LEAST_MOVE = 2
+
+
+def percent(risk: float) -> int:
+    return int(risk * 100 + 0.5)
+
+
+@one_at_a_time()
+def refresh(students: Collection[str] | None = None) -> None:
+    flagged = among(risks(), students).filter(~departed(), flagged=True)
+    findings = [
+        Finding(
+            student_id,
+            Flag.Kind.RISK,
+            "",
+            programme,
+            {"code": "risk", "values": {"percent": percent(risk), "reasons": reasons}},
+            urgency=50 + 40 * risk,
+            severity=risk,
+            occasion=term,
+        )
+        for student_id, programme, risk, reasons, term in flagged.values_list(
+            "student", "programme", "risk", "reasons", "run__term"
+        )
+    ]
+    reconcile([Flag.Kind.RISK], findings, students)
+
+
+def note_points(run: Run, students: Collection[str] | None = None) -> None:
+    """Add today's point for those whose risk has moved. The rows never leave the database."""
+    points = RiskPoint.objects.filter(student=OuterRef("student"))
+    among(RiskPoint.objects.filter(day=timezone.localdate(), term=run.term), students).delete()
+    latest = RiskPoint.objects.filter(student=OuterRef(OuterRef("student"))).order_by("-pk").values("pk")[:1]
+    figure = OuterRef("figure")
+    unmoved = points.filter(
+        pk=Subquery(latest), term=run.term, percent__gt=figure - LEAST_MOVE, percent__lt=figure + LEAST_MOVE
+    )
+    rows = (
+        among(risks(), students)
+        .annotate(figure=Cast(Floor(F("risk") * 100 + 0.5), IntegerField()))
+        .filter(~Exists(unmoved))
+        .values_list("student", "programme", "figure", Value(run.term), Value(timezone.localdate(), DateField()))
+    )
+    select, parameters = rows.query.sql_with_params()
+    with connection.cursor() as cursor:
+        columns = "student_id, programme, percent, term, day"
+        cursor.execute(f"INSERT INTO {RiskPoint._meta.db_table} ({columns}) {select}", parameters)

@@ -1,0 +1,51 @@
+"""A flag's reason, `{"code": …, "values": {…}}`, as one line in the reader's language."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from django.utils.formats import date_format, number_format
+from django.utils.translation import gettext, ngettext
+
+from recommendations.engine.risk import reasons as risk_reasons
+
+
+def sentence(reason: Mapping[str, Any]) -> str:
+    code, values = reason["code"], reason["values"]
+    if code == "risk":
+        figure = gettext("Estimated risk of leaving: %(percent)d%%.") % values
+        return " ".join([figure, *risk_sentences(values["reasons"][:1])])
+    return _wording(code) % {name: _shown(name, value) for name, value in values.items()}
+
+
+def risk_sentences(reasons: list[dict[str, Any]]) -> list[str]:
+    return [risk_reasons.sentence(reason, gettext, ngettext) for reason in reasons]
+
+
+def _shown(name: str, value: Any) -> str:
+    if name == "day":
+        return date_format(date.fromisoformat(value))
+    return value if isinstance(value, str) else number_format(f"{value:g}")
+
+
+def _wording(code: str) -> str:
+    match code:
+        case "last_attempt":
+            return gettext("Has one attempt left at %(course)s, which is required.")
+        case "last_attempt_running":
+            return gettext("Is on the last attempt at %(course)s, which is required.")
+        case "no_attempts":
+            return gettext("Has used all attempts at %(course)s, which is required.")
+        case "behind":
+            return gettext("Lacks %(missing)s of the %(due)s required credits that the study plan expects by now.")
+        case "not_registered":
+            return gettext("Has not registered for %(term)s, although most of the programme has.")
+        case "inactive":
+            return gettext("Last opened %(course)s in Moodle on %(day)s; most of the class did within a week.")
+        case "never_opened":
+            return gettext("Has never opened %(course)s in Moodle; most of the class did within a week.")
+        case "low_total":
+            return gettext("The running total in %(course)s is %(total)s, short of the pass mark of %(passing)s.")
+        case "manual":
+            return "%(text)s"
+    raise ValueError(f"There is no reason with the code {code}.")

@@ -1,0 +1,124 @@
+"""Brings stored flags into line with what the data says now, without duplicating one or undoing an advisor's work."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from django.db import connection, transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Summary
+from recommendations.records.models import Student
+
+Kind = Flag.Kind
+Action = FlagEvent.Action
+# The rise in severity that counts as worse: in risk, attempts, semesters, and shares of the grade scale.
+STEP = {Kind.RISK: 0.1, Kind.LAST_ATTEMPT: 1, Kind.BEHIND: 1, Kind.LOW_TOTAL: 0.15}
+# These describe a state that lasts, so a new term alone is weak evidence.
+LASTING = (Kind.RISK, Kind.BEHIND)
+# The occasion of a flag raised by hand for someone who had already left.
+AFTER_LEAVING = "after leaving"
+_LOCK = int.from_bytes(b"flags")
+_UPDATED = [
+    field.name for field in Flag._meta.concrete_fields if field.name not in ("id", "student", "kind", "subject")
+]
+
+
+class Finding(NamedTuple):
+    """A cause for a flag. The fields are those of `Flag`."""
+
+    student_id: str
+    kind: str
+    subject: str
+    programme: str
+    reason: dict[str, Any]
+    urgency: float
+    severity: float = 0
+    occasion: str = ""
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """A transaction in which nobody else reconciles or hands over. SQLite's exclude each other already."""
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
+        yield
+
+
+def among(rows: QuerySet, students: Collection[str] | None, field: str = "student") -> QuerySet:
+    """The rows of these students; of everyone for None."""
+    return rows if students is None else rows.filter(**{f"{field}__in": list(students)})
+
+
+def departed() -> Exists:
+    """For rows with a `student`: they have left or graduated."""
+    return Exists(Summary.objects.filter(student=OuterRef("student"), current=False))
+
+
+@one_at_a_time()
+def reconcile(kinds: Collection[str], findings: Iterable[Finding], students: Collection[str] | None = None) -> None:
+    """`findings` are all that hold, of these kinds and for these students. Every other such flag has lost its cause."""
+    found = {finding[:3]: finding for finding in findings}
+    changed, events = [], []
+    for flag in among(Flag.objects.filter(kind__in=kinds), students).select_for_update(no_key=True).order_by("pk"):
+        before = dict(vars(flag))
+        if action := _update(flag, found.pop((flag.student_id, flag.kind, flag.subject), None)):
+            events.append(_event(flag, action))
+        if vars(flag) != before:
+            changed.append(flag)
+    Flag.objects.bulk_create(changed, 500, update_conflicts=True, update_fields=_UPDATED, unique_fields=["id"])
+    events += [_event(flag, Action.RAISED) for flag in _create(found.values(), students)]
+    FlagEvent.objects.bulk_create(events, 500)
+
+
+def follow_students(students: Collection[str] | None = None) -> None:
+    """Flags raised by hand have no cause in the data, but leave the queue with their student, and come back with them."""
+    manual = among(Flag.objects.filter(kind=Kind.MANUAL), students)
+    standing = manual.filter(~departed()) | manual.filter(occasion=AFTER_LEAVING)
+    reconcile([Kind.MANUAL], map(Finding._make, standing.values_list(*Finding._fields)), students)
+
+
+def _create(findings: Collection[Finding], students: Collection[str] | None) -> list[Flag]:
+    if not findings:
+        return []
+    # Someone may have been erased since the records were read.
+    present = set(among(Student.objects.all(), students, "pk").values_list("pk", flat=True))
+    owners = dict(among(Assignment.objects.all(), students).values_list("student", "advisor"))
+    flags = [Flag(**f._asdict(), owner_id=owners.get(f.student_id)) for f in findings if f.student_id in present]
+    for flag in flags:
+        flag.take_as_known()
+    return Flag.objects.bulk_create(flags, 500)
+
+
+def _update(flag: Flag, finding: Finding | None) -> Action | None:
+    """Changes `flag` in memory, and returns what its history should say."""
+    was_active, closed = flag.active, flag.state not in Flag.UNCLOSED
+    flag.active = finding is not None
+    if finding is None:
+        return Action.LAPSED if was_active and not closed else None
+    vars(flag).update(finding._asdict())
+    worse = flag.kind in STEP and flag.severity - flag.known_severity >= STEP[Kind(flag.kind)] - 1e-9
+    if worse or _is_new_occasion(flag):
+        flag.reopen()
+        flag.take_as_known()
+        flag.version += 1
+        flag.news = Flag.News.WORSENED if worse else Flag.News.RETURNED
+        return Action(flag.news)
+    if was_active or closed:
+        return None
+    flag.news = Flag.News.RETURNED if flag.state == Flag.State.OPEN else ""
+    return Action.RETURNED
+
+
+def _is_new_occasion(flag: Flag) -> bool:
+    if flag.occasion == flag.known_occasion:
+        return False
+    if flag.kind not in LASTING:
+        return True
+    dismissed = flag.state == Flag.State.DISMISSED
+    return flag.state == Flag.State.RESOLVED or (dismissed and flag.severity > flag.known_severity)
+
+
+def _event(flag: Flag, action: Action) -> FlagEvent:
+    return FlagEvent(flag_id=flag.pk, action=action, details={} if action == Action.LAPSED else {"reason": flag.reason})

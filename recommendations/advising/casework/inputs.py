@@ -1,0 +1,28 @@
+"""Checks on what advisors type. Each failure is an `InputError` in their language."""
+
+from datetime import date, timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from recommendations.engine.errors import InputError
+
+
+class Conflict(InputError):
+    """Someone else changed the thing since it was read. Nothing was stored."""
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.replace("\0", "").split())
+
+
+def days_ahead(days: int) -> date:
+    return timezone.localdate() + timedelta(days=days)
+
+
+def coming_day(day: date, earliest: int = 0, latest: int = 730) -> date:
+    """`day`, if it lies that many days ahead."""
+    first, last = days_ahead(earliest), days_ahead(latest)
+    if not first <= day <= last:
+        raise InputError(_("Choose a date from %(first)s to %(last)s.") % {"first": first, "last": last})
+    return day

@@ -1,0 +1,68 @@
+from django.db import models
+
+from recommendations.jobs.models import Job
+from recommendations.records.models import NAME_LENGTH, Advisor, Student
+
+SUBJECT_LENGTH = 200
+
+
+class Mail(Job):
+    """One message, and its log. Without a student it is an advisor's digest."""
+
+    queue = "short"
+    max_attempts = 5
+
+    student = models.ForeignKey(Student, models.PROTECT, null=True, blank=True, related_name="mail")
+    advisor = models.ForeignKey(Advisor, models.SET_NULL, null=True, blank=True, related_name="mail")
+    advisor_name = models.CharField(max_length=NAME_LENGTH)
+    to = models.CharField(max_length=NAME_LENGTH)
+    reply_to = models.CharField(max_length=NAME_LENGTH, blank=True)
+    subject = models.CharField(max_length=SUBJECT_LENGTH)
+    body = models.TextField()
+    marks_contacted = models.BooleanField(default=False)
+    # Set just before the server is given the message. A later attempt that finds it set does not send.
+    handed_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name_plural = "mail"
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Mail {self.pk}"
+
+    def perform(self) -> None:
+        from recommendations.advising.casework.mail.delivery import deliver
+
+        deliver(self)
+
+
+class Template(models.Model):
+    owner = models.ForeignKey(
+        Advisor, models.CASCADE, null=True, blank=True, related_name="templates", help_text="Blank: for all advisors."
+    )
+    name = models.CharField(max_length=60)
+    subject = models.CharField(max_length=SUBJECT_LENGTH)
+    body = models.TextField(help_text="{name}, {advisor}, {term} and {institution} are filled in.")
+
+    class Meta:
+        verbose_name = "mail template"
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        from recommendations.advising.casework.mail.wording import check_placeholders
+
+        check_placeholders(self.subject + "\n" + self.body)
+
+
+class MailPreference(models.Model):
+    advisor = models.OneToOneField(Advisor, models.CASCADE, primary_key=True, related_name="mail_preference")
+    # For replies and the digest. Blank: the one in the advisor's record.
+    address = models.EmailField(blank=True)
+    digest = models.BooleanField(default=False)
+    digest_sent_on = models.DateField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"Mail preference of {self.advisor}"

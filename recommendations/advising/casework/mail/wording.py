@@ -1,0 +1,99 @@
+"""Templates for messages. They are plain text with four placeholders, and run no code."""
+
+import re
+
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from recommendations.advising.casework.inputs import one_line
+from recommendations.advising.casework.models import Basis, Template
+from recommendations.advising.guidance.inputs import written
+from recommendations.advising.people.access import Viewer
+from recommendations.engine.errors import InputError
+from recommendations.records.models import Institution, Student
+
+PLACEHOLDERS = ("name", "advisor", "term", "institution")
+MOST_TEMPLATES = 50
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+def templates_for(viewer: Viewer) -> dict[str, Template]:
+    """By key: the advisor's own, the institution's, then those that are built in and not replaced by name."""
+    stored = Template.objects.filter(Q(owner=viewer.advisor) | Q(owner=None))
+    found = {str(template.pk): template for template in sorted(stored, key=lambda t: t.owner_id is None)}
+    names = {template.name for template in found.values()}
+    return found | {key: template for key, template in _built_in().items() if template.name not in names}
+
+
+def draft(viewer: Viewer, student: Student, template: Template) -> tuple[str, str]:
+    """The subject and the body for this student."""
+    values = {
+        "name": student.name or _("student"),
+        "advisor": viewer.advisor.name if viewer.advisor and viewer.advisor.name else viewer.person.name,
+        "term": Basis.objects.values_list("term", flat=True).first() or _("next semester"),
+        "institution": Institution.objects.values_list("name", flat=True).first() or "",
+    }
+    subject, body = (
+        _PLACEHOLDER.sub(lambda found: one_line(values.get(found[1], found[0])), text)
+        for text in (template.subject, template.body)
+    )
+    return subject, body
+
+
+def save_template(viewer: Viewer, name: str, subject: str, body: str, template_id: int | None = None) -> Template:
+    """Advisors change only their own. The institution's are edited in the admin."""
+    own = Template.objects.filter(owner__isnull=False, owner=viewer.advisor)
+    if not template_id and own.count() >= MOST_TEMPLATES:
+        raise InputError(_("You can keep %(limit)d templates. Delete one first.") % {"limit": MOST_TEMPLATES})
+    template = get_object_or_404(own, pk=template_id) if template_id else Template(owner=viewer.advisor)
+    template.name, template.subject, template.body = one_line(name), one_line(subject), written(body)
+    template.full_clean()
+    template.save()
+    return template
+
+
+def check_placeholders(text: str) -> None:
+    if unknown := [name for name in _PLACEHOLDER.findall(text) if name not in PLACEHOLDERS]:
+        known = ", ".join(f"{{{name}}}" for name in PLACEHOLDERS)
+        raise ValidationError(
+            _("%(unknown)s cannot be filled in. Use %(known)s.") % {"unknown": f"{{{unknown[0]}}}", "known": known}
+        )
+
+
+def _built_in() -> dict[str, Template]:
+    return {
+        "check-in": Template(
+            name=_("Checking in"),
+            subject=_("How is your semester going?"),
+            body=_(
+                "Dear {name},\n\n"
+                "I am your advisor, and I would like to hear how your studies are going. If anything would be easier "
+                "with some help, whether courses, workload or something else, I am glad to talk it through.\n\n"
+                "Just reply with a time that suits you.\n\n"
+                "Best wishes,\n{advisor}"
+            ),
+        ),
+        "planning": Template(
+            name=_("Planning next semester"),
+            subject=_("Shall we plan {term} together?"),
+            body=_(
+                "Dear {name},\n\n"
+                "It is a good time to choose your courses for {term}. You will find suggestions under "
+                "“My next semester” in Moodle, and I am happy to go through them with you.\n\n"
+                "Reply if you would like to meet, or if you have any question.\n\n"
+                "Best wishes,\n{advisor}"
+            ),
+        ),
+        "follow-up": Template(
+            name=_("Following up"),
+            subject=_("How have things been since we spoke?"),
+            body=_(
+                "Dear {name},\n\n"
+                "I wanted to ask how things have gone since we were last in touch, and whether there is anything "
+                "more that I can help with.\n\n"
+                "Best wishes,\n{advisor}"
+            ),
+        ),
+    }

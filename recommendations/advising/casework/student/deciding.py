@@ -1,0 +1,56 @@
+"""An advisor's decisions on courses, questions and plans, within their scope and into the timeline."""
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+
+from recommendations.advising.casework.models import Decision
+from recommendations.advising.guidance import directions
+from recommendations.advising.guidance.models import Direction, Question
+from recommendations.advising.people.access import Viewer, advised_by, advisee_or_404
+from recommendations.advising.plans.models import Plan
+from recommendations.advising.plans.services import shared_plans
+from recommendations.records.models import Waiver
+
+
+@transaction.atomic
+def decide(viewer: Viewer, student_id: str, action: str, course: str, reason: str, replaces: str = "") -> Decision:
+    """`action` is a `Direction.Kind` or a `WaiverKind`. The student sees it, with `reason`, at once."""
+    student, by = advisee_or_404(viewer, student_id), str(viewer.advisor)
+    made: Direction | Waiver
+    if action == Direction.Kind.RECOMMENDED:
+        made = directions.recommend_course(student, course, reason, by)
+    elif action == Direction.Kind.EXCLUDED:
+        made = directions.exclude_course(student, course, reason, by)
+    else:
+        made = directions.grant_waiver(student, course, action, reason, by, replaces)
+    return student.decisions.create(action=action, course=_courses(made), reason=made.reason, actor_name=by)
+
+
+@transaction.atomic
+def withdraw(viewer: Viewer, student_id: str, course: str = "", waiver_id: int | None = None) -> Decision | None:
+    """A waiver, or else the recommendation or exclusion of `course`. None if it is gone already."""
+    student = advisee_or_404(viewer, student_id)
+    gone: Direction | Waiver | None
+    if waiver_id is not None:
+        gone = directions.withdraw_waiver(student, waiver_id)
+    elif gone := student.directions.filter(course=course).first():
+        directions.withdraw_direction(student, course)
+    if gone is None:
+        return None
+    return student.decisions.create(
+        action=Decision.Action.WITHDRAWN, course=_courses(gone), actor_name=str(viewer.advisor)
+    )
+
+
+def question_or_404(viewer: Viewer, question_id: int) -> Question:
+    return get_object_or_404(Question, student__in=advised_by(viewer), pk=question_id)
+
+
+def plan_or_404(viewer: Viewer, plan_id: int) -> Plan:
+    """A draft that the student has never sent is theirs alone."""
+    return get_object_or_404(shared_plans(advised_by(viewer)), pk=plan_id)
+
+
+def _courses(made: Direction | Waiver) -> str:
+    replaced = made.replaces if isinstance(made, Waiver) else None
+    return f"{made.course} → {replaced}" if replaced else str(made.course)

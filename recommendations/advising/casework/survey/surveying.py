@@ -1,0 +1,137 @@
+"""Reads the records, applies the rules in blocks, and stores what differs."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from django.utils import timezone
+
+from recommendations.advising.casework.flags import from_moodle, from_records, from_risk
+from recommendations.advising.casework.flags.reconciling import (
+    Finding,
+    among,
+    follow_students,
+    one_at_a_time,
+    reconcile,
+)
+from recommendations.advising.casework.models import Basis, ProgrammeFigures, RiskPoint, Summary
+from recommendations.advising.casework.survey.figures import programme_figures
+from recommendations.engine.catalogue import Catalogue
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.history import History
+from recommendations.engine.rows import ON_LEAVE
+from recommendations.engine.tables import Tables
+from recommendations.engine.vocabulary import Status
+from recommendations.records import stored
+from recommendations.records.models import Record, Student
+
+BLOCK_CELLS = 2_000_000
+TRIES = 3
+_SUMMARY = ["student_id", "current", "on_leave", "programme", "cohort", "semester", "credits"]
+
+
+def survey(students: Collection[str] | None = None) -> None:
+    """Of everyone, or of a few students on the basis of the last survey of everyone."""
+    if not Record.objects.exclude(status=Status.REGISTERED).exists():
+        return
+    for tries_left in reversed(range(TRIES)):
+        read_at = timezone.now()
+        found = _Pass(*(_everyone() if students is None else _some(students)))
+        with one_at_a_time():
+            # No lock is held while computing, so a survey of newer records may have been stored meanwhile.
+            if not (tries_left and Basis.objects.filter(read_at__gt=read_at).exists()):
+                found.basis.read_at = read_at
+                found.store(students)
+                return
+
+
+def _everyone() -> tuple[History, Basis]:
+    tables = stored.load_tables()
+    history = History.of(tables, tables.next_term())
+    registering, coverage = from_records.registering_programmes(history), history.catalogue.coverage
+    return history, Basis(1, history.term, coverage, registering, len(history))
+
+
+def _some(students: Collection[str]) -> tuple[History, Basis]:
+    basis = Basis.objects.get()
+    catalogue = _catalogue(stored.catalogue_tables(), tuple(basis.coverage["terms"]))
+    return History.of(stored.student_tables(students), basis.term, catalogue), basis
+
+
+@lru_cache(maxsize=1)
+def _catalogue(tables: Tables, terms: tuple[str, ...]) -> Catalogue:
+    """Of the coverage, the rules depend only on the terms that have begun."""
+    return Catalogue(tables, Basis.objects.get().coverage)
+
+
+class _Pass:
+    def __init__(self, history: History, basis: Basis) -> None:
+        self.history, self.basis = history, basis
+        self.credits = np.zeros(len(history))
+        self.findings: list[Finding] = []
+        self.stuck: Counter[tuple[int, int]] = Counter()
+        for current in (True, False):
+            for block in self._blocks(history.current == current):
+                standing = Standing(history.select(block))
+                self.credits[block] = standing.credits
+                if current:
+                    rules = from_records.Rules(standing, basis.registering)
+                    self.findings += rules.findings()
+                    self._count_stuck(standing, rules.open.required)
+
+    def store(self, students: Collection[str] | None) -> None:
+        if students is None:
+            self.basis.save()
+            ProgrammeFigures.objects.all().delete()
+            ProgrammeFigures.objects.bulk_create(programme_figures(self.history, self.credits, self.stuck))
+        else:
+            self.basis.save(update_fields=["read_at"])
+        before = among(Student.objects.all(), students, "pk").values_list(
+            "pk", *(f"summary__{f}" for f in _SUMMARY[1:])
+        )
+        known = {row[0]: row for row in before}
+        changed = [
+            Summary(**dict(zip(_SUMMARY, row, strict=True)))
+            for row in self._summaries()
+            if known.get(row[0], row) != row
+        ]
+        Summary.objects.bulk_create(
+            changed, 2000, update_conflicts=True, update_fields=_SUMMARY[1:], unique_fields=["student"]
+        )
+        reconcile(from_records.KINDS, self.findings, students)
+        follow_students(students)
+        from_risk.refresh(students)
+        from_moodle.refresh(students)
+        among(RiskPoint.objects.filter(student__no_risk=True), students).delete()
+
+    def _blocks(self, which: np.ndarray) -> Iterator[np.ndarray]:
+        students = np.flatnonzero(which)
+        students = students[np.argsort(self.history.programme[students], kind="stable")]
+        size = BLOCK_CELLS // max(self.history.catalogue.size, 1) + 1
+        return (students[start : start + size] for start in range(0, len(students), size))
+
+    def _count_stuck(self, standing: Standing, required: np.ndarray) -> None:
+        """Failed and not passed since: a course that is being retaken still holds its student back."""
+        history = standing.history
+        student, course = np.nonzero(standing.attempts)
+        at = (student, course)
+        without_curriculum = history.versions[student, 0] == 0
+        needed = required[at] | standing.taking[at] | standing.registered[at] | without_curriculum
+        counted = needed & ~standing.done[at] & ~history.students.no_training[student]
+        self.stuck.update(zip(history.programme[student[counted]].tolist(), course[counted].tolist(), strict=True))
+
+    def _summaries(self) -> Iterator[tuple[Any, ...]]:
+        history = self.history
+        terms = np.array([*history.calendar.names, ""], object)
+        columns = (
+            history.students.ids,
+            history.current,
+            history.outcome == ON_LEAVE,
+            np.array(history.catalogue.programmes, object)[history.programme],
+            terms[history.entered.clip(max=len(terms) - 1)],
+            history.semester,
+            self.credits.round(2),
+        )
+        return zip(*(column.tolist() for column in columns), strict=True)

@@ -1,0 +1,46 @@
+"""Charts as inline SVG. Lengths are text, since a decimal comma would break a drawing."""
+
+from itertools import pairwise
+from typing import Any
+
+from django import template
+
+from recommendations.advising.casework.models import Flag, RiskPoint
+from recommendations.advising.casework.programme.report import programmes_of
+from recommendations.advising.casework.student.timeline import mail_status
+
+register = template.Library()
+register.filter("programmes", programmes_of)
+register.filter("status", mail_status)
+
+
+@register.filter
+def news_label(news: str) -> str:
+    return str(Flag.News(news).label)
+
+
+@register.inclusion_tag("casework/charts/bar.html")
+def bar(part: float, whole: float) -> dict[str, str]:
+    """It only repeats a number that stands beside it."""
+    return {"width": _length(part, whole)}
+
+
+@register.inclusion_tag("casework/charts/credits.html")
+def credits_chart(credits: float, quartiles: list[float]) -> dict[str, str]:
+    low, middle, high = quartiles
+    most = 1.1 * max(credits, high)
+    lengths = {"own": credits, "low": low, "band": high - low, "middle": middle}
+    return {name: _length(value, most) for name, value in lengths.items()}
+
+
+@register.inclusion_tag("casework/charts/risk.html")
+def risk_chart(points: list[RiskPoint]) -> dict[str, Any]:
+    """Points are evenly spaced, as each stands for a change and not for a day."""
+    places = [
+        (_length(3 + 94 * n / (len(points) - 1), 100), _length(100 - p.percent, 100)) for n, p in enumerate(points)
+    ]
+    return {"points": points, "places": places, "lines": pairwise(places)}
+
+
+def _length(part: float, whole: float) -> str:
+    return f"{part / whole if whole else 0:.1%}"

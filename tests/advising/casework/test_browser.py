@@ -1,0 +1,81 @@
+from django.core.management import call_command
+from playwright.sync_api import expect
+
+from recommendations.advising.casework.flags.actions import raise_flag
+from recommendations.advising.casework.inputs import days_ahead
+from recommendations.advising.casework.models import Flag, Mail
+from recommendations.advising.casework.notes.actions import add_note
+from recommendations.advising.guidance.questions import ask
+from recommendations.advising.plans import services
+from recommendations.records.models import Record, Student
+from tests.support.browser import assert_accessible
+from tests.support.casework import publish_risks
+from tests.support.runs import publish
+
+
+def test_a_flag_from_the_queue_to_its_outcome(transactional_db, ada, page_as, smtp, tmp_path):
+    def import_records(*rows):
+        (tmp_path / "records.csv").write_text("\n".join(["student_id,term,course_id,grade", *rows]))
+        call_command("import_records", str(tmp_path / "records.csv"), verbosity=0)
+
+    def click(name, role="link"):
+        page.get_by_role(role, name=name, exact=True).click()
+
+    import_records("S01,2025.1,C3A,2", "S01,2025.2,C3A,3")
+    page = page_as(advisor=ada.advisor)
+    page.goto("/advising/")
+    expect(page.get_by_text("Is on the last attempt at Course C3A")).to_be_visible()
+    click("Student S01")
+    click("Write an e-mail")
+    click("Send", "button")
+    expect(page.get_by_role("link", name="E-mail sent")).to_be_visible()
+    assert "Dear Student S01" in smtp.messages[0].get_content()
+    click("Today")
+    expect(page.get_by_text("Nothing is waiting for you")).to_be_visible()
+
+    page.goto("/advising/students/S01/")
+    page.get_by_role("textbox", name="Note", exact=True).fill("<b>Tutoring</b> agreed")
+    page.get_by_label("Follow up on").fill(days_ahead(0).isoformat())
+    click("Save note", "button")
+    expect(page.get_by_text("The note is saved.")).to_be_visible()
+    import_records("S01,2026.1,C3B,8")
+    publish(method="popular", risk=False)
+    click("Today")
+    expect(page.get_by_text("<b>Tutoring</b> agreed")).to_be_visible()
+
+    click("Student S01")
+    click("Mark as done", "button")
+    expect(page.get_by_text("The follow-up is done.")).to_be_visible()
+    page.get_by_text("Record what happened").click()
+    page.get_by_label("Resolved").check()
+    page.get_by_label("Outcome").select_option(label="Referred to another service")
+    click("Update the flag", "button")
+    expect(page.get_by_text("No flag, follow-up or question is waiting.")).to_be_visible()
+    flag = Flag.objects.get()
+    assert (flag.outcome, flag.owner) == ("referred", ada.advisor)
+    assert [event.action for event in flag.events.all()] == ["raised", "contacted", "resolved"]
+
+    click("Students")
+    with page.expect_download() as download:
+        click("Export CSV")
+    assert "Student S12" in download.value.path().read_text()
+
+
+def test_every_page_is_accessible_on_phone_and_desktop(transactional_db, ada, page_as):
+    Record.objects.filter(student="S01", course="C1A").update(status="failed", grade="2")
+    Student.objects.filter(pk="S01").update(name="Averyveryverylongunbrokengivenname Familyname")
+    student = Student.objects.get(pk="S01")
+    publish_risks({"S01": 0.3}, "2026.1")
+    publish_risks({"S01": 0.8, "S02": 0.55})
+    flag, note = raise_flag(ada, "S01", "Missed a meeting"), add_note(ada, "S01", "Ring", follow_up_on=days_ahead(0))
+    services.send(plan := services.accept_set(student, "2026.2", ["C4A"]))
+    mail = Mail.objects.create(student=student, state="failed", to=student.email, subject="Hello", body="Text")
+    paths = [
+        *("", "students/?sort=risk", "programme/", "mail/", "mail/template/", f"mail/{mail.pk}/"),
+        *(f"students/S01/{task}" for task in ("", "mail/", "courses/", "flag/")),
+        *(f"flags/{flag.pk}/", f"notes/{note.pk}/", f"plans/{plan.pk}/", f"questions/{ask(student, 'Why?').pk}/"),
+    ]
+    page = page_as(advisor=ada.advisor)
+    for number, path in enumerate(paths):
+        assert page.goto(f"/advising/{path}").ok
+        assert_accessible(page, f"advising-{number}")

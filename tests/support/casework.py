@@ -1,0 +1,56 @@
+"""A small synthetic university for the advisors' workspace: twelve students of CS, and one of Art."""
+
+from recommendations.advising.casework.survey.surveying import survey
+from recommendations.advising.people.access import Viewer
+from recommendations.advising.people.models import Person
+from recommendations.records.models import Student
+from recommendations.runs import lifecycle
+from recommendations.runs.models import Run, StudentRisk
+from tests.support.university import make_tables, store
+
+CS = [f"S{number:02}" for number in range(1, 13)]
+TERMS = ["2025.1", "2025.2", "2026.1"]
+# The study plan has two required courses in each semester.
+PLAN = {f"C{semester}{letter}": semester for semester in (1, 2, 3, 4) for letter in "AB"}
+
+
+def open_university(more_students=()):
+    """Everyone is on plan, with 2026.1 in progress."""
+    students = dict.fromkeys([*CS, *more_students], "CS") | {"ART1": "Art"}
+    records = [
+        f'"{student}",{TERMS[semester - 1]},{course},{"7,passed" if semester < 3 else ",in_progress"}'
+        for student in students
+        for course, semester in PLAN.items()
+        if semester < 4
+    ]
+    courses = [f"{course},Course {course},6,{'C3A' if course == 'C4A' else ''}" for course in [*PLAN, "FREE"]]
+    tables = {
+        "terms": ["term", *TERMS, "2026.2"],
+        "courses": ["course_id,title,credits,prerequisites", *courses],
+        "students": ["student_id,programme,start_term", *(f'"{pk}",{name},2025.1' for pk, name in students.items())],
+        "records": ["student_id,term,course_id,grade,status", *records],
+        "curriculum": ["programme,course_id,group,semester", *(f"CS,{c},core,{n}" for c, n in PLAN.items())],
+        "requirements": ["programme,group,credits", "CS,core,all"],
+    }
+    store(make_tables(max_attempts=3, max_credits=18, **{name: "\n".join(rows) for name, rows in tables.items()}))
+    for pk in [*CS, "ART1"]:
+        Student.objects.filter(pk=pk).update(name=f"Student {pk}", email=f"{pk.lower()}@example.edu")
+    survey()
+
+
+def viewer_for(advisor, student_id=None):
+    person = Person.objects.create(
+        issuer="https://moodle.example.edu", sub=advisor.moodle_user_id, advisor=advisor, student_id=student_id
+    )
+    return Viewer.of(person)
+
+
+def publish_risks(risks, term="2026.2"):
+    """Publish a run that holds nothing but these figures. Those from 0.5 up are flagged."""
+    run = Run.objects.create(term=term, state=Run.State.KEPT, read_at="2026-01-01T00:00Z", card={"coverage": None})
+    reasons = [{"code": "not_passed_lately", "values": {"count": 1, "of": 2}}]
+    for student_id, risk in risks.items():
+        values = {"risk": risk, "flagged": risk >= 0.5, "reasons": reasons, "risk_if_passed": risk / 2}
+        StudentRisk.objects.create(run=run, student_id=student_id, programme="CS", **values)
+    lifecycle.publish(run)
+    return run
