@@ -22,14 +22,14 @@ class Problem:
     unmapped: str = ""
 
     @property
-    def where(self) -> str:
+    def place(self) -> str:
         more = f" and {self.more_rows:,} more" if self.more_rows else ""
-        return f"{self.unit}{'s' * (len(self.rows) > 1)} {', '.join(map(str, self.rows))}{more}" if self.rows else ""
+        rows = f"{self.unit}{'s' * (len(self.rows) > 1)} {', '.join(map(str, self.rows))}{more}" if self.rows else ""
+        parts = [self.file, rows, self.column and f"column {self.column}", self.value and quoted(self.value)]
+        return ", ".join(filter(None, parts))
 
     def __str__(self) -> str:
-        parts = [self.file, self.where, self.column and f"column {self.column}", self.value and quoted(self.value)]
-        place = ", ".join(filter(None, parts))
-        return f"{place}: {self.cause}" if place else self.cause
+        return f"{self.place}: {self.cause}" if self.place else self.cause
 
 
 @dataclass

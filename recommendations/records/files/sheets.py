@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from itertools import islice, zip_longest
@@ -73,7 +73,8 @@ class TextFile:
         candidates = [(n, s, *_first_row(top[n:], s)) for n in range(len(top)) for s in SEPARATORS]
         if not candidates:
             return _collected(self.name, [], 1, [], encoding)
-        start, separator, header, height = candidates[_header_index([c[2] for c in candidates], knows)]
+        usual = {s: _usual_row([row for _, own, row, _ in candidates if own == s]) for s in SEPARATORS}
+        start, separator, header, height = max(candidates, key=lambda c: _header_score(c[2], usual[c[1]], knows))
         limits.check_count(self.name, len(header), limits.MAX_COLUMNS, "columns")
         limits.check_count(self.name, lines * len(header), limits.MAX_CELLS, "cells")
         stream.seek(len("".join(top[: start + height]).encode()))
@@ -126,7 +127,8 @@ class Worksheet:
         top = list(islice(rows, limits.HEADER_ROWS))
         if not top:
             return _collected(self.name, [], 1, [])
-        start = _header_index([row for _, row in top], knows)
+        usual = _usual_row([row for _, row in top])
+        start = max(range(len(top)), key=lambda place: _header_score(top[place][1], usual, knows))
         body = (row for part in (top[start + 1 :], rows) for row in part)
         found = _collected(self.name, top[start][1], top[start][0], body)
         found.numeric = numeric
@@ -171,11 +173,25 @@ def as_utf8(source: Source, stated: str = "") -> tuple[bytes, str]:
     return text.removeprefix("\ufeff").encode(), encoding
 
 
-def _header_index(rows: Sequence[Sequence[str]], knows: Knows) -> int:
-    """The first row with the most known names or, where none is known, the first of the fullest."""
-    known = [sum(map(knows, row[: limits.MAX_COLUMNS])) for row in rows]
-    scores = known if any(known) else [sum(bool(cell.strip()) for cell in row) for row in rows]
-    return scores.index(max(scores))
+def _header_score(row: list[str], usual: list[str], knows: Knows) -> tuple[int, bool, int]:
+    """The header is the first row with the most known names or, where none is known, the first of the fullest.
+
+    A single known name counts only in a row as full as the usual one, and not in a title such as "Term: Fall 2024".
+    """
+    known, filled = sum(map(knows, row[: limits.MAX_COLUMNS])), _filled(row)
+    if known > 1:
+        return known, True, 0
+    fits = filled >= _filled(usual) and (len(usual) > 1 or len(row) != 2)
+    return known * fits, fits and filled > 1 and len(row) == len(usual), filled
+
+
+def _usual_row(rows: list[list[str]]) -> list[str]:
+    rows = sorted(filter(_filled, rows), key=lambda row: (len(row), _filled(row)))
+    return rows[len(rows) // 2] if rows else []
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
 
 def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:

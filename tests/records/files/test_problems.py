@@ -27,6 +27,8 @@ HEADER = "student_id,term,course_id,grade\n"
         ("records", "student_id,term,course_id,Note\n", "lacks the column grade. The header has “student_id”"),
         ("records", "student_id,term,course_id,grade,Grade\nS1,T1,A,7,8", "columns 4 and 5 both stand for grade"),
         ("records", "student_id,term,course_id,grade,status\nS1,T1,A,,done", "“done”: it is not one of passed"),
+        ("records", "Term: Fall\nNr;Modul;Note\n1;A;7,5", "line 2: the records table lacks the column student_id"),
+        ("students", "student_id,Remark\nS1,a\nS2,b,c", "line 3: there are more cells"),
         ("records", "", "it is empty"),
         ("records", "<html><table></table></html>", "is a web page"),
         ("records", "\x00\x01\x02\x03", "is not text"),

@@ -98,6 +98,20 @@ def test_one_workbook_with_a_sheet_for_each_table(save, clean, tmp_path):
     assert read_tables(tmp_path / "all.book").fingerprint() == clean.fingerprint()
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Courses, 2024\ncourse_id\nA\nB",
+        "course_id;Remark\nA;a, b, c\nB;d, e, f",
+        "course_id,X,Y\nA\nB",
+        "course_id\nA,\nB,",
+    ],
+)
+def test_a_table_with_one_known_column(text):
+    reading = read(sources({"institution.toml": SCALE, "courses.csv": text}), Known())
+    assert reading.tables["courses"].course_id.tolist() == ["A", "B"]
+
+
 def test_a_zip_of_a_folder(clean, tmp_path):
     files = {f"export/{name}": text for name, text in CLEAN.items()}
     files |= {"__MACOSX/export/._records.csv": "\0", "export/old/records.csv": "old", "export/README.txt": 'a "b'}

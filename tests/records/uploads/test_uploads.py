@@ -167,3 +167,18 @@ def test_a_registrar_maps_their_own_export_in_the_browser(admin_page, tmp_path):
         ("007", "NE", "absent"),
     ]
     assert Mapping.objects.count() == 5
+
+
+def test_a_real_worker_previews_and_imports(installation, tmp_path):
+    installation.start("worker")
+    code = f"""
+from django.core.files import File
+from recommendations.jobs.running import wait
+from recommendations.records.uploads import flow
+upload = flow.start([File(open({str(write(tmp_path, {"all.zip": as_zip(CLEAN)}) / "all.zip")!r}, "rb"))], "registrar")
+wait(upload, str)
+flow.confirm(upload)
+wait(upload, str)
+print(upload.is_imported, upload.pieces.count(), Record.objects.count())
+"""
+    assert installation.shell(code) == "True 0 5"
