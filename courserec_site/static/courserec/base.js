@@ -16,19 +16,24 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
 });
 
 document.addEventListener("htmx:sendError", () => {
-  const notice = Object.assign(document.createElement("p"), { className: "notice error" });
+  const notice = Object.assign(document.createElement("p"), { id: "offline", className: "notice error" });
   notice.textContent = document.body.dataset.offline;
   document.getElementById("messages").replaceChildren(notice);
   focusMessages();
 });
 
-let focused = null;
-document.addEventListener("htmx:beforeRequest", () => (focused = document.activeElement));
+let before = {};
+document.addEventListener("htmx:beforeRequest", () => {
+  document.getElementById("offline")?.remove();
+  before = { focus: document.activeElement, message: document.querySelector("#messages > *") };
+});
 
 document.addEventListener("htmx:afterSettle", () => {
-  const replaced = focused && !focused.isConnected;
+  if (!before.focus) return;
+  const replaced = !before.focus.isConnected;
+  const lost = replaced && document.activeElement === document.body;
   const message = document.querySelector("#messages > *");
-  focused = null;
-  if (message && (message.matches(".error") || (replaced && document.activeElement === document.body))) focusMessages();
-  else if (replaced) document.activeElement.scrollIntoView({ block: "nearest" });
+  if (message && message !== before.message && (lost || message.matches(".error"))) focusMessages();
+  else if (replaced && !lost) document.activeElement.scrollIntoView({ block: "nearest" });
+  before = {};
 });

@@ -180,7 +180,7 @@ def _workload(situation: Situation) -> Workload:
         selection.limit_stated,
         in_credits,
         in_credits and unstated,
-        wording.load_comparison(load, past),
+        wording.load_comparison(load, past, in_credits),
         past,
     )
 

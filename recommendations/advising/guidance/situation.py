@@ -125,8 +125,9 @@ class Situation:
         stored = Steering.objects.filter(student=self.student).first() or Steering()
         weights = tuple(stored.weights)
         if weights and not self.grades_allowed:
-            # An order by expected grade would give away what the institution has turned off.
-            weights = (*weights[:2], 100 * self.options.weights[2])
+            # An order by expected grade would give away what the institution has turned off: the run's share stays.
+            share = self.options.weights[2]
+            weights = (*weights[:2], sum(weights[:2]) * share / (1 - share)) if share < 1 else ()
         return Preferences(weights, tuple(stored.departments), Load(stored.load))
 
     @cached_property
@@ -134,7 +135,7 @@ class Situation:
         kinds = {course_id: direction.kind for course_id, direction in self.directions.items()}
         advised = [course_id for course_id, kind in kinds.items() if kind == Direction.Kind.RECOMMENDED]
         unwanted = kinds.keys() - advised | self.declined.keys()
-        added = [choice.course_id for choice in self.choices if choice.kind == Choice.Kind.ADDED]
+        added = [c.course_id for c in self.choices if c.kind == Choice.Kind.ADDED or c.instead_of_id in advised]
         return Wishes(
             self.preferences,
             [course_id for course_id in dict.fromkeys([*advised, *self.pins]) if course_id not in unwanted],

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from statistics import median
 
-from django.template.defaultfilters import floatformat
 from django.utils.translation import gettext as _
 
+from recommendations.advising.guidance.amounts import credits, number
 from recommendations.advising.guidance.shapes import Outlook, Semester, Statement
 from recommendations.engine.eligibility import Obstacle, Verdict
 from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
@@ -20,17 +20,13 @@ GRADE_MARGIN = 0.15
 SIMILAR_LOAD = 0.15
 
 
-def number(value: float) -> str:
-    return floatformat(round(value, 1), -1)
-
-
 def rule_text(rule: Rule | None, title: Title, nested: bool = False) -> str:
     if rule is None:
         return ""
     if isinstance(rule, Needs):
         return title(rule.course_id)
     if isinstance(rule, Credits):
-        return _("%(amount)s credits") % {"amount": number(rule.amount)}
+        return credits(rule.amount)
     joint = _("%(first)s and %(second)s") if isinstance(rule, AllOf) else _("%(first)s or %(second)s")
     # Versions of a course often share a title.
     text, *rest = dict.fromkeys(rule_text(part, title, nested=True) for part in rule.parts)
@@ -116,7 +112,7 @@ def grade_range(grade: float, scale: GradeScale) -> str:
     return _("%(low)s to %(high)s") % {"low": names[0], "high": names[1]}
 
 
-def load_comparison(load: float, past: list[Semester]) -> Statement | None:
+def load_comparison(load: float, past: list[Semester], in_credits: bool) -> Statement | None:
     passed = [semester.passed for semester in past if not semester.open]
     if not passed or not load:
         return None
@@ -134,7 +130,8 @@ def load_comparison(load: float, past: list[Semester]) -> Statement | None:
         )
     else:
         code, text = "below_usual", _("That is less than you usually pass in a semester (%(usual)s).")
-    return Statement(code, text % {"usual": number(usual), "most": number(most)})
+    amount = credits if in_credits else number
+    return Statement(code, text % {"usual": amount(usual), "most": amount(most)})
 
 
 def peer_description(kind: int, size: int, semester: int) -> str:

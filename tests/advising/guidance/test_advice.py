@@ -87,7 +87,7 @@ def test_a_lowered_limit_holds_at_once(student):
 def test_the_load_is_compared_with_the_students_own_semesters(college):
     load = advice("failed").workload
     assert [(past.term, past.taken, past.passed) for past in load.past] == [("2023.1", 10, 5), ("2023.2", 15, 5)]
-    assert load.comparison.text == "That is more than you have passed in one semester so far (5)."
+    assert load.comparison.text == "That is more than you have passed in one semester so far (5 credits)."
     assert advice("waiting").workload.comparison is None
 
 

@@ -6,6 +6,7 @@ from recommendations.advising.guidance.models import Choice, Steering
 from recommendations.advising.plans.services import planned_in
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
+from recommendations.runs.models import Settings
 from tests.support.college import LONG_DEPARTMENT, ODD_ID, open_college
 from tests.support.people import appoint
 from tests.support.runs import publish
@@ -171,3 +172,15 @@ def test_an_advisors_bad_input_is_named(student):
         with pytest.raises(InputError, match=why):
             directions.grant_waiver(student, *arguments, "Ada")
     assert not student.waivers.exists()
+
+
+def test_a_swap_for_an_advisors_addition_leaves_the_rest_alone(student):
+    directions.recommend_course(student, "X9", "Try it.", "Ada")
+    choices.swap(student, "X9", ODD_ID)
+    assert chosen(student) == USUAL | {ODD_ID}
+
+
+def test_no_order_by_expected_grade_where_grades_are_off(student):
+    choices.steer(student, {"interest": 0, "timing": 0, "grade": 100})
+    Settings.objects.update(show_grades=False)
+    assert chosen(student) == USUAL

@@ -1,11 +1,12 @@
 from urllib.parse import urlencode
 
 from django import template
-from django.template.defaultfilters import floatformat
 from django.urls import reverse
-from django.utils.translation import ngettext
+
+from recommendations.advising.guidance.amounts import credits
 
 register = template.Library()
+register.filter(credits)
 
 
 @register.filter
@@ -24,10 +25,3 @@ def at(course_id: str, page: str) -> str:
 def share_of(part: float, whole: float) -> str:
     """A length in a drawing, with a decimal point in every language."""
     return f"{min(100 * part / whole, 100) if whole else 0:.1f}%"
-
-
-@register.filter
-def credits(amount: float) -> str:
-    # Plural rules take whole numbers, and a fraction reads like any larger one.
-    text = ngettext("%(amount)s credit", "%(amount)s credits", int(amount) if amount == int(amount) else 2)
-    return text % {"amount": floatformat(round(amount, 1))}
