@@ -8,7 +8,7 @@ from recommendations.advising.guidance.advice import advice_for
 from recommendations.records.changes import announce
 from recommendations.records.models import Institution, Student
 from recommendations.runs import published
-from recommendations.runs.models import Settings, StudentAdvice
+from recommendations.runs.models import Rescore, Settings, StudentAdvice
 from tests.support.college import college_tables, open_college, record
 from tests.support.runs import publish
 from tests.support.university import store
@@ -162,9 +162,8 @@ def test_a_substitute_takes_the_place_of_the_required_course(student):
 
 
 def test_a_waiver_has_the_student_rescored(student, django_capture_on_commit_callbacks, monkeypatch):
-    submitted = []
-    monkeypatch.setattr("recommendations.jobs.running.submit", submitted.append)
+    monkeypatch.setattr("recommendations.jobs.running.submit", lambda job: None)
     with django_capture_on_commit_callbacks(execute=True):
         directions.grant_waiver(student, "M2", "met", "At another university.", "Ada")
-    assert [job.student_id for job in submitted] == ["steady"]
+    assert [job.student_id for job in Rescore.objects.all()] == ["steady"]
     assert "M3" in cards(advice_for(student))
