@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandParser
 class Command(BaseCommand):
     help = "Score every method on the past terms of a records folder. Writes backtest.json and backtest.html."
     requires_system_checks = []
+    stage = ""
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folder", type=Path, metavar="DIR", help="a records folder")
@@ -35,5 +36,7 @@ class Command(BaseCommand):
         self.stdout.write(f"{verdict(figures)}\nWrote {out / 'backtest.html'} and {out / 'backtest.json'}.")
 
     def show(self, stage: str, done: float) -> None:
-        self.stdout.write(f"{done:4.0%} {stage}")
-        self.stdout.flush()
+        if stage != self.stage:
+            self.stage = stage
+            self.stdout.write(f"{done:4.0%} {stage}")
+            self.stdout.flush()
