@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import Count, Q
 
 from recommendations.advising.plans.models import Plan
+from recommendations.advising.plans.signals import unwanted_courses
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.planner.checker import Check, check
 from recommendations.engine.planner.outlook import Draft, Outlook
@@ -21,6 +22,7 @@ from recommendations.runs.models import Settings
 RECENT_TERMS = 6
 # The run's share in a course's worth.
 RANKED = 0.6
+UNWANTED = -3.0
 # With no limit, no run and no study plan to go by, a term holds this many ordinary courses.
 ORDINARY_LOAD = 5
 
@@ -71,6 +73,8 @@ class Situation:
             scores = self.advice.courses.set_index("course_id").score.fillna(0).clip(0)
             for course_id, share in (scores / (scores.max() or 1)).items():
                 worth[course_id] = worth.get(course_id, 0) + RANKED * share**0.5
+        for _, course_ids in unwanted_courses.send(None, student=self.student):
+            worth |= dict.fromkeys(course_ids, UNWANTED)
         return Tastes(worth, difficulty)
 
     def draft(self, plan: Plan | None) -> Draft:

@@ -26,11 +26,18 @@ def blockers(task: Task) -> list[Problem]:
         for rule in task.outlook.rules(name):
             for other in named_courses(_unreachable(task, rule)):
                 found += _of_course(task, other, seen, ())
-    for number, quota in enumerate(task.quotas):
-        there = sum(payer.credits for payer in task.payers if number in payer.quotas)
-        if there < quota.need - TOLERANCE:
-            found.append(Problem(Kind.TOO_FEW_CREDITS, name=quota.name, amount=there, limit=quota.need))
+    for quotas in task.programmes:
+        # Requirements that each have enough courses may still have too few between them.
+        alone = [problem for quota in quotas for problem in _shortage(task, [quota])]
+        found += alone or _shortage(task, [quota for quota in quotas if task.quotas[quota].need])
     return found
+
+
+def _shortage(task: Task, quotas: list[int]) -> list[Problem]:
+    need = sum(task.quotas[quota].need for quota in quotas)
+    there = sum(payer.credits for payer in task.payers if not set(payer.quotas).isdisjoint(quotas))
+    name = " + ".join(task.quotas[quota].name for quota in quotas)
+    return [Problem(Kind.TOO_FEW_CREDITS, name=name, amount=there, limit=need)] if there < need - TOLERANCE else []
 
 
 def _of_pins(task: Task) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ from math import inf
 from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
 from recommendations.engine.planner.formulas import leaves, when
 from recommendations.engine.planner.outlook import TOLERANCE
-from recommendations.engine.planner.task import Task
+from recommendations.engine.planner.task import Payer, Task
 
 Places = dict[str, int]
 
@@ -36,9 +36,7 @@ class _Filling:
             waiting = [name for name in self.musts if name not in self.places]
             for name in sorted(waiting, key=lambda name: (-self.musts[name], len(task.options[name].places))):
                 self._take(name, place)
-            for payer in sorted(self.unpaid, key=lambda payer: self.price(payer.course_id, place)):
-                if any(self.needs[quota] > TOLERANCE for quota in payer.quotas):
-                    self._take(payer.course_id, place)
+            self._take_electives(place)
             if self._short_of_credits():
                 for name in sorted(task.options, key=lambda name: self.price(name, place)):
                     if self._take(name, place) and not self._short_of_credits():
@@ -47,6 +45,32 @@ class _Filling:
 
     def _finished(self) -> bool:
         return self.musts.keys() <= self.places.keys() and max(self.needs, default=0) <= TOLERANCE
+
+    def _take_electives(self, place: int) -> None:
+        """The best first, passing over at first those that would leave a gap in the term which no others can fill."""
+        options = self.task.options
+        fitting = [p for p in self.unpaid if self._helps(p) and self._joined(Needs(p.course_id), place, self.places)]
+        fitting.sort(key=lambda payer: self.price(payer.course_id, place))
+        # For each position, bit n is set if some of the courses after it add up to n tenths of a credit.
+        sizes, sums, full = [round(10 * options[p.course_id].load) for p in fitting], [1], round(10 * self._room(place))
+        for size in reversed(sizes):
+            sums.append((sums[-1] | sums[-1] << size) & (2 << max(full, 0)) - 1)
+        gap = full - (sums.pop().bit_length() - 1)
+        if sum(max(need, 0) for need in self.needs) > self._room(place):
+            for payer, size, later in zip(fitting, sizes, reversed(sums), strict=True):
+                left = round(10 * self._room(place)) - gap - size
+                if left >= 0 and later >> left & 1 and self._helps(payer):
+                    self._take(payer.course_id, place)
+        for payer in fitting:
+            if self._helps(payer):
+                self._take(payer.course_id, place)
+
+    def _helps(self, payer: Payer) -> bool:
+        return any(self.needs[quota] > TOLERANCE for quota in payer.quotas)
+
+    def _room(self, place: int, places: Places | None = None) -> float:
+        taken = (name for name, at in (places or self.places).items() if at == place)
+        return self.task.room[place] - sum(self.task.options[name].load for name in taken)
 
     def _want(self, rule: Rule | None, depth: int) -> None:
         if rule is None or isinstance(rule, Credits):
@@ -93,11 +117,10 @@ class _Filling:
             return places
         if not isinstance(rule, Needs):
             return next(filter(None, (self._joined(part, place, places) for part in rule.parts)), None)
-        options, option = self.task.options, self.task.options.get(rule.course_id)
+        option = self.task.options.get(rule.course_id)
         if option is None or rule.course_id in places or place not in option.places:
             return None
-        load = sum(options[name].load for name, at in places.items() if at == place)
-        if load + option.load > self.task.room[place] + TOLERANCE or not self._holds(option.before, place, places, 1):
+        if option.load > self._room(place, places) + TOLERANCE or not self._holds(option.before, place, places, 1):
             return None
         if any(twin in places or twin in self.musts for twin in option.twins):
             return None

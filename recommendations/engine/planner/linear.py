@@ -34,7 +34,12 @@ class Model:
         self._starts.append(len(self._columns))
         self._bounds.append((low, high))
 
-    def solve(self, seconds: float, gap: float = 0) -> Answer:
+    def hopeless(self, seconds: float) -> bool:
+        """Whether not even fractions would do, which is far quicker to tell."""
+        values, settled = self.solve(seconds, fractions=True)
+        return values is None and settled
+
+    def solve(self, seconds: float, gap: float = 0, fractions: bool = False) -> Answer:
         """Minimise the cost, to within the share `gap` of the best."""
         # Most audits need no program, and their pages should not wait for this import.
         from scipy import optimize, sparse
@@ -45,7 +50,7 @@ class Model:
         rows = sparse.csr_array((self._factors, self._columns, self._starts), (len(self._bounds), len(cost)), float)
         result = optimize.milp(
             cost,
-            integrality=whole,
+            integrality=None if fractions else whole,
             bounds=optimize.Bounds(0, upper),
             constraints=optimize.LinearConstraint(rows, *np.array(self._bounds, float).reshape(-1, 2).T),
             options={"time_limit": seconds, "mip_rel_gap": gap},

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from time import monotonic
 
+# Loaded before any clock starts, so that a process's first plan has as much time as the others.
+import scipy.optimize  # noqa: F401
+
 from recommendations.engine.expressions import named_courses
 from recommendations.engine.planner.blockers import blockers
 from recommendations.engine.planner.checker import Kind, Problem
@@ -14,12 +17,14 @@ from recommendations.engine.planner.program import Program
 from recommendations.engine.planner.task import Task
 from recommendations.engine.planner.tastes import PEAK, Prices, Tastes
 
-SECONDS = 0.8
+SECONDS = 0.7
 # Of the time limit, the most that goes into making a plan of the right length nicer.
 POLISH_SHARE = 0.4
 POLISH_GAP = 0.01
 # Polishing chooses among this many times the credits that a requirement still needs.
 SHORTLIST = 1.5
+# HiGHS does not watch the clock while it sets up, so it gets no more courses × terms than it can take in in time.
+CELLS_A_SECOND = 10_000
 NO_TASTES = Tastes()
 
 
@@ -100,11 +105,9 @@ def _shortest(task: Task, prices: Prices, deadline: float) -> tuple[Places | Non
         return None, True
     best, low = greedy(task, prices.per_credit), int(task.fewest_terms)
     while low < (high := MAX_TERMS + 1 if best is None else _length(best)):
-        if monotonic() >= deadline:
-            return best, False
         # Programs grow with their terms, so without a plan the search works upwards.
         count = min(low + 2, MAX_TERMS) if best is None else (low + high) // 2
-        found, settled = Program(task, count, task.options).solve(deadline - monotonic())
+        found, settled = _any_within(task, prices, count, list(best or ()), deadline)
         if found is not None:
             best = _trimmed(task, found, prices, deadline)
         elif settled:
@@ -112,6 +115,24 @@ def _shortest(task: Task, prices: Prices, deadline: float) -> tuple[Places | Non
         else:
             return best, False
     return best, True
+
+
+def _any_within(
+    task: Task, prices: Prices, count: int, start: list[str], deadline: float
+) -> tuple[Places | None, bool]:
+    """Any plan of at most `count` terms. Two cheap questions mostly spare the search over all courses."""
+    if monotonic() >= deadline:
+        return None, False
+    likely = _shortlist(task, prices, [*start, *task.pins], count)
+    found, settled = Program(task, count, likely).solve(deadline - monotonic())
+    if found is not None or len(likely) == len(task.options):
+        return found, settled
+    if len(task.options) * count > CELLS_A_SECOND * (deadline - monotonic()):
+        return None, False
+    program = Program(task, count, task.options)
+    if program.model.hopeless(deadline - monotonic()):
+        return None, True
+    return program.solve(deadline - monotonic())
 
 
 def _trimmed(task: Task, places: Places, prices: Prices, deadline: float) -> Places:

@@ -90,7 +90,8 @@ class Task:
         self.goals: dict[str, Rule | None] = {target: Needs(target)} if target else {}
         self.quotas: list[Quota] = []
         self.payers: list[Payer] = []
-        self._programmes: list[range] = []
+        # The positions in `quotas` of each programme's requirements.
+        self.programmes: list[range] = []
         if not target:
             self._state_requirements(Audit(outlook))
         wanted = [name for goal in self.goals.values() for name in named_courses(goal)]
@@ -129,7 +130,7 @@ class Task:
         musts = {goal.course_id for goal in self.goals.values() if isinstance(goal, Needs)} | self.pins.keys()
         musts &= self.options.keys()
         # A course can count in each of two programmes, so only one programme's requirements add up.
-        lacking = max((self._lacking(quotas, musts) for quotas in self._programmes), default=0)
+        lacking = max((self._lacking(quotas, musts) for quotas in self.programmes), default=0)
         load = sum(self.options[course].load for course in musts) + lacking
         filled = (count for count, room in enumerate(accumulate([0, *self.room])) if room >= load - TOLERANCE)
         goals = [*filter(None, self.goals.values()), *map(Needs, self.pins)]
@@ -155,7 +156,7 @@ class Task:
                 for name in sorted(self._takeable.intersection(audit.members(group)) - {*self.outlook.booked}):
                     takers[name].append(len(self.quotas))
                 self.quotas.append(Quota(group.name, group.credits or 0))
-            self._programmes.append(range(start, len(self.quotas)))
+            self.programmes.append(range(start, len(self.quotas)))
             for name, offer in offers.items():
                 quotas = tuple(start + group for group in offer.groups)
                 if len(quotas) == 1 and name not in spares:

@@ -24,7 +24,10 @@ PEAK = 0.8
 
 @dataclass(frozen=True)
 class Tastes:
-    """By course id, from 0 to 1: how well it is ranked for the student, and how hard it is. What is absent is 0."""
+    """By course id, from 0 to 1: how well it is ranked for the student, and how hard it is. What is absent is 0.
+
+    A course of negative worth is one to avoid.
+    """
 
     worth: Mapping[str, float] = field(default_factory=dict)
     difficulty: Mapping[str, float] = field(default_factory=dict)

@@ -1,8 +1,9 @@
 import pytest
 
-from recommendations.advising.plans import editing, services
+from recommendations.advising.plans import editing, proposals, services
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.progress import earned_credits, progress_of
+from recommendations.advising.plans.signals import unwanted_courses
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Record, Student
 from tests.support.people import appoint
@@ -91,3 +92,16 @@ def test_planned_seats_count_main_plans(students, django_assert_num_queries):
         editing.create(students[student_id], copy_of=services.accept_set(students[student_id], FALL25, ["MAT1"]))
     with django_assert_num_queries(1):
         assert services.planned_seats(Student.objects.filter(programme="Science"), FALL25) == {"MAT1": 2}
+
+
+@pytest.mark.parametrize("course_id", ["ART", "MUS"])
+def test_an_unwanted_course_is_left_out_where_another_will_do(advised, course_id):
+    def unwanted(student, **_):
+        return [course_id, "CS2"]
+
+    unwanted_courses.connect(unwanted)
+    try:
+        courses = proposals.propose(editing.create(advised["busy"])).courses
+    finally:
+        unwanted_courses.disconnect(unwanted)
+    assert courses.keys() & {course_id, "CS2"} == {"CS2"}

@@ -28,16 +28,19 @@ def degrees(draw, size, untidy):
     """An `untidy` one has equivalents, waivers, rules that name unknown courses and truncated histories."""
     names = list("ABCDEFGH"[:size])
     courses, offerings, curriculum, records = [], ["Spring 2025,Z", "Fall 2025,Z"], [], []
+    there = {"one": 0, "two": 0}
     for number, name in enumerate(names):
         others = [other for other in names if other != name]
         before = draw(rules([*names[:number], *names[:number], "3 credits", *["X"] * untidy], 5))
         rest = f"{draw(rules(others, 2))},{draw(rules(others, 2)) if untidy else ''}"
-        courses.append(f"{name},{draw(st.integers(1, 3))},{before},{rest}")
+        credits = draw(st.integers(1, 3))
+        courses.append(f"{name},{credits},{before},{rest}")
         seasons = draw(st.sampled_from([["Spring 2025", FALL25]] * 3 + [["Spring 2025"], [FALL25]]))
         offerings += [f"{term},{name}" for term in seasons]
-        curriculum += [
-            f"P,{group},{name}" for group in draw(st.sets(st.sampled_from(["core", "one", "two"]), min_size=1))
-        ]
+        groups = draw(st.sampled_from([["core"], ["core"], ["one"], ["two"], ["one", "two"], ["core", "one"], []]))
+        curriculum += [f"P,{group},{name}" for group in groups]
+        if groups and "core" not in groups:
+            there[groups[-1]] += credits
         if status := draw(st.sampled_from([""] * 8 + ["passed", "failed", "in_progress", "registered"])):
             records.append(f"s,{FALL25 if status == 'registered' else 'Spring 2025'},{name},,{status}")
     kinds, course = st.sampled_from(["met", "credited", "prerequisites", "substitute"]), st.sampled_from(names)
@@ -49,7 +52,9 @@ def degrees(draw, size, untidy):
         offerings=rows("term,course_id", *offerings),
         curriculum=rows("programme,group,course_id", *curriculum),
         requirements=rows(
-            "programme,group,credits", "P,core,all", *(f"P,{g},{draw(st.integers(0, 3))}" for g in ("one", "two"))
+            "programme,group,credits",
+            "P,core,all",
+            *(f"P,{g},{draw(st.integers(most // 2, most))}" for g, most in there.items()),
         ),
         students=rows("student_id,programme,start_term", f"s,P,{start}", "other,,Fall 2024"),
         records=rows("student_id,term,course_id,grade,status", "other,Spring 2025,Z,,passed", *records),
@@ -58,7 +63,11 @@ def degrees(draw, size, untidy):
     )
     outlook = outlook_of("s", tables)
     free = [name for name in names if not outlook.barred(name)]
-    pins = draw(st.dictionaries(st.sampled_from(free), st.sampled_from(TERMS), max_size=1)) if free else {}
+    pins = (
+        draw(st.dictionaries(st.sampled_from(free), st.sampled_from(TERMS), max_size=1))
+        if free and draw(st.booleans())
+        else {}
+    )
     off = draw(st.sampled_from([(), (), (), (SPRING26,)]))
     return outlook, Draft(draw(st.integers(3, 6)), pins, frozenset(pins), frozenset(off)), free
 

@@ -111,6 +111,11 @@ def test_blockers():
     assert blocked("new", pinned(6, MAT2=SPRING26, ART=FALL25)) == [("pins", ("ART", "MAT2"))]
     many = rows("programme,group,credits", "Science,electives,24")
     assert blocked("new", requirements=many) == [("too_few_credits", "electives")]
+    shared = {
+        "curriculum": rows("programme,group,course_id", "Science,a,ART", "Science,b,ART"),
+        "requirements": rows("programme,group,credits", "Science,a,6", "Science,b,6"),
+    }
+    assert blocked("new", **shared) == [("too_few_credits", "a + b")]
     assert ("loop", "CS1") in blocked("new", courses=COURSES.replace("Programming,6,", "Programming,6,CS2"))
     stopped = rows("term,course_id", "Spring 2022,THE", "Spring 2023,ART", "Spring 2025,ART", "Fall 2025,ART")
     assert blocked("nearly", offerings=stopped) == [("never_offered", "THE")]
