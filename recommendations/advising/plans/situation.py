@@ -74,7 +74,7 @@ class Situation:
             for course_id, share in (scores / (scores.max() or 1)).items():
                 worth[course_id] = worth.get(course_id, 0) + RANKED * share**0.5
         for _, course_ids in unwanted_courses.send(None, student=self.student):
-            worth |= dict.fromkeys(course_ids, UNWANTED)
+            worth |= dict.fromkeys(course_ids or (), UNWANTED)
         return Tastes(worth, difficulty)
 
     def draft(self, plan: Plan | None) -> Draft:
