@@ -12,7 +12,7 @@ _CATALOGUE = "records.term records.course records.offering records.curriculument
 ROLES = {
     # Keeps the records right. Sees no risk, flag or note.
     "registrar": [
-        (ALL, f"{_CATALOGUE} records.record records.programmeenrolment records.waiver uploads.upload"),
+        (ALL, f"{_CATALOGUE} records.record records.programmeenrolment records.waiver records.mapping uploads.upload"),
         ("view add change", "records.institution records.student"),
         ("view change", "people.person moodle.moodlecourse"),
         ("view add", "runs.run moodle.sync"),

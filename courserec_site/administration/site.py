@@ -10,6 +10,25 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import path, reverse
 
+# In the order of the work: records in, Moodle, advice, people's use of it, and oversight.
+_ORDER = [
+    "uploads",
+    "records",
+    "lti",
+    "people",
+    "moodle",
+    "runs",
+    "backtests",
+    "guidance",
+    "casework",
+    "privacy",
+    "audit",
+    "api",
+    "auth",
+    "axes",
+]
+_NAMES = {"auth": "Administrators", "axes": "Administrators’ sign-ins"}
+
 
 class AdminSite(admin.AdminSite):
     site_header = site_title = "Courserec"
@@ -35,6 +54,13 @@ class AdminSite(admin.AdminSite):
             return response
 
         return super().admin_view(audited, cacheable)
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        apps = [
+            app | {"name": _NAMES.get(app["app_label"], app["name"])}
+            for app in super().get_app_list(request, app_label)
+        ]
+        return sorted(apps, key=lambda app: [*_ORDER, app["app_label"]].index(app["app_label"]))
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         from courserec_site.administration.home import overview

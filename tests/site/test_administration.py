@@ -1,0 +1,76 @@
+import pytest
+from django.contrib import admin
+from django.contrib.auth.models import Group
+
+from courserec_site.administration.roles import ROLES, permission_names
+from recommendations.advising.audit.log import entries_about
+from recommendations.records.models import Record
+from recommendations.runs.models import Run
+from tests.support.staff import member_of
+from tests.support.university import make_tables, store
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def records():
+    store(make_tables(records="student_id,term,course_id,grade,status\nS1,2024.1,A,7,passed\nS2,2024.1,A,3,failed"))
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_group_has_exactly_its_permissions(role):
+    granted = Group.objects.get(name=role).permissions.values_list("content_type__app_label", "codename")
+    assert set(granted) == permission_names(role)
+
+
+@pytest.mark.parametrize(
+    ("address", "allowed"),
+    [
+        ("records/record/", {"registrar"}),
+        ("uploads/upload/add/", {"registrar"}),
+        ("records/student/S1/change/", {"registrar", "advising lead"}),
+        ("records/appointment/add/", {"advising lead"}),
+        ("lti/invitation/add/", {"operator"}),
+        ("runs/run/add/", set(ROLES)),
+        ("auth/user/", set()),
+        ("audit/entry/", set()),
+    ],
+)
+def test_who_may_open_what(records, address, allowed):
+    assert {role for role in ROLES if member_of(role).get(f"/admin/{address}").status_code == 200} == allowed
+
+
+def test_only_the_advising_lead_publishes():
+    run = Run.objects.create(state="failed")
+    answers = {
+        role: member_of(role).post(f"/admin/runs/run/{run.pk}/decide/", {"publish": "1"}).status_code for role in ROLES
+    }
+    assert answers == {"registrar": 403, "advising lead": 302, "operator": 403}
+
+
+def test_admin_access_to_a_student_is_audited(records, admin_client):
+    admin_client.get("/admin/records/student/S1/change/")
+    admin_client.get(f"/admin/records/record/{Record.objects.get(student='S1').pk}/change/")
+    admin_client.get("/admin/records/record/")
+    admin_client.get("/admin/records/course/")
+    assert [e.action for e in entries_about("S1")] == [
+        "admin: record list",
+        "admin: record page",
+        "admin: student page",
+    ]
+    assert [e.action for e in entries_about("S2")] == ["admin: record list"]
+
+
+def test_every_list_opens_and_can_be_searched(records, admin_client):
+    for model in admin.site._registry:
+        address = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+        for query in ({}, {"q": "S1 'x"}):
+            assert admin_client.get(address, query, follow=True).status_code == 200, address
+
+
+def test_the_checklist_links_only_what_the_user_may_open(records):
+    page = member_of("operator").get("/admin/").text
+    assert "Set-up: 2 of 6 done" in page
+    assert "Invite a site" in page
+    assert "Upload records" not in page
+    assert "None is running" in page
