@@ -1,12 +1,13 @@
 """Web addresses: ours, and the rules for a platform's."""
 
 import re
-from ipaddress import ip_address
 from urllib.parse import urlencode, urlsplit
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.urls import reverse
+
+from courserec_site.loopback import is_loopback
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -27,14 +28,6 @@ def origin(url: str) -> str:
     if parts.scheme not in _DEFAULT_PORTS or not plain or " " in url or not url.isprintable():
         return ""
     return f"{parts.scheme}://{plain[1].lower()}" + ("" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}")
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def is_under(url: str, site: str) -> bool:

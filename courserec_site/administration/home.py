@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from courserec_site.status import Status, status
 from lti.models import Platform
+from recommendations.advising.privacy.models import FileRequest
 from recommendations.records.models import Appointment, Institution
 from recommendations.records.moodle.freshness import stale_before
 from recommendations.records.moodle.models import Site
@@ -75,6 +76,14 @@ def _health(now: Status) -> Iterator[Line]:
     yield Line("Scheduler", now.scheduler, "Running." if now.scheduler else stopped)
     waiting = f"{now.unmatched:,} waiting to be linked." if now.unmatched else "None."
     yield Line("Unmatched people", not now.unmatched, waiting, "people_person_changelist", "People")
+    if requests := FileRequest.objects.filter(released_at=None).count():
+        yield Line(
+            "Data requests",
+            False,
+            f"{requests:,} waiting to be released.",
+            "privacy_filerequest_changelist",
+            "Requests",
+        )
     for section in sections(card_of(run)) if run else []:
         if section.verdict:
             yield Line(section.title, section.used == "model", section.verdict, "runs_run_changelist", "Model card")

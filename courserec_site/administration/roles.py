@@ -31,8 +31,9 @@ ROLES = {
         (ALL, "lti.platform lti.deployment lti.invitation"),
         ("view add", "lti.toolkey moodle.sync runs.run"),
         ("view add change", "moodle.site moodle.moodlecourse"),
+        ("view change", "people.site"),
         ("view delete", "axes.accessattempt"),
-        (VIEW, "lti.refusal runs.settings runs.programmesettings people.site axes.accesslog"),
+        (VIEW, "lti.refusal runs.settings runs.programmesettings axes.accesslog"),
     ],
 }
 

@@ -5,15 +5,15 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
+from courserec_site.loopback import is_loopback
 from courserec_site.settings.environment import PUBLIC_URL, SECRET_KEY, env
 
-_LOOPBACK = ["localhost", "127.0.0.1", "::1"]
 _public = urlsplit(PUBLIC_URL)
 _https = _public.scheme == "https"
 
 if _public.scheme not in ("http", "https") or not _public.hostname or _public.path or _public.query or _public.username:
     raise ImproperlyConfigured("PUBLIC_URL must be a scheme and a host, such as https://courserec.example.edu.")
-if not _https and _public.hostname not in _LOOPBACK:
+if not _https and not is_loopback(PUBLIC_URL):
     raise ImproperlyConfigured(f"PUBLIC_URL is {PUBLIC_URL}. Use https: plain HTTP is accepted for loopback only.")
 if _https and (len(SECRET_KEY) < 32 or len(set(SECRET_KEY)) < 5 or SECRET_KEY.startswith("django-insecure")):
     raise ImproperlyConfigured("SECRET_KEY is too easy to guess. Make one with `openssl rand -hex 32`.")

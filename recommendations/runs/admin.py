@@ -10,6 +10,7 @@ from django.urls import path
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
+from courserec_site.administration.one_row import OneRowAdmin
 from recommendations.engine.errors import InputError
 from recommendations.jobs.admin import RefreshWhileActive
 from recommendations.runs import card, lifecycle
@@ -20,7 +21,7 @@ _RISK: Any = ("Dropout risk", {"fields": ["risk", "flag_share"]})
 
 
 @admin.register(Settings)
-class SettingsAdmin(admin.ModelAdmin):
+class SettingsAdmin(OneRowAdmin):
     fieldsets = [
         (
             "Advice",
@@ -33,18 +34,6 @@ class SettingsAdmin(admin.ModelAdmin):
         _RISK,
         ("Runs", {"fields": ["run_after_changes", "daily_at", "hold_above", "keep_runs"]}),
     ]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
-        return False
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        if not self.has_view_or_change_permission(request):
-            raise PermissionDenied
-        settings = Settings.objects.first() or Settings.objects.get_or_create(pk=1)[0]
-        return redirect("admin:runs_settings_change", settings.pk)
 
 
 @admin.register(ProgrammeSettings)

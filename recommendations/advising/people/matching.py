@@ -13,7 +13,7 @@ from django.db.models.functions import Lower
 
 from recommendations.advising.people.models import LinkedBy, Person, Site
 from recommendations.records.models import Advisor, Erased, Student
-from recommendations.records.moodle.linking import PREFIX as SYNCED
+from recommendations.records.moodle.identity import PREFIX as SYNCED
 from recommendations.records.pseudonyms import pseudonym
 
 _BATCH = 2000
@@ -92,10 +92,10 @@ def relink(people: Sequence[Person]) -> None:
 
 
 def staff_links() -> dict[str, str]:
-    """Moodle user id to student id, as staff have linked them. Grades from Moodle follow these too."""
+    """Moodle user id to student id, as staff have linked them, or to a blank where they ruled a link out."""
     owner = Site.objects.filter(owns_ids=True).values("issuer")
-    linked = Person.objects.filter(issuer__in=owner, student_by=LinkedBy.STAFF).exclude(student=None)
-    return dict(linked.values_list("sub", "student"))
+    linked = Person.objects.filter(issuer__in=owner, student_by=LinkedBy.STAFF)
+    return {sub: student or "" for sub, student in linked.values_list("sub", "student")}
 
 
 def relink_all(people: QuerySet[Person]) -> None:

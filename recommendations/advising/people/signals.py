@@ -13,11 +13,11 @@ from recommendations.advising.people.models import Person
 from recommendations.advising.people.sites import follow_platforms
 from recommendations.records.changes import records_changed
 from recommendations.records.models import Advisor
-from recommendations.records.moodle import linking
+from recommendations.records.moodle import identity
 
 _FEW = 500
 
-linking.staff_links.append(staff_links)
+identity.staff_links.append(staff_links)
 
 
 @receiver([post_save, post_delete], sender=Platform)

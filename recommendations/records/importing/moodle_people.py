@@ -8,7 +8,7 @@ from recommendations.records.files.problems import quoted, some
 from recommendations.records.files.spelling import Spelling
 from recommendations.records.importing.current import Current
 from recommendations.records.importing.options import Options
-from recommendations.records.moodle.linking import staff_links
+from recommendations.records.moodle.identity import staff_links
 from recommendations.records.moodle.models import Site
 
 _LINKS = ("moodle_user_id", "username")
@@ -50,7 +50,7 @@ class People:
             for student, value in zip(students.student_id, students[self._kind], strict=True):
                 self._owners[value.casefold()].add(student)
         if self._kind == "moodle_user_id":
-            self._owners |= {user: {student} for source in staff_links for user, student in source().items()}
+            self._owners |= {user: {student} - {""} for source in staff_links for user, student in source().items()}
 
     def read(self, cell: str) -> str:
         return (

@@ -12,6 +12,7 @@ from django.utils.decorators import method_decorator
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from courserec_site.administration.one_row import OneRowAdmin
 from courserec_site.settings.environment import env
 from recommendations.engine.errors import InputError
 from recommendations.jobs.admin import JobAdmin
@@ -33,7 +34,7 @@ class Unaddable(admin.ModelAdmin):
 
 
 @admin.register(Site)
-class SiteAdmin(Unaddable):
+class SiteAdmin(OneRowAdmin):
     form = SiteForm
     filter_horizontal = ["closed_terms"]
     readonly_fields = ["synced_at"]
@@ -52,11 +53,6 @@ class SiteAdmin(Unaddable):
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         hidden = () if self.has_change_permission(request) else ("token",)
         return [(name, {"fields": [f for f in part["fields"] if f not in hidden]}) for name, part in self.fieldsets]
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        if not self.has_view_or_change_permission(request):
-            raise PermissionDenied
-        return redirect("admin:moodle_site_change", Site.stored().pk)
 
     @method_decorator(sensitive_post_parameters("token"))
     def change_view(self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None) -> Any:

@@ -10,8 +10,9 @@ import httpx
 import orjson
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential, wait_random
 
+from courserec_site.loopback import is_loopback
 from recommendations.engine.errors import InputError
-from recommendations.records.moodle.credentials import ENDPOINT, Credentials, is_loopback
+from recommendations.records.moodle.credentials import ENDPOINT, Credentials
 
 T = TypeVar("T")
 ATTEMPTS = 4

@@ -2,12 +2,12 @@
 
 import json
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
 from courserec_site.encryption import decrypt, encrypt
+from courserec_site.loopback import is_loopback
 from courserec_site.settings.environment import env
 from recommendations.engine.errors import InputError
 from recommendations.records.moodle.models import Site
@@ -19,14 +19,6 @@ ENDPOINT = "/webservice/rest/server.php"
 class Credentials:
     url: str
     token: str = field(repr=False)
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def clean_url(url: str) -> str:

@@ -1,26 +1,17 @@
 """Ties Moodle users to students, by what students and teachers cannot edit."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from django.db.models import Exists, OuterRef
 
 from recommendations.records.models import Record, Student
+from recommendations.records.moodle.identity import PREFIX, own_id, staff_links
 from recommendations.records.moodle.mapping import has_registrar
 from recommendations.records.moodle.models import Account, Activity, Reading, Site
 from recommendations.records.moodle.service import USERS, Member, Service
 from recommendations.records.pseudonyms import erased_among, pseudonym
-
-# Starts the id of a student whom only Moodle knows, so that it can never be a registrar's id for someone else.
-PREFIX = "moodle-"
-# A layer above adds a function here that gives the links which staff have made: Moodle user id to student id,
-# or to a blank where they have ruled out the link that the records would make.
-staff_links: list[Callable[[], Mapping[str, str]]] = []
-
-
-def own_id(user: int) -> str:
-    return f"{PREFIX}{user}"
 
 
 class Links:

@@ -1,0 +1,67 @@
+"""A student's data as a file: the part that they can take at any time, and the whole, which staff release."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from recommendations.advising.audit import log
+from recommendations.advising.guidance.advice import advice_for
+from recommendations.advising.privacy.holdings import held_about
+from recommendations.records.models import Student
+from recommendations.runs.models import StudentAdvice
+
+FORMAT = 1
+# The tables that a student may take at any time, and which of their rows. Any other needs a release by staff.
+_OWN = {
+    **dict.fromkeys(["records.student", "records.record", "records.programmeenrolment", "records.waiver"], Q()),
+    **{f"guidance.{name}": Q() for name in ("choice", "steering", "direction", "question", "feedback")},
+    **dict.fromkeys(["plans.plan", "plans.plannedcourse", "plans.review"], Q()),
+    "casework.note": Q(shared=True),
+}
+# A shared note may hang on a flag, and its other columns are the advisors' own business.
+_OWN_COLUMNS = {"casework.note": ["author_name", "text", "created_at"]}
+# Secrets, and packed data that the file has in a readable form.
+_NEVER = {"form_secret", "content"}
+
+
+def own_file(student: Student) -> str:
+    """Records, advice, plans and shared notes. It holds no risk, flag or private note."""
+    tables = {
+        label: list(rows.filter(_OWN[label]).order_by("pk").values(*_OWN_COLUMNS.get(label, ())))
+        for label, rows in _tables(student).items()
+        if label in _OWN
+    }
+    return _as_json(student, tables)
+
+
+def full_file(student: Student) -> str:
+    from recommendations.runs.content import unpack
+
+    tables: dict[str, Any] = {}
+    for label, rows in (_tables(student) | {"people.person": student.people.all()}).items():
+        columns = [field.attname for field in rows.model._meta.concrete_fields if field.name not in _NEVER]
+        tables[label] = list(rows.order_by("pk").values(*columns))
+    for row in tables[StudentAdvice._meta.label_lower]:
+        courses = unpack([StudentAdvice.objects.get(pk=row["id"]).content])[1]
+        row["courses"] = json.loads(courses.to_json(orient="records"))
+    tables["audit.entry"] = list(log.entries_about(student.pk).values("at", "role", "action"))
+    return _as_json(student, tables)
+
+
+def _tables(student: Student) -> dict[str, QuerySet]:
+    return {rows.model._meta.label_lower: rows for rows in held_about(Student.objects.filter(pk=student.pk))}
+
+
+def _as_json(student: Student, tables: dict[str, Any]) -> str:
+    content = {
+        "format": FORMAT,
+        "student_id": student.pk,
+        "made_at": timezone.now(),
+        "advice": asdict(advice_for(student)),
+        "tables": dict(sorted(tables.items())),
+    }
+    return json.dumps(content, cls=DjangoJSONEncoder, ensure_ascii=False, indent=1)

@@ -1,0 +1,76 @@
+"""Removes what has been kept for as long as the institution allows."""
+
+from datetime import datetime, timedelta
+
+from django.apps import apps
+from django.db import models, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from recommendations.advising.audit import log
+from recommendations.advising.casework.flags.models import RiskPoint
+from recommendations.advising.privacy import erasure
+from recommendations.advising.privacy.holdings import held_about
+from recommendations.advising.privacy.models import FileRequest, Retention
+from recommendations.engine.vocabulary import Outcome
+from recommendations.records.models import Record, Student
+
+_MONTH = timedelta(days=365.25 / 12)
+_ADVISING_APPS = {"casework", "guidance", "plans", "privacy"}
+# Computed from the records, so it would only come back.
+_DERIVED = {"casework.summary"}
+# Tables that only grow, with the column that dates a row.
+_LOGS = {
+    "admin.LogEntry": "action_time",
+    "axes.AccessAttempt": "attempt_time",
+    "axes.AccessLog": "attempt_time",
+    "moodle.Sync": "finished_at",
+    "people.LinkChange": "created_at",
+    "uploads.Upload": "finished_at",
+}
+_STUDENTS_AT_ONCE = 1_000
+
+
+def enforce() -> None:
+    periods, now = Retention.get(), timezone.now()
+    FileRequest.objects.filter(released_at__lt=now - FileRequest.AVAILABLE_FOR).exclude(content="").update(content="")
+    if periods.risk:
+        RiskPoint.objects.filter(day__lt=now - periods.risk * _MONTH).delete()
+    if periods.logs:
+        log.delete_before(before := now - periods.logs * _MONTH)
+        for label, column in _LOGS.items():
+            apps.get_model(label)._base_manager.filter(**{f"{column}__lt": before}).delete()
+    if periods.advising:
+        with transaction.atomic():
+            erasure.remove(_advising(_former(untouched_since=now - periods.advising * _MONTH)))
+    if periods.records:
+        before = now - periods.records * _MONTH
+        recent = Record.objects.filter(Q(term__starts_on__gte=before) | Q(term__starts_on=None))
+        due = _former(before).filter(pk__in=Record.objects.values("student")).exclude(pk__in=recent.values("student"))
+        if student_ids := list(due.values_list("pk", flat=True)[:_STUDENTS_AT_ONCE]):
+            erasure.erase(student_ids, by="retention")
+
+
+def _former(untouched_since: datetime) -> QuerySet[Student]:
+    """Students known to be no longer current, with no launch and no work on their plans, notes or flags since then."""
+    former = Student.objects.filter(summary__current=False).exclude(outcome=Outcome.ON_LEAVE)
+    touched = set(former.filter(people__launched_at__gte=untouched_since).values_list("pk", flat=True))
+    for rows in _advising(former):
+        dates = [field.name for field in rows.model._meta.concrete_fields if isinstance(field, models.DateField)]
+        if dates:
+            recent = rows.filter(Q(*((f"{name}__gte", untouched_since) for name in dates), _connector=Q.OR))
+            touched.update(recent.values_list(_path_to_student(rows.model), flat=True))
+    return former.exclude(pk__in=touched)
+
+
+def _advising(students: QuerySet[Student]) -> list[QuerySet]:
+    tables = ((rows, rows.model._meta) for rows in held_about(students))
+    return [rows for rows, meta in tables if meta.app_label in _ADVISING_APPS and meta.label_lower not in _DERIVED]
+
+
+def _path_to_student(table: type[models.Model]) -> str:
+    keys = {field.name: field for field in table._meta.concrete_fields if field.is_relation}
+    if "student" in keys:
+        return "student"
+    name, parent = next((name, key.related_model) for name, key in keys.items() if not key.null)
+    return f"{name}__{_path_to_student(parent)}"  # type: ignore[arg-type]

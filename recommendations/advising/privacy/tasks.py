@@ -1,0 +1,9 @@
+from datetime import timedelta
+
+from recommendations.advising.privacy import retention
+from recommendations.jobs.periodic import every
+
+
+@every(timedelta(hours=6))
+def enforce_retention() -> None:
+    retention.enforce()

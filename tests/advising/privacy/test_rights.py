@@ -1,0 +1,71 @@
+from datetime import timedelta
+
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from recommendations.advising.casework.models import Note
+from recommendations.advising.privacy import retention
+from recommendations.advising.privacy.models import FileRequest
+from recommendations.records.models import Student
+from recommendations.runs import published
+from tests.support.browser import assert_accessible
+from tests.support.people import launched
+from tests.support.runs import publish
+
+
+def test_the_download_has_the_students_own_data_and_no_risk(student):
+    response = launched(student.pk).get("/my-data/download/")
+    file = response.json()
+    assert len(file["tables"]["records.record"]) == student.records.count() > 0
+    assert [note["text"] for note in file["tables"]["casework.note"]] == ["See you on Monday"]
+    planned = {row["course_id"] for row in file["tables"]["plans.plannedcourse"]}
+    assert {card["course"]["course_id"] for card in file["advice"]["chosen"]} <= planned != set()
+    for hidden in ("Trouble at home", "Seems tired", '"risk"', "flag", "pass_probability"):
+        assert hidden not in response.text
+
+
+def test_the_full_file_needs_a_release_and_is_frozen_then(student, admin_client):
+    client = launched(student.pk)
+    for _ in range(2):
+        client.post("/my-data/request/")
+    assert client.get("/my-data/full/").status_code == 404
+
+    action = {"action": "release", "_selected_action": [FileRequest.objects.get().pk]}
+    admin_client.post("/admin/privacy/filerequest/", action)
+    Note.objects.create(student=student, text="Written later")
+    response = client.get("/my-data/full/")
+    tables = response.json()["tables"]
+    assert tables["runs.studentrisk"][0]["risk"] == student.risks.get().risk
+    assert {note["text"] for note in tables["casework.note"]} == {"See you on Monday", "Trouble at home"}
+    assert "Seems tired" in response.text
+    assert "form_secret" not in response.text
+    assert launched(Student.objects.exclude(pk=student.pk).first().pk).get("/my-data/full/").status_code == 404
+
+    FileRequest.objects.update(released_at=timezone.now() - timedelta(days=31))
+    assert client.get("/my-data/full/").status_code == 404
+    retention.enforce()
+    assert FileRequest.objects.get().content == ""
+
+
+def test_opting_out_removes_the_risk_and_leaves_training_but_keeps_the_advice(student):
+    trained_on = published.card_of(published.current_run())["data"]["students"]
+    launched(student.pk).post("/my-data/choices/", {"no_estimates": "on", "no_training": "on"})
+    assert (student.risks.count(), student.risk_points.count()) == (0, 0)
+    run = publish()
+    assert not student.risks.exists()
+    assert len(published.advice_of(student.pk).courses)
+    assert run.card["data"]["students"] == trained_on - 1
+
+
+def test_the_page_in_a_browser(transactional_db, student, page_as):
+    page = page_as(student.pk)
+    page.goto("/my-data/")
+    page.get_by_label("Do not use my records").check()
+    page.get_by_role("button", name="Save my choices").click()
+    page.get_by_role("button", name="Ask for my full file").click()
+    expect(page.get_by_text("Staff have not released it yet")).to_be_visible()
+    expect(page.get_by_label("Do not use my records")).to_be_checked()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download my data").click()
+    assert student.pk in download.value.path().read_text()
+    assert_accessible(page, "your-data")
