@@ -16,7 +16,8 @@ ROLES = {
         ("view add change", "records.institution records.student"),
         ("view change", "people.person moodle.moodlecourse"),
         ("view add", "runs.run moodle.sync"),
-        (VIEW, "people.linkchange moodle.site"),
+        ("view delete", "records.appointment"),
+        (VIEW, "people.linkchange moodle.site records.advisor"),
     ],
     # Decides who advises whom, how advice is made, and which run is published.
     "advising lead": [

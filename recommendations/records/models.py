@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from django.db import models
+from django.db.models.functions import Lower
 from django.utils import timezone
 
 from recommendations.engine.scale import GradeScale
@@ -153,6 +154,10 @@ class Student(models.Model):
     # The student's own choices: no import undoes them.
     no_risk = models.BooleanField("opted out of risk scoring", default=False, db_default=False)
     no_training = models.BooleanField("opted out of training", default=False, db_default=False)
+
+    class Meta:
+        # Launches are matched by it.
+        indexes = [models.Index(Lower("username"), name="student_username_lower")]
 
     def __str__(self) -> str:
         return self.student_id

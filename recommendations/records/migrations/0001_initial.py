@@ -1,6 +1,7 @@
 import uuid
 
 import django.db.models.deletion
+import django.db.models.functions.text
 import django.utils.timezone
 from django.db import migrations, models
 
@@ -385,5 +386,9 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [models.UniqueConstraint(fields=("student", "course", "kind"), name="one_waiver")],
             },
+        ),
+        migrations.AddIndex(
+            model_name="student",
+            index=models.Index(django.db.models.functions.text.Lower("username"), name="student_username_lower"),
         ),
     ]
