@@ -28,7 +28,7 @@ class Feature(NamedTuple):
 # All weights are held to the usual ones equally firmly, so a feature is scaled down as far as its effect is doubtful.
 FEATURES = {
     "not_passed_lately": Feature("not_passed_lately", 0.7),
-    "passed_nothing": Feature("not_passed_lately", 0.7),
+    "passed_nothing": Feature("not_passed_lately", 0.7, centred=False),
     "not_passed_overall": Feature("passed_overall", 0.3),
     "shortfall": Feature("passed_overall", 0.7, centred=False),
     "absent_lately": Feature("absent_lately", 0.5),
@@ -36,7 +36,7 @@ FEATURES = {
     "first_courses": Feature("first_courses", 0.3, centred=False),
     "grades": Feature("grades", 0.3, centred=False),
     "stuck": Feature("stuck", 0.3),
-    "stuck_long": Feature("stuck", 0.3),
+    "stuck_long": Feature("stuck", 0.3, centred=False),
     "repeating": Feature("repeating", 0.2),
     "load": Feature("load", 0.3, centred=False),
     "courses_passed": Feature("courses_passed", 0),

@@ -16,7 +16,7 @@ from recommendations.engine.storage import State
 
 # A third reason is given only if it moves the log odds by this much.
 NOTABLE = 0.05
-# The other values are whole numbers.
+# The decimal places of a reason's values. The others are whole numbers.
 DIGITS = {"usual": 1, "average": 2, "usual_grade": 2, "credits": 1, "required": 1}
 
 

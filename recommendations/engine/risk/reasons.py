@@ -16,9 +16,12 @@ def sentence(
     ngettext: Callable[[str, str, int], str] = _ENGLISH.ngettext,
 ) -> str:
     """The reason as plain text."""
-    values = reason["values"]
-    fact = _wording(reason["code"], values.get("count", 0), values.get("of", 0), gettext, ngettext) % values
-    return gettext("In their favour: %(fact)s") % {"fact": fact} if values.get("effect", 0) < 0 else fact
+    code, values = reason["code"], reason["values"]
+    lowers = values.get("effect", 0) < 0
+    if code == "not_passed_lately" and (lowers or not values["count"]):
+        code, values = "passed_lately", {"count": values["of"] - values["count"], "of": values["of"]}
+    fact = _wording(code, values.get("count", 0), values.get("of", 0), gettext, ngettext) % values
+    return gettext("In their favour: %(fact)s") % {"fact": fact} if lowers else fact
 
 
 def reason_text(reasons: Iterable[Mapping[str, Any]]) -> str:
@@ -30,8 +33,12 @@ def _wording(
     code: str, count: int, of: int, gettext: Callable[[str], str], ngettext: Callable[[str, str, int], str]
 ) -> str:
     match code:
-        case "not_passed_lately" if not count:
-            return gettext("Passed every finished course of their latest term with results.")
+        case "passed_lately":
+            return ngettext(
+                "Passed %(count)d of %(of)d course in their latest term with results.",
+                "Passed %(count)d of %(of)d courses in their latest term with results.",
+                of,
+            )
         case "not_passed_lately":
             return ngettext(
                 "Did not pass %(count)d of %(of)d course in their latest term with results.",

@@ -104,7 +104,7 @@ class _Past:
     def examples(self, known: History) -> Examples:
         """With the labels that the records in `known` give."""
         fates = leaving.fates(known, leaving.progress(known))
-        # Where nobody records leavers, late ones look like graduates. Keeping only the stayers would teach that none leave.
+        # Unrecorded late leavers look like graduates. Keeping only the stayers would teach that nobody leaves late.
         told = (known.outcome == LEFT).sum() >= MIN_GROUP
         # Only stated starts show who in the first term was new.
         terms = known.past_terms[0 if known.truncated.any() else 1 : None if _is_short(known) else -2]

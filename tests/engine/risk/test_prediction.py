@@ -160,8 +160,8 @@ def test_every_factor_has_a_sentence_for_any_count(state, history):
 
 def test_sentences_go_through_the_given_translations():
     reason = {"code": "not_passed_lately", "values": {"count": 1, "of": 5, "effect": -0.1}}
-    assert sentence(reason) == "In their favour: Did not pass 1 of 5 courses in their latest term with results."
-    assert sentence(reason, lambda text: "+ %(fact)s", lambda one, many, n: f"%(count)d/{n}") == "+ 1/5"
+    assert sentence(reason) == "In their favour: Passed 4 of 5 courses in their latest term with results."
+    assert sentence(reason, lambda text: "+ %(fact)s", lambda one, many, n: f"%(count)d/{n}") == "+ 4/5"
 
 
 def test_leave_is_noted_and_its_silence_does_not_count(tables, rows):
@@ -217,3 +217,11 @@ def test_a_student_alone_gets_the_very_same_row(state, history, rows):
 def test_the_stored_model_names_no_student(tables, state):
     stored = dump(state)
     assert not any(student.encode() in stored for student in tables.students.student_id)
+
+
+def test_no_warning_sign_counts_in_a_students_favour(state, history):
+    x = matrix(factors(history, state["norms"], leaving.progress(history)))
+    scorer = Scorer(np.ones_like(state["weights"]), state["centres"], state["calibration"])
+    parts = pd.DataFrame(scorer.contributions(x, awaiting_results(history)), columns=list(FEATURES))
+    assert (parts[["passed_nothing", "stuck_long", "first_courses"]] >= 0).all(axis=None)
+    assert (state["weights"] * [feature.sign for feature in FEATURES.values()] >= 0).all()
