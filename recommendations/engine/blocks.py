@@ -76,8 +76,7 @@ def advise_block(models: Models, history: History, options: Options) -> Block:
         counting = (requirements.group[students, courses] > 0) | (requirements.group.max(axis=1, initial=0) == 0)[
             students
         ]
-        # Results go together: in a term in which a student passes anything, each chance is higher than it is overall.
-        worth = score * np.sqrt(np.nan_to_num(chance, nan=1)) * np.where(counting, 1, SURPLUS_WORTH)
+        worth = score * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
     in_set = _sets(standing, students, courses, worth, limits, scores.set_sizes)
 
     ids = history.students.ids.tolist()

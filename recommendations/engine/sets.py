@@ -9,6 +9,8 @@ from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
 
 # The files list this many courses per student, the set among them.
 LISTED = 20
+# Students pass about this many courses that the candidates' chances do not account for.
+UNFORESEEN = 1.0
 
 
 def choose_set(
@@ -57,7 +59,7 @@ def choose(
     chosen: list[int] = []
     for course in forced:
         chosen = _joined(standing, student, worth, chosen, course) or chosen
-    expected = sum(worth.values())
+    expected = sum(worth.values()) + UNFORESEEN
 
     def expected_f1(courses: list[int]) -> float:
         return 2 * sum(worth[course] for course in courses) / (len(courses) + expected) if courses else -1

@@ -28,7 +28,7 @@ STANDING = Standing(History.of(TABLES, "2023.2"))
 @pytest.mark.parametrize(
     ("worth", "limit", "choices", "expected"),
     [
-        # Expected F1 is 2·0.9/2.9 = .62 with one course, 2·1.7/3.9 = .87 with two, and 2·1.9/4.9 = .78 with three.
+        # Expected F1 is 2·0.9/3.9 = .46 with one course, 2·1.7/4.9 = .69 with two, and 2·1.9/5.9 = .64 with three.
         ({"A": 0.9, "B": 0.8, "SMALL": 0.2}, 30, {}, ["A", "B"]),
         ({"A": 0.0}, 30, {}, ["A"]),
         ({"A": 0.9, "B": 0.8, "SMALL": 0.7}, 11, {}, ["A", "SMALL"]),

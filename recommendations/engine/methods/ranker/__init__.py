@@ -16,8 +16,8 @@ from recommendations.engine.storage import State
 from recommendations.engine.vocabulary import MIN_GROUP
 
 TRAINING_TERMS = 4
-# The students of each training term.
-TRAINING_STUDENTS = 1_500
+# Of each term's students one in `SAMPLING` is an example, within these bounds. More brought no better advice.
+SAMPLING, FEWEST_STUDENTS, MOST_STUDENTS = 10, 800, 2_000
 FOLDS = 3
 
 
@@ -26,10 +26,11 @@ def fit(history: History, options: Options) -> State:
     past, likeness = Past(history, TRAINING_TERMS), texts.likeness(history.catalogue)
     terms, finished = past.terms[1:][-TRAINING_TERMS:], history.finished_terms.tolist()
     held_out = max((term for term in terms if term in finished), default=max(terms, default=-1))
+    students = int(np.clip(np.sum(history.last_term >= history.latest) // SAMPLING, FEWEST_STUDENTS, MOST_STUDENTS))
     found = {
         term: own
         for term in terms
-        if (own := examples(past, term, likeness, TRAINING_STUDENTS, history if term == held_out else None))
+        if (own := examples(past, term, likeness, students, history if term == held_out else None))
     }
     if held_out not in found or len(found[held_out].taken) < 2 * MIN_GROUP or not _teaches(found[held_out].took):
         message = "The records are too few to learn and test course choice, so courses are ranked by popularity."

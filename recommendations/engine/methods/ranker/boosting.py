@@ -1,5 +1,7 @@
 """Gradient-boosted trees for the chance that a student takes a candidate course."""
 
+from typing import Any
+
 import numpy as np
 import xgboost
 
@@ -15,6 +17,7 @@ SETTINGS = {
     "reg_lambda": 5,
 }
 ROUNDS = 130
+BINNING_ROWS = 8_000
 # These are chances themselves, and have seen one term more than any example has: they share in the result.
 BLEND = {"ridge": 0.15, "follows": 0.15}
 # More of these never makes a course less likely. That keeps trees sensible where the history is short.
@@ -35,21 +38,22 @@ RISING = {
 }
 FALLING = {"place", "offered_in_vain"}
 # With more examples than this, most of the unlikely courses that were not taken are left out, and the rest weigh more.
-THIN_ABOVE, LIKELY_PLACES, THINNING = 60_000, 12, 4
+THIN_ABOVE, LIKELY_PLACES, THINNING = 60_000, 12, 6
 
 
 def train(features: np.ndarray, took: np.ndarray, names: list[str]) -> xgboost.Booster:
     # Ordered by content, so that neither ids nor the order of rows reach the trees.
     mixers = np.random.default_rng(0).integers(0, 2**31, len(names), np.uint32) * 2 + 1
-    lot = (np.nan_to_num(features, nan=-1).view(np.uint32) >> 9) @ mixers
+    lot = ((np.fmax(features, -99).view(np.uint32) >> 9) * mixers).sum(axis=1, dtype=np.uint32)
     order, weight = np.lexsort((took, lot)), np.ones(len(took), np.float32)
     if len(took) > THIN_ABOVE:
         unlikely = ~took & (features[:, names.index("place")] >= LIKELY_PLACES)
         weight[unlikely] = THINNING * ((lot[unlikely] >> 16) % THINNING == 0)
         order = order[weight[order] > 0]
-    data = xgboost.QuantileDMatrix(
-        features[order], took[order], weight=weight[order], max_bin=SETTINGS["max_bin"], nthread=1
-    )
+    # The bins come from a sample: finding them among all weighted rows takes as long as growing the trees.
+    binning: dict[str, Any] = {"max_bin": SETTINGS["max_bin"], "nthread": 1}
+    bins = xgboost.QuantileDMatrix(features[order[:: len(order) // BINNING_ROWS + 1]], **binning)
+    data = xgboost.QuantileDMatrix(features[order], took[order], weight=weight[order], ref=bins, **binning)
     constraints = tuple((name in RISING) - (name in FALLING) for name in names)
     return xgboost.train(SETTINGS | {"monotone_constraints": constraints}, data, ROUNDS)
 

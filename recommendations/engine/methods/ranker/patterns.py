@@ -59,9 +59,7 @@ class Past:
         earlier = [t for t in reversed(self.terms) if t < term][:TERMS]
         visits = [self._visits_in(t) for t in earlier]
         found = {
-            str(programme): pools.fit(
-                courses, self.history.catalogue.department, [own.get(programme) for own in visits]
-            )
+            str(programme): pools.fit(courses, [own.get(programme) for own in visits])
             for programme, courses in self._courses.items()
         }
         return {"pools": {key: pool for key, pool in found.items() if pool}, **self._counts(term, earlier)}

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import linalg
 
 from recommendations.engine.eligibility import Standing
-from recommendations.engine.papers import hybrid
 from recommendations.engine.rows import IN_PROGRESS
 from recommendations.engine.storage import State
 
@@ -21,7 +20,7 @@ RECENCY = (8, 6, 4, 3, 2, 2)
 NEAREST = (10, 50)
 FEATURES = (
     *("ridge", "follows", "follows_most", "uptake", "uptake_latest", "uptake_semester", "eligible_semester"),
-    *("near_share", "near_uptake", "wide_share", "wide_uptake", "near_distance", "interest"),
+    *("near_share", "near_uptake", "wide_share", "wide_uptake", "near_distance"),
 )
 
 
@@ -53,7 +52,7 @@ class Inputs:
         return np.hstack([marks & 1 > 0, marks & 2 > 0, marks & 4 > 0, semester])
 
 
-def fit(courses: np.ndarray, department: np.ndarray, terms: list[Visits | None]) -> State | None:
+def fit(courses: np.ndarray, terms: list[Visits | None]) -> State | None:
     """One programme's pool, from its visits in each term, the latest first."""
     ages = [age for age, visits in enumerate(terms) if visits]
     if not ages:
@@ -79,7 +78,6 @@ def fit(courses: np.ndarray, department: np.ndarray, terms: list[Visits | None])
     size = len(courses)
     return {
         "courses": courses,
-        "departments": np.unique(department[courses], return_inverse=True)[1],
         "age": age,
         "visits": [np.packbits(table, axis=1) for table in (before, eligible | took, took)],
         "ridge": _fixed(ridge),
@@ -133,17 +131,7 @@ def _neighbours(pool: State, x: np.ndarray) -> list[np.ndarray]:
         taken, offered = sums[:, :size], sums[:, size:-1]
         found += [taken / sums[:, -1:], (taken + RECENCY[0] * _real(pool["uptake"])) / (offered + RECENCY[0])]
     reach = nearest[:, min(NEAREST[0], len(before)) - 1] + x.sum(axis=1)
-    return [*found, reach[:, None], _interest(pool, x[:, :size], np.maximum(before[:, :size], took))]
-
-
-def _interest(pool: State, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    """Ma's interest score over the pool's latest term: what those who spread alike over departments have taken."""
-    theirs = theirs[pool["age"] == pool["age"].min()]
-    departments = np.eye(pool["departments"].max(initial=0) + 1, dtype=np.float32)[pool["departments"]]
-    similarity = hybrid.cosine(ours @ departments, theirs @ departments)
-    count = min(hybrid.NEIGHBOURS, len(theirs))
-    alike = (similarity >= np.partition(similarity, -count, axis=1)[:, -count, None]).astype(np.float32)
-    return alike @ theirs / alike.sum(axis=1, keepdims=True)
+    return [*found, reach[:, None]]
 
 
 def _fixed(values: np.ndarray) -> np.ndarray:
