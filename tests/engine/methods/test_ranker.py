@@ -63,7 +63,7 @@ def test_a_brand_new_required_course_is_recommended(special):
 
 
 def test_a_ranker_that_fails_its_check_gives_way_to_popularity(monkeypatch):
-    monkeypatch.setattr(boosting, "chances", lambda booster, features, names: np.zeros(len(features), np.float32))
+    monkeypatch.setattr(boosting, "chances", lambda model, features, names: np.zeros(len(features), np.float32))
     advice = advise(TABLES, options=OPTIONS)
     assert advice.card["method_used"] == "popular"
     assert any("did not beat popularity" in message for message in advice.messages)

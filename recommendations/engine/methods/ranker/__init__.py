@@ -56,7 +56,7 @@ def fit(history: History, options: Options) -> State:
         )
         return _fallback(history, options, card, messages)
     return {
-        "booster": _trained(list(found.values())).save_raw("ubj"),
+        "model": _trained(list(found.values())),
         "patterns": past.patterns(history.now),
         "likeness": likeness,
         "card": {"used": "ranker", **card},
@@ -67,10 +67,8 @@ def fit(history: History, options: Options) -> State:
 def score(state: State, standing: Standing, options: Options) -> Scores:
     if "popular" in state:
         return popular.score(state["popular"], standing, options)
-    if "loaded" not in state:
-        state["loaded"] = boosting.load(state["booster"])
     found = candidates(state["patterns"], state["likeness"], standing)
-    chances = boosting.chances(state["loaded"], found.features, found.names)
+    chances = boosting.chances(state["model"], found.features, found.names)
     # Other courses come after every candidate.
     least = np.full(len(standing.history), 0.01, np.float32)
     np.minimum.at(least, found.students, chances)
@@ -87,7 +85,7 @@ def _teaches(took: np.ndarray) -> bool:
     return bool(min(took.sum(), (~took).sum()) >= MIN_GROUP)
 
 
-def _trained(terms: list[Examples]) -> Any:
+def _trained(terms: list[Examples]) -> State:
     return boosting.train(
         np.vstack([t.features for t in terms]), np.concatenate([t.took for t in terms]), terms[0].names
     )
@@ -103,8 +101,8 @@ def _check(earlier: list[Examples], held_out: Examples) -> dict[str, Any]:
         folds = (held_out.lot * 2**20).astype(int)[held_out.students] % FOLDS
         for fold in range(FOLDS):
             if _teaches(held_out.took[learn := folds != fold]):
-                booster = boosting.train(held_out.features[learn], held_out.took[learn], held_out.names)
-                chances[~learn] = boosting.chances(booster, held_out.features[~learn], held_out.names)
+                model = boosting.train(held_out.features[learn], held_out.took[learn], held_out.names)
+                chances[~learn] = boosting.chances(model, held_out.features[~learn], held_out.names)
     return {
         "by": "term" if by_term else "students",
         "students": len(held_out.taken),

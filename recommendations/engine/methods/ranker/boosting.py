@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 import xgboost
 
+from recommendations.engine.methods.ranker.features import REQUIRED
+from recommendations.engine.storage import State
+
 SETTINGS = {
     "objective": "binary:logistic",
     # One thread, so that the trees are the same on every machine. Runs are parallel over parts and blocks instead.
@@ -18,6 +21,7 @@ SETTINGS = {
 }
 ROUNDS = 130
 BINNING_ROWS = 8_000
+PLAN_PLACES = 5
 # These are chances themselves, and have seen one term more than any example has: they share in the result.
 BLEND = {"ridge": 0.15, "follows": 0.15}
 # More of these never makes a course less likely. That keeps trees sensible where the history is short.
@@ -41,7 +45,7 @@ FALLING = {"place", "offered_in_vain"}
 THIN_ABOVE, LIKELY_PLACES, THINNING = 60_000, 12, 6
 
 
-def train(features: np.ndarray, took: np.ndarray, names: list[str]) -> xgboost.Booster:
+def train(features: np.ndarray, took: np.ndarray, names: list[str]) -> State:
     # Ordered by content, so that neither ids nor the order of rows reach the trees.
     mixers = np.random.default_rng(0).integers(0, 2**31, len(names), np.uint32) * 2 + 1
     lot = ((np.fmax(features, -99).view(np.uint32) >> 9) * mixers).sum(axis=1, dtype=np.uint32)
@@ -55,17 +59,30 @@ def train(features: np.ndarray, took: np.ndarray, names: list[str]) -> xgboost.B
     bins = xgboost.QuantileDMatrix(features[order[:: len(order) // BINNING_ROWS + 1]], **binning)
     data = xgboost.QuantileDMatrix(features[order], took[order], weight=weight[order], ref=bins, **binning)
     constraints = tuple((name in RISING) - (name in FALLING) for name in names)
-    return xgboost.train(SETTINGS | {"monotone_constraints": constraints}, data, ROUNDS)
+    booster = xgboost.train(SETTINGS | {"monotone_constraints": constraints}, data, ROUNDS)
+    place = _plan_place(features, names)
+    uptake = np.bincount(place, took, PLAN_PLACES) / (np.bincount(place, minlength=PLAN_PLACES) + 5)
+    uptake[0] = 0
+    return {"trees": booster.save_raw("ubj"), "plan_uptake": uptake.astype(np.float32)}
 
 
-def load(data: bytes) -> xgboost.Booster:
-    return xgboost.Booster({"nthread": 1}, model_file=bytearray(data))
-
-
-def chances(booster: xgboost.Booster, features: np.ndarray, names: list[str]) -> np.ndarray:
-    trees = booster.inplace_predict(features) if len(features) else np.zeros(0, np.float32)
+def chances(model: State, features: np.ndarray, names: list[str]) -> np.ndarray:
+    if not len(features):
+        return np.zeros(0, np.float32)
+    if "booster" not in model:
+        model["booster"] = xgboost.Booster({"nthread": 1}, model_file=bytearray(model["trees"]))
+    trees = model["booster"].inplace_predict(features)
     mixed = (1 - sum(BLEND.values())) * trees
     for name, weight in BLEND.items():
         own = features[:, names.index(name)]
         mixed += weight * np.where(np.isnan(own), trees, own.clip(0, 1))
+    # Trees rarely meet a new course in a study plan. It is as likely as others in the same place of the plan have been.
+    new = np.flatnonzero(np.isnan(features[:, names.index("usual_semester")]))
+    mixed[new] = np.maximum(mixed[new], model["plan_uptake"][_plan_place(features[new], names)])
     return mixed
+
+
+def _plan_place(features: np.ndarray, names: list[str]) -> np.ndarray:
+    """0 for a course that is not due, else 1 to 4 by whether it is overdue and whether it is required."""
+    late, need, tried = (features[:, names.index(name)] for name in ("plan_late", "need", "tried_ago"))
+    return np.where((late >= 0) & np.isnan(tried), 1 + (late > 0) + 2 * (need == REQUIRED), 0)

@@ -13,6 +13,8 @@ from recommendations.engine.rows import IN_PROGRESS, WITHDRAWN
 from recommendations.engine.storage import State
 
 CANDIDATES = 60
+# The feature `need` counts up: in the curriculum, towards an open requirement, required.
+REQUIRED = 3
 Columns = dict[str, np.ndarray]
 
 
@@ -208,6 +210,6 @@ def _rivalry(columns: Columns, students: np.ndarray, count: int) -> Columns:
         "place": places(students)[opens][np.cumsum(opens) - 1],
         "of_best": prior / (prior[firsts(students)][np.cumsum(firsts(students)) - 1] + 1e-6),
         "of_all": uptake / (np.bincount(students, uptake, count)[students] + 0.1),
-        "required_open": np.bincount(students, columns["need"] == 3, count)[students],
+        "required_open": np.bincount(students, columns["need"] == REQUIRED, count)[students],
         "retakes_open": np.bincount(students, ~np.isnan(columns["tried_ago"]), count)[students],
     }
