@@ -3,7 +3,6 @@
 import json
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from recommendations.demo.moodle.platform import User
@@ -71,8 +70,6 @@ def test_a_student_and_an_advisor_each_see_their_part(installation, new_page):
     assert [student.status(f"/advising/{rest}") for rest in ("", f"students/{own}/", f"students/{mate}/")] == [404] * 3
     assert [advisor.status(f"/advising/students/{pk}/") for pk in (own, mate, other)] == [200, 200, 404]
 
-    if student.status("/api/v1/me/") == 404:
-        pytest.skip("The pages passed, but the API is not mounted")
     assert student.json("/api/v1/me/").items() >= {"student_id": own, "is_advisor": False}.items()
     assert advisor.json("/api/v1/me/").items() >= {"student_id": None, "is_advisor": True}.items()
     for path in ("", f"{own}/", f"{own}/advice/"):
