@@ -43,7 +43,7 @@ def main() -> None:
 
 def measure(visits: int) -> None:
     """Runs inside the installation."""
-    from django.db import connection
+    from django.db import connection, reset_queries
     from django.test.utils import CaptureQueriesContext
 
     from recommendations.advising.guidance.lookup import search
@@ -73,6 +73,8 @@ def measure(visits: int) -> None:
             "My advisor": (client.get, "advisor/", {}),
         }
         for name, (send, path, data) in requests.items():
+            # The log is bounded, and a full one counts nothing.
+            reset_queries()
             with CaptureQueriesContext(connection) as queries:
                 started, cpu = time.perf_counter(), time.process_time()
                 status = send(f"/advice/{path}", data).status_code
