@@ -14,7 +14,6 @@ from django.views.decorators.http import require_http_methods
 
 from recommendations.advising.audit import log
 from recommendations.advising.casework.inputs import Conflict
-from recommendations.advising.guidance.inputs import MAX_TEXT
 from recommendations.advising.people.access import Viewer
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
@@ -54,7 +53,8 @@ class Form(forms.Form):
 
 
 def text_field(label: Any, rows: int = 4, **options: Any) -> forms.CharField:
-    return forms.CharField(label=label, widget=forms.Textarea({"rows": rows, "maxlength": MAX_TEXT}), **options)
+    """It has no `maxlength`, with which a browser would cut pasted text without a word."""
+    return forms.CharField(label=label, widget=forms.Textarea({"rows": rows}), **options)
 
 
 def date_field(label: Any, **options: Any) -> forms.DateField:

@@ -1,15 +1,19 @@
 """Keeps flags and hand-overs up to date. What a command changes is followed at once, with or without a worker."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
+from django.utils import timezone
 
 from recommendations.advising.casework.caseload import handing_over
 from recommendations.advising.casework.flags import from_moodle, from_risk
-from recommendations.advising.casework.models import Basis, Survey
+from recommendations.advising.casework.models import Assignment, Basis, Survey
+from recommendations.advising.people.models import Person
+from recommendations.engine.errors import InputError
 from recommendations.jobs import running
 from recommendations.records.changes import records_changed
 from recommendations.records.models import Appointment
@@ -28,15 +32,15 @@ def survey_everyone(here: bool) -> None:
 
 @receiver(records_changed)
 def after_records_changed(students: Collection[str] | None, catalogue: bool, source: str, **details: Any) -> None:
-    # One student's edit comes from a page, and leaves the check of every advisor to the periodic task.
-    if source != "edit" or students is None:
-        handing_over.tidy()
+    few_changed = students is not None and len(students) <= FEW
+    handing_over.tidy(handing_over.involved_with(students or ()) if few_changed and source == "edit" else None)
     size = Basis.objects.values_list("student_count", flat=True).first() or 0
-    few = FEW if source == "edit" else min(FEW, SMALL_SHARE * size)
-    if size and students is not None and not catalogue and len(students) <= few:
+    if size and few_changed and not catalogue and (source == "edit" or len(students or ()) <= SMALL_SHARE * size):
         from recommendations.advising.casework.survey.surveying import survey
 
-        survey(students)
+        # The change is stored whatever happens here, and the next survey of everyone reports a broken catalogue.
+        with suppress(InputError):
+            survey(students)
     else:
         # An edit comes from a page, which must not wait for a pass over everyone.
         survey_everyone(here=source != "edit")
@@ -59,3 +63,11 @@ def while_publishing(run: Run, students: Collection[str] | None, **details: Any)
 def after_appointment_changed(instance: Appointment, created: bool = False, raw: bool = False, **details: Any) -> None:
     if not created and not raw:
         handing_over.tidy_after(instance)
+
+
+@receiver(post_save, sender=Person)
+def after_launch(instance: Person, raw: bool, **details: Any) -> None:
+    """So that lent access ends on its date even where no scheduler runs."""
+    overdue = Assignment.objects.filter(until__lt=timezone.localdate())
+    if not raw and instance.advisor_id and overdue.filter(advisor=instance.advisor_id).exists():
+        transaction.on_commit(lambda: handing_over.tidy([]))

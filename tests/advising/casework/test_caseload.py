@@ -153,7 +153,7 @@ def test_lent_access_does_not_outlive_its_purpose(ada, artist, ending, committed
     with committed():
         if ending == "date":
             Assignment.objects.update(until=days_ahead(-1))
-            handing_over.tidy()
+            artist.person.save()
         elif ending == "taken back":
             assign(ada, ["S01"], None)
         elif ending == "lender leaves":

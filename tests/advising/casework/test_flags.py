@@ -62,7 +62,6 @@ def test_a_withdrawal_and_its_reversal_need_only_imports(ada, import_table, rais
     if raised == "by hand":
         raise_flag(ada, "S01", "Missed two meetings")
     elif raised == "by the model":
-        Settings.objects.update(run_after_changes=False)
         publish_risks({"S01": 0.6})
     else:
         rows = (f"S01,{term},C3A,2" for term in ("2025.1", "2025.2"))
@@ -75,6 +74,13 @@ def test_a_withdrawal_and_its_reversal_need_only_imports(ada, import_table, rais
     assert queued(ada) == ["S01"]
     assert (Flag.objects.get(), Note.objects.get().flag) == (flag, flag)
     assert history(flag) == ["raised", "open", "lapsed", "returned"]
+
+
+@pytest.mark.parametrize("term", ["", "2026.2"])
+def test_a_withdrawal_counts_at_once_however_it_is_dated(ada, import_table, term):
+    raise_flag(ada, "S01", "Call")
+    import_table("students", "student_id,outcome,outcome_term", f"S01,left,{term}")
+    assert queued(ada) == []
 
 
 def test_a_flag_raised_for_someone_who_has_left_stays(ada, import_table):

@@ -67,7 +67,7 @@ def assign(viewer: Viewer, student_ids: Collection[str], advisor_id: int | None,
 def tidy(advisors: Collection[int] | None = None) -> None:
     """End the loans that have had their time, and free the work of whoever can no longer see its student.
 
-    Work that nobody owns is in the queue of all of the student's advisors. `advisors` limits the check to those.
+    Work that nobody owns is in the queue of all of the student's advisors. `advisors` limits the check of scopes.
     """
     ended = _loans().filter(Q(until__lt=timezone.localdate()) | Q(lender=None) | ~Q(advisor__in=colleagues()))
     over = list(ended.values_list("appointment", flat=True))
@@ -80,6 +80,13 @@ def tidy(advisors: Collection[int] | None = None) -> None:
     for work in (Flag.objects.all(), Note.objects.to_follow_up()):
         for advisor in _some(Advisor.objects.filter(pk__in=work.values_list("owner", flat=True)), advisors):
             work.filter(owner=advisor).exclude(student__in=students_of(advisor)).update(owner=None)
+
+
+def involved_with(student_ids: Collection[str]) -> set[int]:
+    """The advisors who own work about these students, or have lent one of them."""
+    holders = ((Assignment, "advisor"), (Assignment, "lender"), (Flag, "owner"), (Note, "owner"))
+    lists = (model.objects.filter(student__in=student_ids).values_list(field, flat=True) for model, field in holders)
+    return {advisor for advisors in lists for advisor in advisors if advisor}
 
 
 def tidy_after(appointment: Appointment) -> None:

@@ -17,7 +17,7 @@ from recommendations.advising.casework.models import Basis, Flag, Note, SavedVie
 from recommendations.advising.people.access import Viewer, advised_by
 from recommendations.advising.plans.progress import earned_credits
 from recommendations.engine.errors import InputError
-from recommendations.records.models import Student
+from recommendations.records.models import Appointment, Student, Term
 from recommendations.runs.published import current_run, risks
 
 MOST_VIEWS = 20
@@ -30,7 +30,7 @@ CHOICES: dict[str, dict[str, Any]] = {
         "all": gettext_lazy("All"),
     },
     "flag": {
-        "": gettext_lazy("With or without"),
+        "": gettext_lazy("All"),
         "any": gettext_lazy("Any flag"),
         "none": gettext_lazy("No flag"),
         "follow_up": gettext_lazy("Follow-up due"),
@@ -38,7 +38,7 @@ CHOICES: dict[str, dict[str, Any]] = {
         **{kind.value: kind.label for kind in Flag.Kind},
     },
     "assigned": {
-        "": gettext_lazy("Anyone or nobody"),
+        "": gettext_lazy("All"),
         "me": gettext_lazy("Me"),
         "others": gettext_lazy("A colleague"),
         "nobody": gettext_lazy("Nobody"),
@@ -142,9 +142,10 @@ def rows_of(student_ids: list[str]) -> list[dict[str, Any]]:
 
 
 def groups_of(viewer: Viewer) -> tuple[list[str], list[str]]:
-    """The programmes and the cohorts of the viewer's own students."""
-    pairs = list(advised_by(viewer).values_list("summary__programme", "summary__cohort").distinct())
-    return sorted({pair[0] for pair in pairs if pair[0]}), sorted({pair[1] for pair in pairs if pair[1]})
+    """What to offer as programmes and cohorts, from the appointments and the terms: a scan of the scope would be slow."""
+    pairs = Appointment.objects.filter(advisor=viewer.advisor).values_list("programme", "student__summary__programme")
+    terms = Term.objects.order_by(F("starts_on").desc(nulls_first=True), "-name").values_list("name", flat=True)
+    return sorted({name for pair in pairs.distinct() for name in pair if name}), list(terms)
 
 
 def save_view(viewer: Viewer, name: str, filters: Filters) -> SavedView:

@@ -50,6 +50,7 @@ def caseload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         page=page,
         rows=rows,
         has_risk=any(row["risk"] is not None for row in rows),
+        has_advisors=any(row["advisor"] is not None for row in rows),
         filters=filters,
         query=urlencode(filters.given()),
         choices=listing.CHOICES,

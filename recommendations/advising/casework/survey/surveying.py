@@ -21,7 +21,7 @@ from recommendations.advising.casework.survey.figures import programme_figures
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.eligibility import Standing
 from recommendations.engine.history import History
-from recommendations.engine.rows import ON_LEAVE
+from recommendations.engine.rows import LEFT, ON_LEAVE
 from recommendations.engine.tables import Tables
 from recommendations.engine.vocabulary import Status
 from recommendations.records import stored
@@ -72,8 +72,11 @@ class _Pass:
         self.credits = np.zeros(len(history))
         self.findings: list[Finding] = []
         self.stuck: Counter[tuple[int, int]] = Counter()
+        # The engine counts a withdrawal only once its term is past. An advisor's queue follows it at once.
+        stated = history.students
+        self.current = history.current & ~((stated.outcome == LEFT) & (stated.outcome_term >= history.last_term))
         for current in (True, False):
-            for block in self._blocks(history.current == current):
+            for block in self._blocks(self.current == current):
                 standing = Standing(history.select(block))
                 self.credits[block] = standing.credits
                 if current:
@@ -127,7 +130,7 @@ class _Pass:
         terms = np.array([*history.calendar.names, ""], object)
         columns = (
             history.students.ids,
-            history.current,
+            self.current,
             history.outcome == ON_LEAVE,
             np.array(history.catalogue.programmes, object)[history.programme],
             terms[history.entered.clip(max=len(terms) - 1)],

@@ -1,0 +1,125 @@
+"""Times the advisors' pages, the survey of the records and an export, on a synthetic university.
+
+python -m benchmarks.advisor_pages [--students N] [--requests N]. It uses a scratch database on TEST_DATABASE_URL, or
+else SQLite. Times are the server's, database included and with no network. One advisor is appointed for every
+programme, which is the worst case, and one for 400 students.
+"""
+
+import argparse
+import io
+import os
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import django
+
+from tests.support.installation import scratch_database
+
+PAGES = {
+    "queue": "/advising/",
+    "caseload": "/advising/students/",
+    "filtered caseload": "/advising/students/?flag=any&assigned=nobody&sort=risk",
+    "search": "/advising/students/?q=ann",
+    "programme": "/advising/programme/",
+}
+
+
+def timed(name: str, work: Callable[[], object]) -> None:
+    start, cpu = time.perf_counter(), time.process_time()
+    work()
+    print(f"{name}: {time.perf_counter() - start:.1f} s, {time.process_time() - cpu:.1f} s of it CPU here", flush=True)
+
+
+def load(students: int) -> None:
+    from django.conf import settings
+    from django.core.management import call_command
+    from django.db import connection
+
+    from recommendations.demo.synthetic import simulate, write_folder
+    from tests.support.runs import publish
+
+    call_command("migrate", verbosity=0)
+    write_folder(simulate(students, seed=1), folder := settings.HOME / "records")
+    call_command("import_records", str(folder), stdout=io.StringIO(), stderr=io.StringIO())
+    publish(method="popular")
+    connection.cursor().execute("ANALYZE")
+
+
+def time_page(name: str, client: object, paths: list[str]) -> None:
+    from django.db import connection
+
+    seconds, queries = [], []
+
+    def count(execute: Callable, *query: object) -> object:
+        queries[-1] += 1
+        return execute(*query)
+
+    client.get(paths[0])
+    for path in paths:
+        queries.append(0)
+        start = time.perf_counter()
+        with connection.execute_wrapper(count):
+            assert client.get(path).status_code == 200
+        seconds.append(time.perf_counter() - start)
+    median, slow = (1000 * statistics.quantiles(seconds, n=20)[place] for place in (9, 18))
+    print(
+        f"  {name}: median {median:.0f} ms, 95th percentile {slow:.0f} ms, at most {max(queries)} queries", flush=True
+    )
+
+
+def measure(requests: int) -> None:
+    from recommendations.advising.casework.flags import from_risk
+    from recommendations.advising.casework.models import Flag, Summary
+    from recommendations.advising.casework.pages import student_url
+    from recommendations.advising.casework.survey.surveying import survey
+    from recommendations.records.models import Appointment
+    from tests.support.people import appoint, launched
+
+    current = list(Summary.objects.filter(current=True).order_by("pk").values_list("pk", flat=True))
+    print(f"Synthetic: {Summary.objects.count():,} students, {len(current):,} current, {Flag.objects.count():,} flags")
+    timed("Survey of everyone", survey)
+    timed("Survey of one student", lambda: survey(current[:1]))
+    timed("Risk flags of a run", from_risk.refresh)
+    first, *programmes = Summary.objects.exclude(programme="").values_list("programme", flat=True).distinct()
+    own = random.Random(0).sample(current, min(400, len(current)))
+    dean, advisor = appoint("Dean", programme=first), appoint("Advisor", student_id=own[0])
+    Appointment.objects.bulk_create(Appointment(advisor=dean, programme=name) for name in programmes)
+    Appointment.objects.bulk_create(Appointment(advisor=advisor, student_id=pk) for pk in own[1:])
+    for title, appointed in (("An advisor of everyone", dean), (f"An advisor of {len(own)} students", advisor)):
+        print(title)
+        client = launched(advisor=appointed, SERVER_NAME="localhost")
+        for name, path in PAGES.items():
+            if name != "programme" or appointed == dean:
+                time_page(name, client, [path] * requests)
+        time_page("student", client, [student_url(pk) for pk in own[:requests]])
+        for ending in ("csv", "xlsx"):
+            path = f"/advising/export/{ending}/?status=all"
+            timed(f"  export as {ending}", lambda client=client, path=path: client.get(path))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, default=30_000)
+    parser.add_argument("--requests", type=int, default=60)
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        server = os.environ.get("TEST_DATABASE_URL")
+        os.environ.update(
+            DJANGO_SETTINGS_MODULE="courserec_site.settings",
+            COURSEREC_HOME=stack.enter_context(tempfile.TemporaryDirectory()),
+            DATABASE_URL=stack.enter_context(scratch_database(server)) if server else "",
+            REDIS_URL="",
+            PUBLIC_URL="",
+            LOG_LEVEL="WARNING",
+        )
+        django.setup()
+        load(options.students)
+        measure(options.requests)
+
+
+if __name__ == "__main__":
+    main()
