@@ -6,6 +6,7 @@ programme, which is the worst case, and one for 400 students.
 """
 
 import argparse
+import gc
 import io
 import os
 import random
@@ -14,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 
 import django
 
@@ -46,7 +48,27 @@ def load(students: int) -> None:
     write_folder(simulate(students, seed=1), folder := settings.HOME / "records")
     call_command("import_records", str(folder), stdout=io.StringIO(), stderr=io.StringIO())
     publish(method="popular")
+    add_activity()
     connection.cursor().execute("ANALYZE")
+
+
+def add_activity() -> None:
+    """Moodle's view of every course in progress: about one in twenty is idle, and as many are short of a pass."""
+    from recommendations.records.models import Record
+    from recommendations.records.moodle.models import Activity
+
+    chance, now = random.Random(0), datetime.now(UTC)
+    activity = [
+        Activity(
+            **row,
+            last_access=now - timedelta(chance.expovariate(1 / 4.5)),
+            running_total=chance.gauss(70, 12),
+            course_started_at=now - timedelta(60),
+            synced_at=now,
+        )
+        for row in Record.objects.filter(status="in_progress").values("student_id", "course_id", "term_id")
+    ]
+    Activity.objects.bulk_create(activity, 2000)
 
 
 def time_page(name: str, client: object, paths: list[str]) -> None:
@@ -59,6 +81,8 @@ def time_page(name: str, client: object, paths: list[str]) -> None:
         return execute(*query)
 
     client.get(paths[0])
+    # As the web server does once it has loaded its libraries.
+    gc.freeze()
     for path in paths:
         queries.append(0)
         start = time.perf_counter()
@@ -79,9 +103,9 @@ def measure(requests: int) -> None:
     from recommendations.records.models import Appointment
     from tests.support.people import appoint, launched
 
+    timed("Survey of everyone, with new Moodle activity", survey)
     current = list(Summary.objects.filter(current=True).order_by("pk").values_list("pk", flat=True))
     print(f"Synthetic: {Summary.objects.count():,} students, {len(current):,} current, {Flag.objects.count():,} flags")
-    timed("Survey of everyone", survey)
     timed("Survey of one student", lambda: survey(current[:1]))
     timed("Risk flags of a run", from_risk.refresh)
     first, *programmes = Summary.objects.exclude(programme="").values_list("programme", flat=True).distinct()

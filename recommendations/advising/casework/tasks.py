@@ -19,9 +19,8 @@ def end_hand_overs() -> None:
 def follow_the_clock() -> None:
     """Moodle's data turns stale by itself, and small changes add up to a change in what the rules compare with."""
     from_moodle.refresh()
-    day_ago = timezone.now() - timedelta(days=1)
-    if not Survey.objects.filter(created_at__gt=day_ago).exists():
-        Survey.objects.exclude(state__in=Survey.ACTIVE).delete()
+    Survey.objects.filter(finished_at__lt=timezone.now() - timedelta(days=30)).delete()
+    if not Survey.objects.filter(created_at__gt=timezone.now() - timedelta(days=1)).exists():
         survey_everyone(here=False)
 
 

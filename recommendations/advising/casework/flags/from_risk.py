@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db import connection
 from django.db.models import DateField, Exists, F, IntegerField, OuterRef, Subquery, Value
-from django.db.models.functions import Cast, Floor
+from django.db.models.functions import Cast, Floor, Greatest, Least
 from django.utils import timezone
 
 from recommendations.advising.casework.flags.reconciling import Finding, among, departed, one_at_a_time, reconcile
@@ -17,7 +17,8 @@ LEAST_MOVE = 2
 
 
 def percent(risk: float) -> int:
-    return int(risk * 100 + 0.5)
+    """Never 0 or 100, which would read as a certainty."""
+    return min(max(int(risk * 100 + 0.5), 1), 99)
 
 
 @one_at_a_time()
@@ -52,7 +53,7 @@ def note_points(run: Run, students: Collection[str] | None = None) -> None:
     )
     rows = (
         among(risks(), students)
-        .annotate(figure=Cast(Floor(F("risk") * 100 + 0.5), IntegerField()))
+        .annotate(figure=Least(Greatest(Cast(Floor(F("risk") * 100 + 0.5), IntegerField()), 1), 99))
         .filter(~Exists(unmoved))
         .values_list("student", "programme", "figure", Value(run.term), Value(timezone.localdate(), DateField()))
     )

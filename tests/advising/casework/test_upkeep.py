@@ -1,0 +1,72 @@
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+from django.utils import timezone, translation
+
+from recommendations.advising.audit.log import entries_about
+from recommendations.advising.casework import tasks
+from recommendations.advising.casework.caseload.handing_over import assign
+from recommendations.advising.casework.flags.actions import raise_flag
+from recommendations.advising.casework.flags.reasons import sentence
+from recommendations.advising.casework.models import Flag, Mail, Summary, Survey, Template
+from recommendations.advising.casework.notes.actions import add_note
+from recommendations.advising.casework.survey import surveying
+from recommendations.records.models import Student
+from recommendations.records.moodle.models import Activity
+from tests.support.staff import member_of
+
+
+def test_a_flag_lapses_when_its_data_turns_stale(university, committed):
+    Activity.objects.create(
+        student_id="S01", course_id="C3A", term_id="2026.1", running_total=1, synced_at=timezone.now()
+    )
+    with committed():
+        tasks.follow_the_clock()
+    assert Flag.objects.live().count() == 1
+    Activity.objects.update(synced_at=F("synced_at") - timedelta(5))
+    tasks.follow_the_clock()
+    assert (Flag.objects.live().count(), Survey.objects.get().state) == (0, "done")
+
+
+def test_a_slow_survey_does_not_overwrite_a_newer_one(university, monkeypatch):
+    read = surveying._everyone
+
+    def overtaken():
+        monkeypatch.undo()
+        found = read()
+        Student.objects.filter(pk="S01").update(outcome="left")
+        surveying.survey(["S01"])
+        return found
+
+    monkeypatch.setattr(surveying, "_everyone", overtaken)
+    surveying.survey()
+    assert not Summary.objects.get(pk="S01").current
+
+
+def test_a_reason_is_worded_for_its_reader():
+    with translation.override("de"):
+        assert "4,5" in sentence({"code": "low_total", "values": {"course": "100%", "total": 4.5, "passing": 5}})
+
+
+@pytest.mark.parametrize("model", ["flag", "note", "mail", "assignment"])
+def test_the_admin_shows_work_audited_and_changes_none(ada, admin_client, model):
+    made = {
+        "flag": lambda: raise_flag(ada, "S01", "Call").pk,
+        "note": lambda: add_note(ada, "S01", "Ring").pk,
+        "mail": lambda: Mail.objects.create(student_id="S01").pk,
+        "assignment": lambda: assign(ada, ["S01"], ada.advisor.pk) or "S01",
+    }[model]()
+    url = f"/admin/casework/{model}/"
+    assert admin_client.get(url, {"q": "S01"}).context["cl"].result_count == 1
+    assert admin_client.get(f"{url}{made}/change/").status_code == 200
+    assert entries_about("S01").filter(role="staff").count() == 2
+    assert {admin_client.post(f"{url}{made}/{page}/").status_code for page in ("change", "delete")} == {403}
+
+
+def test_an_advising_lead_adds_a_template_for_everyone(client):
+    lead, values = member_of("advising lead"), {"name": "Welcome", "subject": "Hello", "body": "Dear {nmae}"}
+    assert "cannot be filled in" in lead.post("/admin/casework/template/add/", values).text
+    lead.post("/admin/casework/template/add/", values | {"body": "Dear {name}, welcome"})
+    page = client.get("/advising/students/S01/mail/", {"template": Template.objects.get().pk})
+    assert "Dear Student S01, welcome" in page.text
