@@ -77,9 +77,8 @@ def test_text_stays_text_in_exports_and_pages(client, name):
     Student.objects.filter(pk="S01").update(name=name)
     assert exported(client, "?q=S01")[0]["Name"] == ("'=1+1" if name == "=1+1" else name)
     data = client.get("/advising/export/xlsx/?q=S01").content
-    assert CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False).get_sheet_by_index(0).to_python()[
-        1
-    ][:2] == ["S01", name]
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0, load_merged_cells=False)
+    assert sheet.to_python()[1][:2] == ["S01", name]
     assert b"<f" not in zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml")
     assert "<b>" not in client.get("/advising/students/").text + client.get("/advising/students/S01/").text
 
