@@ -28,7 +28,7 @@ class Candidates(NamedTuple):
 def candidates(plan: Plan, term: str, query: str = "") -> Candidates:
     """The matches for `query` or, without one, the programme's courses. Those that fit and count come first."""
     from recommendations.advising.plans.situation import Situation
-    from recommendations.engine.planner.checker import NOTES, try_in
+    from recommendations.engine.planner.checker import NOTES, Kind, try_in
 
     situation = Situation(plan.student)
     editing.require_known(situation, [], [term])
@@ -43,7 +43,12 @@ def candidates(plan: Plan, term: str, query: str = "") -> Candidates:
     wanted = audit.wanted()
     ids.sort(key=lambda course_id: (course_id not in wanted, -worth.get(course_id, 0), course_id))
     found = try_in(outlook, draft, term, ids[:CHECKED])
-    shown = sorted(found, key=lambda course_id: any(problem.kind not in NOTES for problem in found[course_id]))[:SHOWN]
+
+    def trouble(course_id: str) -> tuple[bool, bool, bool]:
+        kinds = {problem.kind for problem in found[course_id]}
+        return bool(kinds - NOTES), course_id not in wanted, Kind.UNCONFIRMED in kinds
+
+    shown = sorted(found, key=trouble)[:SHOWN]
     entries = [
         Entry(
             course_id,

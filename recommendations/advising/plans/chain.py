@@ -20,7 +20,7 @@ WIDTH, HEIGHT, LANE = 140, 56, 2
 ACROSS, DOWN, TOP = 36, 10, 26
 # How many letters fit on a line of a box, in mixed case and in capitals.
 LETTERS, CAPITALS = 19, 15
-# The column of the courses that are passed or in progress.
+# The column of the courses that are done, in progress or met elsewhere.
 BEHIND = -1
 
 # A course in a column: its box, or the lane by which its arrows cross a later column.
@@ -90,7 +90,7 @@ def chain_of(board: Board, outlook: "Outlook") -> Chain | None:
     return Chain(
         left[columns[-1]] + WIDTH + ACROSS // 2,
         max(middle.values()) + HEIGHT // 2 + 2,
-        [(x, _("Passed or in progress") if column == BEHIND else outlook.terms[column]) for column, x in left.items()],
+        [(x, _("Before this plan") if column == BEHIND else outlook.terms[column]) for column, x in left.items()],
         boxes,
         [(_path([(left[s[1]], middle[s]) for s in route]), route[0][1] >= route[-1][1]) for route in routes],
         [(title(course), ", ".join(map(title, found))) for course, found in needs.items()],

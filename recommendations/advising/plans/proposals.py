@@ -29,6 +29,8 @@ class Proposal:
     changes: list[Change]
     shortest: bool
     blockers: list[str]
+    # Whether the plan as it is works, and is no longer than this.
+    no_gain: bool = False
 
 
 def propose(plan: Plan, repair: bool = False) -> Proposal:
@@ -53,7 +55,11 @@ def propose(plan: Plan, repair: bool = False) -> Proposal:
         if before.get(course_id) != courses.get(course_id)
     ]
     changes.sort(key=lambda change: outlook.place.get(change.after, -1))
-    return Proposal(plan.version, courses, board_of(plan, situation, solution.draft), changes, solution.shortest, [])
+    board, no_gain = (
+        board_of(plan, situation, solution.draft),
+        checked.graduates and len(checked.loads) <= solution.terms,
+    )
+    return Proposal(plan.version, courses, board, changes, solution.shortest, [], no_gain)
 
 
 def fill(plan: Plan) -> Proposal:

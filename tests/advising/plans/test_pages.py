@@ -7,6 +7,7 @@ from django.db.models import ProtectedError
 
 from recommendations.advising.plans import editing, proposals, services
 from recommendations.advising.plans.boards import board_of
+from recommendations.advising.plans.candidates import candidates
 from recommendations.advising.plans.models import MAX_PLANS, Plan
 from recommendations.advising.plans.wording import SENTENCES
 from recommendations.engine.planner.checker import Kind
@@ -127,6 +128,31 @@ def test_a_new_grade_breaks_a_plan_which_stays_until_the_repair_is_accepted(advi
     )
     board = board_of(Plan.objects.get())
     assert (board.broken, board.graduation) == (False, FALL26)
+
+
+def test_the_fastest_plan_says_whether_it_gains_anything(students):
+    plan = solved(students["nearly"])
+    assert proposals.propose(plan).no_gain
+    editing.place(plan, "THE", SPRING26)
+    assert not proposals.propose(plan).no_gain
+
+
+def test_the_chain_has_an_arrow_from_each_prerequisite(students):
+    plan = solved(students["busy"])
+    editing.place(plan, "CS2", FALL26)
+    chain = launched("busy").get("/plans/").context["chain"]
+    assert {("Calculus II", "Calculus I"), ("Algorithms", "Programming"), ("Thesis", "Algorithms")} <= set(chain.links)
+    assert (len(chain.arrows), sum(wrong for _, wrong in chain.arrows)) == (len(chain.links), 1)
+
+
+def test_courses_to_add_start_with_those_that_fit(students):
+    plan = services.accept_set(students["busy"], FALL25, ["ART"])
+    entries = candidates(plan, FALL25).entries
+    assert [entry.course_id for entry in entries if not entry.problems] == ["CS2", "MAT2", "MUS"]
+    assert [len(entry.problems) for entry in entries] == [0, 0, 0, 2, 1, 1]
+    assert [(entry.course_id, entry.term) for entry in candidates(plan, SPRING26, " DRÁW ").entries] == [
+        ("ART", FALL25)
+    ]
 
 
 def test_neither_an_own_edit_nor_a_pass_counts_as_breaking(advised):
