@@ -74,7 +74,7 @@ def chain_of(board: Board, outlook: "Outlook") -> Chain | None:
         for name in found
     ]
     middle = _arranged(routes, columns, places)
-    left = {column: 1 + number * (WIDTH + ACROSS) for number, column in enumerate(columns)}
+    left = {column: ACROSS // 2 + number * (WIDTH + ACROSS) for number, column in enumerate(columns)}
     boxes = [
         Box(
             left[column],
@@ -88,8 +88,8 @@ def chain_of(board: Board, outlook: "Outlook") -> Chain | None:
         if places[name] == column
     ]
     return Chain(
-        left[columns[-1]] + WIDTH + ACROSS // 2,
-        max(middle.values()) + HEIGHT // 2 + 2,
+        left[columns[-1]] + WIDTH + 10,
+        max(middle.values()) + HEIGHT // 2 + DOWN,
         [(x, _("Before this plan") if column == BEHIND else outlook.terms[column]) for column, x in left.items()],
         boxes,
         [(_path([(left[s[1]], middle[s]) for s in route]), route[0][1] >= route[-1][1]) for route in routes],
@@ -122,6 +122,10 @@ def _arranged(routes: list[list[Slot]], columns: list[int], places: dict[str, in
 
 def _path(points: list[tuple[int, int]]) -> str:
     """From the right of the first box, through each lane, to the left of the last."""
+    (x, y), (end_x, end_y) = points[0], points[-1]
+    if end_x <= x:
+        # An arrow that runs backwards goes round below its box.
+        return f"M{x + WIDTH} {y}h8v{(HEIGHT + DOWN) // 2}H{end_x - 16}V{end_y}h10"
     steps = [f"M{points[0][0]} {points[0][1]}"]
     for (x, y), (next_x, next_y) in pairwise(points):
         steps.append(
