@@ -9,7 +9,7 @@ from recommendations.engine.options import Options
 from recommendations.engine.result import Advice
 from recommendations.engine.tables import Tables
 from recommendations.records.models import Student
-from recommendations.runs import content
+from recommendations.runs import bulk, content
 from recommendations.runs.comparison import student_fingerprints
 from recommendations.runs.models import Run, StudentAdvice, StudentRisk
 
@@ -45,8 +45,8 @@ def save(rows: Rows) -> None:
     """Students who were removed since the run read the records are left out."""
     advice, risks = rows
     present = set(Student.objects.filter(pk__in=[row.student_id for row in advice]).values_list("pk", flat=True))
-    StudentAdvice.objects.bulk_create([row for row in advice if row.student_id in present], batch_size=500)
-    StudentRisk.objects.bulk_create([row for row in risks if row.student_id in present], batch_size=500)
+    bulk.insert([row for row in advice if row.student_id in present])
+    bulk.insert([row for row in risks if row.student_id in present])
 
 
 def set_flags(run: Run, models: pipeline.Models, programmes: Collection[str] | None = None) -> list[str]:

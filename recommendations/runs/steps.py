@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db import transaction
 from django.utils import timezone
 
 from recommendations import __version__
@@ -51,10 +52,12 @@ def _train(step: Step, run: Run) -> None:
 def _advise(step: Step, run: Run) -> None:
     tables, blocks = artifacts.input_of(run)
     rows = results.compute(run, artifacts.models_of(run), tables.of_students(blocks[int(step.name)]))
-    with _storing(step) as last:
+    with transaction.atomic():
+        # Before the lock, so that workers write side by side.
         results.save(rows)
-        if last:
-            lifecycle.add_steps(run, Step.Kind.FINISH, [""])
+        with _storing(step) as last:
+            if last:
+                lifecycle.add_steps(run, Step.Kind.FINISH, [""])
 
 
 def _finish(step: Step, run: Run) -> None:

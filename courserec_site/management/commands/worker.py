@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -17,6 +18,9 @@ class Command(BaseCommand):
         parser.add_argument("--beat", action="store_true", help="also run the scheduler")
 
     def handle(self, *args: Any, queues: str, concurrency: int, beat: bool, **options: Any) -> None:
+        # Loaded now, so that neither a run nor one student's rescoring waits for the libraries.
+        for module in ("recommendations.runs.steps", "recommendations.engine.methods.ranker"):
+            import_module(module)
         connections.close_all()
         pool = "prefork" if settings.REDIS_URL or concurrency > 1 else "solo"
         flags = ["--without-gossip", "--without-mingle", "--without-heartbeat", *(["--beat"] if beat else [])]
