@@ -23,6 +23,12 @@ def test_a_course_passed_twice_earns_once_everywhere(advised):
     }
 
 
+def test_results_for_the_advised_term_count_before_the_next_run(advised):
+    Record.objects.create(student_id="busy", term_id=FALL25, course_id="CS2", grade="9", status="passed")
+    assert earned_credits(["busy", "failed"]) == {"busy": 12, "failed": 6}
+    assert "CS2" not in proposals.propose(editing.create(advised["busy"])).courses
+
+
 def test_an_accepted_set_is_planned_and_still_meets_its_requirement(advised):
     services.accept_set(advised["new"], FALL25, ["MAT1", "ART"])
     progress = progress_of(advised["new"])
