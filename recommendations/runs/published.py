@@ -70,10 +70,12 @@ def catalogue(run: Run | None = None) -> "Catalogue":
 def history_of(*student_ids: str, run: Run | None = None) -> "History":
     """Today's records of these students, as of the advised term. Before the first run, that is the next term."""
     from recommendations.engine.history import History
+    from recommendations.engine.steering.today import with_later_records
     from recommendations.records.stored import student_tables
 
     run = run or current_run()
-    return History.of(student_tables(student_ids), run.term if run else _next_term(), catalogue(run))
+    tables = student_tables(student_ids)
+    return with_later_records(History.of(tables, run.term if run else _next_term(), catalogue(run)), tables)
 
 
 def _next_term() -> str:

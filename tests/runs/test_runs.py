@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from recommendations.engine import pipeline
+from recommendations.engine.eligibility import Standing
 from recommendations.engine.errors import InputError
 from recommendations.engine.options import Options
 from recommendations.engine.output import write_advice
@@ -171,3 +172,11 @@ def test_the_admin_queues_a_run_and_shows_its_card(admin_client, django_capture_
     page = admin_client.get(address).text
     assert "Model card" in page
     assert published.current_run().fingerprint in page
+
+
+def test_pages_know_a_result_that_is_newer_than_the_advice():
+    run = publish(method="popular")
+    advice = next(advice for advice in run.advice.order_by("pk") if advice.course_set)
+    Record.objects.create(student=advice.student, term_id=run.term, course_id=advice.course_set[0], status="passed")
+    standing = Standing(published.history_of(advice.student_id))
+    assert advice.course_set[0] in standing.ids(standing.done)
