@@ -93,8 +93,7 @@ def test_an_export_holds_the_whole_scope_and_is_audited(client):
 def test_a_course_passed_twice_counts_once_on_page_and_export(client, import_table, run_term):
     import_table("records", "student_id,term,course_id,grade", "S01,2025.2,C1A,9")
     publish_risks({}, run_term)
-    expected = 24 if run_term == "2026.2" else 12
-    assert float(exported(client)[0]["Credits"]) == progress_of(Student.objects.get(pk="S01")).credits == expected
+    assert float(exported(client)[0]["Credits"]) == progress_of(Student.objects.get(pk="S01")).credits == 24
 
 
 @pytest.mark.parametrize("path", ["", "students/", "students/S01/", "export/csv/"])

@@ -13,9 +13,8 @@ from django.utils.translation import gettext_lazy
 from recommendations.advising.casework.flags.from_risk import percent
 from recommendations.advising.casework.flags.models import risk_is_hidden
 from recommendations.advising.casework.inputs import one_line
-from recommendations.advising.casework.models import Basis, Flag, Note, SavedView
+from recommendations.advising.casework.models import Flag, Note, SavedView
 from recommendations.advising.people.access import Viewer, advised_by
-from recommendations.advising.plans.progress import earned_credits
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Appointment, Student, Term
 from recommendations.runs.published import current_run, risks
@@ -134,10 +133,6 @@ def rows_of(student_ids: list[str]) -> list[dict[str, Any]]:
         **summary,
     )
     found: dict[str, Any] = {row["student_id"]: row for row in rows}
-    # Degree progress counts as of the published run's term. The summaries agree with it only if that is their term too.
-    if found and (run := current_run()) and not Basis.objects.filter(term=run.term).exists():
-        for pk, credits in earned_credits(found).items():
-            found[pk]["credits"] = round(credits, 2)
     return [found[pk] | {"flags": flags[pk], "risk": risk.get(pk)} for pk in student_ids if pk in found]
 
 

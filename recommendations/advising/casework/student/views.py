@@ -1,4 +1,3 @@
-from contextlib import suppress
 from functools import partial
 
 from django import forms
@@ -22,13 +21,12 @@ from recommendations.advising.casework.pages import (
 from recommendations.advising.casework.student import deciding, record
 from recommendations.advising.casework.student.timeline import timeline_of
 from recommendations.advising.guidance import questions
-from recommendations.advising.guidance.advice import advice_for
+from recommendations.advising.guidance.advice import advice_for, situation_of
 from recommendations.advising.people.access import Viewer, advisee_or_404
 from recommendations.advising.people.pages import advisor_page
 from recommendations.advising.plans import services
 from recommendations.advising.plans.boards import board_of
 from recommendations.advising.plans.progress import progress_of
-from recommendations.engine.errors import InputError
 from recommendations.records.models import Course, Student
 
 Action = Decision.Action
@@ -77,12 +75,13 @@ class ReviewForm(Form):
 @advisor_page
 @require_safe
 def student(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpResponse:
-    advisee, progress = advisee_or_404(viewer, student_id), None
+    from recommendations.advising.guidance.cards import guidance
+
+    advisee = advisee_or_404(viewer, student_id)
     alone, summary = Student.objects.filter(pk=student_id), Summary.objects.filter(student=advisee).first()
     flags = list(Flag.objects.shown().filter(student=advisee).select_related("owner").order_by("-urgency", "pk"))
-    # Before the first import there is nothing to audit.
-    with suppress(InputError):
-        progress = progress_of(advisee)
+    # Read once for both progress and advice. There is none before the first import.
+    situation = situation_of(advisee)
     return show_student(
         request,
         viewer,
@@ -99,8 +98,8 @@ def student(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpRespon
         cohort=record.cohort_credits(summary),
         transcript=record.transcript_of(advisee),
         activity=record.activity_of(advisee),
-        progress=progress,
-        advice=advice_for(advisee),
+        progress=situation and progress_of(advisee, situation.standing),
+        advice=guidance(situation, False) if situation else advice_for(advisee),
         timeline=timeline_of(advisee),
         note_form=NoteForm(),
     )
