@@ -26,6 +26,7 @@ from recommendations.advising.guidance.shapes import (
     Workload,
 )
 from recommendations.advising.guidance.situation import Situation
+from recommendations.advising.phrases import rule_text
 from recommendations.engine.facts import own_facts
 from recommendations.engine.reasons import Reason, conditions_of, reasons_of, sentence
 from recommendations.engine.steering.context import leads_to, past_loads
@@ -133,7 +134,7 @@ def kept_out(situation: Situation, course_id: str) -> list[Statement]:
         return [Statement("twin", text)]
     if verdict.together:
         text = _("It needs %(together)s in the same term, and they cannot join your set together.")
-        return [Statement("together", text % {"together": wording.rule_text(verdict.together, catalogue.title)})]
+        return [Statement("together", text % {"together": rule_text(verdict.together, catalogue.title)})]
     return [Statement("limit", wording.beyond_limit(selection.limit))]
 
 

@@ -6,6 +6,7 @@ from recommendations.advising.guidance import cards, wording
 from recommendations.advising.guidance.models import Direction
 from recommendations.advising.guidance.shapes import Detail, Place, Route, Statement
 from recommendations.advising.guidance.situation import Situation
+from recommendations.advising.phrases import rule_text
 from recommendations.advising.plans.services import way_to
 from recommendations.engine.eligibility import Obstacle
 from recommendations.engine.reasons import NO_GROUND, sentence
@@ -43,7 +44,7 @@ def detail_of(situation: Situation, course_id: str, grades: bool) -> Detail:
         card = cards.cards(situation, [course_id], grades and situation.grades_allowed)[course_id]
         peers = cards.peer_group(situation)
     prerequisites, corequisites, equivalents = (
-        wording.rule_text(rules[course], catalogue.title)
+        rule_text(rules[course], catalogue.title)
         for rules in (catalogue.prerequisites, catalogue.corequisites, catalogue.equivalents)
     )
     return Detail(

@@ -3,27 +3,16 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance.inputs import known_course, lock, written
 from recommendations.advising.guidance.models import Question
-from recommendations.advising.people.enrolments import in_force
 from recommendations.engine.errors import InputError
-from recommendations.records.models import Advisor, Appointment, Student
+from recommendations.records.models import Student
 
 QUESTIONS_PER_DAY = 5
-
-
-def advisors_of(student: Student) -> list[Advisor]:
-    """Those whose scope holds the student: their own advisors first, then those of the programmes they are in now."""
-    programmes = [student.programme]
-    if student.enrolments.exists():
-        programmes = list(student.enrolments.filter(in_force()).values_list("programme", flat=True))
-    appointments = Appointment.objects.filter(Q(student=student) | Q(student=None, programme__in=programmes))
-    ordered = appointments.select_related("advisor").order_by("programme", "advisor__name")
-    return list(dict.fromkeys(appointment.advisor for appointment in ordered))
 
 
 @transaction.atomic

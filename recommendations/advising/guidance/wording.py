@@ -1,38 +1,20 @@
 """The sentences of the student's pages that are put together from facts."""
 
 import math
-from collections.abc import Callable
 from statistics import median
 
 from django.utils.translation import gettext as _
 
-from recommendations.advising.guidance.amounts import credits, number
 from recommendations.advising.guidance.shapes import Outlook, Semester, Statement
+from recommendations.advising.phrases import Title, credits, number, rule_text
 from recommendations.engine.eligibility import Obstacle, Verdict
-from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
 from recommendations.engine.reasons import Peers
 from recommendations.engine.scale import GradeScale
 
-Title = Callable[[str], str]
 # An expected grade is shown with this share of the scale on either side.
 GRADE_MARGIN = 0.15
 # A load within this share of the student's usual one is "about" that.
 SIMILAR_LOAD = 0.15
-
-
-def rule_text(rule: Rule | None, title: Title, nested: bool = False) -> str:
-    if rule is None:
-        return ""
-    if isinstance(rule, Needs):
-        return title(rule.course_id)
-    if isinstance(rule, Credits):
-        return credits(rule.amount)
-    joint = _("%(first)s and %(second)s") if isinstance(rule, AllOf) else _("%(first)s or %(second)s")
-    # Versions of a course often share a title.
-    text, *rest = dict.fromkeys(rule_text(part, title, nested=True) for part in rule.parts)
-    for part in rest:
-        text = joint % {"first": text, "second": part}
-    return f"({text})" if nested and rest else text
 
 
 def obstacles(verdict: Verdict, title: Title, term: str) -> list[Statement]:

@@ -51,3 +51,13 @@ def visible_to(viewer: Viewer) -> QuerySet[Student]:
 
 def advisee_or_404(viewer: Viewer, student_id: str) -> Student:
     return get_object_or_404(advised_by(viewer), pk=student_id)
+
+
+def advisors_of(student: Student) -> list[Advisor]:
+    """Those whose scope holds the student: their own advisors first, then those of the programmes they are in now."""
+    programmes = [student.programme]
+    if student.enrolments.exists():
+        programmes = list(student.enrolments.filter(in_force()).values_list("programme", flat=True))
+    appointments = Appointment.objects.filter(Q(student=student) | Q(student=None, programme__in=programmes))
+    ordered = appointments.select_related("advisor").order_by("programme", "advisor__name")
+    return list(dict.fromkeys(appointment.advisor for appointment in ordered))

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
+from recommendations.advising.people.access import advisors_of
 from recommendations.advising.plans import editing, services
 from recommendations.advising.plans.boards import anchor_of
 from recommendations.advising.plans.models import Plan
@@ -55,6 +56,8 @@ def perform(plan: Plan, data: QueryDict) -> Done:
             return Done(_("This is now your main plan."))
         case "send":
             services.send(plan)
+            if not advisors_of(plan.student):
+                return Done(_("You have no advisor yet. The plan will wait until one is appointed."))
             return Done(_("The plan was sent to your advisor."))
         case "withdraw":
             services.send(plan, False)

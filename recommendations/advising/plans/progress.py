@@ -95,12 +95,11 @@ def progress_of(student: Student, standing: "Standing | None" = None) -> Progres
 
 def progress_of_many(student_ids: Collection[str]) -> Iterator[tuple[str, Progress]]:
     """Pairs of an id and its progress, in no set order. Reading only `credits` costs no audit."""
-    from recommendations.advising.plans.situation import history_today
     from recommendations.engine.eligibility import Standing
 
     run, ids = published.current_run(), list(student_ids)
     for start in range(0, len(ids), BLOCK):
-        yield from _of_standing(Standing(history_today(ids[start : start + BLOCK], run)))
+        yield from _of_standing(Standing(published.history_of(*ids[start : start + BLOCK], run=run)))
 
 
 def earned_credits(student_ids: Collection[str]) -> dict[str, float]:

@@ -10,16 +10,13 @@ from django.db.models import Count, Q
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.signals import unwanted_courses
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.history import History
 from recommendations.engine.planner.checker import Check, check
 from recommendations.engine.planner.outlook import Draft, Outlook
 from recommendations.engine.planner.tastes import Tastes
-from recommendations.engine.steering.today import with_later_records
 from recommendations.engine.vocabulary import MIN_GROUP, Status
 from recommendations.records.models import ProgrammeEnrolment, Record, Student
-from recommendations.records.stored import student_tables
 from recommendations.runs import published
-from recommendations.runs.models import Run, Settings
+from recommendations.runs.models import Settings
 
 # How hard and how common a course is, is read from this many of the latest terms.
 RECENT_TERMS = 6
@@ -37,7 +34,7 @@ class Situation:
 
     def __init__(self, student: Student) -> None:
         self.student, self.run = student, published.current_run()
-        self.outlook = Outlook(history_today([student.pk], self.run))
+        self.outlook = Outlook(published.history_of(student.pk, run=self.run))
         self.catalogue = self.outlook.catalogue
         self.programme = self.catalogue.programmes[self.outlook.history.programme[0]]
 
@@ -93,14 +90,6 @@ class Situation:
 
     def check(self, plan: Plan | None) -> Check:
         return check(self.outlook, self.draft(plan))
-
-
-def history_today(student_ids: list[str], run: Run | None) -> History:
-    """As of the advised term, with the results that have come in for it since the run."""
-    if run is None:
-        return published.history_of(*student_ids)
-    tables = student_tables(student_ids)
-    return with_later_records(History.of(tables, run.term, published.catalogue(run)), tables)
 
 
 def sizes_of(checked: Check) -> dict[str, float]:

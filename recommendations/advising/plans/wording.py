@@ -1,19 +1,16 @@
 """The planner's findings as sentences in the reader's language."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from django.template.defaultfilters import floatformat
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop, ngettext
+from django.utils.translation import gettext_noop
 
-from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
+from recommendations.advising.phrases import Title, credits, number, rule_text
 
 if TYPE_CHECKING:
     from recommendations.engine.planner.audit import Requirement
     from recommendations.engine.planner.checker import Problem
 
-Title = Callable[[str], str]
 
 # By the value of `checker.Kind`.
 SENTENCES = {
@@ -53,10 +50,6 @@ SENTENCES = {
 }
 
 
-def number(value: float) -> str:
-    return floatformat(value, -2).rstrip("0") if round(value, 2) % 1 else floatformat(value, 0)
-
-
 def sentence(problem: "Problem", title: Title) -> str:
     return _(SENTENCES[problem.kind]) % {
         "course": title(problem.course_id),
@@ -69,23 +62,6 @@ def sentence(problem: "Problem", title: Title) -> str:
     }
 
 
-def rule_text(rule: Rule, title: Title, inner: bool = False) -> str:
-    if isinstance(rule, Needs):
-        return title(rule.course_id)
-    if isinstance(rule, Credits):
-        return credits_text(rule.amount)
-    pattern = _("%(first)s and %(second)s") if isinstance(rule, AllOf) else _("%(first)s or %(second)s")
-    # Versions of a course often share a title.
-    text, *rest = dict.fromkeys(rule_text(part, title, type(part) is not type(rule)) for part in rule.parts)
-    for part in rest:
-        text = pattern % {"first": text, "second": part}
-    return f"({text})" if inner and rest else text
-
-
-def credits_text(amount: float) -> str:
-    return ngettext("%(credits)s credit", "%(credits)s credits", 1 if amount == 1 else 2) % {"credits": number(amount)}
-
-
 def gap(requirement: "Requirement", title: Title) -> str:
     """What a plan leaves out of a requirement."""
     from recommendations.engine.planner.audit import Stage
@@ -95,5 +71,5 @@ def gap(requirement: "Requirement", title: Title) -> str:
         return _("“%(name)s” still needs: %(courses)s.") % {"name": requirement.name, "courses": ", ".join(names)}
     return _("“%(name)s” still needs %(credits)s.") % {
         "name": requirement.name,
-        "credits": credits_text(requirement.missing),
+        "credits": credits(requirement.missing),
     }

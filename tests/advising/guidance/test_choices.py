@@ -3,9 +3,11 @@ import pytest
 from recommendations.advising.guidance import choices, directions, lookup, questions, what_if
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.models import Choice, Steering
+from recommendations.advising.people.access import advisors_of
+from recommendations.advising.plans import editing, proposals
 from recommendations.advising.plans.services import planned_in
 from recommendations.engine.errors import InputError
-from recommendations.records.models import Student
+from recommendations.records.models import CurriculumEntry, Student
 from recommendations.runs.models import Settings
 from tests.support.college import LONG_DEPARTMENT, ODD_ID, open_college
 from tests.support.people import appoint
@@ -160,7 +162,7 @@ def test_questions_are_limited_and_answered_once(student):
 def test_a_students_own_advisor_comes_first(student):
     appoint("Ada", programme="CS"), appoint("Zoe", student_id="steady"), appoint("Bob", programme="Law")
     appoint("Eve", student_id="new")
-    assert [advisor.name for advisor in questions.advisors_of(student)] == ["Zoe", "Ada"]
+    assert [advisor.name for advisor in advisors_of(student)] == ["Zoe", "Ada"]
 
 
 def test_an_advisors_bad_input_is_named(student):
@@ -184,3 +186,11 @@ def test_no_order_by_expected_grade_where_grades_are_off(student):
     choices.steer(student, {"interest": 0, "timing": 0, "grade": 100})
     Settings.objects.update(show_grades=False)
     assert chosen(student) == USUAL
+
+
+def test_a_plan_avoids_a_dismissed_elective(student):
+    plan = editing.create(student)
+    electives = set(CurriculumEntry.objects.exclude(group="core").values_list("course", flat=True))
+    course_id = min(electives & proposals.propose(plan).courses.keys())
+    choices.dismiss(student, course_id)
+    assert course_id not in proposals.propose(plan).courses

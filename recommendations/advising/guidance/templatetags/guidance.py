@@ -3,7 +3,7 @@ from urllib.parse import urlencode
 from django import template
 from django.urls import reverse
 
-from recommendations.advising.guidance.amounts import credits
+from recommendations.advising.phrases import credits
 
 register = template.Library()
 register.filter(credits)

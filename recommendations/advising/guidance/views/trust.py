@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from recommendations.advising.guidance import questions
 from recommendations.advising.guidance.inputs import MAX_TEXT
+from recommendations.advising.people.access import advisors_of
 from recommendations.advising.people.models import Site
 from recommendations.advising.people.pages import student_page
 from recommendations.engine.errors import InputError
@@ -32,7 +33,7 @@ def advisor(request: HttpRequest, student: Student) -> HttpResponse:
     context = {
         "tab": "advisor",
         "student": student,
-        "advisors": questions.advisors_of(student),
+        "advisors": advisors_of(student),
         "contact": Site.objects.filter(owns_ids=True).values_list("contact", flat=True).first(),
         "questions": student.questions.select_related("course"),
         "about": about,

@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 from django import template
 
+from recommendations.advising import phrases
 from recommendations.advising.plans import wording
 from recommendations.advising.plans.progress import Progress
 
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
 
 register = template.Library()
 register.filter("amount", wording.number)
-register.filter("credits", wording.credits_text)
+register.filter("credits", phrases.credits)
 
 
 @register.filter
