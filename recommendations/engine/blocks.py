@@ -19,8 +19,7 @@ from recommendations.engine.sets import LISTED, choose
 
 # Each student keeps this many courses for steering, and besides them any that are required or are corequisites.
 KEPT = 30
-# The most students × courses cells that are in memory at once, per thread.
-BLOCK_CELLS = 2_000_000
+# Even with a small catalogue, so that threads have several blocks to share.
 BLOCK_STUDENTS = 1_500
 # In a set, a course that counts towards no open requirement is worth this much of one that does.
 SURPLUS_WORTH = 0.9
@@ -46,7 +45,7 @@ def split(history: History, options: Options) -> Iterator[tuple[History, Options
             own = options.for_programme(name)
             variants += [own] * (own not in variants)
             variant[code] = variants.index(own)
-    size = min(BLOCK_STUDENTS, BLOCK_CELLS // max(history.catalogue.size, 1) + 1)
+    size = min(BLOCK_STUDENTS, history.catalogue.block_size)
     for number, own in enumerate(variants):
         students = current[variant[history.programme[current]] == number]
         for start in range(0, len(students), size):
@@ -69,8 +68,7 @@ def advise_block(models: Models, history: History, options: Options) -> Block:
     steering = np.full((len(students), 3), np.nan)
     if len(students):
         chance, quality = outcomes.predict(models.states[OUTCOMES], standing, students, courses)
-        if STEERING in models.states:
-            steering = cast(Steering, method(STEERING)).steering(models.states[STEERING], standing, students, courses)
+        steering = cast(Steering, method(STEERING)).steering(models.states[STEERING], standing, students, courses)
     worth = score
     if scores.set_sizes is None:
         counting = (requirements.group[students, courses] > 0) | (requirements.group.max(axis=1, initial=0) == 0)[

@@ -19,6 +19,8 @@ from recommendations.engine.terms import Calendar
 
 # A course is "usually offered" if it ran in one of this many earlier terms of the same season.
 USUAL_YEARS = 3
+# The most cells in an array of students × courses.
+BLOCK_CELLS = 2_000_000
 
 
 class Availability(IntEnum):
@@ -90,6 +92,11 @@ class Catalogue:
         )
         self._offered: dict[str, np.ndarray] = {}
         self._calendars: dict[str, Calendar] = {}
+
+    @property
+    def block_size(self) -> int:
+        """How many students to work on at once."""
+        return BLOCK_CELLS // max(self.size, 1) + 1
 
     def leaf(self, rule: Needs | Credits) -> int:
         if isinstance(rule, Needs) and rule.course_id in self.index:

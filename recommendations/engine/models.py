@@ -8,10 +8,11 @@ from threadpoolctl import threadpool_limits
 from recommendations.engine import groups, outcomes, risk
 from recommendations.engine.catalogue import Availability, Catalogue
 from recommendations.engine.history import History
-from recommendations.engine.methods import available, method
+from recommendations.engine.methods import method
 from recommendations.engine.options import Options
 from recommendations.engine.storage import State, dump, load
 from recommendations.engine.tables import Tables
+from recommendations.engine.vocabulary import MIN_GROUP
 
 BASIS, OUTCOMES, RISK, STEERING = "basis", "outcomes", "risk", "hybrid"
 
@@ -22,7 +23,7 @@ def parts(options: Options) -> list[str]:
     methods = [variant.method for variant in variants]
     for name in methods:
         method(name)
-    wanted = [*methods, OUTCOMES, *[RISK] * any(v.risk for v in variants), *[STEERING] * available(STEERING), BASIS]
+    wanted = [*methods, OUTCOMES, *[RISK] * any(v.risk for v in variants), STEERING, BASIS]
     return list(dict.fromkeys(wanted))
 
 
@@ -65,12 +66,17 @@ def _basis(history: History) -> State:
         "terms": [names[term] for term in history.begun],
         "grades_pending": history.pending_share > 0.5,
     }
+    counts, messages = groups.fit(history), _gaps(history)
+    if not len(counts["peers"]["keys"]):
+        messages.append(
+            f"No {MIN_GROUP} recent students share a programme and semester, so no reason cites similar ones."
+        )
     return {
         "term": history.term,
         "coverage": catalogue.coverage,
-        "groups": groups.fit(history),
+        "groups": counts,
         "card": card,
-        "messages": _gaps(history),
+        "messages": messages,
     }
 
 

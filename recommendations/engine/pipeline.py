@@ -9,7 +9,6 @@
 The result is the same however the students are split. `advise_students` also refreshes a single student.
 """
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -44,7 +43,8 @@ __all__ = [
 
 # Told what is being done, and the share of all the work that is finished.
 Progress = Callable[[str, float], None]
-MAX_THREADS = 4
+# More would add memory and little speed: the ranker trains on one thread while the other parts share the second.
+MAX_THREADS = 2
 
 
 def advise(
@@ -56,7 +56,7 @@ def advise(
     report("Reading the history", 0)
     history = prepare(tables, term or tables.next_term())
     training = history.for_training()
-    pool = ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1))
+    pool = ThreadPoolExecutor(MAX_THREADS)
     try:
         with threadpool_limits(1):
             trained: dict[str, bytes] = {}

@@ -4,7 +4,6 @@ A method only scores. Rules, sets, reasons and files are the pipeline's, and the
 """
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NamedTuple, Protocol, cast
 
 import numpy as np
@@ -54,14 +53,7 @@ class Steering(Method, Protocol):
         """Pairs × 3: interest, timing and grade, each from 0 to 1. `students` ascend."""
 
 
-def available(name: str) -> bool:
-    try:
-        return find_spec(MODULES[name]) is not None
-    except ModuleNotFoundError:
-        return False
-
-
 def method(name: str) -> Method:
-    if name not in MODULES or not available(name):
+    if name not in MODULES:
         raise InputError(f"There is no method “{name}”. Choose one of {', '.join(MODULES)}.")
     return cast(Method, import_module(MODULES[name]))

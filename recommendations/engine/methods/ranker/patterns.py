@@ -18,7 +18,6 @@ from recommendations.engine.storage import State
 POOL_COURSES = 160
 # The students per term in all pools together, and the least and the most in one.
 POOL_STUDENTS, POOL_LEAST, POOL_MOST = 9_000, 60, 700
-BLOCK_CELLS = 2_000_000
 TERMS = len(pools.RECENCY)
 
 
@@ -42,7 +41,7 @@ class Past:
 
     def blocks(self, term: int, students: np.ndarray) -> Iterator[tuple[np.ndarray, Standing, np.ndarray]]:
         """Blocks of these students: who they are, where they stood before `term`, and a mask of what they then took."""
-        size = BLOCK_CELLS // (self.history.catalogue.size + 1) + 1
+        size = self.history.catalogue.block_size
         students = students[np.argsort(self.history.programme[students], kind="stable")]
         for start in range(0, len(students), size):
             some = students[start : start + size]
