@@ -6,6 +6,8 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.html import format_html
 
 from lti.admin import ReadOnlyAdmin
 from recommendations.advising.people import linking, sites
@@ -13,6 +15,7 @@ from recommendations.advising.people.matching import relink
 from recommendations.advising.people.models import LinkChange, Person, Site
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Advisor, Student
+from recommendations.records.moodle.models import Site as MoodleSite
 
 
 class KeptAdmin(admin.ModelAdmin):
@@ -116,8 +119,16 @@ class PersonAdmin(KeptAdmin):
 
 @admin.register(Site)
 class SiteAdmin(KeptAdmin):
-    list_display = ["issuer", "owns_ids", "id_number_locked", "contact"]
-    readonly_fields = ["issuer"]
+    list_display = ["issuer", "owns_ids", "id_numbers", "contact"]
+    fields = ["issuer", "owns_ids", "id_numbers", "contact"]
+    readonly_fields = ["issuer", "id_numbers"]
+
+    @admin.display(description="ID numbers")
+    def id_numbers(self, site: Site) -> str:
+        if not site.owns_ids:
+            return "Link nobody on this site."
+        state = "Confirmed as locked" if MoodleSite.has_locked_id_numbers() else "Link nobody until confirmed as locked"
+        return format_html('{}: <a href="{}">change</a>', state, reverse("admin:moodle_site_changelist"))
 
     def save_model(self, request: HttpRequest, obj: Site, form: Any, change: bool) -> None:
         sites.save_rule(obj)

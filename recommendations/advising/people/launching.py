@@ -17,6 +17,7 @@ from recommendations.advising.people import matching, sessions
 from recommendations.advising.people.access import Viewer
 from recommendations.advising.people.middleware import use_form_secret
 from recommendations.advising.people.models import LinkedBy, Person, Site, new_form_secret
+from recommendations.records.moodle.models import Site as MoodleSite
 
 ACTIVITIES = [
     Activity(_("My next semester"), _("Students see which courses to take next, and why."), {"view": "student"}),
@@ -71,7 +72,7 @@ def _remember(launch: Launch) -> Person:
             person.form_secret = new_form_secret()
         person.launched_at, person.locale = timezone.now(), launch.language
         person.name, person.email, person.id_number = launch.name, launch.email, launch.id_number
-        person.id_number_trusted = site.id_number_locked and bool(launch.id_number)
+        person.id_number_trusted = site.owns_ids and bool(launch.id_number) and MoodleSite.has_locked_id_numbers()
         # With name sharing off no username arrives, and the last one known stays.
         person.username = launch.username.lower() or person.username
         if site.owns_ids and matching.erased([person]):

@@ -14,6 +14,7 @@ from django.db.models.functions import Lower
 from recommendations.advising.people.models import LinkedBy, Person, Site
 from recommendations.records.models import Advisor, Erased, Student
 from recommendations.records.moodle.identity import PREFIX as SYNCED
+from recommendations.records.moodle.models import Site as MoodleSite
 from recommendations.records.pseudonyms import pseudonym
 
 _BATCH = 2000
@@ -29,8 +30,10 @@ class _Row(NamedTuple):
 class _Candidates:
     """The students whom any of these people's values name."""
 
-    def __init__(self, people: Sequence[Person], id_number_locked: bool) -> None:
-        numbers = {p.id_number for p in people if p.id_number_trusted} if id_number_locked else set()
+    def __init__(self, people: Sequence[Person]) -> None:
+        numbers = {p.id_number for p in people if p.id_number_trusted}
+        if numbers and not MoodleSite.has_locked_id_numbers():
+            numbers = set()
         named = Q(moodle_user_id__in={p.sub for p in people}) | Q(pk__in=numbers)
         # Moodle's usernames are in lower case, whatever the registrar typed.
         named |= Q(lower__in={p.username for p in people} - {""})
@@ -78,7 +81,7 @@ def relink(people: Sequence[Person]) -> None:
     own = [person for person in people if owner and person.issuer == owner.issuer]
     students, advisors = {}, {}
     if owner and own:
-        candidates = _Candidates(own, owner.id_number_locked)
+        candidates = _Candidates(own)
         students = {person.pk: candidates.student_of(person) for person in own}
         for person in erased([p for p in own if students[p.pk][0] not in (None, p.student_id)]):
             del students[person.pk]

@@ -18,14 +18,8 @@ class Site(models.Model):
     owns_ids = models.BooleanField(
         "the ids in the records belong to this site",
         default=False,
-        help_text="Moodle user ids and usernames in the records name this site's accounts. Only one site can have this.",
-    )
-    id_number_locked = models.BooleanField(
-        "ID number is locked",
-        default=False,
-        help_text="By default, Moodle lets students type any ID number. Confirm only when “Lock value (ID number)” is "
-        "“Locked” for every authentication method in use, and the present values are right. "
-        "An ID number then links to the student with that id.",
+        help_text="Moodle user ids and usernames in the records name this site's accounts. Only one site can have this. "
+        "A change withdraws the confirmation that ID numbers are locked.",
     )
     contact = models.CharField(
         "whom to ask",

@@ -10,20 +10,28 @@ from django.dispatch import receiver
 from lti.models import Platform
 from recommendations.advising.people.matching import relink_all, staff_links
 from recommendations.advising.people.models import Person
-from recommendations.advising.people.sites import follow_platforms
+from recommendations.advising.people.sites import follow_platforms, forget_id_numbers, other_sites
 from recommendations.records.changes import records_changed
 from recommendations.records.models import Advisor
 from recommendations.records.moodle import identity
+from recommendations.records.moodle.models import Site as MoodleSite
 
 _FEW = 500
 
 identity.staff_links.append(staff_links)
+identity.other_sites.append(other_sites)
 
 
 @receiver([post_save, post_delete], sender=Platform)
 def platforms_changed(raw: bool = False, **kwargs: Any) -> None:
     if not raw:
         follow_platforms()
+
+
+@receiver(post_save, sender=MoodleSite)
+def lock_changed(raw: bool, **kwargs: Any) -> None:
+    if not raw and not MoodleSite.has_locked_id_numbers():
+        forget_id_numbers()
 
 
 @receiver(post_save, sender=Advisor)

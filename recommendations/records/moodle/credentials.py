@@ -10,6 +10,7 @@ from courserec_site.encryption import decrypt, encrypt
 from courserec_site.loopback import is_loopback
 from courserec_site.settings.environment import env
 from recommendations.engine.errors import InputError
+from recommendations.records.moodle.identity import other_sites
 from recommendations.records.moodle.models import Site
 
 ENDPOINT = "/webservice/rest/server.php"
@@ -46,6 +47,17 @@ def is_configured(site: Site) -> bool:
 
 
 def in_force(site: Site) -> Credentials:
+    found = _given(site)
+    if any(found.url.casefold() == url.casefold() for source in other_sites for url in source()):
+        # Its user 3 is not the user 3 of the records, whose student would get the grades.
+        raise InputError(
+            f"The ids in the records belong to another site than {found.url}. Sync with that site, or choose this one "
+            "under “Matching rules” in the admin."
+        )
+    return found
+
+
+def _given(site: Site) -> Credentials:
     """The environment's values, or else the admin's. A token goes only to the address that it was given with."""
     url, token = env.text("MOODLE_URL"), env.text("MOODLE_TOKEN")
     if url and token:

@@ -26,7 +26,7 @@ def validate_pattern(pattern: str) -> None:
 
 
 class Site(models.Model):
-    """The one Moodle site that grades come from, by sync or by file."""
+    """The one Moodle site whose accounts the records name. Grades come from it, by sync or by file."""
 
     url = models.CharField("address", max_length=NAME_LENGTH, blank=True, help_text="https://moodle.example.edu")
     # Encrypted together with the address that it was entered for.
@@ -46,7 +46,8 @@ class Site(models.Model):
         "ID numbers are locked",
         default=False,
         help_text="By default students can edit their own ID number, and so claim another's record. Tick this only if "
-        "“Lock value (ID number)” is “Locked” for every authentication method in use.",
+        "“Lock value (ID number)” is “Locked” for every authentication method in use, and the present values are "
+        "right. An ID number then names the student with that id: in launches, syncs and downloads from Moodle alike.",
     )
     student_roles = models.CharField(
         max_length=NAME_LENGTH, default="student", help_text="Short names of Moodle roles, separated by commas."
@@ -108,6 +109,10 @@ class Site(models.Model):
     @classmethod
     def stored(cls) -> "Site":
         return cls.objects.first() or cls.objects.get_or_create(pk=1)[0]
+
+    @classmethod
+    def has_locked_id_numbers(cls) -> bool:
+        return cls.objects.filter(id_number_locked=True).exists()
 
     def grading(self, scale: GradeScale) -> Grading:
         return Grading(scale, self.pass_percent, self.words or {})

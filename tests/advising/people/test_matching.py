@@ -3,14 +3,16 @@ from django.core.management import call_command
 from django.test import Client
 
 from lti.models import Platform
-from recommendations.advising.people import linking, matching, sites
+from recommendations.advising.people import linking, matching
 from recommendations.advising.people.models import Person, Site
 from recommendations.demo.moodle.platform import LTI, User
 from recommendations.demo.moodle.server import StandInMoodle
 from recommendations.engine.errors import InputError
 from recommendations.records.changes import announce
 from recommendations.records.models import Advisor, Appointment, Erased, Student
+from recommendations.records.moodle import credentials
 from recommendations.records.moodle import linking as sync
+from recommendations.records.moodle.models import Site as MoodleSite
 from recommendations.records.pseudonyms import pseudonym
 from tests.support.launches import ADA, BEN, TINA, launch, student_id, viewer
 
@@ -26,10 +28,8 @@ def typed(id_number):
     return {LTI + "lis": {"person_sourcedid": id_number}}
 
 
-def set_rule(issuer, **values):
-    site = Site.objects.get(issuer=issuer)
-    vars(site).update(values)
-    sites.save_rule(site)
+def lock(locked=True):
+    MoodleSite(pk=1, id_number_locked=locked).save()
 
 
 @pytest.fixture
@@ -149,17 +149,43 @@ def test_the_locale_is_one_of_ours(client, moodle, locale, stored):
 def test_an_id_number_counts_only_from_a_launch_while_it_is_locked(client, moodle):
     students(("A", "", ""))
     launch(client, moodle.platform, changes=typed("A"))
-    set_rule(moodle.url, id_number_locked=True)
+    lock()
     assert student_id(client) is None
     launch(client, moodle.platform, changes=typed("A"))
     assert student_id(client) == "A"
-    set_rule(moodle.url, id_number_locked=False)
+    lock(False)
     assert student_id(client) is None
+    lock()
+    assert student_id(client) is None
+
+
+def test_the_lock_is_confirmed_once_and_for_the_site_that_owns_the_ids(client, moodle, second, admin_client):
+    students(("A", "", ""))
+    lock()
+    launch(other := Client(), second.platform, changes=typed("A"))
+    launch(client, moodle.platform, changes=typed("A"))
+    assert (student_id(client), student_id(other)) == ("A", None)
+    first, next_ = (f"/admin/people/site/{Site.objects.get(issuer=s.url).pk}/change/" for s in (moodle, second))
+    admin_client.post(first, {"owns_ids": "on", "contact": "Office"})
+    admin_client.post(next_, {"contact": "Office"})
+    assert "Confirmed as locked" in admin_client.get(first).text
+    admin_client.post(next_, {"owns_ids": "on"})
+    launch(other, second.platform, changes=typed("A"))
+    assert (student_id(client), student_id(other), MoodleSite.load().id_number_locked) == (None, None, False)
+
+
+def test_no_grades_come_from_a_site_that_does_not_own_the_ids(moodle, second, monkeypatch):
+    monkeypatch.setenv("MOODLE_TOKEN", "secret")
+    monkeypatch.setenv("MOODLE_URL", moodle.url)
+    assert credentials.in_force(MoodleSite.load()).url == moodle.url
+    monkeypatch.setenv("MOODLE_URL", f"{second.url}/")
+    with pytest.raises(InputError, match="belong to another site"):
+        call_command("sync_moodle")
 
 
 def test_a_locked_id_number_that_is_shared_or_contradicted_links_nobody(client, moodle):
     students(("A", "", ""), ("B", "9", ""), ("C", "", "carla"))
-    set_rule(moodle.url, id_number_locked=True)
+    lock()
     for number in ("B", "C", "", "A"):
         launch(client, moodle.platform, changes=typed(number))
         assert student_id(client) == (number if number == "A" else None)

@@ -139,16 +139,8 @@ class Migration(migrations.Migration):
                     "owns_ids",
                     models.BooleanField(
                         default=False,
-                        help_text="Moodle user ids and usernames in the records name this site's accounts. Only one site can have this.",
+                        help_text="Moodle user ids and usernames in the records name this site's accounts. Only one site can have this. A change withdraws the confirmation that ID numbers are locked.",
                         verbose_name="the ids in the records belong to this site",
-                    ),
-                ),
-                (
-                    "id_number_locked",
-                    models.BooleanField(
-                        default=False,
-                        help_text="By default, Moodle lets students type any ID number. Confirm only when “Lock value (ID number)” is “Locked” for every authentication method in use, and the present values are right. An ID number then links to the student with that id.",
-                        verbose_name="ID number is locked",
                     ),
                 ),
                 (

@@ -147,7 +147,7 @@ class Migration(migrations.Migration):
                     "id_number_locked",
                     models.BooleanField(
                         default=False,
-                        help_text="By default students can edit their own ID number, and so claim another's record. Tick this only if “Lock value (ID number)” is “Locked” for every authentication method in use.",
+                        help_text="By default students can edit their own ID number, and so claim another's record. Tick this only if “Lock value (ID number)” is “Locked” for every authentication method in use, and the present values are right. An ID number then names the student with that id: in launches, syncs and downloads from Moodle alike.",
                         verbose_name="ID numbers are locked",
                     ),
                 ),
