@@ -17,7 +17,7 @@ from recommendations.records.files.settings import FORMAT
 from recommendations.records.files.words import REGISTRAR, Entry, Grades, Words
 from recommendations.records.importing.current import Current
 from recommendations.records.importing.planning import Progress
-from recommendations.records.stored import NO_SCALE
+from recommendations.records.stored import NO_SCALE, snapshot
 
 MARK = "# Exported by Courserec\n"
 
@@ -29,7 +29,9 @@ def export(folder: Path, progress: Progress) -> dict[str, int]:
     if folder.exists() and not is_export and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder or an earlier export. Name a new one.")
     progress("Reading the stored records", 0)
-    current = Current.load()
+    with snapshot():
+        current = Current.load()
+        current.add_records()
     if current.institution is None:
         raise InputError(NO_SCALE)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

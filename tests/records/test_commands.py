@@ -21,7 +21,8 @@ def run(*arguments):
 
 
 def everything():
-    tables = Current.load().tables
+    (current := Current.load()).add_records()
+    tables = current.tables
     return {name: sorted(map(str, t.drop(columns="pk").values.tolist())) for name, t in tables.items()}
 
 

@@ -63,6 +63,11 @@ def _converted(match: Match, words: Words, grades: Grades, findings: Findings) -
 
 
 def _grade(rows: Rows, grades: Grades, stated: Column) -> None:
+    codes, values = rows.columns["grade"]
+    # Beside a stated status, a placeholder leaves nothing to guess.
+    no_grade = rows.columns["grade"].test(grades.is_placeholder) & stated.test(bool)
+    if no_grade.any():
+        rows.columns["grade"] = Column(np.where(no_grade, len(values), codes), [*values, ""])
     rows.convert("grade", grades.read)
     read = rows.columns["grade"].map(lambda pair: pair or ("", ""))
     written, implied = read.map(lambda pair: pair[0]), read.map(lambda pair: pair[1])

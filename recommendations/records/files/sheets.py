@@ -161,16 +161,13 @@ def as_utf8(source: Source, stated: str = "") -> tuple[bytes, str]:
     )["encoding"]
     if not encoding:
         raise InputError(f"{source.name} is not text: it holds control characters. Save it as CSV, XLSX or ODS.")
-    if source.content.isascii() and not encoding.lower().startswith(("utf-16", "utf-32", "iso-2022")):
-        return source.content, "ASCII"
     try:
-        text = source.content.decode(encoding)
+        return source.content.decode(encoding).encode(), encoding
     except UnicodeDecodeError as error:
         line = source.content.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{source.name}, line {line}: the text is not {encoding} like the rest. Save it as UTF-8."
         ) from None
-    return text.removeprefix("\ufeff").encode(), encoding
 
 
 def _header_score(row: list[str], usual: list[str], knows: Knows) -> tuple[int, bool, int]:

@@ -27,6 +27,7 @@ MEANINGS: dict[str, list[str]] = {
 _FIXED = {"kind": list(map(str, WaiverKind)), "record_source": [REGISTRAR, MOODLE]}
 _KIND_OF_COLUMN = {"status": "statuses", "outcome": "outcomes"}
 WORD_COLUMNS = (*_FIXED, *_KIND_OF_COLUMN)
+_NOTHING = ("-", "--", "---", "null", "\\n")
 _OTHER_SPELLINGS = {"program": "programme", "programs": "programmes", "advisers": "advisors"}
 
 
@@ -112,7 +113,8 @@ class Grades:
         if mark := marks.get(("marks", "", fold(cell))):
             # A number that is a mark, such as 99 for "absent", must never be read as points.
             return letter or ("" if cells.decimal(cell) else mark.theirs), mark.ours
-        if grade := letter or cells.decimal(cell):
+        in_percent = (self.scale.worst, self.scale.best) == (0, 100)
+        if grade := letter or cells.decimal(cell.removesuffix("%") if in_percent else cell):
             points = self.scale.points(grade)
             if not self.scale.holds(points):
                 raise InputError(f"it is off the grade scale, {self.scale.worst:g} to {self.scale.best:g}")
@@ -126,6 +128,10 @@ class Grades:
             "or [grades.letters]",
             "marks",
         )
+
+    def is_placeholder(self, cell: str) -> bool:
+        """Whether the cell is how people and databases write "nothing", and no word of the institution's."""
+        return fold(cell) in _NOTHING and fold(cell) not in self._letters and not self.words.meaning("marks", cell)
 
     def is_plain(self, grade: str) -> bool:
         """Whether a stored grade is a number or letter whose status follows from the pass mark alone."""

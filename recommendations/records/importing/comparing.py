@@ -109,9 +109,13 @@ def _places(given: pd.DataFrame, stored: pd.DataFrame, key: list[str]) -> np.nda
     numbers = np.zeros(len(stored) + len(given), np.int64)
     for column in key:
         codes, values = pd.concat([stored[column], given[column]]).factorize()
-        numbers = pd.factorize(numbers * len(values) + codes)[0]
-    # The stored keys are distinct and come first, so each one's number is its position.
-    return np.where(numbers[len(stored) :] < len(stored), numbers[len(stored) :], -1)
+        # Numbered afresh each time, so that the product cannot overflow.
+        numbers = pd.factorize(numbers)[0]
+        numbers *= len(values)
+        numbers += codes
+    order = np.argsort(numbers[: len(stored)])
+    places = order.take(np.searchsorted(numbers[: len(stored)], numbers[len(stored) :], sorter=order), mode="clip")
+    return np.where(numbers[places] == numbers[len(stored) :], places, -1)
 
 
 def _unlike(given: pd.DataFrame, stored: pd.DataFrame, places: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -63,10 +63,14 @@ class Current:
 
     @classmethod
     def load(cls) -> "Current":
+        """All but the records, which take most of the memory: `add_records` fetches them once they are needed."""
         with stored.snapshot():
-            tables = {name: _frame(name, store) for name, store in STORES.items()}
-            pa.default_memory_pool().release_unused()
+            tables = {name: _frame(name, store) for name, store in STORES.items() if name != "records"}
             return cls(models.Institution.objects.first(), list(models.Mapping.objects.order_by("pk")), tables)
+
+    def add_records(self) -> None:
+        self.tables["records"] = _frame("records", STORES["records"])
+        pa.default_memory_pool().release_unused()
 
     @cached_property
     def known(self) -> Known:

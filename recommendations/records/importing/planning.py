@@ -54,6 +54,7 @@ def plan(sources: Sequence[Source], current: Current, options: Options, progress
             Problem("A course, term, maximum or id column is for Moodle's downloads, and this is none.")
         )
     progress("Comparing with the stored records", 0.25)
+    current.add_records()
     planned = Plan(report, options.remove_missing)
     _settings(planned, reading, reading.institution, current)
     old_scale, scale = current.institution.scale if current.institution else None, reading.institution.scale

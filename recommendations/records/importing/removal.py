@@ -14,7 +14,8 @@ def limit_to_removable(differences: dict[str, Difference], given: set[str]) -> N
     for name in ("waivers", "advisors"):
         differences[name].missing = differences[name].missing[:0]
     records, appointments = differences["records"], differences["appointments"]
-    records.missing = records.missing[records.missing.record_source == REGISTRAR]
+    if not (own_rows := records.missing.record_source == REGISTRAR).all():
+        records.missing = records.missing[own_rows]
     appointments.missing = appointments.missing[appointments.missing.imported.astype(bool)]
     if not any(len(difference.missing) for difference in differences.values()):
         return

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from recommendations.records.files import blanks, read_tables
 from recommendations.records.files.reading import Known, read
-from tests.support.folders import CLEAN, SCALE, as_csv, as_ods, as_xlsx, as_zip, rows, sources, write
+from tests.support.folders import CLEAN, SCALE, as_csv, as_ods, as_xlsx, as_zip, problems, rows, sources, write
 
 TABLES = {name[:-4]: rows(text) for name, text in CLEAN.items() if name.endswith(".csv")}
 
@@ -191,3 +191,16 @@ def test_reading_needs_no_django(tmp_path):
     code = "import sys; from recommendations.records.files import read_tables; read_tables(sys.argv[1]);"
     code += "print('django' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code, write(tmp_path)], text=True) == "False\n"
+
+
+def test_percent_signs_and_placeholders_are_read_where_they_leave_no_doubt():
+    header = "student_id,term,course_id,grade,status\n"
+    files = {
+        "institution.toml": "[grades]\nbest = 100\nworst = 0\npass = 50\n",
+        "records.csv": header + 'S1,1,A,"49,5 %",\nS2,1,A,–,in_progress\nS3,1,A,NULL,withdrawn\nS4,1,A,-,',
+    }
+    reading = read(sources(files), Known())
+    found = reading.tables["records"][["grade", "status"]].to_numpy().tolist()
+    assert found == [["49.5", "failed"], ["", "in_progress"], ["", "withdrawn"]]
+    assert [(problem.rows, problem.value) for problem in reading.findings.problems] == [([5], "-")]
+    assert "5%" in problems({"records.csv": header + "S1,1,A,5%,"})[0]
