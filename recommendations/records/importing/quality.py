@@ -13,6 +13,7 @@ from recommendations.engine.vocabulary import Status
 from recommendations.records.files.layout import RULES
 from recommendations.records.files.problems import some
 from recommendations.records.importing.current import named
+from recommendations.records.moodle.identity import PREFIX
 
 
 def remarks(tables: Mapping[str, pd.DataFrame], scale: GradeScale, calendar: Calendar | None) -> list[str]:
@@ -104,13 +105,15 @@ def _unknown(rules: Mapping[str, Mapping[str, set[str]]], catalogue: set[str]) -
 
 
 def _sharing(students: pd.DataFrame) -> list[str]:
+    # One whom a sync added is joined to the registrar's student with the same link.
+    students = students[~students.student_id.astype("str").str.startswith(PREFIX)]
     links = (students.moodle_user_id.astype("str"), students.username.astype("str").str.lower())
     by_id, by_name = (link.duplicated(keep=False) & (link != "") for link in links)
     return _ids(students[by_id | by_name])
 
 
 def _truncated(students: pd.DataFrame, records: pd.DataFrame, calendar: Calendar) -> list[str]:
-    first = min((calendar.position[term] for term in records.term.unique()), default=0)
+    first = min((calendar.position[term] for term in set(records.term.unique()) & set(calendar.names)), default=0)
     return _ids(students[students.start_term.isin(calendar.names[:first])])
 
 

@@ -28,6 +28,19 @@ def by_pattern(course: MoodleCourse, pattern: str, group: str) -> str:
     return next((found for match in matches if match and (found := match.groupdict().get(group))), "").strip()
 
 
+def lasting_title(course: MoodleCourse) -> str:
+    """The title without its run's term at either end, as in "Algebra (Fall 2025)". "Europe since 2024" stays whole."""
+    title = course.title
+    for found in _TERM.finditer(title):
+        before, after = title[: found.start()], title[found.end() :]
+        if _is_near(found, course.starts_at.year if course.starts_at else 0) and not found[0].isdecimal():
+            if not after.strip(_EDGE):
+                return before.rstrip(" -–_,:/([") or title
+            if not before.strip(_EDGE):
+                return after.lstrip(" -–_,:/)]")
+    return title
+
+
 class Catalogue:
     """`grows` where Moodle is the only source, so that its courses become the catalogue."""
 
@@ -71,6 +84,10 @@ class Catalogue:
         return code, f"course by {kind}"
 
 
+def _is_near(term: re.Match[str], year: int) -> bool:
+    return (int(term["year"] or term["short"]) - year) % 100 in (99, 0, 1)
+
+
 def _rest(text: str, term: re.Match[str]) -> str:
     return text[: term.start()].strip(_EDGE) or text[term.end() :].strip(_EDGE)
 
@@ -85,7 +102,6 @@ def _code(text: str, year: int) -> str:
     """The name without its term. "HIST 2025" keeps its number, which may be the course's own."""
     for found in reversed(list(_TERM.finditer(text))):
         rest = _rest(text, found)
-        near = (int(found["year"] or found["short"]) - year) % 100 in (99, 0, 1)
-        if re.search(r"\d", rest) or (rest and near and not found[0].isdecimal()):
+        if re.search(r"\d", rest) or (rest and _is_near(found, year) and not found[0].isdecimal()):
             return rest
     return text

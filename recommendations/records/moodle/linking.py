@@ -7,6 +7,7 @@ from functools import cached_property
 from django.db.models import Exists, OuterRef
 
 from recommendations.records.models import Record, Student
+from recommendations.records.moodle.handover import hand_over
 from recommendations.records.moodle.identity import PREFIX, own_id, staff_links
 from recommendations.records.moodle.mapping import has_registrar
 from recommendations.records.moodle.models import Account, Activity, Reading, Site
@@ -17,14 +18,15 @@ from recommendations.records.pseudonyms import erased_among, pseudonym
 class Links:
     """The students as they were when it was made. `resolve` needs no database, so threads may call it."""
 
-    def __init__(self, site: Site, service: Service) -> None:
+    def __init__(self, site: Site, service: Service | None = None) -> None:
+        """Without a `service` to ask who else has an ID number, none links anybody."""
         self._service = service
         self._staff = {user: student for source in staff_links for user, student in source().items()}
         self._students: dict[str, list[str]] = defaultdict(list)
         self._user_of: dict[str, str] = {}
         self._own: set[str] = set()
         self._holders: dict[str, set[int]] = {}
-        by_id_number = site.id_number_locked and USERS in service.functions
+        by_id_number = site.id_number_locked and service and USERS in service.functions
         for student, user, username in Student.objects.values_list("pk", "moodle_user_id", "username"):
             if student.startswith(PREFIX):
                 # One that has lost its user id was handed over to the registrar's student.
@@ -43,13 +45,30 @@ class Links:
     def resolve(self, members: Sequence[Member]) -> dict[int, str]:
         """The student of each member who has one. An ambiguous value links nobody."""
         asked = {m.id_number for m in members if f"id number {m.id_number}" in self._students} - self._holders.keys()
-        self._holders |= self._service.holders(sorted(asked))
+        if self._service:
+            self._holders |= self._service.holders(sorted(asked))
         return {member.id: student for member in members if (student := self._student(member))}
+
+    def join_students(self) -> set[str]:
+        """Hand the students whom a sync added over to the registrar's rows for them, and return those."""
+        usernames = dict(Account.objects.filter(student__pk__startswith=PREFIX).values_list("student", "username"))
+        successors, accounts = {}, []
+        for own in self._own:
+            if (user := own.removeprefix(PREFIX)).isdecimal():
+                member = Member(int(user), "", usernames.get(own, ""))
+                if (student := self._student(member)) in self._user_of:
+                    successors[own] = student
+                    accounts.append(Account(pk=member.id, student_id=own))
+        # Those from an export have none, and it is what lets a wrong link be taken back.
+        Account.objects.bulk_create(accounts, 1000, ignore_conflicts=True)
+        hand_over(successors)
+        self._own -= successors.keys()
+        return set(successors.values())
 
     def take_back_mistakes(self) -> set[str]:
         """Remove Moodle's data from students whose user has turned out to be someone else, and return them."""
-        wrong = set()
-        for user, username, student in Account.objects.values_list("pk", "username", "student_id"):
+        wrong, accounts = set(), Account.objects.exclude(student__pk__startswith=PREFIX)
+        for user, username, student in accounts.values_list("pk", "username", "student_id"):
             now = self._student(Member(user, "", username))
             # Whoever merely lost the link, as a graduate may, keeps their results.
             if now != student and (str(user) in self._staff or now not in ("", own_id(user))):
@@ -108,14 +127,13 @@ def admit(members: Mapping[int, Member], students: Mapping[int, str]) -> dict[in
         for user, student in kept.items()
         if student == own_id(user) and student not in stored
     )
-    for user, student in kept.items():
-        if student != own_id(user) and student in stored and stored.get(own_id(user)):
-            _hand_over(own_id(user), student)
+    added = {own_id(user): student for user, student in kept.items() if stored.get(own_id(user))}
+    if successors := {own: student for own, student in added.items() if student != own and student in stored}:
+        hand_over(successors)
+        Site.objects.update(unannounced=True)
     admitted = {user: student for user, student in kept.items() if student in stored or student == own_id(user)}
     known = set(Account.objects.filter(pk__in=admitted).values_list("pk", "student_id", "username"))
-    accounts = {
-        (user, student, members[user].username) for user, student in admitted.items() if student != own_id(user)
-    }
+    accounts = {(user, student, members[user].username) for user, student in admitted.items()}
     Account.objects.bulk_create(
         [Account(pk=user, student_id=student, username=name) for user, student, name in accounts - known],
         update_conflicts=True,
@@ -123,17 +141,6 @@ def admit(members: Mapping[int, Member], students: Mapping[int, str]) -> dict[in
         update_fields=["student", "username"],
     )
     return admitted
-
-
-def _hand_over(own: str, student: str) -> None:
-    """The registrar now knows someone whom a sync had added. The old row stays, for the plans and notes on it."""
-    taken = Record.objects.filter(student_id=student, term=OuterRef("term"), course=OuterRef("course"))
-    records = Record.objects.filter(student_id=own, source=Record.Source.MOODLE)
-    records.exclude(Exists(taken)).update(student_id=student)
-    records.delete()
-    Activity.objects.filter(student_id=own).delete()
-    Student.objects.filter(pk=own).update(moodle_user_id="")
-    Site.objects.update(unannounced=True)
 
 
 def _keys(member: Member) -> tuple[str, str, str]:

@@ -2,20 +2,40 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from django.db.models import Exists, Model, OuterRef, ProtectedError
 from django.utils import timezone
 
 from recommendations.engine import terms
 from recommendations.engine.scale import GradeScale
-from recommendations.records.models import Course, Institution, Record, Term
-from recommendations.records.moodle.course_codes import Catalogue
+from recommendations.records.models import (
+    Course,
+    CurriculumEntry,
+    Institution,
+    ProgrammeEnrolment,
+    Record,
+    Requirement,
+    Student,
+    Term,
+)
+from recommendations.records.moodle.course_codes import Catalogue, lasting_title
 from recommendations.records.moodle.grading import USUAL_PASS_PERCENT
 from recommendations.records.moodle.models import MoodleCourse, Site
-from recommendations.records.moodle.term_finder import HalfYears, TermFinder
+from recommendations.records.moodle.term_finder import HALF_YEAR_NAMES, HalfYears, TermFinder
 
 PERCENT_SCALE = GradeScale(best=100, worst=0, passing=USUAL_PASS_PERCENT)
+# Where a term is named in text, so that nothing protects it.
+_TERM_NAMES: list[tuple[type[Model], str]] = [
+    (Student, "start_term"),
+    (Student, "outcome_term"),
+    (ProgrammeEnrolment, "from_term"),
+    (ProgrammeEnrolment, "until_term"),
+    (CurriculumEntry, "from_term"),
+    (Requirement, "from_term"),
+]
 
 
 class Mapped(NamedTuple):
@@ -45,7 +65,8 @@ def refresh(site: Site) -> Mapped:
     """Map every listed course afresh. This changes no records."""
     courses = list(MoodleCourse.objects.filter(listed=True).order_by("starts_at", "pk"))
     course_ids = list(Course.objects.values_list("pk", flat=True))
-    stored_terms = [terms.Term(*row) for row in Term.objects.values_list("name", "starts_on", "regular")]
+    in_use = Term.objects.exclude(pk__in=_superseded_terms(site))
+    stored_terms = [terms.Term(*row) for row in in_use.values_list("name", "starts_on", "regular")]
     alone = not has_registrar()
     makes_terms = alone and (site.made_terms or not stored_terms)
     catalogue = Catalogue(course_ids, site.pattern, grows=alone and (site.made_catalogue or not course_ids))
@@ -86,8 +107,30 @@ def add_to_catalogue(mapped: Mapped, site_name: str) -> bool:
     added |= bool(Course.objects.bulk_create([_entry(course) for course in newest.values()], 500))
     if added:
         Institution.objects.update(revision=uuid4(), changed_at=timezone.now())
-        Site.objects.update(made_catalogue=mapped.makes_catalogue, made_terms=mapped.makes_terms, unannounced=True)
+        Site.objects.update(made_catalogue=mapped.makes_catalogue, unannounced=True)
+        if mapped.makes_terms:
+            Site.objects.update(made_terms=True)
     return added
+
+
+def remove_superseded_terms(site: Site) -> bool:
+    """Left empty, they would count as semesters. Returns whether any has gone."""
+    removed = False
+    for name in _superseded_terms(site):
+        if not any(model._default_manager.filter(**{field: name}).exists() for model, field in _TERM_NAMES):
+            with suppress(ProtectedError):
+                removed |= bool(Term.objects.filter(pk=name).delete()[0])
+    return removed
+
+
+def _superseded_terms(site: Site) -> list[str]:
+    """The terms that a sync made, once the registrar's records have come with other names for them."""
+    if not site.made_terms:
+        return []
+    records = Record.objects.filter(term=OuterRef("pk"), source=Record.Source.REGISTRAR)
+    theirs = list(Term.objects.filter(Exists(records)).values_list("pk", flat=True))
+    styles = [style for style in HALF_YEAR_NAMES if theirs and not any(map(style.fullmatch, theirs))]
+    return [name for name in Term.objects.values_list("pk", flat=True) if any(s.fullmatch(name) for s in styles)]
 
 
 def unmapped(courses: Sequence[MoodleCourse]) -> list[MoodleCourse]:
@@ -104,4 +147,6 @@ def _place(course: MoodleCourse, catalogue: Catalogue, finder: TermFinder) -> tu
 
 def _entry(course: MoodleCourse) -> Course:
     department = next((name for name in course.categories if not re.search(r"\d\d", name)), "")
-    return Course(course_id=course.course_code, title=course.title, department=department, credits=course.credits)
+    return Course(
+        course_id=course.course_code, title=lasting_title(course), department=department, credits=course.credits
+    )

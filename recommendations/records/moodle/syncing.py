@@ -103,7 +103,7 @@ class Syncing:
         settings = (repr(grading), sorted(student_roles(site)), site.id_number_locked, links.adds_students)
         self.writer = writer = Writer(grading, not (made_scale or grading.guesses_pass_mark), links, settings)
         with self._writing():
-            writer.changed |= links.take_back_mistakes()
+            writer.changed |= links.join_students() | links.take_back_mistakes()
             self._note_change(bool(writer.changed))
         closed = set(site.closed_terms.values_list("pk", flat=True))
         units = units_of(mapped.courses, closed, self.grace)
@@ -121,6 +121,9 @@ class Syncing:
             read += 1
         with self._writing():
             self._note_change(writer.retire(units, closed, self.grace))
+            if mapping.remove_superseded_terms(site):
+                self.catalogue_changed = True
+                self._note_change(True)
         if self.problems and not read and not self._resumed(units):
             raise InputError(self._first_problem())
         self.summary.append(f"{read} read, {len(units) - len(due)} not read again, {len(self.problems)} failed")

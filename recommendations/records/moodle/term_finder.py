@@ -19,6 +19,8 @@ NEAR = timedelta(days=21)
 LONGEST_TERM = timedelta(days=240)
 TERMS_AHEAD = 4
 _SEASON_NAME = re.compile(r"(Spring|Fall) \d{4}")
+# The two ways in which `HalfYears` names terms.
+HALF_YEAR_NAMES = (_SEASON_NAME, re.compile(r"\d{4}-[12]"))
 
 
 def _key(name: str) -> str:

@@ -3,11 +3,13 @@ from dataclasses import replace
 import pytest
 
 from recommendations.demo.webservices.site import Enrolment, User
-from recommendations.records.models import Erased, Record, Student
+from recommendations.records.models import Erased, Record, Student, Term, Waiver
 from recommendations.records.moodle import linking
 from recommendations.records.moodle.models import Site
 from recommendations.records.pseudonyms import pseudonym
+from tests.support.folders import load
 from tests.support.moodle_sites import ADA, BEN, CARLA, DEV, finished, results, running, sync
+from tests.support.people import appoint
 
 
 def synced():
@@ -85,6 +87,47 @@ def test_the_registrar_takes_over_students_whom_a_sync_added(moodle):
         ("moodle-4", "CS1"): ("60", "passed"),
     }
     assert Student.objects.get(moodle_user_id="3").pk == "S1"
+
+
+@pytest.mark.parametrize("link", ["moodle_user_id\nS1,3", "username\nS1,Ada"])
+def test_an_import_joins_an_added_student_at_once_with_their_choices_and_work(moodle, link):
+    moodle.site.courses = [finished(2, "CS1", (ADA, 34, 51), (BEN, 30, 30))]
+    sync()
+    Student.objects.filter(pk="moodle-3").update(no_risk=True)
+    Waiver.objects.create(student_id="moodle-3", course_id="CS1", kind="prerequisites")
+    advisor = appoint(student_id="moodle-3")
+    assert not [remark for remark in load({"students.csv": f"student_id,{link}"}).quality if "share" in remark]
+    assert results() == {("S1", "CS1"): ("85", "passed"), ("moodle-4", "CS1"): ("60", "passed")}
+    assert dict(Student.objects.values_list("pk", "no_risk")) == {"S1": True, "moodle-4": False}
+    assert Waiver.objects.get().student_id == advisor.appointments.get().student_id == "S1"
+    sync()
+    assert synced() == {"S1", "moodle-4"}
+
+
+def test_work_that_cannot_move_stays_on_the_added_student(moodle):
+    moodle.site.courses = [finished(2, "CS1", (ADA, 34, 51))]
+    sync()
+    Student.objects.create(student_id="S1", moodle_user_id="3")
+    for student in ("S1", "moodle-3"):
+        Waiver.objects.create(student_id=student, course_id="CS1", kind="met")
+    sync()
+    assert (synced(), Waiver.objects.count()) == ({"S1"}, 2)
+    assert Student.objects.get(moodle_user_id="3").pk == "S1"
+
+
+def test_the_registrars_terms_replace_those_that_a_sync_made(moodle):
+    moodle.site.courses = [finished(2, "CS1", (ADA, 34, 51), (BEN, 30, 30))]
+    sync()
+    load(
+        {
+            "students.csv": "student_id,moodle_user_id\nS1,3",
+            "terms.csv": "term,starts_on\nWS 2020/21,2020-09-15",
+            "records.csv": "student_id,term,course_id,grade\nS1,WS 2020/21,CS1,40",
+        }
+    )
+    sync()
+    assert results() == {("S1", "CS1"): ("40", "failed"), ("moodle-4", "CS1"): ("60", "passed")}
+    assert (Record.objects.count(), Term.objects.get().name) == (2, "WS 2020/21")
 
 
 def test_nobody_is_missed_where_form_fields_past_the_thousandth_are_dropped(moodle, registrar):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from recommendations.engine.terms import Term
 from recommendations.records import models
-from recommendations.records.moodle.course_codes import Catalogue
+from recommendations.records.moodle.course_codes import Catalogue, lasting_title
 from recommendations.records.moodle.models import MoodleCourse
 from recommendations.records.moodle.names import plain
 from recommendations.records.moodle.term_finder import HalfYears, TermFinder
@@ -121,3 +121,18 @@ def test_any_name_can_be_mapped_and_stored(name):
     course = listed(plain(name))
     assert "\0" not in course.short_name
     assert Catalogue([], "", grows=True).find(course, "")[0] in course.short_name
+
+
+@pytest.mark.parametrize(
+    ("title", "lasting"),
+    [
+        ("Algebra (Fall 2020)", "Algebra"),
+        ("WS20/21: Analysis (Part 1)", "Analysis (Part 1)"),
+        ("Logic (for CS) - 2020F", "Logic (for CS)"),
+        ("Europe since 2020", "Europe since 2020"),
+        ("The Prague Spring 1968", "The Prague Spring 1968"),
+        ("Fall 2020", "Fall 2020"),
+    ],
+)
+def test_a_made_catalogue_has_titles_without_the_term(title, lasting):
+    assert lasting_title(MoodleCourse(title=title, starts_at=datetime(2020, 9, 1, tzinfo=UTC))) == lasting
