@@ -5,11 +5,17 @@ from datetime import date, timedelta
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from recommendations.advising.people.access import Viewer
 from recommendations.engine.errors import InputError
 
 
 class Conflict(InputError):
     """Someone else changed the thing since it was read. Nothing was stored."""
+
+
+def signature(viewer: Viewer) -> str:
+    """The name under what an advisor writes. An appointment need not state one, and then Moodle's is used."""
+    return (viewer.advisor and viewer.advisor.name) or viewer.person.name or str(viewer.advisor)
 
 
 def one_line(text: str) -> str:

@@ -59,6 +59,43 @@ def test_far_behind_the_plan():
     assert not live(), "A history that starts before the records do proves nothing"
 
 
+def fall_behind(students, courses=("C1A", "C2A", "C2B"), status="withdrawn"):
+    Record.objects.filter(student__in=students, course__in=courses).update(status=status, grade="")
+
+
+def test_a_plan_that_is_too_fast_for_the_cohort_flags_only_those_who_stand_out():
+    fall_behind(CS[:8])
+    survey()
+    assert not live()
+    fall_behind(["S01"], ["C1B", "C3A"])
+    survey(["S01", "S02"])
+    assert live() == {("S01", "behind", "")}
+    survey()
+    assert live() == {("S01", "behind", "")}
+
+
+def test_nobody_is_behind_for_what_the_records_do_not_say():
+    fall_behind(["S01"], status="unknown")
+    Record.objects.filter(student="S02", course__in=["C1A", "C1B", "C2A"]).delete()
+    Record.objects.filter(student="S02", course="C2B").update(term="2025.1")
+    Record.objects.create(student_id="S02", course_id="FREE", term_id="2025.2", grade="7", status="passed")
+    Student.objects.filter(pk="S02").update(start_term="")
+    survey()
+    assert not live()
+
+
+def test_leave_for_the_coming_term_is_no_missing_registration(import_table):
+    import_table("students", "student_id,outcome,outcome_term", "S12,on_leave,2026.2")
+    import_table("records", HEADER, *(f"{pk},2026.2,C4A,,registered" for pk in CS[:10]))
+    assert live() == {("S11", "not_registered", "")}
+
+
+def test_a_small_programme_is_no_measure_of_registration(import_table):
+    Student.objects.filter(pk__in=CS[:2]).update(programme="Art")
+    import_table("records", HEADER, *(f"{pk},2026.2,FREE,,registered" for pk in CS[:2]))
+    assert not live()
+
+
 def test_not_registered_only_once_most_have(import_table):
     import_table("records", HEADER, *(f"{pk},2026.2,C4A,,registered" for pk in CS[:5]))
     assert not live()

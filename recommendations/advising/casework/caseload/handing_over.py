@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from recommendations.advising.audit import log
 from recommendations.advising.casework.flags.reconciling import one_at_a_time
-from recommendations.advising.casework.inputs import coming_day, days_ahead
+from recommendations.advising.casework.inputs import coming_day, days_ahead, signature
 from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Note
 from recommendations.advising.people.access import Viewer, advised_by, students_of
 from recommendations.engine.errors import InputError
@@ -54,8 +54,7 @@ def assign(viewer: Viewer, student_ids: Collection[str], advisor_id: int | None,
             if (loan := loans.get(str(appointment.student_id))) and loan.advisor == viewer.advisor:
                 lent[loan.student_id] |= {"lender": loan.lender, "until": min(until, loan.until or until)}
         rows = [
-            Assignment(student_id=pk, advisor=advisor, assigned_by=str(viewer.advisor), **lent.get(pk, {}))
-            for pk in ids
+            Assignment(student_id=pk, advisor=advisor, assigned_by=signature(viewer), **lent.get(pk, {})) for pk in ids
         ]
         Assignment.objects.bulk_create(rows, 500)
     _move_work(viewer, ids, advisor)
@@ -125,7 +124,7 @@ def _receiver(advisor_id: int, student_ids: set[str]) -> Advisor:
 def _move_work(viewer: Viewer, student_ids: set[str], advisor: Advisor | None) -> None:
     flags = Flag.objects.filter(student__in=student_ids)
     moved = flags.live().exclude(owner=advisor).values_list("pk", flat=True)
-    event = {"action": FlagEvent.Action.ASSIGNED, "actor_name": str(viewer.advisor)}
+    event = {"action": FlagEvent.Action.ASSIGNED, "actor_name": signature(viewer)}
     details = {"owner": str(advisor or "")}
     FlagEvent.objects.bulk_create([FlagEvent(flag_id=pk, details=details, **event) for pk in moved], 500)
     flags.update(owner=advisor)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Case, Exists, F, FilteredRelation, Max, OuterRef, Q, QuerySet, Value, When
-from django.db.models.functions import Lower, NullIf
+from django.db.models.functions import Coalesce, Lower, NullIf
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from recommendations.advising.casework.flags.from_risk import percent
 from recommendations.advising.casework.flags.models import risk_is_hidden
+from recommendations.advising.casework.flags.reconciling import departed
 from recommendations.advising.casework.inputs import one_line
 from recommendations.advising.casework.models import Flag, Note, SavedView
 from recommendations.advising.people.access import Viewer, advised_by
@@ -106,7 +107,8 @@ def ordered_ids(viewer: Viewer, filters: Filters) -> QuerySet[Student, str]:
         order = [F("urgency").desc(nulls_last=True), name]
     elif filters.sort == "risk" and (run := current_run()):
         students = students.alias(latest=FilteredRelation("risks", condition=Q(risks__run=run)))
-        risk = Case(When(risk_is_hidden("no_risk", "latest__programme"), None), default="latest__risk")
+        hidden = risk_is_hidden("no_risk", "latest__programme") | Q(summary__current=False)
+        risk = Case(When(hidden, None), default="latest__risk")
         order = [risk.desc(nulls_last=True), name]
     elif filters.sort in ("name", "risk"):
         order = [name]
@@ -121,7 +123,8 @@ def rows_of(student_ids: list[str]) -> list[dict[str, Any]]:
     flags = defaultdict(list)
     for flag in Flag.objects.shown().live().filter(student__in=student_ids).order_by("-urgency", "pk"):
         flags[flag.student_id].append(flag)
-    risk = {pk: percent(risk) for pk, risk in risks().filter(student__in=student_ids).values_list("student", "risk")}
+    figures = risks().filter(~departed(), student__in=student_ids).values_list("student", "risk")
+    risk = {pk: percent(risk) for pk, risk in figures}
     summary = {name: F(f"summary__{name}") for name in ("cohort", "semester", "credits", "current", "on_leave")}
     rows = Student.objects.filter(pk__in=student_ids).values(
         "student_id",
@@ -129,7 +132,7 @@ def rows_of(student_ids: list[str]) -> list[dict[str, Any]]:
         "email",
         "programme",
         main_programme=F("summary__programme"),
-        advisor=F("assignment__advisor__name"),
+        advisor=Coalesce(NullIf("assignment__advisor__name", Value("")), "assignment__advisor__moodle_user_id"),
         **summary,
     )
     found: dict[str, Any] = {row["student_id"]: row for row in rows}
@@ -154,6 +157,8 @@ def save_view(viewer: Viewer, name: str, filters: Filters) -> SavedView:
 
 
 def _flagged(choice: str) -> Q:
+    if not choice:
+        return Q()
     flags, today = Flag.objects.shown().filter(student=OuterRef("pk")), timezone.localdate()
     if choice == "follow_up":
         notes = Note.objects.to_follow_up().filter(follow_up_on__lte=today)
@@ -163,4 +168,5 @@ def _flagged(choice: str) -> Q:
         return Q(Exists(flags.live().filter(kind=choice)))
     if choice in Flag.State.values:
         return Q(Exists((flags.live() if choice in Flag.UNCLOSED else flags).filter(state=choice)))
-    return {"any": Q(Exists(flags.live())), "none": Q(~Exists(flags.live()))}.get(choice, Q())
+    flagged = Q(Exists(flags.live()))
+    return flagged if choice == "any" else ~flagged

@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from recommendations.advising.casework.flags.reconciling import AFTER_LEAVING, one_at_a_time
-from recommendations.advising.casework.inputs import Conflict, coming_day, days_ahead, one_line
+from recommendations.advising.casework.inputs import Conflict, coming_day, days_ahead, one_line, signature
 from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Summary
 from recommendations.advising.casework.notes.actions import add_note
 from recommendations.advising.people.access import Viewer, advisee_or_404
@@ -49,7 +49,7 @@ def raise_flag(viewer: Viewer, student_id: str, reason: str) -> Flag:
         flag.take_as_known()
         flag.save()
         flag.events.create(
-            action=FlagEvent.Action.RAISED, actor_name=str(viewer.advisor), details={"reason": flag.reason}
+            action=FlagEvent.Action.RAISED, actor_name=signature(viewer), details={"reason": flag.reason}
         )
     return flag
 
@@ -79,7 +79,7 @@ def change_state(
         coming_day(due_on, earliest=int(state == State.SNOOZED))
     if note.strip():
         add_note(viewer, flag.student_id, note, flag_id=flag.pk)
-    _move(flag, State(state), viewer.advisor, str(viewer.advisor), outcome, due_on)
+    _move(flag, State(state), viewer.advisor, signature(viewer), outcome, due_on)
     return flag
 
 

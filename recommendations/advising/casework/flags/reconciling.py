@@ -16,6 +16,8 @@ Action = FlagEvent.Action
 STEP = {Kind.RISK: 0.1, Kind.LAST_ATTEMPT: 1, Kind.BEHIND: 1, Kind.LOW_TOTAL: 0.15}
 # These describe a state that lasts, so a new term alone is weak evidence.
 LASTING = (Kind.RISK, Kind.BEHIND)
+# In a new term, this share of a step brings a dismissed flag back. Less is the noise of retraining.
+NOISE = 0.2
 # The occasion of a flag raised by hand for someone who had already left.
 AFTER_LEAVING = "after leaving"
 _LOCK = int.from_bytes(b"flags")
@@ -116,8 +118,17 @@ def _is_new_occasion(flag: Flag) -> bool:
         return False
     if flag.kind not in LASTING:
         return True
-    dismissed = flag.state == Flag.State.DISMISSED
-    return flag.state == Flag.State.RESOLVED or (dismissed and flag.severity > flag.known_severity)
+    worse = flag.severity - flag.known_severity >= NOISE * STEP[Kind(flag.kind)]
+    returns = flag.state == Flag.State.RESOLVED or (flag.state == Flag.State.DISMISSED and worse)
+    return returns and _is_later(flag.occasion, flag.known_occasion)
+
+
+def _is_later(term: str, than: str) -> bool:
+    """Going back to an earlier term's run is no news."""
+    from recommendations.records.stored import catalogue_tables
+
+    position = catalogue_tables().calendar.including(than).including(term).position
+    return position[term] > position[than]
 
 
 def _event(flag: Flag, action: Action) -> FlagEvent:

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from recommendations.advising.casework.inputs import one_line
+from recommendations.advising.casework.inputs import one_line, signature
 from recommendations.advising.casework.mail.models import SUBJECT_LENGTH
 from recommendations.advising.casework.models import Mail, MailPreference
 from recommendations.advising.guidance.inputs import lock, written
@@ -75,7 +75,7 @@ def send(viewer: Viewer, student_id: str, subject: str, body: str, mark_contacte
         raise InputError(_("You can send %(limit)d messages a day.") % {"limit": PER_DAY})
     mail = Mail.objects.create(
         advisor=viewer.advisor,
-        advisor_name=str(viewer.advisor),
+        advisor_name=signature(viewer),
         to=student.email,
         reply_to=address_of(viewer.advisor),
         marks_contacted=mark_contacted,

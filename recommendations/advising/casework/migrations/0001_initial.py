@@ -20,6 +20,7 @@ class Migration(migrations.Migration):
                 ("term", models.CharField(max_length=100)),
                 ("coverage", models.JSONField()),
                 ("registering", models.JSONField()),
+                ("unusual_lags", models.JSONField(default=dict)),
                 ("student_count", models.PositiveIntegerField()),
                 ("read_at", models.DateTimeField()),
             ],

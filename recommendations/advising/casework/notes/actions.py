@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from recommendations.advising.casework.inputs import Conflict, coming_day
+from recommendations.advising.casework.inputs import Conflict, coming_day, signature
 from recommendations.advising.casework.models import Flag, Note
 from recommendations.advising.guidance.inputs import lock, written
 from recommendations.advising.people.access import Viewer, advisee_or_404
@@ -39,7 +39,7 @@ def add_note(
     lock(student)
     if same := student.notes.filter(created_at__gt=timezone.now() - DOUBLE_CLICK, **values).first():
         return same
-    note = student.notes.create(author_name=str(viewer.advisor), **values)
+    note = student.notes.create(author_name=signature(viewer), **values)
     _keep_version(viewer, note)
     return note
 
@@ -78,5 +78,5 @@ def _text(text: str) -> str:
 
 def _keep_version(viewer: Viewer, note: Note) -> None:
     note.versions.create(
-        editor_name=str(viewer.advisor), text=note.text, shared=note.shared, follow_up_on=note.follow_up_on
+        editor_name=signature(viewer), text=note.text, shared=note.shared, follow_up_on=note.follow_up_on
     )

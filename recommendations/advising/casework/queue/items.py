@@ -66,7 +66,7 @@ class Queue:
             if student in wanted:
                 urgencies[source][pk] = urgency
         for source, rows in _sources().items():
-            for row in rows.filter(pk__in=urgencies[source]):
+            for row in rows.filter(pk__in=urgencies[source]) if urgencies[source] else ():
                 items[row.student_id].append(Item(source, row.pk, urgencies[source][row.pk], **_describe(source, row)))
         students = Student.objects.select_related("summary").in_bulk(items)
         return [
@@ -88,7 +88,11 @@ class Queue:
             for pk, student, urgency, news, due_on in flags.values_list("pk", "student", "urgency", "news", "due_on")
         ]
         notes = Note.objects.to_follow_up().filter(owned, student__in=students, follow_up_on__lte=self.today)
-        failed = Mail.objects.filter(self._mine("advisor"), student__in=students, state=Mail.State.FAILED)
+        senders = self._mine("advisor")
+        if senders:
+            # After a hand-over the sender may no longer see the student.
+            senders |= Q(student__assignment__advisor=self.viewer.advisor)
+        failed = Mail.objects.filter(senders, student__in=students, state=Mail.State.FAILED)
         for source, rows, field in (
             ("note", notes, "follow_up_on"),
             ("mail", failed, "created_at"),

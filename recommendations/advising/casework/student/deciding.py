@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.shortcuts import get_object_or_404
 
+from recommendations.advising.casework.inputs import signature
 from recommendations.advising.casework.models import Decision
 from recommendations.advising.guidance import directions
 from recommendations.advising.guidance.models import Direction, Question
@@ -15,7 +16,7 @@ from recommendations.records.models import Waiver
 @transaction.atomic
 def decide(viewer: Viewer, student_id: str, action: str, course: str, reason: str, replaces: str = "") -> Decision:
     """`action` is a `Direction.Kind` or a `WaiverKind`. The student sees it, with `reason`, at once."""
-    student, by = advisee_or_404(viewer, student_id), str(viewer.advisor)
+    student, by = advisee_or_404(viewer, student_id), signature(viewer)
     made: Direction | Waiver
     if action == Direction.Kind.RECOMMENDED:
         made = directions.recommend_course(student, course, reason, by)
@@ -38,7 +39,7 @@ def withdraw(viewer: Viewer, student_id: str, course: str = "", waiver_id: int |
     if gone is None:
         return None
     return student.decisions.create(
-        action=Decision.Action.WITHDRAWN, course=_courses(gone), actor_name=str(viewer.advisor)
+        action=Decision.Action.WITHDRAWN, course=_courses(gone), actor_name=signature(viewer)
     )
 
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from recommendations.advising.casework.flags.from_risk import percent
 from recommendations.advising.casework.flags.reasons import risk_sentences
+from recommendations.advising.casework.flags.reconciling import departed
 from recommendations.advising.casework.models import ProgrammeFigures, RiskPoint, Summary
 from recommendations.engine.risk.reliability import reliability
 from recommendations.engine.vocabulary import Status
@@ -54,8 +55,8 @@ def transcript_of(student: Student) -> list[tuple[str, list[dict[str, Any]]]]:
 
 
 def risk_of(student: Student) -> Risk | None:
-    """None where risk is off, the student has opted out, or the published run has no figure."""
-    row, run = published.risks().filter(student=student).first(), published.current_run()
+    """None where risk is off, the student has opted out or left, or the published run has no figure."""
+    row, run = published.risks().filter(~departed(), student=student).first(), published.current_run()
     if row is None or run is None:
         return None
     group = reliability(published.card_of(run), row.risk)

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
 from recommendations.advising.casework.flags.forms import StateForm
+from recommendations.advising.casework.inputs import signature
 from recommendations.advising.casework.models import Assignment, Decision, Flag, Summary
 from recommendations.advising.casework.notes.views import NoteForm
 from recommendations.advising.casework.pages import (
@@ -128,7 +129,7 @@ def withdraw(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpRespo
 @get_or_post
 def question(request: HttpRequest, viewer: Viewer, question_id: int) -> HttpResponse:
     asked, form = deciding.question_or_404(viewer, question_id), AnswerForm.of(request)
-    if form.submit(partial(questions.answer, asked.student, question_id, by=str(viewer.advisor))):
+    if form.submit(partial(questions.answer, asked.student, question_id, by=signature(viewer))):
         return done(request, _("The student can now read your answer."), student_url(asked.student_id))
     return show_student(request, viewer, asked.student, "question", question=asked, form=form)
 

@@ -25,6 +25,8 @@ class Basis(models.Model):
     coverage = models.JSONField()
     # The programmes in which most have registered for `term`.
     registering = models.JSONField()
+    # By programme and cohort, how many semesters behind the plan stands out.
+    unusual_lags = models.JSONField(default=dict)
     student_count = models.PositiveIntegerField()
     # When the records were read for the latest pass of either kind.
     read_at = models.DateTimeField()

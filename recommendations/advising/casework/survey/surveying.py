@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from django.utils import timezone
 
-from recommendations.advising.casework.flags import from_moodle, from_records, from_risk
+from recommendations.advising.casework.flags import from_moodle, from_records, from_risk, pace
 from recommendations.advising.casework.flags.reconciling import (
     Finding,
     among,
@@ -38,7 +38,7 @@ def survey(students: Collection[str] | None = None) -> None:
         return
     for tries_left in reversed(range(TRIES)):
         read_at = timezone.now()
-        found = _Pass(*(_everyone() if students is None else _some(students)))
+        found = _Pass(*(_everyone() if students is None else _some(students)), everyone=students is None)
         with one_at_a_time():
             # No lock is held while computing, so a survey of newer records may have been stored meanwhile.
             if not (tries_left and Basis.objects.filter(read_at__gt=read_at).exists()):
@@ -51,7 +51,7 @@ def _everyone() -> tuple[History, Basis]:
     tables = stored.load_tables()
     history = History.of(tables, tables.next_term())
     registering, coverage = from_records.registering_programmes(history), history.catalogue.coverage
-    return history, Basis(1, history.term, coverage, registering, len(history))
+    return history, Basis(1, term=history.term, coverage=coverage, registering=registering, student_count=len(history))
 
 
 def _some(students: Collection[str]) -> tuple[History, Basis]:
@@ -67,7 +67,7 @@ def _catalogue(tables: Tables, terms: tuple[str, ...]) -> Catalogue:
 
 
 class _Pass:
-    def __init__(self, history: History, basis: Basis) -> None:
+    def __init__(self, history: History, basis: Basis, everyone: bool) -> None:
         self.history, self.basis = history, basis
         self.credits = np.zeros(len(history))
         self.findings: list[Finding] = []
@@ -75,6 +75,8 @@ class _Pass:
         # The engine counts a withdrawal only once its term is past. An advisor's queue follows it at once.
         stated = history.students
         self.current = history.current & ~((stated.outcome == LEFT) & (stated.outcome_term >= history.last_term))
+        lags = np.full(len(history), np.nan)
+        behind: dict[int, Finding] = {}
         for current in (True, False):
             for block in self._blocks(self.current == current):
                 standing = Standing(history.select(block))
@@ -83,6 +85,13 @@ class _Pass:
                     rules = from_records.Rules(standing, basis.registering)
                     self.findings += rules.findings()
                     self._count_stuck(standing, rules.open.required)
+                    lags[block] = rules.lags
+                    behind |= {block[row]: finding for row, finding in rules.behind.items()}
+        if everyone:
+            basis.unusual_lags = pace.unusual_lags(history, lags)
+        self.findings += [
+            finding for row, finding in behind.items() if pace.stands_out(history, row, lags[row], basis.unusual_lags)
+        ]
 
     def store(self, students: Collection[str] | None) -> None:
         if students is None:
