@@ -1,22 +1,17 @@
-"""Times `sync_moodle` against the stand-in, on a synthetic site: Courserec's own share of a sync.
+"""Times `sync_moodle` against the stand-in, on a synthetic site: Courserec's own share of a sync."""
 
-python -m benchmarks.sync [--students N] [--items N]. It uses a scratch database on TEST_DATABASE_URL, or else SQLite.
-"""
-
-import argparse
-import os
 import random
-import resource
-import tempfile
 import time
-from contextlib import ExitStack
 
+from benchmarks.advise import MANAGE
+from benchmarks.bench import Bench, timed
 from recommendations.demo.webservices.app import serve
 from recommendations.demo.webservices.site import Course, Enrolment, Item, Site, User
-from tests.support.installation import Installation, scratch_database
 
 DAY = 86_400
-COURSES_EACH, CLASS_SIZE = 5, 50
+COURSES_EACH, CLASS_SIZE, ITEMS = 5, 50, 10
+# Of a university's students past and present, the share who have courses in Moodle now.
+ENROLLED = 0.6
 
 
 def running_site(students: int, items: int) -> Site:
@@ -32,28 +27,14 @@ def running_site(students: int, items: int) -> Site:
     return Site(courses)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=30_000)
-    parser.add_argument("--items", type=int, default=10)
-    options = parser.parse_args()
-    site = running_site(options.students, options.items)
-    print(f"Synthetic: {options.students:,} students, {len(site.courses):,} courses, {options.items} items each")
-    with ExitStack() as stack:
-        moodle = stack.enter_context(serve(site, record=True))
-        variables = {"MOODLE_URL": moodle.url, "MOODLE_TOKEN": site.token}
-        if server := os.environ.get("TEST_DATABASE_URL"):
-            variables["DATABASE_URL"] = stack.enter_context(scratch_database(server))
-        installation = Installation(stack.enter_context(tempfile.TemporaryDirectory()), **variables)
-        installation.manage("migrate")
-        for name in ("First sync", "Nightly sync"):
+def run(bench: Bench) -> None:
+    students = round(ENROLLED * bench.students)
+    site = running_site(students, ITEMS)
+    print(f"  On {students:,} synthetic students and {len(site.courses):,} courses of {ITEMS} items")
+    print("  The elapsed time includes the stand-in's work, and the CPU time does not.")
+    with serve(site, record=True) as moodle:
+        installation = bench.new_installation("sync", MOODLE_URL=moodle.url, MOODLE_TOKEN=site.token)
+        for name in ("first sync", "nightly sync"):
             moodle.calls.clear()
-            before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-            installation.manage("sync_moodle")
-            seconds, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-            cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-            print(f"{name}: {seconds:.0f} s with the stand-in's work, {cpu:.0f} s of CPU, {len(moodle.calls):,} calls")
-
-
-if __name__ == "__main__":
-    main()
+            timed(installation, name, MANAGE, "sync_moodle")
+            print(f"    {len(moodle.calls):,} calls")

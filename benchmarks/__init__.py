@@ -1,0 +1,1 @@
+"""Courserec's speed, measured against its goals: `python -m benchmarks`."""

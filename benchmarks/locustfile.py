@@ -1,0 +1,133 @@
+"""The students of registration morning, for Locust. `morning.py` starts it, and says in MORNING who they are."""
+
+import html
+import json
+import os
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from locust import HttpUser, between, events, task
+from locust.exception import StopUser
+
+from recommendations.demo.moodle.platform import Platform, User
+
+FOLDER = Path(os.environ["MORNING"])
+SCENE = json.loads((FOLDER / "scene.json").read_text())
+PLATFORM = Platform(SCENE["issuer"], SCENE["url"], load_pem_private_key(SCENE["key"].encode(), None))
+PLATFORM.kid = SCENE["kid"]
+# Edits are those that the server has confirmed, as [kind, student, …].
+RESULT = {"times": defaultdict(list), "errors": [], "edits": [], "visits": 0, "left early": 0}
+
+
+class Failed(Exception):
+    """The visit cannot go on."""
+
+
+@events.request.add_listener
+def note(request_type: str, name: str, response_time: float, **details: object) -> None:
+    RESULT["times"][f"{request_type} {name}"].append(response_time)
+
+
+@events.quitting.add_listener
+def save(**details: object) -> None:
+    (FOLDER / "result.json").write_text(json.dumps(RESULT))
+
+
+def values(name: str, page: str) -> list[str]:
+    if not (found := re.findall(f'name="{name}" value="([^"]*)"', page)):
+        raise Failed(f"A page has no field {name}")
+    return [html.unescape(value) for value in found]
+
+
+class Student(HttpUser):
+    """When one student is done the next takes their place, so that the number at once stays the same."""
+
+    host = SCENE["url"]
+    wait_time = between(*SCENE["pause"])
+    steps: Iterator[None] = iter(())
+
+    @task
+    def step(self) -> None:
+        try:
+            if next(self.steps, "done") == "done":
+                if not SCENE["students"]:
+                    RESULT["left early"] += 1
+                    raise StopUser
+                self.steps = self.visit(*SCENE["students"].pop())
+                next(self.steps)
+        except Failed as failure:
+            RESULT["errors"].append(str(failure))
+
+    def visit(self, student: str, user_id: str) -> Iterator[None]:
+        """Each `yield` is a pause."""
+
+        def saved(kind: str, *what: object) -> None:
+            RESULT["edits"].append([kind, student, *what])
+
+        self.client.cookies.clear()
+        self.token = ""
+        PLATFORM.launch(self, PLATFORM.claims(User(user_id)))
+        page = self.get("/advice/")
+        self.token = values("csrfmiddlewaretoken", page)[0]
+        yield
+        self.get("/advice/course/", course=values("shown", page)[0])
+        yield
+        self.get("/advice/")
+        yield
+        weights = {name: random.randint(51, 100) for name in ("interest", "timing", "grade")}
+        course = values("shown", self.in_place("steer", "/advice/steer/", weights | {"load": "fuller"}))[0]
+        saved("steering", json.dumps(list(weights.values())))
+        yield
+        shown = values("shown", self.in_place("pin", "/advice/choose/", {"pin": course}))
+        saved("choice", course)
+        yield
+        self.in_place("accept", "/advice/choose/", {"accept": 1, "shown": shown})
+        for accepted in shown:
+            saved("accepted", accepted, SCENE["term"])
+        yield
+        self.get("/plans/")
+        yield
+        plan = int(re.search(r"\d+", self.submit("build", "/plans/new/", start="fastest"))[0])
+        saved("plan", plan)
+        yield
+        edit = f"/plans/{plan}/edit/"
+        self.submit("place", edit, action="place", course=course, term=SCENE["term"])
+        saved("placed", plan, course, SCENE["term"])
+        yield
+        self.submit("pin", edit, action="pin", course=course)
+        saved("pinned", plan, course)
+        yield
+        self.submit("rename", edit, action="rename", name="Registration morning")
+        saved("name", plan, "Registration morning")
+        RESULT["visits"] += 1
+        yield
+
+    def send(self, method: str, address: str, expected: tuple[int, ...], label: str = "", **options: object) -> object:
+        name = re.sub(r"/\d+/", "/…/", address.removeprefix(self.host).partition("?")[0]) + (label and f" ({label})")
+        response = self.client.request(method, address, name=name, allow_redirects=False, timeout=60, **options)
+        if response.status_code not in expected:
+            raise Failed(f"{method} {name}: HTTP {response.status_code}")
+        return response
+
+    def get(self, address: str, **query: str) -> str:
+        return self.send("GET", address, (200,), params=query).text
+
+    def post(self, address: str, data: dict, label: str = "") -> object:
+        """A form that is answered with a redirect."""
+        return self.send("POST", address, (302, 303), label, data=data)
+
+    def submit(self, label: str, address: str, **fields: str) -> str:
+        """Post a form and load the page that follows. Returns that page's address."""
+        following = self.post(address, fields | {"csrfmiddlewaretoken": self.token}, label).headers["Location"]
+        if following == "/plans/" or "notice error" in self.get(following):
+            raise Failed(f"The student's {label} was refused")
+        return following
+
+    def in_place(self, label: str, address: str, fields: dict) -> str:
+        """Post a form as htmx does."""
+        data = fields | {"csrfmiddlewaretoken": self.token}
+        return self.send("POST", address, (200,), label, data=data, headers={"HX-Request": "true"}).text

@@ -1,0 +1,53 @@
+"""Every page against its goal. The modules that time pages run inside the shared installation, a process for each."""
+
+import re
+import sys
+import textwrap
+from collections.abc import Iterator
+from importlib import import_module
+
+from benchmarks.bench import Bench, inside, settle
+from benchmarks.figures import Row
+from courserec_site import gunicorn
+
+STUDENTS_GOAL, GOAL = 100, 150
+FIGURE = re.compile(r"^\s*(.+?): (?:elapsed )?median [\d.]+ ms, (?:p95|95th percentile) ([\d.]+) ms", re.MULTILINE)
+LOADED = "Learning libraries loaded: "
+
+
+def students(bench: Bench) -> Iterator[Row]:
+    yield from judge(bench, "Students' advice pages", STUDENTS_GOAL, "student_pages", 40)
+    yield from judge(bench, "Students' progress and plan pages", STUDENTS_GOAL, "plans", 40)
+
+
+def advisors(bench: Bench) -> Iterator[Row]:
+    inside(bench.published, "advisor_pages.add_activity")
+    settle(bench.published)
+    yield from judge(bench, "Advisors' pages", GOAL, "advisor_pages", 20)
+
+
+def admin(bench: Bench) -> Iterator[Row]:
+    yield from judge(bench, "Admin pages", GOAL, "admin_pages", 20)
+
+
+def api(bench: Bench) -> Iterator[Row]:
+    yield from judge(bench, "API endpoints", GOAL, "api_pages", 20)
+
+
+def judge(bench: Bench, work: str, goal: int, module: str, sample: int) -> Iterator[Row]:
+    printed = inside(bench.published, "pages.visit", module, sample)
+    print(textwrap.indent(printed, "  "))
+    if not (figures := sorted((float(slow), name) for name, slow in FIGURE.findall(printed))):
+        raise RuntimeError(f"{module} printed no percentile")
+    (slowest, name), over = figures[-1], sum(slow >= goal for slow, _ in figures)
+    loaded = printed.rpartition(LOADED)[2]
+    measured = f"{len(figures) - over} of {len(figures)} under it; slowest: {name}, {slowest:.0f} ms"
+    yield Row(work, f"under {goal} ms at the 95th percentile", measured, not over)
+    yield Row(work, "load no scikit-learn", f"learning libraries loaded: {loaded}", loaded == "none")
+
+
+def visit(module: str, sample: int) -> None:
+    """Runs inside the installation."""
+    gunicorn.when_ready(None)
+    import_module(f"benchmarks.{module}").measure(sample)
+    print(LOADED + (", ".join(sorted({"sklearn", "xgboost"} & sys.modules.keys())) or "none"))
