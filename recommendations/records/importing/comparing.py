@@ -137,7 +137,7 @@ def _records(new: pd.DataFrame, old: pd.DataFrame, same_scale: bool) -> tuple[pd
     stays = np.where(
         new.record_source == MOODLE,
         np.where(was_registrar, ~(old.status.isin(PENDING) & is_decided), was_decided & ~is_decided),
-        ~was_registrar & was_decided & status.isin(PENDING),
+        ~was_registrar & was_decided & (status.isin(PENDING) | (new[DERIVED].astype(bool) & (new.grade == ""))),
     )
     new = new.drop(columns=DERIVED).assign(grade=new.grade.where(~same_grade, old.grade), status=status)
     outranked = int((stays & ~(same_grade & (status == old.status))).sum())

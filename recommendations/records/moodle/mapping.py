@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from django.db.models import Exists, Model, OuterRef, ProtectedError
+from django.db.models import Exists, Model, OuterRef, ProtectedError, QuerySet
 from django.utils import timezone
 
 from recommendations.engine import terms
@@ -23,6 +23,7 @@ from recommendations.records.models import (
 )
 from recommendations.records.moodle.course_codes import Catalogue, lasting_title
 from recommendations.records.moodle.grading import USUAL_PASS_PERCENT
+from recommendations.records.moodle.identity import PREFIX
 from recommendations.records.moodle.models import MoodleCourse, Site
 from recommendations.records.moodle.term_finder import HALF_YEAR_NAMES, HalfYears, TermFinder
 
@@ -46,7 +47,12 @@ class Mapped(NamedTuple):
 
 
 def has_registrar() -> bool:
-    return Record.objects.filter(source=Record.Source.REGISTRAR).exists()
+    return _registrars_records().exists()
+
+
+def _registrars_records() -> QuerySet[Record]:
+    """Correcting a grade of a student whom a sync added makes no registrar: Moodle is still the whole source."""
+    return Record.objects.filter(source=Record.Source.REGISTRAR).exclude(student__pk__startswith=PREFIX)
 
 
 def store_list(found: Mapping[int, Mapping[str, Any]]) -> None:
@@ -127,7 +133,7 @@ def _superseded_terms(site: Site) -> list[str]:
     """The terms that a sync made, once the registrar's records have come with other names for them."""
     if not site.made_terms:
         return []
-    records = Record.objects.filter(term=OuterRef("pk"), source=Record.Source.REGISTRAR)
+    records = _registrars_records().filter(term=OuterRef("pk"))
     theirs = list(Term.objects.filter(Exists(records)).values_list("pk", flat=True))
     styles = [style for style in HALF_YEAR_NAMES if theirs and not any(map(style.fullmatch, theirs))]
     return [name for name in Term.objects.values_list("pk", flat=True) if any(s.fullmatch(name) for s in styles)]

@@ -131,7 +131,8 @@ class Writer:
                 # The registrar's result always wins. A registration is not a result yet.
                 if new and old.status in PENDING and new.status in DECIDED:
                     wanted[student] = (new, MOODLE)
-                elif new == IN_PROGRESS and old.status == Status.REGISTERED:
+                # A file without a status column has only a blank grade for a course that is being taken.
+                elif new == IN_PROGRESS and (old.status == Status.REGISTERED or (old == UNKNOWN and not unit.finished)):
                     wanted[student] = (new, source)
             elif narrowed and student not in seats:
                 del wanted[student]

@@ -4,6 +4,7 @@ from recommendations.demo.webservices.site import Enrolment, Item
 from recommendations.records.models import Course, Institution, Record, Student, Term
 from recommendations.records.moodle.models import Activity, MoodleCourse, Reading, Site
 from recommendations.records.stored import load_tables
+from tests.support.folders import load
 from tests.support.moodle_sites import ADA, BEN, CARLA, DAY, DEV, NOW, course, finished, results, running, sync
 
 UNKNOWN, IN_PROGRESS = ("", "unknown"), ("", "in_progress")
@@ -174,3 +175,23 @@ def test_ignoring_one_section_removes_its_results_alone(moodle):
     MoodleCourse.objects.filter(pk=3).update(ignored=True)
     sync()
     assert results() == {("moodle-3", "CS1"): ("85", "passed")}
+
+
+def test_a_blank_grade_without_a_status_is_no_result(moodle, registrar):
+    files = {"records.csv": "student_id,term,course_id,grade\nS1,This term,CS1,"}
+    moodle.site.courses = [running(2, "CS1", (ADA, 34, 51))]
+    for expected in (("", "in_progress"), ("85", "passed")):
+        load(files)
+        sync()
+        assert load(files).changes_anything is False
+        assert results(student="S1") == {("S1", "CS1"): expected}
+        Site.load().closed_terms.add("This term")
+
+
+def test_a_corrected_grade_leaves_moodle_the_whole_source(moodle):
+    moodle.site.courses = [finished(2, "CS1", (ADA, 34, 51))]
+    sync()
+    load({"records.csv": "student_id,term,course_id,grade\nmoodle-3,2020-2,CS1,90"})
+    moodle.site.courses.append(running(3, "CS2", (BEN,)))
+    sync()
+    assert results() == {("moodle-3", "CS1"): ("90", "passed"), ("moodle-4", "CS2"): ("", "in_progress")}
