@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint requirements
+.PHONY: demo test lint translations requirements
 
 demo: $(VENV)/.requirements
 	@exec $(BIN)/python manage.py demo $(if $(DATA),--data "$(DATA)")
@@ -18,6 +18,11 @@ lint: $(VENV)/.requirements-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
+
+# Needs gettext. The compiled catalogue is committed, so that an installation does not.
+translations: $(VENV)/.requirements
+	$(BIN)/python manage.py makemessages --all --no-location --no-obsolete --no-wrap --ignore "$(VENV)" --ignore tests
+	$(BIN)/python manage.py compilemessages --ignore "$(VENV)"
 
 $(VENV)/.%: %.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
