@@ -3,9 +3,12 @@
 from typing import IO, Any
 
 import orjson
+from django.core.exceptions import RequestDataTooBig
 from rest_framework.exceptions import ParseError
 from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.parsers import JSONParser
+from rest_framework.parsers import JSONParser, MultiPartParser
+
+from recommendations.records.files import limits
 
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1_000_000, 5, 5000
 
@@ -13,7 +16,7 @@ MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1_000_000, 5, 5000
 class BoundedJsonParser(JSONParser):
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> dict[str, Any]:
         if len(text := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise ParseError(f"The body is over the limit of {MAX_BYTES:,} bytes.")
+            raise RequestDataTooBig
         try:
             body = orjson.loads(text)
         except orjson.JSONDecodeError as error:
@@ -28,6 +31,13 @@ class BoundedJsonParser(JSONParser):
         if level:
             raise ParseError(f"The body is nested more than {MAX_DEPTH} levels deep.")
         return body
+
+
+class RecordFilesParser(MultiPartParser):
+    def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
+        """Too large an upload is refused before it is written to disk."""
+        limits.check_size("The upload", int(stream.META["CONTENT_LENGTH"]), limits.MAX_BYTES)
+        return super().parse(stream, media_type, parser_context)
 
 
 class AlwaysJson(DefaultContentNegotiation):

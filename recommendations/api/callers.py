@@ -59,6 +59,11 @@ class Caller:
         """A token is never a student."""
         return None if self.token else self.viewer.student
 
+    @property
+    def signature(self) -> str:
+        """How uploads and runs name the token. No admin user has that name, for theirs have no spaces."""
+        return f"API token {self.token}"
+
     def students(self, audience: Audience) -> QuerySet[Student]:
         """Those whom the caller may name in an operation for this audience."""
         if audience == Audience.STUDENT:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
 from inspect import signature
-from typing import Any, cast
+from typing import Any, cast, get_args
 
-from django.core.exceptions import SuspiciousOperation
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
 from django.core.exceptions import ValidationError as ModelValidationError
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
@@ -21,6 +21,7 @@ from rest_framework.views import APIView
 from recommendations.advising.audit import log
 from recommendations.advising.casework.inputs import Conflict
 from recommendations.advising.people.access import Viewer
+from recommendations.api.bodies import MAX_BYTES
 from recommendations.api.callers import Audience, Caller
 from recommendations.api.serializing import Fields, field_for, serializer_of, shown
 from recommendations.api.subjects import subject
@@ -53,15 +54,20 @@ class Operation:
         return self.handler.__name__ in WITH_BODY
 
     def inputs(self, in_path: Iterable[str]) -> type[Serializer]:
-        """The handler's parameters, less those that the address fills."""
+        """The handler's parameters, less those that the address fills. `**` unpacks a dict of optional ones."""
         filled = {"self", *map(_argument, in_path)}
 
         def fields() -> Fields:
-            return {
-                name: field_for(one.annotation, **({} if one.default is one.empty else {"default": one.default}))
-                for name, one in signature(self.handler).parameters.items()
-                if name not in filled
-            }
+            found: Fields = {}
+            for name, one in signature(self.handler).parameters.items():
+                if one.kind == one.VAR_KEYWORD:
+                    hints = get_args(one.annotation)[0].__annotations__
+                    found |= {key: field_for(hint, required=False) for key, hint in hints.items()}
+                elif name not in filled:
+                    found[name] = field_for(
+                        one.annotation, **({} if one.default is one.empty else {"default": one.default})
+                    )
+            return found
 
         return serializer_of(
             "".join(part[0].upper() + part[1:] for part in self.handler.__qualname__.split(".")), fields
@@ -145,6 +151,8 @@ class Endpoint(APIView):
                 error = exceptions.NotFound()
             case Conflict():
                 return Response({"detail": str(error)}, 409)
+            case RequestDataTooBig():
+                error = exceptions.ParseError(f"The body is over the limit of {MAX_BYTES:,} bytes.")
             case InputError() | SuspiciousOperation():
                 error = exceptions.ParseError(str(error))
             case ModelValidationError():

@@ -62,11 +62,6 @@ class Token(models.Model):
         return self.name
 
     @property
-    def signature(self) -> str:
-        """How uploads and runs name it. No user name has spaces."""
-        return f"API token {self.name}"
-
-    @property
     def is_valid(self) -> bool:
         return not self.revoked_at and self.expires_at > timezone.now()
 
@@ -82,7 +77,7 @@ class Token(models.Model):
         if not now < self.expires_at <= now + timedelta(days=MOST_DAYS):
             raise ValidationError({"expires_at": "Choose a time within the coming year."})
         if self.acts_as_advisor and not self.advisor:
-            raise ValidationError({"advisor": "Name the advisor for whom the token acts."})
+            raise ValidationError("Name the advisor for whom the token acts.")
         if not (self.uploads_records or self.starts_runs or self.publishes_runs or self.reads_students or self.advisor):
             raise ValidationError("Choose at least one thing that the token may do.")
 

@@ -3,6 +3,7 @@
 from functools import cache
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.utils import translation
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
@@ -13,6 +14,12 @@ from rest_framework.exceptions import NotFound
 @require_safe
 def schema(request: HttpRequest) -> HttpResponse:
     return HttpResponse(_schema(), "application/json")
+
+
+@require_safe
+@never_cache
+def docs(request: HttpRequest) -> HttpResponse:
+    return render(request, "api/docs.html")
 
 
 @csrf_exempt

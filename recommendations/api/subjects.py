@@ -65,7 +65,7 @@ def subject(caller: Caller, audience: Audience, name: str, key: Any) -> Any:
 
 def uploads_of(caller: Caller) -> QuerySet[Upload]:
     """A preview quotes its files, so a token sees only those that it sent."""
-    return Upload.objects.filter(uploaded_by=caller.token.signature) if caller.token else Upload.objects.none()
+    return Upload.objects.filter(uploaded_by=caller.signature)
 
 
 def _by_id(rows: QuerySet, text: str) -> Any:

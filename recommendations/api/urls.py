@@ -2,7 +2,19 @@ from django.urls import path, re_path, register_converter
 
 from recommendations.api import pages
 from recommendations.api.subjects import Id
-from recommendations.api.views import advice, flags, plans, students
+from recommendations.api.views import (
+    advice,
+    caseload,
+    casework,
+    flags,
+    mail,
+    plans,
+    privacy,
+    questions,
+    runs,
+    students,
+    uploads,
+)
 
 register_converter(Id, "id")
 
@@ -28,11 +40,49 @@ _ENDPOINTS = [
     (_PLAN + "candidates/", plans.PlanCandidates, "plan-candidates"),
     (_PLAN + "proposal/", plans.PlanProposal, "plan-proposal"),
     (_PLAN + "reviews/", plans.PlanReviews, "plan-reviews"),
+    (_STUDENT + "advisors/", questions.Advisors, "advisors"),
+    (_STUDENT + "questions/", questions.Questions, "questions"),
+    (_STUDENT + "shared-notes/", questions.SharedNotes, "shared-notes"),
+    ("questions/<int:question_id>/answer/", questions.Answer, "answer"),
+    (_STUDENT + "privacy/", privacy.Privacy, "privacy"),
+    (_STUDENT + "download/", privacy.Download, "download"),
+    (_STUDENT + "full-file/", privacy.FullFile, "full-file"),
     ("queue/", flags.Today, "queue"),
     ("flags/", flags.Flags, "flags"),
     ("flags/<int:flag_id>/", flags.OneFlag, "flag"),
     ("flags/<int:flag_id>/state/", flags.FlagState, "flag-state"),
     (_STUDENT + "flags/", flags.NewFlag, "new-flag"),
+    (_STUDENT + "case/", casework.Case, "case"),
+    (_STUDENT + "timeline/", casework.Timeline, "timeline"),
+    (_STUDENT + "decisions/", casework.Decisions, "decisions"),
+    (_STUDENT + "notes/", casework.Notes, "notes"),
+    ("notes/<int:note_id>/", casework.OneNote, "note"),
+    ("notes/<int:note_id>/followed-up/", casework.FollowedUp, "followed-up"),
+    ("caseload/", caseload.Caseload, "caseload"),
+    ("caseload/export/<slug:file_format>/", caseload.CaseloadExport, "export"),
+    ("caseload/groups/", caseload.CaseloadGroups, "groups"),
+    ("saved-views/", caseload.SavedViews, "saved-views"),
+    ("saved-views/<int:view_id>/", caseload.OneSavedView, "saved-view"),
+    ("colleagues/", caseload.Colleagues, "colleagues"),
+    ("hand-overs/", caseload.HandOvers, "hand-overs"),
+    ("programmes/", caseload.Programmes, "programmes"),
+    ("programmes/<id:programme>/", caseload.OneProgramme, "programme"),
+    (_STUDENT + "mail/", mail.Messages, "messages"),
+    (_STUDENT + "mail-draft/", mail.MailDraft, "mail-draft"),
+    ("mail/<int:mail_id>/", mail.OneMessage, "message"),
+    ("mail/<int:mail_id>/again/", mail.SendAgain, "send-again"),
+    ("mail/<int:mail_id>/give-up/", mail.GiveUp, "give-up"),
+    ("mail-settings/", mail.MailSettings, "mail-settings"),
+    ("mail-templates/", mail.MailTemplates, "mail-templates"),
+    ("mail-templates/<int:template_id>/", mail.OneMailTemplate, "mail-template"),
+    ("uploads/", uploads.Uploads, "uploads"),
+    ("uploads/<int:upload_id>/", uploads.OneUpload, "upload"),
+    ("uploads/<int:upload_id>/preview/", uploads.UploadPreview, "upload-preview"),
+    ("uploads/<int:upload_id>/import/", uploads.UploadImport, "upload-import"),
+    ("runs/", runs.Runs, "runs"),
+    ("runs/<int:run_id>/", runs.OneRun, "run"),
+    ("runs/<int:run_id>/cancel/", runs.CancelRun, "cancel-run"),
+    ("runs/<int:run_id>/publish/", runs.PublishRun, "publish-run"),
     (_STUDENT, students.OneStudent, "student"),
 ]
 
@@ -40,5 +90,6 @@ app_name = "api"
 urlpatterns = [
     *(path(route, endpoint.as_view(), name=name) for route, endpoint, name in _ENDPOINTS),
     path("schema/", pages.schema, name="schema"),
+    path("docs/", pages.docs, name="docs"),
     re_path("^.+/$", pages.not_found),
 ]

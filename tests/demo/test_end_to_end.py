@@ -69,6 +69,8 @@ def test_a_student_and_an_advisor_each_see_their_part(installation, new_page):
         assert (status, mate in page, RISK.search(page)) == (200, False, None), path
     assert [student.status(f"/advising/{rest}") for rest in ("", f"students/{own}/", f"students/{mate}/")] == [404] * 3
     assert [advisor.status(f"/advising/students/{pk}/") for pk in (own, mate, other)] == [200, 200, 404]
+    queue = "".join(advisor.fetch(f"/advising/?page={page}")[1] for page in (1, 2, 3))
+    assert f"/advising/students/{own}/" in queue
 
     assert student.json("/api/v1/me/").items() >= {"student_id": own, "is_advisor": False}.items()
     assert advisor.json("/api/v1/me/").items() >= {"student_id": None, "is_advisor": True}.items()
@@ -81,3 +83,5 @@ def test_a_student_and_an_advisor_each_see_their_part(installation, new_page):
         assert advisor.status(f"/api/v1/students/{own}/{rest}") == 200
     assert own in json.dumps(advisor.json("/api/v1/flags/"))
     assert own not in student.fetch("/api/v1/flags/")[1]
+    assert own in [entry["student_id"] for entry in advisor.json("/api/v1/queue/?page_size=200")["results"]]
+    assert student.status("/api/v1/queue/") == 404
