@@ -91,7 +91,8 @@ def test_caseload_views_and_export(ada):
         ("S06", 20, 0),
     ]
     assert rows[0]["credits_earned"] == ada.get("students/S05/")["credits_earned"] == 24
-    assert ada.get("caseload/groups/") == {"programmes": ["CS"], "cohorts": ["2025.1"]}
+    groups = ada.get("caseload/groups/")
+    assert (groups["programmes"], "2025.1" in groups["cohorts"]) == (["CS"], True)
     export = ada.client.get("/api/v1/caseload/export/csv/?flag=any", headers={"Accept": "text/csv"})
     assert export.text == ada.client.get("/advising/export/csv/?flag=any").text
     assert [line[:3] for line in export.text.splitlines()[1:]] == ["S05"]

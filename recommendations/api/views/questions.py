@@ -6,6 +6,7 @@ from typing import Any
 from recommendations.advising.casework.models import Note
 from recommendations.advising.guidance import questions
 from recommendations.advising.guidance.models import Question
+from recommendations.advising.people.access import advisors_of
 from recommendations.api.callers import Audience
 from recommendations.api.endpoints import Endpoint, operation
 from recommendations.records.models import Student
@@ -37,7 +38,7 @@ class Advisors(Endpoint):
     @operation(Audience.SHARED, Contact, paged=True)
     def get(self, student: Student) -> Any:
         """The student's advisors."""
-        return self.page(questions.advisors_of(student))
+        return self.page(advisors_of(student))
 
 
 class Questions(Endpoint):
