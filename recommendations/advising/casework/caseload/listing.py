@@ -101,13 +101,13 @@ def ordered_ids(viewer: Viewer, filters: Filters) -> QuerySet[Student, str]:
     name = Lower(NullIf("name", Value(""))).asc(nulls_last=True)
     if filters.sort == "":
         live = Q(flags__active=True, flags__state__in=Flag.UNCLOSED)
-        hidden = Q(live__kind=Flag.Kind.RISK) & risk_is_hidden("no_risk", "live__programme")
+        hidden = Q(live__kind=Flag.Kind.RISK) & risk_is_hidden("pk", "live__programme")
         students = students.alias(live=FilteredRelation("flags", condition=live))
         students = students.annotate(urgency=Max(Case(When(hidden, None), default="live__urgency")))
         order = [F("urgency").desc(nulls_last=True), name]
     elif filters.sort == "risk" and (run := current_run()):
         students = students.alias(latest=FilteredRelation("risks", condition=Q(risks__run=run)))
-        hidden = risk_is_hidden("no_risk", "latest__programme") | Q(summary__current=False)
+        hidden = risk_is_hidden("pk", "latest__programme") | Q(summary__current=False)
         risk = Case(When(hidden, None), default="latest__risk")
         order = [risk.desc(nulls_last=True), name]
     elif filters.sort in ("name", "risk"):

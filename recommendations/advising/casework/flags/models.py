@@ -13,10 +13,13 @@ from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Advisor, Stud
 from recommendations.runs.models import ProgrammeSettings, Settings
 
 
-def risk_is_hidden(opted_out: str = "student__no_risk", programme: str = "programme") -> Q:
+def risk_is_hidden(student: str = "student", programme: str = "programme") -> Q:
     """A switch, or the student's own choice, has turned risk off. The arguments name the fields that tell."""
     off = ProgrammeSettings.objects.filter(risk=False).values("programme")
-    return Q(models.Exists(Settings.objects.filter(risk=False))) | Q((opted_out, True)) | Q((f"{programme}__in", off))
+    # Few opt out, so listing them is cheaper than a join with every student.
+    opted_out = Student.objects.filter(no_risk=True).values("pk")
+    everywhere = models.Exists(Settings.objects.filter(risk=False))
+    return Q(everywhere) | Q((f"{student}__in", opted_out)) | Q((f"{programme}__in", off))
 
 
 class FlagQuerySet(models.QuerySet["Flag"]):
