@@ -1,6 +1,7 @@
 """The `courserec` command, which is also `manage.py`."""
 
 import os
+import signal
 import sys
 
 from django.core.exceptions import ImproperlyConfigured
@@ -30,6 +31,8 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
     except KeyboardInterrupt:
+        # Threads may still be finishing a step. A second Ctrl-C ends that at once, with no traceback.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         sys.exit(130)
 
 

@@ -2,9 +2,10 @@
 
 import os
 import socket
+import sqlite3
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import timedelta
 
 from celery.signals import beat_init, worker_ready
@@ -48,3 +49,7 @@ def scheduler_started(**details: object) -> None:
 def tidy() -> None:
     call_command("clearsessions")
     Heartbeat.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
+    if not settings.REDIS_URL and settings.EMBEDDED_QUEUE.exists():
+        # The embedded queue only marks a message as delivered, and searches all of them at each poll.
+        with closing(sqlite3.connect(settings.EMBEDDED_QUEUE)) as queue, queue:
+            queue.execute("DELETE FROM kombu_message WHERE NOT visible")

@@ -55,6 +55,11 @@ class AdminSite(admin.AdminSite):
 
         return super().admin_view(audited, cacheable)
 
+    def autocomplete_view(self, request: HttpRequest) -> Any:
+        from courserec_site.administration.auditing import AuditedAutocomplete
+
+        return AuditedAutocomplete.as_view(admin_site=self)(request)
+
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         apps = [
             app | {"name": _NAMES.get(app["app_label"], app["name"])}

@@ -1,7 +1,9 @@
 """Apps, database, templates and languages."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -64,17 +66,24 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
 ]
 
-_database: dict[str, Any] = env.db_url_config(env.text("DATABASE_URL", "sqlite://"))
-if not env.text("DATABASE_URL"):
-    _database["NAME"] = str(HOME / "courserec.sqlite3")
-if _database.get("ENGINE") not in ("django.db.backends.sqlite3", "django.db.backends.postgresql"):
-    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/database.")
+_url = env.address("DATABASE_URL", ["postgres", "postgresql", "sqlite"], "postgres://user:password@host/database")
+_database: dict[str, Any] = env.db_url_config(_url or "sqlite://")
+if not _url:
+    _file = HOME / "courserec.sqlite3"
+    _database["NAME"] = str(_file)
+    # SQLite would let everyone read it, in a home that already existed.
+    with suppress(FileExistsError):
+        _file.touch(0o600, exist_ok=False)
 if "sqlite" in _database["ENGINE"]:
     _database["OPTIONS"] = {
         "timeout": 60,
         "transaction_mode": "IMMEDIATE",
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
     }
+else:
+    # A database that does not answer is an error within seconds, and not a command or a page that hangs.
+    _silence = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+    _database["OPTIONS"] = _silence | _database.get("OPTIONS", {})
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 
 # In the database, not in Redis: launches and pages must work while Redis is down.
@@ -111,4 +120,8 @@ LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("de", "Deutsch")]
 LOCALE_PATHS = [_PACKAGE / "locale"]
 TIME_ZONE = env.text("TIME_ZONE", "UTC")
+try:
+    ZoneInfo(TIME_ZONE)
+except (ZoneInfoNotFoundError, ValueError, OSError):
+    raise ImproperlyConfigured(f"TIME_ZONE must be a name such as Europe/Berlin, not “{TIME_ZONE}”.") from None
 USE_TZ = True

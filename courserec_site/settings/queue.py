@@ -4,8 +4,9 @@ from typing import Any
 
 from courserec_site.settings.environment import HOME, env
 
-REDIS_URL = env.text("REDIS_URL")
-CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{HOME / 'queue.sqlite3'}"
+REDIS_URL = env.address("REDIS_URL", ["redis", "rediss", "redis+socket"], "redis://host/0")
+EMBEDDED_QUEUE = HOME / "queue.sqlite3"
+CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{EMBEDDED_QUEUE}"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
     {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 0} if REDIS_URL else {}
 )
@@ -24,4 +25,4 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE_FILENAME = str(HOME / "beat")
 
 # A job whose worker has been silent for this long is given to another.
-JOB_STALE_SECONDS = env.number("JOB_STALE_SECONDS", 60)
+JOB_STALE_SECONDS = env.number("JOB_STALE_SECONDS", 60, least=3)

@@ -11,7 +11,7 @@ from courserec_site.settings.environment import PUBLIC_URL, SECRET_KEY, env
 _public = urlsplit(PUBLIC_URL)
 _https = _public.scheme == "https"
 
-if _public.scheme not in ("http", "https") or not _public.hostname or _public.path or _public.query or _public.username:
+if not _public.hostname or _public.path or _public.query or _public.fragment or _public.username:
     raise ImproperlyConfigured("PUBLIC_URL must be a scheme and a host, such as https://courserec.example.edu.")
 if not _https and not is_loopback(PUBLIC_URL):
     raise ImproperlyConfigured(f"PUBLIC_URL is {PUBLIC_URL}. Use https: plain HTTP is accepted for loopback only.")

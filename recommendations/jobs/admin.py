@@ -12,7 +12,7 @@ from recommendations.jobs.models import Job
 
 
 class RefreshWhileActive(admin.ModelAdmin):
-    """Reloads the page of an object, and the list, while work is under way."""
+    """Reloads the page of an object while its work is under way."""
 
     def has_active(self, **filters: Any) -> bool:
         return self.model._default_manager.filter(state__in=Job.ACTIVE, **filters).exists()

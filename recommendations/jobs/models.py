@@ -1,6 +1,7 @@
+from contextlib import AbstractContextManager
 from typing import ClassVar
 
-from django.db import models
+from django.db import models, transaction
 from django.utils import timezone
 
 
@@ -42,6 +43,10 @@ class Job(models.Model):
     def perform(self) -> None:
         """Do the work. An `InputError` fails the job with its message. Save results with `update_fields`."""
         raise NotImplementedError
+
+    def failing(self) -> AbstractContextManager:
+        """The transaction in which the job fails. It takes the locks that `on_failure` needs, before that of the job's row."""
+        return transaction.atomic()
 
     def on_failure(self) -> None:
         """Called once the job has failed for good, with `error` set."""

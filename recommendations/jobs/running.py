@@ -21,6 +21,10 @@ from recommendations.jobs.models import Interrupted, Job
 logger = logging.getLogger(__name__)
 State = Job.State
 HEARTBEAT_SECONDS = 1
+CUT_OFF = (
+    "The work was cut off in each of {} attempts. The worker may be short of memory, or the database of space. "
+    "The worker's log tells which."
+)
 
 
 def submit(job: Job) -> None:
@@ -53,7 +57,7 @@ def execute(job: Job) -> None:
     except InputError as error:
         _fail(job, str(error))
     except (OperationalError, InterfaceError):
-        logger.warning("%s %s lost the database, and will be tried again", job._meta.label, job.pk)
+        logger.warning("%s %s lost the database, and will be tried again", job._meta.label, job.pk, exc_info=True)
         connection.close()
     except Exception as error:
         # The exception's own text may quote a student's record, so only its kind and place are kept.
@@ -87,16 +91,24 @@ def job_models() -> list[type[Job]]:
 
 def recover() -> None:
     """Send again the jobs that the broker or a worker has lost, and fail those that were lost too often."""
-    now = timezone.now()
-    for model in job_models():
-        silent = model._default_manager.filter(
-            state__in=Job.ACTIVE, touched_at__lt=now - timedelta(seconds=settings.JOB_STALE_SECONDS)
-        )
+    since = timezone.now() - timedelta(seconds=settings.JOB_STALE_SECONDS)
+    kinds = [model._default_manager.filter(state__in=Job.ACTIVE, touched_at__lt=since) for model in job_models()]
+    if any(silent.filter(state=State.RUNNING).exists() for silent in kinds):
+        _let_workers_speak()
+    for silent in kinds:
         for job in silent.only("state", "attempts"):
             if job.state == State.RUNNING and job.attempts >= job.max_attempts:
-                _fail(job, f"The worker stopped during each of {job.attempts} attempts. It may be short of memory.")
-            elif silent.filter(pk=job.pk).update(state=State.QUEUED, touched_at=now):
+                _fail(job, CUT_OFF.format(job.attempts))
+            elif silent.filter(pk=job.pk).update(state=State.QUEUED, touched_at=timezone.now()):
                 _send(job)
+
+
+def _let_workers_speak() -> None:
+    """A live worker is silent too while the database is away, or while anyone writes to SQLite."""
+    with transaction.atomic():
+        # On SQLite, opening it waits for that writer.
+        pass
+    time.sleep(2.5 * HEARTBEAT_SECONDS)
 
 
 def _send(job: Job) -> None:
@@ -112,7 +124,7 @@ def _send(job: Job) -> None:
 
 
 def _fail(job: Job, error: str) -> None:
-    with transaction.atomic():
+    with job.failing():
         if job.still_ours().update(state=State.FAILED, error=error, finished_at=timezone.now()):
             job.state, job.error = State.FAILED, error
             job.on_failure()

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -13,6 +14,7 @@ from django.views.decorators.http import require_POST
 from courserec_site.administration.one_row import OneRowAdmin
 from recommendations.engine.errors import InputError
 from recommendations.jobs.admin import RefreshWhileActive
+from recommendations.records.models import CurriculumEntry, ProgrammeEnrolment, Student
 from recommendations.runs import card, lifecycle
 from recommendations.runs.models import ProgrammeSettings, Run, Settings
 
@@ -36,8 +38,21 @@ class SettingsAdmin(OneRowAdmin):
     ]
 
 
+class ProgrammeForm(forms.ModelForm):
+    """The programme is chosen, not typed: a slip would leave risk on where it is believed to be off."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        names = {self.instance.programme}
+        for model in (Student, ProgrammeEnrolment, CurriculumEntry):
+            names.update(model.objects.order_by().values_list("programme", flat=True).distinct())
+        if "programme" in self.fields:
+            self.fields["programme"] = forms.ChoiceField(choices=[(name, name) for name in sorted(names)])
+
+
 @admin.register(ProgrammeSettings)
 class ProgrammeSettingsAdmin(admin.ModelAdmin):
+    form = ProgrammeForm
     list_display = ["programme", "method", "max_credits", "risk", "flag_share"]
     search_fields = ["programme"]
     fieldsets = [
@@ -119,6 +134,6 @@ class RunAdmin(RefreshWhileActive):
                 "run": run,
                 "status": self.status(run),
                 "sections": card.sections(run.card),
-                "options": list(card.rows(run.options)),
+                "options": list(card.settings(run.options)),
             }
         return response

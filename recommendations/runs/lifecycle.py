@@ -9,6 +9,7 @@ from django.utils import timezone
 from recommendations.engine.errors import InputError
 from recommendations.jobs import running
 from recommendations.jobs.models import Job
+from recommendations.records.models import ID_LENGTH
 from recommendations.runs.models import Artifact, Rescore, Run, Settings, Step, StudentAdvice, StudentRisk
 from recommendations.runs.published import advice_published, current_run
 
@@ -17,7 +18,7 @@ _LOCK = int.from_bytes(b"runs")
 
 @contextmanager
 def one_at_a_time() -> Iterator[None]:
-    """A transaction in which no other process changes the state of any run."""
+    """A transaction in which no other process changes the state of any run. Take it after the records' lock."""
     with transaction.atomic():
         if connection.vendor == "postgresql":
             connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
@@ -26,6 +27,8 @@ def one_at_a_time() -> Iterator[None]:
 
 def start(started_by: str, term: str = "", local: bool = False) -> Run:
     """Queue a run, or join the same one if it has not read the records yet."""
+    if len(term.strip()) > ID_LENGTH:
+        raise InputError(f"A term's name has at most {ID_LENGTH} characters.")
     options = Settings.get().options().as_json()
     with one_at_a_time():
         waiting = Run.objects.filter(state=Run.State.QUEUED, term=term.strip(), options=options, local=local)

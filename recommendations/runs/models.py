@@ -1,3 +1,5 @@
+from contextlib import AbstractContextManager
+
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -178,6 +180,11 @@ class Step(Job):
 
         perform(self)
 
+    def failing(self) -> AbstractContextManager:
+        from recommendations.runs.lifecycle import one_at_a_time
+
+        return one_at_a_time()
+
     def on_failure(self) -> None:
         from recommendations.runs.lifecycle import stop
 
@@ -195,9 +202,13 @@ class Rescore(Job):
         return f"Rescore {self.pk}"
 
     def perform(self) -> None:
+        from recommendations.runs.lifecycle import one_at_a_time
         from recommendations.runs.rescoring import rescore
 
-        rescore([self.student_id])
+        # Done under the same lock: publishing repeats finished rescorings, and counts on the others to come after it.
+        with one_at_a_time():
+            rescore([self.student_id])
+            self.complete()
 
 
 class Artifact(models.Model):

@@ -42,11 +42,11 @@ def compute(run: Run, models: pipeline.Models, tables: Tables) -> Rows:
 
 
 def save(rows: Rows) -> None:
-    """Students who were removed since the run read the records are left out."""
+    """Students who were removed since the run read the records are left out, as is the risk of those who opted out."""
     advice, risks = rows
-    present = set(Student.objects.filter(pk__in=[row.student_id for row in advice]).values_list("pk", flat=True))
-    bulk.insert([row for row in advice if row.student_id in present])
-    bulk.insert([row for row in risks if row.student_id in present])
+    no_risk = dict(Student.objects.filter(pk__in=[row.student_id for row in advice]).values_list("pk", "no_risk"))
+    bulk.insert([row for row in advice if row.student_id in no_risk])
+    bulk.insert([row for row in risks if not no_risk.get(row.student_id, True)])
 
 
 def set_flags(run: Run, models: pipeline.Models, programmes: Collection[str] | None = None) -> list[str]:

@@ -15,6 +15,7 @@ from recommendations.records.stored import load_tables
 from recommendations.runs import artifacts, comparison, lifecycle, results
 from recommendations.runs.models import Artifact, Run, Settings, Step
 from recommendations.runs.published import current_run
+from recommendations.runs.terms import term_to_advise
 
 BLOCK_STUDENTS = 1_000
 
@@ -26,7 +27,7 @@ def perform(step: Step) -> None:
 def _read(step: Step, run: Run) -> None:
     run.read_at = timezone.now()
     tables = load_tables()
-    run.term = run.term or tables.next_term()
+    run.term = term_to_advise(tables, run.term)
     history = pipeline.prepare(tables, run.term)
     students = pipeline.current_students(history)
     blocks = [students[start : start + BLOCK_STUDENTS] for start in range(0, len(students), BLOCK_STUDENTS)]

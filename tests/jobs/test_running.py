@@ -1,12 +1,15 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from recommendations.engine.errors import InputError
 from recommendations.jobs import running
+from recommendations.runs import lifecycle
 from recommendations.runs.models import Artifact, Run, Step
+from tests.support.services import until
 
 pytestmark = pytest.mark.django_db
 
@@ -53,6 +56,35 @@ def test_the_result_of_a_cancelled_job_is_not_stored(job, monkeypatch):
 @pytest.mark.parametrize(("attempts", "silent_for", "state"), [(1, 5, "running"), (1, 90, "done"), (3, 90, "failed")])
 def test_a_silent_job_is_tried_again_a_few_times(job, monkeypatch, attempts, silent_for, state):
     monkeypatch.setattr(Step, "perform", lambda self: None)
+    monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 0.2)
     Step.objects.update(state="running", attempts=attempts, touched_at=timezone.now() - timedelta(seconds=silent_for))
     running.recover()
     assert stored(job).state == state
+
+
+def test_a_worker_that_could_not_write_for_a_while_keeps_its_job(job, monkeypatch):
+    Step.objects.update(state="running", attempts=3, touched_at=timezone.now() - timedelta(seconds=90))
+    monkeypatch.setattr(running.time, "sleep", lambda seconds: Step.objects.update(touched_at=timezone.now()))
+    running.recover()
+    assert stored(job).state == "running"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_step_that_fails_while_its_run_is_cancelled_does_not_deadlock(job):
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite has one lock")
+
+    def fail():
+        try:
+            running._fail(stored(job), "Broken.")
+        finally:
+            connection.close()
+
+    waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+    Step.objects.update(state="running")
+    with ThreadPoolExecutor(1) as pool, lifecycle.one_at_a_time():
+        failing = pool.submit(fail)
+        until(lambda: connection.cursor().execute(waiting).fetchone())
+        lifecycle.stop(job.run)
+    failing.result()
+    assert (stored(job).state, Run.objects.get().state) == ("cancelled", "cancelled")

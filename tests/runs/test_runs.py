@@ -1,3 +1,4 @@
+from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
@@ -12,8 +13,9 @@ from recommendations.jobs import running
 from recommendations.records import changes
 from recommendations.records.models import Offering, Record, Student
 from recommendations.records.stored import load_tables
-from recommendations.runs import artifacts, lifecycle, published, results, steps, triggers
-from recommendations.runs.models import Artifact, ProgrammeSettings, Run, Settings, StudentAdvice
+from recommendations.runs import artifacts, card, lifecycle, published, results, steps, triggers
+from recommendations.runs.models import Artifact, ProgrammeSettings, Rescore, Run, Settings, StudentAdvice
+from recommendations.runs.terms import term_to_advise
 from recommendations.runs.waiting import see_through
 from tests.support.runs import publish
 
@@ -180,3 +182,49 @@ def test_pages_know_a_result_that_is_newer_than_the_advice():
     Record.objects.create(student=advice.student, term_id=run.term, course_id=advice.course_set[0], status="passed")
     standing = Standing(published.history_of(advice.student_id))
     assert advice.course_set[0] in standing.ids(standing.done)
+
+
+def test_a_typed_term_is_spelled_as_the_records_do_and_a_slip_is_refused(university):
+    term = university.next_term()
+    assert [term_to_advise(university, typed) for typed in ("", f" {term.lower()}", term.replace(" ", "-"))] == [
+        term
+    ] * 3
+    assert term_to_advise(university, "Fall 2099") == "Fall 2099"
+    with pytest.raises(InputError, match=f"not a term of these records, whose next one is “{term}”"):
+        run_now("Sprnig 2027")
+    with pytest.raises(InputError, match="at most"):
+        lifecycle.start("test", "x" * 500)
+
+
+def test_a_mistyped_programme_gets_no_settings(admin_client):
+    for programme in ("No such programme", known := Student.objects.earliest("pk").programme):
+        admin_client.post("/admin/runs/programmesettings/add/", {"programme": programme})
+    assert list(ProgrammeSettings.objects.values_list("programme", "risk")) == [(known, False)]
+
+
+def test_a_rescoring_is_finished_before_a_run_can_be_published(monkeypatch):
+    job, seen, locked = Rescore.objects.create(student=Student.objects.earliest("pk")), [], lifecycle.one_at_a_time
+
+    @contextmanager
+    def watched():
+        with locked():
+            yield
+            seen.append(Rescore.objects.get().state)
+
+    monkeypatch.setattr(lifecycle, "one_at_a_time", watched)
+    running.execute(job)
+    assert seen[-1] == "done"
+
+
+def test_the_card_words_each_models_test():
+    run = run_now()
+    found = {section.title: dict(section.rows) for section in card.sections(run.card)}
+    assert list(found) == ["Records used", "Course choice", "Chance of passing", "Expected grade", "Dropout risk"]
+    assert all("How it was tested" in rows for rows in list(found.values())[1:])
+    assert (
+        f"The model: {run.card['ranker']['check']['recall']:.0%}."
+        in found["Course choice"]["Courses foreseen (recall)"]
+    )
+    assert f"The baseline: {run.card['outcomes']['baseline']['auc']:.3f}." in str(found["Chance of passing"])
+    options = Options(programmes={"Law": {"risk": False}}).as_json()
+    assert dict(card.settings(options))["In Law"] == "Dropout risk: off"

@@ -6,6 +6,7 @@ from courserec_site.administration.roles import ROLES, permission_names
 from recommendations.advising.audit.log import entries_about
 from recommendations.records.models import Record
 from recommendations.runs.models import Run
+from tests.support.people import appoint
 from tests.support.staff import member_of
 from tests.support.university import make_tables, store
 
@@ -74,3 +75,11 @@ def test_the_checklist_links_only_what_the_user_may_open(records):
     assert "Invite a site" in page
     assert "Upload records" not in page
     assert "None is running" in page
+
+
+def test_students_in_a_search_box_or_on_an_advisors_page_are_audited(records, admin_client):
+    query = {"app_label": "records", "model_name": "waiver", "field_name": "student", "term": "S1"}
+    assert admin_client.get("/admin/autocomplete/", query).json()["results"][0]["id"] == "S1"
+    admin_client.get(f"/admin/records/advisor/{appoint(student_id='S2').pk}/change/")
+    assert [e.action for e in entries_about("S1")] == ["admin: student search"]
+    assert [e.action for e in entries_about("S2")] == ["admin: advisor page"]

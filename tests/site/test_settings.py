@@ -1,5 +1,9 @@
-import pytest
+import sqlite3
 
+import pytest
+from kombu import Connection
+
+from courserec_site.tasks import tidy
 from tests.support.installation import Installation
 
 HTTPS = {"PUBLIC_URL": "https://courserec.example.edu"}
@@ -17,6 +21,13 @@ def test_the_deployment_check_is_clean(tmp_path):
         ({"PUBLIC_URL": "https://example.edu/courserec"}, "a scheme and a host"),
         ({**HTTPS, "SECRET_KEY": "secret"}, "SECRET_KEY is too easy"),
         ({"DATABASE_URL": "mysql://localhost/courserec"}, "DATABASE_URL must"),
+        ({"DATABASE_URL": "postgres://user:pass/word@localhost/courserec"}, "DATABASE_URL must"),
+        ({"PUBLIC_URL": "https://example.edu:https"}, "PUBLIC_URL must"),
+        ({"REDIS_URL": "localhost:6379"}, "REDIS_URL must"),
+        ({"TIME_ZONE": "Berlin"}, "TIME_ZONE must"),
+        ({"JOB_STALE_SECONDS": "0"}, "JOB_STALE_SECONDS must be at least"),
+        ({"SECRET_KEY_FILE": "missing"}, "SECRET_KEY_FILE cannot be read"),
+        ({"COURSEREC_HOME": __file__}, "not a folder that this user can write to"),
         ({"PROXY_COUNT": "one"}, "PROXY_COUNT must be a whole number"),
     ],
 )
@@ -30,3 +41,20 @@ def test_an_unsafe_setting_stops_the_start(tmp_path, variables, cause):
 def test_starting_loads_no_heavy_library(tmp_path):
     code = "import sys, courserec_site.urls; print({'pandas', 'scipy', 'sklearn', 'xgboost'} & set(sys.modules))"
     assert Installation(tmp_path).shell(code) == "set()"
+
+
+def test_the_embedded_database_is_private_in_a_home_that_is_not(tmp_path):
+    (tmp_path / "home").mkdir(0o755)
+    Installation(tmp_path).manage("check")
+    assert (tmp_path / "home/courserec.sqlite3").stat().st_mode & 0o077 == 0
+
+
+def test_delivered_messages_leave_the_embedded_queue(db, settings, tmp_path):
+    settings.EMBEDDED_QUEUE = tmp_path / "queue.sqlite3"
+    with Connection(f"sqla+sqlite:///{settings.EMBEDDED_QUEUE}") as broker, broker.SimpleQueue("short") as queue:
+        queue.put("delivered")
+        queue.get_nowait().ack()
+        queue.put("waiting")
+        tidy()
+        assert sqlite3.connect(settings.EMBEDDED_QUEUE).execute("SELECT count(*) FROM kombu_message").fetchone() == (1,)
+        assert queue.get_nowait().payload == "waiting"

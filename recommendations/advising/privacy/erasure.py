@@ -1,9 +1,7 @@
 """Removes people for good, and sees to it that no import or sync brings them back."""
 
-import re
 from collections.abc import Collection, Iterable
 
-from django.apps import apps
 from django.contrib.admin.models import LogEntry
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
@@ -11,58 +9,44 @@ from django.db.models.functions import Lower
 
 from recommendations.advising.people.models import Person, Site, Visit
 from recommendations.advising.privacy.holdings import held_about
+from recommendations.advising.privacy.locks import runs_and_flags
+from recommendations.advising.privacy.mentions import strike_out
 from recommendations.advising.privacy.models import Erasure
 from recommendations.engine.errors import InputError
 from recommendations.records import changes
 from recommendations.records.models import Advisor, Erased, Student
 from recommendations.records.moodle.identity import own_id
 from recommendations.records.moodle.models import Account
-from recommendations.records.pseudonyms import key_mark, pseudonym
+from recommendations.records.pseudonyms import erased_among, key_mark, pseudonym
 from recommendations.records.uploads import flow
 from recommendations.runs import lifecycle
 
-MARK = "[erased]"
-# Where someone else's row may mention the person.
-_FREE_TEXT = {
-    "admin.LogEntry": ["object_repr", "change_message"],
-    "casework.Decision": ["reason"],
-    "casework.Mail": ["subject", "body"],
-    "casework.Note": ["text"],
-    "casework.NoteVersion": ["text"],
-    "guidance.Direction": ["reason"],
-    "guidance.Feedback": ["comment"],
-    "guidance.Question": ["text", "answer"],
-    "moodle.Sync": ["error", "problems", "notes"],
-    "plans.Review": ["comment"],
-    "privacy.FileRequest": ["content"],
-    "records.Waiver": ["reason"],
-    "uploads.Upload": ["names", "error"],
-}
 # In a text, a shorter word is more likely to be a year, a room or a grade than this person.
 _SHORTEST_MENTION = 5
-_MENTIONS_AT_ONCE = 100
 
 
 def erase(student_ids: Collection[str], by: str) -> Erasure:
     """All or nothing. Waiting uploads are discarded, since they may hold the person, and a new run replaces the models."""
-    with changes.exclusive():
+    with changes.exclusive(), runs_and_flags():
+        # Refuses under another secret, whose mark would pass for the right one and let earlier people back in.
+        erased_among([])
         if unknown := set(student_ids) - set(Student.objects.filter(pk__in=student_ids).values_list("pk", flat=True)):
             raise InputError(f"There is no student “{min(unknown)}”. Nothing was erased.")
         users, usernames = _accounts(Student.objects.filter(pk__in=student_ids))
         # A sync may have added the same person under an id of its own.
         students = Student.objects.filter(pk__in=[*student_ids, *map(own_id, users)])
-        ids = list(students.values_list("pk", flat=True))
+        ids = list(students.select_for_update().values_list("pk", flat=True))
         marks = [pseudonym(user, "moodle_user_id") for user in users] + [
             pseudonym(name, "username") for name in usernames
         ]
-        marks += [key_mark(), *map(pseudonym, ids)]
+        marks += [key_mark(), *map(pseudonym, _spellings(ids))]
         Erased.objects.bulk_create([Erased(mark) for mark in marks], ignore_conflicts=True)
 
         mentions = _mentions(students)
         lifecycle.discard_models("erasure")
         flow.discard_all()
         rows = _forget_launches(students, users, usernames) + remove(held_about(students))
-        _strike_out(mentions)
+        strike_out(mentions)
         changes.announce("edit", ids, catalogue=False)
         transaction.on_commit(_empty_journal)
         return Erasure.objects.create(erased_by=by, students=len(student_ids), rows=rows)
@@ -78,6 +62,13 @@ def remove(tables: Iterable[QuerySet]) -> int:
             history.filter(object_id__in=[str(pk) for pk in rows.values_list("pk", flat=True)]).delete()
         removed += rows.delete()[0]
     return removed
+
+
+def _spellings(ids: list[str]) -> set[str]:
+    """An import takes these for the same student while that one is stored, so they must not bring them back either."""
+    others = {form for own in ids for form in (own.lower(), own.upper(), own.capitalize())}
+    others |= {f"{own}.0" for own in ids if own.isdecimal()}
+    return {*ids, *others - set(Student.objects.filter(pk__in=others).values_list("pk", flat=True))}
 
 
 def _accounts(students: QuerySet[Student]) -> tuple[set[str], set[str]]:
@@ -119,22 +110,6 @@ def _forget_launches(students: QuerySet[Student], users: set[str], usernames: se
     for hint in ("name", "email"):
         Person.objects.filter(student=None, advisor=None, **{f"{hint}__in": students.values(hint)}).update(**{hint: ""})
     return removed
-
-
-def _strike_out(mentions: set[str]) -> None:
-    ordered = sorted(mentions, key=len, reverse=True)
-    for start in range(0, len(ordered), _MENTIONS_AT_ONCE):
-        words = ordered[start : start + _MENTIONS_AT_ONCE]
-        pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, words))})(?![^\W_])", re.IGNORECASE)
-        for label, columns in _FREE_TEXT.items():
-            table = apps.get_model(label)
-            for column in columns:
-                found = table._base_manager.filter(
-                    Q(*((f"{column}__icontains", word) for word in words), _connector=Q.OR)
-                )
-                longest = table._meta.get_field(column).max_length
-                for pk, text in found.values_list("pk", column):
-                    table._base_manager.filter(pk=pk).update(**{column: pattern.sub(MARK, text)[:longest]})
 
 
 def _empty_journal() -> None:

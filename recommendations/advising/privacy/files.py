@@ -24,8 +24,8 @@ _OWN = {
 }
 # A shared note may hang on a flag, and its other columns are the advisors' own business.
 _OWN_COLUMNS = {"casework.note": ["author_name", "text", "created_at"]}
-# Secrets, and packed data that the file has in a readable form.
-_NEVER = {"form_secret", "content"}
+# A secret, earlier copies of this file, and packed data that the file has in a readable form.
+_NEVER = {"people.person": "form_secret", "privacy.filerequest": "content", "runs.studentadvice": "content"}
 
 
 def own_file(student: Student) -> str:
@@ -43,7 +43,7 @@ def full_file(student: Student) -> str:
 
     tables: dict[str, Any] = {}
     for label, rows in (_tables(student) | {"people.person": student.people.all()}).items():
-        columns = [field.attname for field in rows.model._meta.concrete_fields if field.name not in _NEVER]
+        columns = [field.attname for field in rows.model._meta.concrete_fields if field.name != _NEVER.get(label)]
         tables[label] = list(rows.order_by("pk").values(*columns))
     for row in tables[StudentAdvice._meta.label_lower]:
         courses = unpack([StudentAdvice.objects.get(pk=row["id"]).content])[1]
@@ -53,7 +53,12 @@ def full_file(student: Student) -> str:
 
 
 def _tables(student: Student) -> dict[str, QuerySet]:
-    return {rows.model._meta.label_lower: rows for rows in held_about(Student.objects.filter(pk=student.pk))}
+    tables: dict[str, QuerySet] = {}
+    for rows in held_about(Student.objects.filter(pk=student.pk)):
+        # Several keys may lead to the same table.
+        label = rows.model._meta.label_lower
+        tables[label] = tables.get(label, rows) | rows
+    return tables
 
 
 def _as_json(student: Student, tables: dict[str, Any]) -> str:

@@ -58,7 +58,7 @@ class Retention(models.Model):
         blank=True,
         default=36,
         validators=_MONTHS,
-        help_text="Counted from the last time that anyone worked on any of them.",
+        help_text="Counted from their last term, their last launch or the last work on any of these, whichever is latest.",
     )
     records = models.PositiveSmallIntegerField(
         "former students’ records",

@@ -3,14 +3,15 @@
 from datetime import datetime, timedelta
 
 from django.apps import apps
-from django.db import models, transaction
-from django.db.models import Q, QuerySet
+from django.db import models
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from recommendations.advising.audit import log
-from recommendations.advising.casework.flags.models import RiskPoint
+from recommendations.advising.casework.models import Mail, RiskPoint
 from recommendations.advising.privacy import erasure
 from recommendations.advising.privacy.holdings import held_about
+from recommendations.advising.privacy.locks import runs_and_flags
 from recommendations.advising.privacy.models import FileRequest, Retention
 from recommendations.engine.vocabulary import Outcome
 from recommendations.records.models import Record, Student
@@ -24,6 +25,7 @@ _LOGS = {
     "admin.LogEntry": "action_time",
     "axes.AccessAttempt": "attempt_time",
     "axes.AccessLog": "attempt_time",
+    "moodle.Activity": "synced_at",
     "moodle.Sync": "finished_at",
     "people.LinkChange": "created_at",
     "uploads.Upload": "finished_at",
@@ -40,20 +42,23 @@ def enforce() -> None:
         log.delete_before(before := now - periods.logs * _MONTH)
         for label, column in _LOGS.items():
             apps.get_model(label)._base_manager.filter(**{f"{column}__lt": before}).delete()
+        # Advisors' digests, which belong to no student.
+        Mail.objects.filter(student=None, created_at__lt=before).delete()
     if periods.advising:
-        with transaction.atomic():
+        with runs_and_flags():
             erasure.remove(_advising(_former(untouched_since=now - periods.advising * _MONTH)))
     if periods.records:
         before = now - periods.records * _MONTH
-        recent = Record.objects.filter(Q(term__starts_on__gte=before) | Q(term__starts_on=None))
-        due = _former(before).filter(pk__in=Record.objects.values("student")).exclude(pk__in=recent.values("student"))
+        undated = Record.objects.filter(term__starts_on=None)
+        due = _former(before).filter(pk__in=Record.objects.values("student")).exclude(pk__in=undated.values("student"))
         if student_ids := list(due.values_list("pk", flat=True)[:_STUDENTS_AT_ONCE]):
             erasure.erase(student_ids, by="retention")
 
 
 def _former(untouched_since: datetime) -> QuerySet[Student]:
-    """Students known to be no longer current, with no launch and no work on their plans, notes or flags since then."""
-    former = Student.objects.filter(summary__current=False).exclude(outcome=Outcome.ON_LEAVE)
+    """Students known to be no longer current, with no term, launch or work on their plans, notes or flags since then."""
+    studied = Record.objects.filter(student=OuterRef("pk"), term__starts_on__gte=untouched_since)
+    former = Student.objects.filter(~Exists(studied), summary__current=False).exclude(outcome=Outcome.ON_LEAVE)
     touched = set(former.filter(people__launched_at__gte=untouched_since).values_list("pk", flat=True))
     for rows in _advising(former):
         dates = [field.name for field in rows.model._meta.concrete_fields if isinstance(field, models.DateField)]

@@ -4,25 +4,27 @@ from django.db import transaction
 from django.utils import timezone
 
 from recommendations.advising.audit import log
-from recommendations.advising.casework.flags.models import RiskPoint
+from recommendations.advising.casework.flags.models import Flag, RiskPoint
 from recommendations.advising.privacy.files import full_file
+from recommendations.advising.privacy.locks import runs_and_flags
 from recommendations.advising.privacy.models import FileRequest
 from recommendations.records import changes
 from recommendations.records.models import Student
 from recommendations.runs.models import StudentRisk
 
 
-@transaction.atomic
 def set_opt_outs(student: Student, no_risk: bool, no_training: bool) -> None:
     """Risk figures go at once. The models forget a student at the next run."""
     if (student.no_risk, student.no_training) == (no_risk, no_training):
         return
     student.no_risk, student.no_training = no_risk, no_training
-    student.save(update_fields=["no_risk", "no_training"])
-    if no_risk:
-        for model in (StudentRisk, RiskPoint):
-            model.objects.filter(student=student).delete()
-    changes.announce("edit", [student.pk], catalogue=False)
+    with runs_and_flags():
+        student.save(update_fields=["no_risk", "no_training"])
+        if no_risk:
+            # The model's flag quotes the figure, as does its history. Notes on it stay.
+            for rows in (StudentRisk.objects, RiskPoint.objects, Flag.objects.filter(kind=Flag.Kind.RISK)):
+                rows.filter(student=student).delete()
+        changes.announce("edit", [student.pk], catalogue=False)
 
 
 def request_full_file(student: Student) -> FileRequest:

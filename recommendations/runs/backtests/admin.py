@@ -21,6 +21,7 @@ report_policy: Any = csp_replace({"default-src": [NONE], "style-src": [UNSAFE_IN
 @admin.register(Backtest)
 class BacktestAdmin(JobAdmin):
     list_display = ["__str__", "created_at", "status", "verdict", "results"]
+    list_filter = ["state", "created_at"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Backtest]:
         return super().get_queryset(request).defer("figures", "html")

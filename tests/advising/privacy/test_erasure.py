@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from recommendations.advising.audit.log import entries_about
-from recommendations.advising.casework.models import Note
+from recommendations.advising.casework.models import Flag, Note, SavedView
 from recommendations.advising.people.models import Person
 from recommendations.advising.privacy.erasure import erase
 from recommendations.demo.moodle.platform import User
@@ -118,3 +118,23 @@ def test_another_secret_stops_an_import_instead_of_bringing_people_back(student,
     settings.SECRET_KEY = "another"
     with pytest.raises(InputError, match="another SECRET_KEY"):
         erased_among([student.pk])
+    with pytest.raises(InputError, match="another SECRET_KEY"):
+        erase([Student.objects.earliest("pk").pk], by="test")
+
+
+def test_mentions_go_from_others_flags_and_from_saved_searches(student):
+    other, advisor = Student.objects.exclude(pk=student.pk).first(), appoint(programme="Other")
+    reason = {"code": "manual", "values": {"text": f"Fell out with {student.name.upper()}"}}
+    flag = Flag.objects.create(student=other, kind="manual", reason=reason)
+    flag.events.create(action="raised", details={"reason": reason})
+    for name, search in (("Mine", student.name), ("Theirs", other.pk)):
+        SavedView.objects.create(advisor=advisor, name=name, filters={"q": search})
+    erase([student.pk], by="test")
+    flag.refresh_from_db()
+    assert flag.reason["values"] == flag.events.get().details["reason"]["values"] == {"text": "Fell out with [erased]"}
+    assert SavedView.objects.get().name == "Theirs"
+
+
+def test_another_letter_case_does_not_bring_the_student_back(student):
+    erase([student.pk], by="test")
+    assert erased_among([student.pk.swapcase()]) == {student.pk.swapcase()} != {student.pk}

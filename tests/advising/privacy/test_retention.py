@@ -8,7 +8,7 @@ from recommendations.advising.audit.models import Entry
 from recommendations.advising.casework.models import Note, Summary
 from recommendations.advising.privacy import retention
 from recommendations.advising.privacy.models import Retention
-from recommendations.records.models import Student
+from recommendations.records.models import Student, Term
 from recommendations.records.pseudonyms import erased_among
 
 
@@ -55,3 +55,11 @@ def test_records_are_erased_only_if_a_period_is_set(student, years_later):
     gone = erased_among(former)
     assert gone == former - set(Student.objects.filter(outcome="on_leave").values_list("pk", flat=True))
     assert list(Student.objects.filter(pk__in=[*gone, student.pk])) == [student]
+
+
+def test_someone_who_has_only_just_left_keeps_older_work(student, years_later):
+    Summary.objects.filter(student=student).update(current=False)
+    years_later(4)
+    Term.objects.filter(pk=student.records.latest("term__starts_on").term_id).update(starts_on=timezone.now().date())
+    retention.enforce()
+    assert student.notes.count() == 2

@@ -1,10 +1,11 @@
+import json
 from datetime import timedelta
 
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from recommendations.advising.casework.models import Note
-from recommendations.advising.privacy import retention
+from recommendations.advising.privacy import files, retention, rights
 from recommendations.advising.privacy.models import FileRequest
 from recommendations.records.models import Student
 from recommendations.runs import published
@@ -69,3 +70,18 @@ def test_the_page_in_a_browser(transactional_db, student, page_as):
         page.get_by_role("link", name="Download my data").click()
     assert student.pk in download.value.path().read_text()
     assert_accessible(page, "your-data")
+
+
+def test_opting_out_deletes_the_flag_that_quotes_the_risk_and_keeps_its_notes(student):
+    reason = {"code": "risk", "values": {"percent": 61, "reasons": []}}
+    flag = student.flags.update_or_create(kind="risk", defaults={"reason": reason})[0]
+    student.notes.update(flag=flag)
+    rights.set_opt_outs(student, no_risk=True, no_training=False)
+    assert (student.flags.filter(kind="risk").count(), student.flags.filter(kind="manual").count()) == (0, 1)
+    assert student.notes.count() == 2
+
+
+def test_the_full_file_has_all_that_the_own_file_has(student):
+    student.plans.get().reviews.create(approved=True, content={"format": 1})
+    own, full = (json.loads(make(student))["tables"] for make in (files.own_file, files.full_file))
+    assert full["plans.review"] == own["plans.review"] != []

@@ -37,7 +37,7 @@ class Migration(migrations.Migration):
                     models.PositiveSmallIntegerField(
                         blank=True,
                         default=36,
-                        help_text="Counted from the last time that anyone worked on any of them.",
+                        help_text="Counted from their last term, their last launch or the last work on any of these, whichever is latest.",
                         null=True,
                         validators=[
                             django.core.validators.MinValueValidator(1),

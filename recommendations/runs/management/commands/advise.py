@@ -21,6 +21,7 @@ class Command(BaseCommand):
         from recommendations.engine.output import write_advice
         from recommendations.engine.pipeline import advise
         from recommendations.records.files import read_tables
+        from recommendations.runs.terms import term_to_advise
 
         shown = set()
 
@@ -30,7 +31,7 @@ class Command(BaseCommand):
                 self.stdout.write(f"{share:4.0%} {stage}")
 
         tables = read_tables(folder)
-        advice = advise(tables, term and term.strip(), Options(method=method), show)
+        advice = advise(tables, term_to_advise(tables, term), Options(method=method), show)
         paths = write_advice(advice, tables, out)
         for message in advice.messages:
             self.stdout.write(f"Note: {message}")

@@ -1,0 +1,14 @@
+"""Removing a student's rows must not cross a run or a survey that is writing them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from recommendations.advising.casework.flags import reconciling
+from recommendations.runs import lifecycle
+
+
+@contextmanager
+def runs_and_flags() -> Iterator[None]:
+    """In the order in which publishing a run takes them."""
+    with lifecycle.one_at_a_time(), reconciling.one_at_a_time():
+        yield
