@@ -14,7 +14,7 @@ _VERDICTS = {
 _RIVALS = {"model": "The model", "baseline": "The baseline", "average": "The same guess for everyone"}
 _METHODS = {
     "ranker": "A model learns from earlier terms which courses students in a like position took next.",
-    "neighbours": "Courses are ranked by what students with like grades took.",
+    "neighbours": "Courses are ranked by what the most similar former students passed next.",
     "hybrid": "Courses are ranked by a weighted mix of interest, timing and expected grade.",
     "popular": "Courses are ranked by how often students of the same programme and semester take them.",
 }

@@ -1,10 +1,11 @@
 """Removes what has been kept for as long as the institution allows."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.apps import apps
 from django.db import models
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from recommendations.advising.audit import log
@@ -45,27 +46,41 @@ def enforce() -> None:
         # Advisors' digests, which belong to no student.
         Mail.objects.filter(student=None, created_at__lt=before).delete()
     if periods.advising:
-        with runs_and_flags():
-            erasure.remove(_advising(_former(untouched_since=now - periods.advising * _MONTH)))
+        for students in _former(before := now - periods.advising * _MONTH):
+            with runs_and_flags():
+                erasure.remove(_advising(_untouched(students, before)))
     if periods.records:
-        before = now - periods.records * _MONTH
-        undated = Record.objects.filter(term__starts_on=None)
-        due = _former(before).filter(pk__in=Record.objects.values("student")).exclude(pk__in=undated.values("student"))
-        if student_ids := list(due.values_list("pk", flat=True)[:_STUDENTS_AT_ONCE]):
-            erasure.erase(student_ids, by="retention")
+        due: set[str] = set()
+        for students in _former(before := now - periods.records * _MONTH):
+            records = Record.objects.filter(student__in=_untouched(students, before))
+            due |= _students_of(records) - _students_of(records.filter(term__starts_on=None))
+        if due:
+            erasure.erase(sorted(due)[:_STUDENTS_AT_ONCE], by="retention")
 
 
-def _former(untouched_since: datetime) -> QuerySet[Student]:
-    """Students known to be no longer current, with no term, launch or work on their plans, notes or flags since then."""
-    studied = Record.objects.filter(student=OuterRef("pk"), term__starts_on__gte=untouched_since)
-    former = Student.objects.filter(~Exists(studied), summary__current=False).exclude(outcome=Outcome.ON_LEAVE)
-    touched = set(former.filter(people__launched_at__gte=untouched_since).values_list("pk", flat=True))
-    for rows in _advising(former):
+def _former(since: datetime) -> Iterator[list[str]]:
+    """In batches, the students who are known to be no longer current, and have had no term since then."""
+    former = Student.objects.filter(summary__current=False).exclude(outcome=Outcome.ON_LEAVE)
+    ids = sorted(
+        set(former.values_list("pk", flat=True)) - _students_of(Record.objects.filter(term__starts_on__gte=since))
+    )
+    return (ids[start : start + _STUDENTS_AT_ONCE] for start in range(0, len(ids), _STUDENTS_AT_ONCE))
+
+
+def _untouched(ids: list[str], since: datetime) -> QuerySet[Student]:
+    """Those of them with no launch, and no work on their plans, notes or flags, since then."""
+    students = Student.objects.filter(pk__in=ids)
+    touched = set(students.filter(people__launched_at__gte=since).values_list("pk", flat=True))
+    for rows in _advising(students):
         dates = [field.name for field in rows.model._meta.concrete_fields if isinstance(field, models.DateField)]
         if dates:
-            recent = rows.filter(Q(*((f"{name}__gte", untouched_since) for name in dates), _connector=Q.OR))
+            recent = rows.filter(Q(*((f"{name}__gte", since) for name in dates), _connector=Q.OR))
             touched.update(recent.values_list(_path_to_student(rows.model), flat=True))
-    return former.exclude(pk__in=touched)
+    return Student.objects.filter(pk__in=set(ids) - touched)
+
+
+def _students_of(records: QuerySet[Record]) -> set[str]:
+    return set(records.order_by().values_list("student", flat=True).distinct())
 
 
 def _advising(students: QuerySet[Student]) -> list[QuerySet]:
