@@ -94,7 +94,7 @@ def _passing(part: Part) -> Rows:
         "Estimates a student’s chance of passing a course. The baseline is student and course averages.",
     )
     yield from _tested(part)
-    yield from _figure(part, "auc", "Telling passes from fails (AUC)", "0.5 is chance and 1 is perfect.")
+    yield from _figure(part, "auc", "Telling passes from fails (AUC)", "Guessing gives 0.5, and perfect is 1.")
     yield from _figure(part, "brier", "Error of the chances (Brier score)", "Lower is better.")
 
 
@@ -108,7 +108,7 @@ def _risk(part: Part) -> Rows:
     purpose = "Estimates, for advisors alone, the chance that a student leaves without a degree."
     yield "What it does", f"{purpose} The baseline knows only the latest term and the semester."
     yield from _tested(part)
-    yield from _figure(part, "auc", "Telling leavers from stayers (AUC)", "0.5 is chance and 1 is perfect.")
+    yield from _figure(part, "auc", "Telling leavers from stayers (AUC)", "Guessing gives 0.5, and perfect is 1.")
     harder = "This is the harder task, and the one that matters for offering help."
     yield from _figure(part, "auc_enrolled", "The same, among those still enrolled", harder)
     yield from _figure(part, "brier", "Error of the chances (Brier score)", "Lower is better.")
@@ -118,7 +118,7 @@ def _risk(part: Part) -> Rows:
         left, size = group["left"], group["students"]
         yield (
             f"Given a risk of {group['low']:.0%} to {group['high']:.0%}",
-            f"{left:,} of {size:,} left ({left / size:.0%})",
+            f"The student left in {left:,} of {size:,} cases ({left / size:.0%})",
         )
 
 
