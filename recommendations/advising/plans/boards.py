@@ -126,13 +126,14 @@ def board_of(plan: Plan, situation: "Situation | None" = None, draft: "Draft | N
 
     placed = {*shown.courses.items(), *((course_id, outlook.terms[0]) for course_id in outlook.booked)}
     entries = sorted((entry(*pair) for pair in placed), key=lambda e: (not e.registered, e.requirement, e.course_id))
+    ahead = [one for one in entries if outlook.place_of(one.course_id, one.term) is not None]
     used = [outlook.place.get(term, 0) for term in (*shown.off, *(term for _, term in placed))]
     columns = [
         Column(
             term,
             term in shown.off,
             checked.loads[place] if place < len(checked.loads) else 0,
-            [one for one in entries if one.term == term],
+            [one for one in ahead if one.term == term],
             problems[anchor_of(term, "term")],
         )
         for place, term in enumerate(outlook.terms[: max(used, default=0) + 1])
@@ -141,7 +142,7 @@ def board_of(plan: Plan, situation: "Situation | None" = None, draft: "Draft | N
         plan,
         shown.limit,
         columns,
-        [one for one in entries if one.term not in outlook.place and one.problems],
+        [one for one in entries if one.problems and one not in ahead],
         findings,
         [wording.gap(requirement, title) for requirement in checked.audit.requirements if requirement.missing],
         [title(course_id) for course_id in checked.audit.unconfirmed],

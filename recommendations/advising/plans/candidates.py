@@ -39,7 +39,7 @@ def candidates(plan: Plan, term: str, query: str = "") -> Candidates:
     else:
         listed = {course for curriculum in outlook.history.curricula() for course in curriculum.semesters}
         ids = [catalogue.course_ids[course] for course in listed or range(catalogue.size) if outlook.plannable[course]]
-        ids = [course_id for course_id in ids if draft.courses.get(course_id) not in outlook.place]
+        ids = [course_id for course_id in ids if outlook.place_of(course_id, draft.courses.get(course_id, "")) is None]
     wanted = audit.wanted()
     ids.sort(key=lambda course_id: (course_id not in wanted, -worth.get(course_id, 0), course_id))
     found = try_in(outlook, draft, term, ids[:CHECKED])

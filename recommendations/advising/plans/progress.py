@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from django.db.models import Exists, OuterRef
+
 from recommendations.advising.plans.models import PlannedCourse
-from recommendations.records.models import Student
+from recommendations.records.models import Record, Student
 from recommendations.runs import published
 
 if TYPE_CHECKING:
@@ -42,6 +44,18 @@ class Progress:
     def truncated(self) -> bool:
         """Whether the student began before the records do, so that more may be done than shows."""
         return bool(self.standing.history.truncated[self.row])
+
+    @property
+    def graduated(self) -> bool:
+        """A recorded graduation stands, whatever the audit finds missing."""
+        from recommendations.engine.rows import GRADUATED
+
+        return bool(self.standing.history.outcome[self.row] == GRADUATED)
+
+    @property
+    def in_credits(self) -> bool:
+        """False where the catalogue states none, so that each course counts as one."""
+        return bool(self.standing.catalogue.credits_known.any())
 
     @property
     def requirements(self) -> list["Requirement"]:
@@ -107,12 +121,15 @@ def earned_credits(student_ids: Collection[str]) -> dict[str, float]:
 
 
 def _of_standing(standing: "Standing") -> Iterator[tuple[str, Progress]]:
-    from recommendations.engine.planner.outlook import terms_ahead
+    from recommendations.engine.planner.outlook import ENDINGS, terms_ahead
 
     ids, planned = standing.history.students.ids.tolist(), defaultdict(list)
     terms = terms_ahead(standing.catalogue, standing.history.term)
     entries = PlannedCourse.objects.filter(plan__student__in=ids, plan__is_main=True, term__in=terms)
-    for student_id, course_id in entries.values_list("plan__student", "course_id"):
+    ended = Record.objects.filter(
+        student=OuterRef("plan__student"), course=OuterRef("course_id"), term=OuterRef("term"), status__in=ENDINGS
+    )
+    for student_id, course_id in entries.exclude(Exists(ended)).values_list("plan__student", "course_id"):
         planned[student_id].append(course_id)
     for row, student_id in enumerate(ids):
         yield student_id, Progress(standing, row, tuple(planned[student_id]))

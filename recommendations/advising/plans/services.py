@@ -18,6 +18,7 @@ from recommendations.records.models import Advisor, Student
 
 if TYPE_CHECKING:
     from recommendations.advising.plans.situation import Situation
+    from recommendations.engine.history import History
     from recommendations.engine.planner.solver import Solution
 
 # The time limit of an answer that is only a part of a page.
@@ -80,24 +81,21 @@ def earliest_graduation(student: Student, next_term_courses: Collection[str]) ->
     return earliest_graduations(student, [next_term_courses])[0]
 
 
-def earliest_graduations(student: Student, choices: Collection[Collection[str]]) -> list[Way]:
-    """`earliest_graduation` for several choices, reading the records once."""
+def earliest_graduations(
+    student: Student, choices: Collection[Collection[str]], history: "History | None" = None
+) -> list[Way]:
+    """`earliest_graduation` for several choices. Pass the student's `history` of today if you have it."""
     from recommendations.advising.plans.situation import Situation
-    from recommendations.engine.planner.solver import solve
+    from recommendations.engine.planner.solver import after_each
 
-    situation, ways = Situation(student), []
-    usual, first = situation.draft(editing.main_plan(student)), situation.outlook.terms[0]
+    situation = Situation(student, history)
     for course_ids in choices:
         editing.require_known(situation, course_ids)
-        draft = replace(
-            usual, courses=dict.fromkeys(course_ids, first), pins=frozenset(course_ids), off=usual.off - {first}
-        )
-        found = solve(situation.outlook, draft, first_term_closed=True, polish=False, seconds=ASIDE_SECONDS)
-        ways.append(_way(situation, found))
-    return ways
+    found = after_each(situation.outlook, situation.draft(editing.main_plan(student)), [*choices], ASIDE_SECONDS)
+    return [_way(situation, solution) for solution in found]
 
 
-def way_to(student: Student, course_id: str) -> Way:
+def way_to(student: Student, course_id: str, history: "History | None" = None) -> Way:
     """The shortest way to take a course. The last step holds the course itself, with its corequisites.
 
     It has no steps and no blockers for a course that is done, in progress or registered.
@@ -106,7 +104,7 @@ def way_to(student: Student, course_id: str) -> Way:
     from recommendations.engine.eligibility import Obstacle
     from recommendations.engine.planner.solver import solve
 
-    situation = Situation(student)
+    situation = Situation(student, history)
     editing.require_known(situation, [course_id])
     if situation.outlook.barred(course_id) not in (None, Obstacle.NO_ATTEMPTS, Obstacle.EQUIVALENT):
         return Way(None, 0, [], True, [])

@@ -10,6 +10,7 @@ from django.db.models import Count, Q
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.signals import unwanted_courses
 from recommendations.engine.catalogue import Catalogue
+from recommendations.engine.history import History
 from recommendations.engine.planner.checker import Check, check
 from recommendations.engine.planner.outlook import Draft, Outlook
 from recommendations.engine.planner.tastes import Tastes
@@ -32,9 +33,11 @@ Figures = tuple[dict[str, float], dict[str, float]]
 class Situation:
     """An `InputError` if no records have been imported yet."""
 
-    def __init__(self, student: Student) -> None:
+    def __init__(self, student: Student, history: History | None = None) -> None:
         self.student, self.run = student, published.current_run()
-        self.outlook = Outlook(published.history_of(student.pk, run=self.run))
+        history = history or published.history_of(student.pk, run=self.run)
+        results = Record.objects.filter(student=student, term=history.term).exclude(status=Status.REGISTERED)
+        self.outlook = Outlook(history, dict(results.values_list("course", "status")))
         self.catalogue = self.outlook.catalogue
         self.programme = self.catalogue.programmes[self.outlook.history.programme[0]]
 
@@ -69,13 +72,15 @@ class Situation:
         """The run scores what can be taken next. How common a course is in the programme speaks for later ones too."""
         common, difficulty = _figures(self.catalogue)(self.programme)
         worth = {course_id: (1 - RANKED) * share for course_id, share in common.items()}
+        advised: set[str] = set()
         if self.advice and len(self.advice.courses):
+            advised = set(self.advice.courses.course_id[self.advice.courses.in_set])
             scores = self.advice.courses.set_index("course_id").score.fillna(0).clip(0)
             for course_id, share in (scores / (scores.max() or 1)).items():
                 worth[course_id] = worth.get(course_id, 0) + RANKED * share**0.5
         for _, course_ids in unwanted_courses.send(None, student=self.student):
             worth |= dict.fromkeys(course_ids or (), UNWANTED)
-        return Tastes(worth, difficulty)
+        return Tastes(worth, difficulty, advised)
 
     def draft(self, plan: Plan | None) -> Draft:
         if plan is None:

@@ -15,7 +15,7 @@ from recommendations.advising.plans.boards import board_of
 from recommendations.advising.plans.candidates import MAX_QUERY, candidates
 from recommendations.advising.plans.chain import chain_of
 from recommendations.advising.plans.models import MAX_NAME, Plan
-from recommendations.advising.plans.progress import progress_of
+from recommendations.advising.plans.progress import Progress, progress_of
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Institution, Student, Term
 
@@ -61,8 +61,9 @@ def plan_page(request: HttpRequest, student: Student, pk: int | None = None) -> 
 
     situation, plans = Situation(student), list(student.plans.all())
     context: dict[str, Any] = {"tab": "plans", "plans": plans, "max_name": MAX_NAME}
+    context["progress"] = Progress(situation.outlook, 0, planned=())
     if pk is None and not plans:
-        return render(request, "plans/start.html", context | {"progress": progress_of(student, situation.outlook)})
+        return render(request, "plans/start.html", context)
     plan = _own(student, plans[0].pk if pk is None else pk)
     board, terms = board_of(plan, situation), situation.outlook.terms
     context |= {

@@ -87,6 +87,6 @@ def _of_course(task: Task, name: str, seen: set[str], path: tuple[str, ...]) -> 
 
 def _unreachable(task: Task, rule: Rule | None) -> Rule | None:
     def left(leaf: Needs | Credits) -> Rule | None:
-        return leaf if task.first_place(task.asks(leaf), 1) >= len(task.room) else None
+        return leaf if task.first_place(task.ways.asks(leaf), 1) >= len(task.room) else None
 
     return rewritten(rule, left)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from recommendations.engine.catalogue import Availability
 from recommendations.engine.eligibility import Obstacle
@@ -72,9 +73,13 @@ class Check:
 
     problems: list[Problem]
     notes: list[Problem]
-    audit: Audit
     places: dict[str, int]
     loads: list[float]
+    outlook: Outlook
+
+    @cached_property
+    def audit(self) -> Audit:
+        return Audit(self.outlook, [name for name in self.places if name not in self.outlook.booked])
 
     @property
     def graduates(self) -> bool:
@@ -88,7 +93,7 @@ def check(outlook: Outlook, draft: Draft) -> Check:
         if course_id not in outlook.catalogue.index:
             found.append(Problem(Kind.NOT_IN_CATALOGUE, course_id, term))
             continue
-        bar, place = outlook.barred(course_id), outlook.place.get(term)
+        bar, place = outlook.barred(course_id), outlook.place_of(course_id, term)
         if place is None:
             # The term has come. All is well if the course was taken, or need not be.
             if bar in (None, Obstacle.NO_ATTEMPTS):
@@ -114,9 +119,9 @@ def check(outlook: Outlook, draft: Draft) -> Check:
     return Check(
         [problem for problem in found if problem.kind not in NOTES],
         [problem for problem in found if problem.kind in NOTES],
-        Audit(outlook, places),
         dict.fromkeys(outlook.booked, 0) | places,
         loads,
+        outlook,
     )
 
 
@@ -127,6 +132,8 @@ def try_in(outlook: Outlook, draft: Draft, term: str, course_ids: Iterable[str])
     return {
         course_id: [Problem(Kind(bar), course_id, term)]
         if (bar := outlook.barred(course_id))
+        else [Problem(Kind.TERM_GONE, course_id, term)]
+        if outlook.place_of(course_id, term) is None
         else list(_of_course(outlook, draft, course_id, places | {course_id: place}, before, beside))
         for course_id in course_ids
     }

@@ -26,7 +26,7 @@ class _Filling:
         self.needs = [quota.need for quota in task.quotas]
         self.unpaid = [p for p in task.payers if all(course in self.musts for course in p.spare)]
         self.unpaid.sort(key=lambda payer: len(payer.quotas))
-        self._pay(lambda name, held: held or name in self.musts)
+        self._pay([payer for payer in self.unpaid if payer.held or payer.course_id in self.musts])
 
     def run(self) -> Places | None:
         task = self.task
@@ -49,21 +49,35 @@ class _Filling:
     def _take_electives(self, place: int) -> None:
         """The best first, passing over at first those that would leave a gap in the term which no others can fill."""
         options = self.task.options
-        fitting = [p for p in self.unpaid if self._helps(p) and self._joined(Needs(p.course_id), place, self.places)]
+        room = self._room(place) + TOLERANCE
+        fitting = [
+            p
+            for p in self.unpaid
+            if options[p.course_id].load <= room and self._helps(p) and self._fits(p.course_id, place)
+        ]
         fitting.sort(key=lambda payer: self.price(payer.course_id, place))
         # For each position, bit n is set if some of the courses after it add up to n tenths of a credit.
         sizes, sums, full = [round(10 * options[p.course_id].load) for p in fitting], [1], round(10 * self._room(place))
         for size in reversed(sizes):
             sums.append((sums[-1] | sums[-1] << size) & (2 << max(full, 0)) - 1)
         gap = full - (sums.pop().bit_length() - 1)
-        if sum(max(need, 0) for need in self.needs) > self._room(place):
+        if sum(max(need, 0) for need in self.needs) > room:
             for payer, size, later in zip(fitting, sizes, reversed(sums), strict=True):
-                left = round(10 * self._room(place)) - gap - size
-                if left >= 0 and later >> left & 1 and self._helps(payer):
-                    self._take(payer.course_id, place)
+                left = round(10 * room) - gap - size
+                if left >= 0 and later >> left & 1 and self._helps(payer) and self._take(payer.course_id, place):
+                    room = self._room(place) + TOLERANCE
         for payer in fitting:
-            if self._helps(payer):
-                self._take(payer.course_id, place)
+            if options[payer.course_id].load <= room and self._helps(payer) and self._take(payer.course_id, place):
+                room = self._room(place) + TOLERANCE
+
+    def _fits(self, name: str, place: int) -> bool:
+        """For a course that there is room for. Most have no rules, which is quick to see."""
+        option = self.task.options[name]
+        if place not in option.places:
+            return False
+        if option.before or option.beside or option.twins:
+            return bool(self._joined(Needs(name), place, self.places))
+        return True
 
     def _helps(self, payer: Payer) -> bool:
         return any(self.needs[quota] > TOLERANCE for quota in payer.quotas)
@@ -91,8 +105,8 @@ class _Filling:
         first = self.task.first_place(rule)
         return first == inf, sum(name not in self.musts and name not in self.task.goals for name in names), first
 
-    def _pay(self, taken: Callable[[str, bool], bool]) -> None:
-        for payer in [payer for payer in self.unpaid if taken(payer.course_id, payer.held)]:
+    def _pay(self, payers: list[Payer]) -> None:
+        for payer in payers:
             self.unpaid.remove(payer)
             quota = next((quota for quota in payer.quotas if self.needs[quota] > TOLERANCE), payer.quotas[0])
             self.needs[quota] -= payer.credits
@@ -103,7 +117,7 @@ class _Filling:
         if places is None:
             return False
         added, self.places = places.keys() - self.places.keys(), places
-        self._pay(lambda name, held: name in added)
+        self._pay([payer for payer in self.unpaid if payer.course_id in added])
         return True
 
     def _joined(self, rule: Rule | None, place: int, places: Places | None) -> Places | None:
@@ -133,7 +147,7 @@ class _Filling:
             gained = sum(self.task.options[name].gain for name, at in places.items() if at < place)
             return 0 if gained >= leaf.amount - TOLERANCE else inf
 
-        return when(rule, ready) <= place
+        return rule is None or when(rule, ready) <= place
 
     def _pin_holds(self, name: str) -> bool:
         option, place = self.task.options[name], self.places[name]

@@ -11,11 +11,14 @@ from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.eligibility import Obstacle, Standing
 from recommendations.engine.expressions import Rule
 from recommendations.engine.history import History
+from recommendations.engine.vocabulary import Status
 
 # No plan reaches further than this.
 MAX_TERMS = 24
 # Sums of credits are compared to within this.
 TOLERANCE = 1e-6
+_GRADES = (Status.PASSED, Status.FAILED, Status.ABSENT)
+ENDINGS = (*_GRADES, Status.WITHDRAWN)
 
 
 @dataclass(frozen=True)
@@ -39,17 +42,27 @@ class Outlook(Standing):
     """The standing of a history's only student. `terms` are those that a plan can use, the history's own first.
 
     Courses in progress count as passed, and registered ones as part of the first term.
+
+    `results` has the statuses, by course id, that have arrived for the first term since it was advised. Such a course
+    has `ended` there. Once one is `graded`, it is too late to add others to that term.
     """
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, results: Mapping[str, str] | None = None) -> None:
         super().__init__(history)
+        self.ended = {course_id for course_id, status in (results or {}).items() if status in ENDINGS}
+        self.graded = any(status in _GRADES for status in (results or {}).values())
         self.terms, self.offered = _ahead(self.catalogue, history.term)
         self.place = {term: place for place, term in enumerate(self.terms)}
         self.booked = self.ids(self.registered)
         self.booked_credits = float(history.registered_credits[0])
 
+    def place_of(self, course_id: str, term: str) -> int | None:
+        """None where the term is over, at least for this course."""
+        place = self.place.get(term)
+        return None if place == 0 and course_id in self.ended and course_id not in self.booked else place
+
     def credits_of(self, course_id: str) -> float:
-        return float(self.catalogue.credits[self.catalogue.index[course_id]])
+        return float(self.catalogue.credits.item(self.catalogue.index[course_id]))
 
     def barred(self, course_id: str) -> Obstacle | None:
         """Why the course has no place in any term that is still to plan."""

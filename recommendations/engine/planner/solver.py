@@ -1,6 +1,6 @@
 """Plans with the fewest terms: to graduation, or to one course."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from time import monotonic
@@ -10,12 +10,13 @@ import scipy.optimize  # noqa: F401
 
 from recommendations.engine.expressions import named_courses
 from recommendations.engine.planner.blockers import blockers
-from recommendations.engine.planner.checker import Kind, Problem
+from recommendations.engine.planner.checker import Kind, Problem, check
 from recommendations.engine.planner.greedy import Places, greedy
 from recommendations.engine.planner.outlook import MAX_TERMS, TOLERANCE, Draft, Outlook
 from recommendations.engine.planner.program import Program
 from recommendations.engine.planner.task import Task
 from recommendations.engine.planner.tastes import PEAK, Prices, Tastes
+from recommendations.engine.planner.ways import Ways
 
 SECONDS = 0.7
 # Of the time limit, the most that goes into making a plan of the right length nicer.
@@ -52,21 +53,25 @@ def solve(
     first_term_closed: bool = False,
     polish: bool = True,
     seconds: float = SECONDS,
+    ways: Ways | None = None,
 ) -> Solution:
     """The shortest plan to graduation, or to the course `target`, with the pins, terms off and limit of `draft`.
 
     With `keep`, the rest of `draft` changes as little as it can, and the plan is not made shorter than it is. With
     `first_term_closed`, the first term holds its pins and nothing else. Without `polish`, only the length matters.
+    Several questions about one student can share their `ways`.
     """
     deadline = monotonic() + seconds
     if not target and not any(curriculum.groups for curriculum in outlook.history.curricula()):
         return Solution(None, blockers=[Problem(Kind.NO_CURRICULUM)])
     takeable = {name for name in draft.courses if name in outlook.catalogue.index and not outlook.barred(name)}
-    ahead = {name: outlook.place[draft.courses[name]] for name in takeable if draft.courses[name] in outlook.place}
+    ahead = {name: at for name in takeable if (at := outlook.place_of(name, draft.courses[name])) is not None}
     draft = replace(draft, pins=draft.pins.intersection(ahead))
     kept = dict.fromkeys(sorted(takeable), -1) | ahead if keep else {}
     prices = Prices(outlook, tastes, kept)
-    stated = partial(Task, outlook, draft, tastes.worth, target=target, first_term_closed=first_term_closed, extra=kept)
+    stated = partial(
+        Task, ways or Ways(outlook), draft, tastes.worth, target=target, first_term_closed=first_term_closed, extra=kept
+    )
     # The way to one course starts from the verdict that the student has just read, which grants what is unknown.
     task = stated(cautious=not target)
     places, settled = _shortest(task, prices, deadline)
@@ -82,6 +87,40 @@ def solve(
     count = _length(places)
     courses = {name: outlook.terms[place] for name, place in sorted(places.items()) if name not in outlook.booked}
     return Solution(replace(draft, courses=courses), outlook.terms[count - 1] if count else None, count, settled)
+
+
+def after_each(outlook: Outlook, draft: Draft, sets: Sequence[Collection[str]], seconds: float) -> list[Solution]:
+    """For each set, the shortest plan whose first term holds just that. `draft` gives the limit and later terms off."""
+    ways, first = Ways(outlook), outlook.terms[0]
+    if not ways.audit.missing:
+        # Optional courses do not put graduation off.
+        sets = [()] * len(sets)
+    found: dict[frozenset[str], Solution] = {}
+    by_size = sorted(dict.fromkeys(map(frozenset, sets)), key=len)
+    for pins in [*by_size[:1], *reversed(by_size[1:])]:
+        asked = replace(draft, courses=dict.fromkeys(sorted(pins), first), pins=pins, off=draft.off - {first})
+        # Taking more now delays nothing. So a plan for a part of this set serves for all of it, and is the shortest if
+        # a larger set does no better.
+        known = (_extended(outlook, found[part], asked) for part in found if part < pins)
+        best = min(filter(None, known), key=lambda solution: solution.terms, default=None)
+        bound = max((s.terms for whole, s in found.items() if whole > pins and s.shortest), default=0)
+        if best and best.terms <= bound:
+            found[pins] = replace(best, shortest=True)
+            continue
+        own = solve(outlook, asked, first_term_closed=True, polish=False, seconds=seconds, ways=ways)
+        found[pins] = best if best and (own.draft is None or best.terms < own.terms) else own
+    return [found[frozenset(chosen)] for chosen in sets]
+
+
+def _extended(outlook: Outlook, solution: Solution, asked: Draft) -> Solution | None:
+    """`solution` with the courses of `asked` added or brought forward, if that keeps the rules."""
+    if solution.draft is None:
+        return None
+    draft = replace(asked, courses={**solution.draft.courses, **asked.courses})
+    checked = check(outlook, draft)
+    if not checked.graduates or not checked.loads:
+        return None
+    return Solution(draft, outlook.terms[len(checked.loads) - 1], len(checked.loads), shortest=False)
 
 
 def repair(outlook: Outlook, draft: Draft, tastes: Tastes = NO_TASTES, seconds: float = SECONDS) -> Solution:
@@ -176,7 +215,7 @@ def _shortlist(task: Task, prices: Prices, start: list[str], count: int) -> set[
 def _last_resort(task: Task, prices: Prices, settled: bool, deadline: float) -> Problem:
     """No one course or requirement is to blame, so it is the pins together, or all of it."""
     if task.draft.pins:
-        free = Task(task.outlook, replace(task.draft, pins=frozenset()), task.worth, target=task.target, cautious=False)
+        free = Task(task.ways, replace(task.draft, pins=frozenset()), task.worth, target=task.target, cautious=False)
         if _shortest(free, prices, deadline)[0] is not None:
             return Problem(Kind.PINS, others=tuple(sorted(task.draft.pins)))
     return Problem(Kind.TOO_LONG, amount=MAX_TERMS, limit=task.draft.limit) if settled else Problem(Kind.OUT_OF_TIME)

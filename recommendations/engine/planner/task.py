@@ -1,5 +1,6 @@
 """A student's way to a goal, stated as a scheduling problem. A *place* is a position in `Outlook.terms`."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,11 +13,10 @@ import numpy as np
 from recommendations.engine.eligibility import IF_PASSED, NOT_KNOWN
 from recommendations.engine.expressions import AllOf, Credits, Needs, Rule, named_courses
 from recommendations.engine.planner.audit import Audit, Stage
-from recommendations.engine.planner.formulas import NEVER, all_of, any_of, leaves, rewritten, when
-from recommendations.engine.planner.outlook import TOLERANCE, Draft, Outlook
+from recommendations.engine.planner.formulas import all_of, any_of, leaves, when
+from recommendations.engine.planner.outlook import TOLERANCE, Draft
+from recommendations.engine.planner.ways import Ways
 
-# Stand-ins for stand-ins are followed this far.
-EQUIVALENT_DEPTH = 3
 # How many courses from outside the curriculum may help to reach an amount of credits.
 FILLERS = 150
 
@@ -29,7 +29,7 @@ class Quota:
     need: float
 
 
-@dataclass
+@dataclass(eq=False)
 class Payer:
     """A course whose credits can go to one of `quotas`. A `held` one is behind the student already.
 
@@ -65,7 +65,7 @@ class Task:
 
     def __init__(
         self,
-        outlook: Outlook,
+        ways: Ways,
         draft: Draft,
         worth: Mapping[str, float],
         *,
@@ -74,26 +74,29 @@ class Task:
         cautious: bool = True,
         extra: Collection[str] = (),
     ) -> None:
+        outlook = ways.outlook
         self.outlook, self.draft, self.catalogue, self.worth = outlook, draft, outlook.catalogue, worth
-        self.target = target
+        self.ways, self.target = ways, target
         self.room = [0.0 if term in draft.off else draft.limit for term in outlook.terms]
         self.room[0] = max(self.room[0] - outlook.booked_credits, 0)
         self.pins = {course: outlook.place[draft.courses[course]] for course in sorted(draft.pins)}
-        self._open = np.array([term not in draft.off for term in outlook.terms])
+        # The only courses that the first term may hold, where it is not open to all.
+        self._first_term: set[str] | None = None
         if first_term_closed:
-            self._open[0] = False
-            self.room[0] = sum(outlook.credits_of(course) for course, place in self.pins.items() if place == 0)
+            self._first_term = {course for course, place in self.pins.items() if place == 0}
+            self.room[0] = sum(map(outlook.credits_of, self._first_term))
+        elif outlook.graded:
+            there = {course for course, term in draft.courses.items() if term == outlook.terms[0]}
+            self._first_term = ways.takeable.intersection(there) - outlook.ended - {*outlook.booked}
+            self.room[0] = min(self.room[0], sum(map(outlook.credits_of, self._first_term)))
         self.pins |= dict.fromkeys(outlook.booked, 0)
-        self._levels, self._ways = outlook.leaf_level[0].tolist(), dict[str, Rule | None]()
-        self._held = set(outlook.ids(outlook.done | outlook.taking))
-        self._takeable = {*outlook.ids(outlook.plannable[None]), *outlook.booked}
         self.goals: dict[str, Rule | None] = {target: Needs(target)} if target else {}
         self.quotas: list[Quota] = []
         self.payers: list[Payer] = []
         # The positions in `quotas` of each programme's requirements.
         self.programmes: list[range] = []
         if not target:
-            self._state_requirements(Audit(outlook))
+            self._state_requirements(ways.audit)
         wanted = [name for goal in self.goals.values() for name in named_courses(goal)]
         wanted += [payer.course_id for payer in self.payers if not payer.held]
         self._counting = set(wanted)
@@ -116,14 +119,6 @@ class Task:
 
         return when(rule, ready)
 
-    def asks(self, leaf: Needs | Credits, level: int = NOT_KNOWN) -> Rule | None:
-        """What a leaf of a catalogue rule still asks for, once all that has reached `level` is granted."""
-        if self._levels[self.catalogue.leaf(leaf)] >= level:
-            return None
-        if isinstance(leaf, Credits):
-            return Credits(leaf.amount - float(self.outlook.credits_if_passed[0]))
-        return self._way(leaf.course_id)
-
     @cached_property
     def fewest_terms(self) -> float:
         """No plan is shorter than this. It may be infinite."""
@@ -144,16 +139,16 @@ class Task:
     def _state_requirements(self, audit: Audit) -> None:
         for requirement in audit.requirements:
             for name in (item.course_id for item in requirement.items if item.stage == Stage.MISSING):
-                self.goals[name] = any_of(map(self._way, [name, *audit.substitutes.get(name, ())]))
+                self.goals[name] = any_of(map(self.ways.way, [name, *audit.substitutes.get(name, ())]))
         for curriculum, offers in zip(audit.curricula, audit.offers, strict=True):
             required = {self.catalogue.course_ids[c] for g in curriculum.groups if g.credits is None for c in g.courses}
             spares = defaultdict(list)
             for name in sorted(required & self.goals.keys()):
-                for stand_in in {*self._stand_ins(name), *named_courses(self.goals[name])} - {name}:
+                for stand_in in {*self.ways.stand_ins(name), *named_courses(self.goals[name])} - {name}:
                     spares[stand_in].append(name)
             start, takers = len(self.quotas), defaultdict(list)
             for group in (group for group in curriculum.groups if group.credits is not None):
-                for name in sorted(self._takeable.intersection(audit.members(group)) - {*self.outlook.booked}):
+                for name in sorted(self.ways.takeable.intersection(audit.members(group)) - {*self.outlook.booked}):
                     takers[name].append(len(self.quotas))
                 self.quotas.append(Quota(group.name, group.credits or 0))
             self.programmes.append(range(start, len(self.quotas)))
@@ -168,62 +163,41 @@ class Task:
                 if quotas and name not in required:
                     self.payers.append(Payer(name, self.outlook.gain(name), quotas, False, tuple(spares.get(name, ()))))
 
-    def _stand_ins(self, name: str) -> list[str]:
-        """The courses behind the student that, with others, could stand in for this one."""
-        return [other for other in named_courses(self._equivalents(name)) if other in self._held]
-
-    def _equivalents(self, name: str) -> Rule | None:
-        return self.catalogue.equivalents[self.catalogue.index[name]] if name in self.catalogue.index else None
-
-    def _way(self, name: str, path: tuple[str, ...] = ()) -> Rule | None:
-        """What to take in order to have this course, under any code."""
-        if name in self._held:
-            return None
-        if not path and name in self._ways:
-            return self._ways[name]
-        way: Rule | None = Needs(name) if name in self._takeable else NEVER
-        if (rule := self._equivalents(name)) and len(path) < EQUIVALENT_DEPTH:
-            on = (*path, name)
-            stand_ins = rewritten(
-                rule, lambda p: self._way(p.course_id, on) if isinstance(p, Needs) and p.course_id not in on else NEVER
-            )
-            way = any_of([way, stand_ins])
-        if not path:
-            self._ways[name] = way
-        return way
-
     def _consider(self, courses: Iterable[str]) -> None:
         """Add these courses, and all that their rules could call for."""
-        outlook, catalogue, waiting = self.outlook, self.catalogue, list(courses)
+        outlook, waiting = self.outlook, list(courses)
+        most = [
+            -1 if term in self.draft.off else room + TOLERANCE
+            for term, room in zip(outlook.terms, self.room, strict=True)
+        ]
         for name in waiting:
-            if name in self.options or name not in self._takeable:
+            if name in self.options or name not in self.ways.takeable:
                 continue
             if name in outlook.booked:
                 self.options[name] = Option(0, outlook.gain(name), [0])
                 continue
-            course, credits = catalogue.index[name], outlook.credits_of(name)
-            offered = outlook.offered[course] > 0
-            places = np.flatnonzero(offered & self._open).tolist()
+            credits, offered, before, beside, twins, calls_for = self.ways.demands(name)
             if name in self.pins:
-                places = [self.pins[name]] if offered[self.pins[name]] else []
-            before, beside = (rewritten(rule, self.asks) for rule in outlook.rules(name))
-            twins = sorted(catalogue.course_ids[twin] for twin in catalogue.twins.get(course, ()))
-            places = [place for place in places if credits <= self.room[place] + TOLERANCE]
+                offered = [place for place in offered if place == self.pins[name]]
+            elif name in outlook.ended or (self._first_term is not None and name not in self._first_term):
+                offered = [place for place in offered if place]
+            places = [place for place in offered if credits <= most[place]]
             self.options[name] = Option(credits, credits, places, before, beside, twins)
-            for rule in outlook.rules(name):
-                for leaf in leaves(outlook.remaining(rule, level=IF_PASSED)):
-                    waiting += named_courses(self.asks(leaf, IF_PASSED))
+            waiting += calls_for
 
     def _add_fillers(self) -> None:
         rules = [rule for option in self.options.values() for rule in (option.before, option.beside)]
         if not any(isinstance(leaf, Credits) for rule in rules for leaf in leaves(rule)):
             return
         catalogue, outlook = self.catalogue, self.outlook
-        listed = {course for curriculum in outlook.history.curricula() for course in curriculum.semesters}
-        free = np.flatnonzero(outlook.plannable & outlook.offered.any(axis=1)).tolist()
-        free.sort(key=lambda c: (c not in listed, -self.worth.get(catalogue.course_ids[c], 0), ~outlook.eligible[0, c]))
-        others = [name for course in free if (name := catalogue.course_ids[course]) not in self.options]
-        self._consider(others[:FILLERS])
+        listed, worth = np.zeros(catalogue.size, bool), np.zeros(catalogue.size)
+        listed[[course for curriculum in outlook.history.curricula() for course in curriculum.semesters]] = True
+        for name in self.worth.keys() & catalogue.index.keys():
+            worth[catalogue.index[name]] = self.worth[name]
+        free = outlook.plannable & outlook.offered.any(axis=1)
+        free[[catalogue.index[name] for name in self.options]] = False
+        order = np.lexsort((~outlook.eligible[0], -worth, ~listed))
+        self._consider(catalogue.course_ids[course] for course in order[free[order]][:FILLERS])
 
     def _tighten(self) -> bool:
         """Replace what is merely unknown by courses that can be taken. A pin is the student's own call."""
@@ -233,8 +207,8 @@ class Task:
             if rule is None:
                 return True, None
             if isinstance(rule, Needs | Credits):
-                strict = self.asks(rule, IF_PASSED)
-                if self._levels[self.catalogue.leaf(rule)] != NOT_KNOWN:
+                strict = self.ways.asks(rule, IF_PASSED)
+                if self.ways.levels[self.catalogue.leaf(rule)] != NOT_KNOWN:
                     return self.first_place(strict) < inf, strict
                 # A course that may have been passed is not added just in case, but if it is due anyway it goes first.
                 due = isinstance(rule, Needs) and rule.course_id in self._counting and rule.course_id in self.options
@@ -247,7 +221,7 @@ class Task:
 
         changed = False
         for name, option in self.options.items():
-            if name not in self.pins:
+            if name not in self.pins and any(self.outlook.rules(name)):
                 rules = tuple(firm(rule)[1] for rule in self.outlook.rules(name))
                 changed |= rules != (option.before, option.beside)
                 option.before, option.beside = rules
@@ -268,12 +242,14 @@ class Task:
             for place, total in enumerate(opened.cumsum().tolist()):
                 self._most.append(min(self._most[-1] + self.room[place] + booked * (place == 0), total))
             for name, option in list(options.items()):
-                start = max(self.first_place(option.before, 1), self.first_place(option.beside))
-                first = next((place for place in option.places if place >= start), inf)
+                start = self.first_place(option.before, 1) if option.before else 0
+                start = max(start, self.first_place(option.beside)) if option.beside else start
+                at = bisect_left(option.places, start)
+                first = option.places[at] if at < len(option.places) else inf
                 if first != self._first[name]:
                     changed, self._first[name] = True, first
                 if first == inf:
                     dead[name] = options.pop(name)
         for name, option in options.items():
-            option.places = [place for place in option.places if place >= self._first[name]]
+            option.places = option.places[bisect_left(option.places, self._first[name]) :]
         return dead

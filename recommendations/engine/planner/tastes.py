@@ -1,6 +1,6 @@
 """Which of two plans of the same length is better. The cheaper is, and a cost of 1 is about one ordinary course."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from math import isnan
 
@@ -16,6 +16,8 @@ MAY_NOT_RUN, OFF_SCHEDULE = 1.5, 0.1
 WAIT = 0.06
 # What is taken off for leaving a course where the student put it, and for keeping it at all.
 STAYS, KEPT = 12.0, 6.0
+# What a course of the recommended set gains in worth, in the first term.
+ADVISED = 0.5
 # A course that everybody fails takes this many times more effort than one that nobody does.
 HARD = 4.0
 # The cost of an ordinary course's effort in the hardest term.
@@ -31,6 +33,8 @@ class Tastes:
 
     worth: Mapping[str, float] = field(default_factory=dict)
     difficulty: Mapping[str, float] = field(default_factory=dict)
+    # The set that is recommended for the first term.
+    advised: Collection[str] = ()
 
 
 class Prices:
@@ -49,8 +53,9 @@ class Prices:
 
     def of(self, name: str, place: int) -> float:
         outlook, worth = self._outlook, self._tastes.worth.get(name, 0)
-        price = 0.1 + outlook.credits_of(name) / self._unit * (1.5 - worth) + WAIT * (0.1 + worth) * place
-        price += MAY_NOT_RUN * (outlook.offered[outlook.catalogue.index[name], place] == Availability.UNKNOWN)
+        weight = 1.5 - worth - ADVISED * (place == 0 and name in self._tastes.advised)
+        price = 0.1 + outlook.credits_of(name) / self._unit * weight + WAIT * (0.1 + worth) * place
+        price += MAY_NOT_RUN * (outlook.offered.item(outlook.catalogue.index[name], place) == Availability.UNKNOWN)
         price += OFF_SCHEDULE * abs(place - self._scheduled.get(name, place))
         if name in self._keep:
             price -= STAYS if place == self._keep[name] else KEPT - OFF_SCHEDULE * abs(place - self._keep[name])

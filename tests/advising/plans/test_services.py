@@ -1,12 +1,13 @@
 import pytest
 
 from recommendations.advising.plans import editing, proposals, services
+from recommendations.advising.plans.boards import board_of
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.progress import earned_credits, progress_of
 from recommendations.advising.plans.signals import unwanted_courses
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Record, Student
-from tests.support.people import appoint
+from tests.support.people import appoint, launched
 from tests.support.plans import FALL25, FALL26, SPRING26, SPRING27
 
 
@@ -27,6 +28,58 @@ def test_results_for_the_advised_term_count_before_the_next_run(advised):
     Record.objects.create(student_id="busy", term_id=FALL25, course_id="CS2", grade="9", status="passed")
     assert earned_credits(["busy", "failed"]) == {"busy": 12, "failed": 6}
     assert "CS2" not in proposals.propose(editing.create(advised["busy"])).courses
+
+
+def test_a_course_passed_as_planned_is_no_problem_before_the_next_run(advised):
+    plan = services.accept_set(advised["new"], FALL25, ["MAT1", "CS1"])
+    editing.replace(plan, proposals.propose(plan).courses, plan.version)
+    Record.objects.create(student_id="new", term_id=FALL25, course_id="MAT1", grade="9", status="passed")
+    board = board_of(plan)
+    assert (board.problems, board.broken, board.graduates) == ([], False, True)
+    assert proposals.propose(plan, repair=True).changes == []
+
+
+@pytest.mark.parametrize("status", ["failed", "absent", "withdrawn"])
+def test_a_course_not_passed_in_the_advised_term_breaks_the_plan_before_the_next_run(advised, status):
+    plan = services.accept_set(advised["new"], FALL25, ["MAT1", "CS1"])
+    editing.replace(plan, proposals.propose(plan).courses, plan.version)
+    planned = progress_of(advised["new"]).requirements[0].planned
+    Record.objects.create(student_id="new", term_id=FALL25, course_id="MAT1", status=status)
+    board, repaired = board_of(plan), proposals.propose(plan, repair=True)
+    assert board.broken
+    assert [entry.course_id for entry in board.stranded] == ["MAT1"]
+    assert progress_of(advised["new"]).requirements[0].planned == planned - 1
+    assert repaired.board.graduates
+    assert repaired.courses["CS1"] == FALL25 != repaired.courses["MAT1"]
+
+
+def test_nothing_is_added_to_a_term_whose_grades_are_arriving(advised):
+    Record.objects.create(student_id="new", term_id=FALL25, course_id="MAT1", grade="9", status="passed")
+    proposal = proposals.propose(editing.create(advised["new"]))
+    assert proposal.board.graduates
+    assert FALL25 not in proposal.courses.values()
+
+
+def test_sets_compared_together_end_as_they_do_alone(advised):
+    sets = [["MAT1", "CS1"], ["ART"], ["MAT1", "CS1", "ART"], ["CS1"], [], ["MAT2"], ["MAT1", "OLD1"]]
+    for chosen in (sets, sets[:1] + sets[2:4]):
+        together = services.earliest_graduations(advised["new"], chosen)
+        alone = [services.earliest_graduation(advised["new"], one) for one in chosen]
+        assert [(w.term, w.shortest, w.blockers) for w in together] == [(w.term, w.shortest, w.blockers) for w in alone]
+
+
+def test_an_optional_course_does_not_put_graduation_off(advised):
+    Record.objects.create(student_id="nearly", term_id="Spring 2025", course_id="THE", status="in_progress")
+    way = services.earliest_graduation(advised["nearly"], ["MUS"])
+    assert (way.term, way.blockers) == (None, [])
+
+
+def test_a_graduate_is_not_asked_to_plan(advised):
+    Student.objects.filter(pk="nearly").update(outcome="graduated", outcome_term="Spring 2025")
+    for path in ("/plans/", "/plans/progress/"):
+        page = launched("nearly").get(path).text
+        assert "You have graduated" in page
+        assert "Build my plan" not in page
 
 
 def test_an_accepted_set_is_planned_and_still_meets_its_requirement(advised):

@@ -1,0 +1,84 @@
+"""What the catalogue's rules still ask of one student. It holds for any plan, so their tasks share it."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from recommendations.engine.eligibility import IF_PASSED, NOT_KNOWN
+from recommendations.engine.expressions import Credits, Needs, Rule, named_courses
+from recommendations.engine.planner.audit import Audit
+from recommendations.engine.planner.formulas import NEVER, any_of, leaves, rewritten
+from recommendations.engine.planner.outlook import Outlook
+
+# Stand-ins for stand-ins are followed this far.
+EQUIVALENT_DEPTH = 3
+
+
+class Demands(NamedTuple):
+    """Of one course. `offered` has places, and `calls_for` every course that could help to meet its rules."""
+
+    credits: float
+    offered: list[int]
+    before: Rule | None
+    beside: Rule | None
+    twins: list[str]
+    calls_for: list[str]
+
+
+class Ways:
+    def __init__(self, outlook: Outlook) -> None:
+        self.outlook, self.catalogue = outlook, outlook.catalogue
+        self.levels: list[int] = outlook.leaf_level[0].tolist()
+        self.takeable = {*outlook.ids(outlook.plannable[None]), *outlook.booked}
+        self._held = set(outlook.ids(outlook.done | outlook.taking))
+        self._ways, self._demands = dict[str, Rule | None](), dict[str, Demands]()
+
+    @cached_property
+    def audit(self) -> Audit:
+        return Audit(self.outlook)
+
+    def demands(self, name: str) -> Demands:
+        if name not in self._demands:
+            outlook, catalogue = self.outlook, self.catalogue
+            course, rules = catalogue.index[name], outlook.rules(name)
+            left = [leaf for rule in rules if rule for leaf in leaves(outlook.remaining(rule, level=IF_PASSED))]
+            self._demands[name] = Demands(
+                outlook.credits_of(name),
+                outlook.offered[course].nonzero()[0].tolist(),
+                rewritten(rules[0], self.asks),
+                rewritten(rules[1], self.asks),
+                sorted(catalogue.course_ids[twin] for twin in catalogue.twins.get(course, ())),
+                [other for leaf in left for other in named_courses(self.asks(leaf, IF_PASSED))],
+            )
+        return self._demands[name]
+
+    def asks(self, leaf: Needs | Credits, level: int = NOT_KNOWN) -> Rule | None:
+        """What a leaf of a catalogue rule still asks for, once all that has reached `level` is granted."""
+        if self.levels[self.catalogue.leaf(leaf)] >= level:
+            return None
+        if isinstance(leaf, Credits):
+            return Credits(leaf.amount - float(self.outlook.credits_if_passed[0]))
+        return self.way(leaf.course_id)
+
+    def stand_ins(self, name: str) -> list[str]:
+        """The courses behind the student that, with others, could stand in for this one."""
+        return [other for other in named_courses(self._equivalents(name)) if other in self._held]
+
+    def _equivalents(self, name: str) -> Rule | None:
+        return self.catalogue.equivalents[self.catalogue.index[name]] if name in self.catalogue.index else None
+
+    def way(self, name: str, path: tuple[str, ...] = ()) -> Rule | None:
+        """What to take in order to have this course, under any code."""
+        if name in self._held:
+            return None
+        if not path and name in self._ways:
+            return self._ways[name]
+        way: Rule | None = Needs(name) if name in self.takeable else NEVER
+        if (rule := self._equivalents(name)) and len(path) < EQUIVALENT_DEPTH:
+            on = (*path, name)
+            others = rewritten(
+                rule, lambda p: self.way(p.course_id, on) if isinstance(p, Needs) and p.course_id not in on else NEVER
+            )
+            way = any_of([way, others])
+        if not path:
+            self._ways[name] = way
+        return way
