@@ -55,6 +55,9 @@ class _Filling:
             for p in self.unpaid
             if options[p.course_id].load <= room and self._helps(p) and self._fits(p.course_id, place)
         ]
+        plain = [p for p in fitting if not self._brings_surplus(p.course_id, place)]
+        if sum(payer.credits for payer in plain) >= min(room, sum(max(need, 0) for need in self.needs)):
+            fitting = plain
         fitting.sort(key=lambda payer: self.price(payer.course_id, place))
         # For each position, bit n is set if some of the courses after it add up to n tenths of a credit.
         sizes, sums, full = [round(10 * options[p.course_id].load) for p in fitting], [1], round(10 * self._room(place))
@@ -78,6 +81,13 @@ class _Filling:
         if option.before or option.beside or option.twins:
             return bool(self._joined(Needs(name), place, self.places))
         return True
+
+    def _brings_surplus(self, name: str, place: int) -> bool:
+        """Whether the course would come with a corequisite that counts for nothing."""
+        if not self.task.options[name].beside:
+            return False
+        added = (self._joined(Needs(name), place, self.places) or {}).keys() - self.places.keys() - self.musts.keys()
+        return bool(added.difference(payer.course_id for payer in self.unpaid))
 
     def _helps(self, payer: Payer) -> bool:
         return any(self.needs[quota] > TOLERANCE for quota in payer.quotas)

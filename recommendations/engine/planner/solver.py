@@ -73,8 +73,11 @@ def solve(
         Task, ways or Ways(outlook), draft, tastes.worth, target=target, first_term_closed=first_term_closed, extra=kept
     )
     # The way to one course starts from the verdict that the student has just read, which grants what is unknown.
-    task = stated(cautious=not target)
-    places, settled = _shortest(task, prices, deadline)
+    task = stated(cautious=not target, sample=not polish)
+    places, settled = _at_the_bound(task, prices) if task.sampled else None, True
+    if places is None:
+        task = stated(cautious=not target) if task.sampled else task
+        places, settled = _shortest(task, prices, deadline)
     if places is None and task.tightened:
         task = stated(cautious=False)
         places, settled = _shortest(task, prices, deadline)
@@ -136,6 +139,14 @@ def repair(outlook: Outlook, draft: Draft, tastes: Tastes = NO_TASTES, seconds: 
 
 def _length(places: Places) -> int:
     return max(places.values(), default=-1) + 1
+
+
+def _at_the_bound(task: Task, prices: Prices) -> Places | None:
+    """A greedy plan, if no electives beyond the task's sample could make it shorter."""
+    if task.fewest_terms > MAX_TERMS or not task.can_fill(int(task.fewest_terms)) or blockers(task):
+        return None
+    found = greedy(task, prices.per_credit)
+    return found if found is not None and _length(found) <= task.fewest_terms else None
 
 
 def _shortest(task: Task, prices: Prices, deadline: float) -> tuple[Places | None, bool]:

@@ -19,6 +19,8 @@ from recommendations.engine.planner.ways import Ways
 
 # How many courses from outside the curriculum may help to reach an amount of credits.
 FILLERS = 150
+# A sampled task has this many electives for each requirement, if it would have more than `MANY` in all.
+SAMPLE, MANY = 60, 400
 
 
 @dataclass
@@ -60,7 +62,7 @@ class Task:
 
     `goals` maps each course that must be passed to the ways of doing so. `options` are the courses that can be reached,
     and `dead` those that were considered and cannot. A `cautious` task counts on what the records leave open only
-    where nothing on record or in the catalogue would do.
+    where nothing on record or in the catalogue would do. A `sampled` one leaves out most electives.
     """
 
     def __init__(
@@ -73,6 +75,7 @@ class Task:
         first_term_closed: bool = False,
         cautious: bool = True,
         extra: Collection[str] = (),
+        sample: bool = False,
     ) -> None:
         outlook = ways.outlook
         self.outlook, self.draft, self.catalogue, self.worth = outlook, draft, outlook.catalogue, worth
@@ -98,8 +101,10 @@ class Task:
         if not target:
             self._state_requirements(ways.audit)
         wanted = [name for goal in self.goals.values() for name in named_courses(goal)]
-        wanted += [payer.course_id for payer in self.payers if not payer.held]
-        self._counting = set(wanted)
+        electives = [payer for payer in self.payers if not payer.held]
+        self._counting = {*wanted, *(payer.course_id for payer in electives)}
+        self.sampled = sample and len(electives) > MANY
+        wanted += [payer.course_id for payer in (self._sample(electives) if self.sampled else electives)]
         self.options: dict[str, Option] = {}
         self._consider([*self.pins, *wanted, *extra])
         self._add_fillers()
@@ -130,6 +135,20 @@ class Task:
         filled = (count for count, room in enumerate(accumulate([0, *self.room])) if room >= load - TOLERANCE)
         goals = [*filter(None, self.goals.values()), *map(Needs, self.pins)]
         return max(next(filled, inf), *(self.first_place(goal) + 1 for goal in goals), 0)
+
+    def can_fill(self, count: int) -> bool:
+        """Whether there are courses enough to fill the first `count` terms, so that more would not lower the bound."""
+        booked = sum(map(self.outlook.gain, self.outlook.booked))
+        return self._most[count] >= sum(self.room[:count]) + booked - TOLERANCE
+
+    def _sample(self, electives: list[Payer]) -> list[Payer]:
+        """Of those that are offered and wait for no other course."""
+        outlook, found = self.outlook, defaultdict[tuple[int, ...], list[Payer]](list)
+        free = (outlook.prerequisite_level[0] >= IF_PASSED) & ~outlook.needs_partner[0] & outlook.offered.any(axis=1)
+        for payer in electives:
+            if len(found[payer.quotas]) < SAMPLE and free[self.catalogue.index[payer.course_id]]:
+                found[payer.quotas].append(payer)
+        return [payer for payers in found.values() for payer in payers]
 
     def _lacking(self, quotas: range, musts: set[str]) -> float:
         paying = [payer for payer in self.payers if payer.quotas[0] in quotas]

@@ -1,13 +1,14 @@
 """Random small degrees: every plan passes the checker, and none that the checker accepts is shorter."""
 
 from itertools import product
+from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recommendations.engine.planner.checker import check
 from recommendations.engine.planner.outlook import Draft
-from recommendations.engine.planner.solver import repair, solve
+from recommendations.engine.planner.solver import after_each, repair, solve
 from tests.support.plans import FALL25, FALL26, SPRING26, outlook_of, rows
 from tests.support.university import make_tables
 
@@ -86,6 +87,22 @@ def test_every_plan_passes_the_checker(case):
             assert draft.courses.items() <= solution.draft.courses.items()
     if repaired := repair(outlook, draft, seconds=SECONDS).draft:
         assert check(outlook, repaired).graduates
+
+
+@settings(max_examples=25)
+@given(degrees(7, untidy=True))
+def test_what_if_shortcuts_change_no_answer(case):
+    outlook, draft, _ = case
+    eligible = outlook.ids(outlook.eligible)
+    room = draft.limit - outlook.booked_credits
+    sets = [eligible[:size] for size in range(3) if sum(map(outlook.credits_of, eligible[:size])) <= room]
+    with patch.multiple("recommendations.engine.planner.task", MANY=0, SAMPLE=2):
+        quick = after_each(outlook, draft, sets, SECONDS)
+    for chosen, solution in zip(sets, quick, strict=True):
+        (alone,) = after_each(outlook, draft, [chosen], SECONDS)
+        if alone.draft:
+            assert check(outlook, solution.draft).graduates
+            assert solution.terms <= alone.terms
 
 
 @settings(max_examples=40)

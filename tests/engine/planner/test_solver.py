@@ -43,6 +43,14 @@ def test_pins_terms_off_and_a_lighter_load_hold():
     assert (solution.draft.courses["CS1"], solution.terms) == (FALL26, 5)
 
 
+def test_an_elective_is_not_chosen_with_a_corequisite_that_counts_for_nothing():
+    courses = rows(COURSES.replace("ART,Drawing,6,,,", "ART,Drawing,6,,LAB,"), "LAB,Studio,1,,,")
+    tables = degree(
+        courses=courses, offerings="term,course_id", requirements="programme,group,credits\nScience,electives,6"
+    )
+    assert "LAB" not in planned("new", tables=tables, tastes=Tastes({"ART": 1}), polish=False).draft.courses
+
+
 def test_a_closed_first_term_holds_its_pins_alone():
     solution = planned("new", pinned(ART=FALL25), first_term_closed=True)
     assert [c for c, term in solution.draft.courses.items() if term == FALL25] == ["ART"]
