@@ -81,13 +81,13 @@ def history_of(*student_ids: str, run: Run | None = None) -> "History":
 def _next_term() -> str:
     from recommendations.engine.errors import InputError
     from recommendations.engine.vocabulary import Status
+    from recommendations.records.latest import latest_term
     from recommendations.records.models import Record
     from recommendations.records.stored import catalogue_tables
 
     calendar, begun = catalogue_tables().calendar, Record.objects.exclude(status=Status.REGISTERED)
-    for name in reversed(calendar.names):
-        if begun.filter(term=name).exists():
-            return calendar.next_regular(name)
+    if name := latest_term(calendar.names, begun):
+        return calendar.next_regular(name)
     if not calendar.names:
         raise InputError("There are no terms yet. Import records first.")
     return calendar.names[0]

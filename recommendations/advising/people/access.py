@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from recommendations.advising.people.enrolments import in_force
 from recommendations.advising.people.models import Person
@@ -27,10 +28,15 @@ class Viewer:
 def students_of(advisor: Advisor) -> QuerySet[Student]:
     """The students for whom the advisor is appointed, one by one or through a programme that they are in now."""
     appointments = Appointment.objects.filter(advisor=advisor)
-    programmes = appointments.exclude(programme="").values("programme")
+    # Access that a colleague lent in a hand-over ends on its day, whether or not the scheduler has removed it.
+    standing = appointments.exclude(student=None).exclude(imported=False, loan__until__lt=timezone.localdate())
+    one_by_one = Q(pk__in=standing.values("student"))
+    # Read first, because a condition with alternatives makes the database look at every student.
+    if not (programmes := list(appointments.filter(student=None).values_list("programme", flat=True))):
+        return Student.objects.filter(one_by_one)
     enrolled = ProgrammeEnrolment.objects.filter(in_force(), programme__in=programmes)
     return Student.objects.filter(
-        Q(pk__in=appointments.exclude(student=None).values("student"))
+        one_by_one
         | Q(pk__in=enrolled.values("student"))
         | Q(programme__in=programmes) & ~Q(pk__in=ProgrammeEnrolment.objects.values("student"))
     )

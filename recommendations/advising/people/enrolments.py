@@ -3,11 +3,12 @@
 import time
 from functools import lru_cache
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 
 from recommendations.engine import terms
 from recommendations.engine.errors import InputError
 from recommendations.engine.vocabulary import Status
+from recommendations.records.latest import latest_term
 from recommendations.records.models import Institution, ProgrammeEnrolment, Record, Term
 
 
@@ -21,13 +22,12 @@ def in_force() -> Q:
 
 @lru_cache(maxsize=1)
 def _terms_around_now(*cache_key: object) -> tuple[list[str], list[str]]:
-    studied = Record.objects.filter(term=OuterRef("pk")).exclude(status__in=[Status.REGISTERED, Status.TRANSFER])
-    rows = list(Term.objects.annotate(studied=Exists(studied)))
+    rows = list(Term.objects.all())
     pairs = ProgrammeEnrolment.objects.values_list("from_term", "until_term").distinct()
     names = {term.name for term in rows} | {name for pair in pairs for name in pair if name}
     try:
         calendar = terms.Calendar(terms.Term(term.name, term.starts_on) for term in rows)
-        now = max((term.name for term in rows if term.studied), key=calendar.position.__getitem__, default=None)
+        now = latest_term(calendar.names, Record.objects.exclude(status__in=[Status.REGISTERED, Status.TRANSFER]))
     except InputError:
         now = None
     if now is None:

@@ -151,6 +151,7 @@ def test_lent_access_does_not_outlive_its_purpose(ada, artist, ending, committed
     with committed():
         if ending == "date":
             Assignment.objects.update(until=days_ahead(-1))
+            assert not advised_by(artist).filter(pk="S01").exists()
             artist.person.save()
         elif ending == "taken back":
             assign(ada, ["S01"], None)
