@@ -164,6 +164,9 @@ class Endpoint(APIView):
     def _input(self, operation: Operation, in_path: Iterable[str]) -> dict[str, Any]:
         serializer = operation.inputs(in_path)()
         if operation.has_body:
+            # Django reads no body of unstated length, and it must not pass for an empty one.
+            if "Transfer-Encoding" in self.request.headers and not self.request.headers.get("Content-Length"):
+                raise exceptions.ParseError("Send the body with a Content-Length, not in chunks.")
             # Without a body, DRF hands over an empty form, in which an absent tick means false.
             data = self.request.data or {}
         else:

@@ -55,6 +55,13 @@ def test_a_bad_body_is_refused_with_its_cause(person, body, cause):
     assert cause in response.json()["detail"]
 
 
+def test_a_body_in_chunks_is_not_taken_for_an_empty_one(script):
+    response = script(starts_runs=True).client.generic(
+        "POST", "/api/v1/runs/", headers={"Transfer-Encoding": "chunked"}
+    )
+    assert (response.status_code, Run.objects.count()) == (400, 0)
+
+
 def test_a_bad_filter_is_refused(ada):
     for path in ("students/?q=%00", "flags/?state=gone", "caseload/?sort=age", "queue/?everyones=perhaps"):
         assert list(ada.get(path, 400)["fields"]) == [path.partition("?")[2].partition("=")[0]]
