@@ -15,7 +15,9 @@ MAX_DEPTH = 20
 MAX_LENGTH = 10_000
 
 _OPERATORS = re.compile(r"([()]|(?<![^\s()])(?:AND|OR)(?![^\s()]))", re.IGNORECASE)
-_CREDITS = re.compile(r"(\d+(?:[.,]\d+)?)\s*credits?", re.IGNORECASE)
+_UNITS = r"(?:ECTS[\s-]*)?(?:credits?|credit[\s-]*(?:points?|hours?)|Leistungspunkte)|ECTS(?:[\s-]*(?:points?|Punkte))?"
+# The shortest units need a space before them: `101CP` may well be a course.
+_CREDITS = re.compile(rf"(\d+(?:[.,]\d+)?)(?:\s*(?:{_UNITS})|\s+(?:CPs?|LP|KP|EC))", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

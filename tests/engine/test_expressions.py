@@ -52,3 +52,8 @@ def joined(parts):
 def test_a_written_rule_reads_back(case):
     rule, text = case
     assert parse(text) == rule
+
+
+@pytest.mark.parametrize("unit", ["ECTS", "ects credits", "ECTS-Punkte", "CP", "LP", "credit points", "credit hours"])
+def test_credits_go_by_other_names(unit):
+    assert parse(f"101CP OR 60 {unit}") == AnyOf((Needs("101CP"), Credits(60)))
