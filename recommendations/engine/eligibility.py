@@ -160,6 +160,21 @@ class Standing:
         """What is left of a course's corequisites, to be taken in the same term."""
         return self._strike(self.catalogue.corequisites[course], self._beside[:, student])
 
+    def conditions(self, course: int, student: int = 0) -> tuple[tuple[str, ...], tuple[str, ...], Rule | None]:
+        """`depends_on`, `unknown` and `together` of a `Verdict`."""
+        prerequisites = None if self.waived[student, course] else self.catalogue.prerequisites[course]
+        corequisites = self.catalogue.corequisites[course]
+        levels = self.leaf_level[student]
+        relied_on = self._relied_on(prerequisites, levels)[1]
+        hoped = [leaf for leaf, level in relied_on if level == IF_PASSED]
+        unknown = [
+            leaf.course_id if isinstance(leaf, Needs) else f"{leaf.amount:g} credits"
+            for leaf, level in relied_on + self._relied_on(corequisites, levels)[1]
+            if level == NOT_KNOWN
+        ]
+        together = corequisites and self.together(course, student)
+        return self._in_progress_behind(hoped, student), tuple(dict.fromkeys(unknown)), together
+
     def verdict(self, course_id: str, student: int = 0) -> Verdict:
         catalogue, course = self.catalogue, self.catalogue.index[course_id]
         at, limit = (student, course), catalogue.institution.max_attempts
@@ -181,15 +196,11 @@ class Standing:
         obstacles = [o for o, holds in own.items() if holds][:1] or [o for o, holds in others.items() if holds]
         if not obstacles and not self.eligible[at]:
             obstacles = [Obstacle.COREQUISITES]
-        unknown = self._resting_on(rule, student, NOT_KNOWN)
-        unknown += self._resting_on(catalogue.corequisites[course], student, NOT_KNOWN)
         return Verdict(
             course_id,
             tuple(obstacles),
             missing,
-            self._in_progress_behind(self._resting_on(rule, student, IF_PASSED), student),
-            tuple(dict.fromkeys(p.course_id if isinstance(p, Needs) else f"{p.amount:g} credits" for p in unknown)),
-            self.together(course, student),
+            *self.conditions(course, student),
             Availability(self.availability[course]),
             attempts,
             attempts + 1 == limit,
@@ -203,28 +214,22 @@ class Standing:
             return None
         return parts[0] if len(parts) == 1 else type(rule)(tuple(parts))
 
-    def _resting_on(self, rule: Rule | None, student: int, level: int) -> list[Needs | Credits]:
-        """The leaves at exactly `level` that the rule relies on, for want of better ones."""
-        if rule is None or isinstance(rule, Needs | Credits):
-            return [rule] if rule and self.leaf_level[student, self.catalogue.leaf(rule)] == level else []
-        parts = rule.parts
-        if not isinstance(rule, AllOf):
-            levels = [self._level(part, student) for part in parts]
-            parts = tuple(part for part, reached in zip(parts, levels, strict=True) if reached == max(levels))
-        return [leaf for part in parts for leaf in self._resting_on(part, student, level)]
-
-    def _level(self, rule: Rule, student: int) -> int:
+    def _relied_on(self, rule: Rule | None, levels: np.ndarray) -> tuple[int, list[tuple[Needs | Credits, int]]]:
+        """The rule's level, and the leaves that it relies on for want of better ones, each with its own level."""
+        if rule is None:
+            return MET, []
         if isinstance(rule, Needs | Credits):
-            return int(self.leaf_level[student, self.catalogue.leaf(rule)])
-        return (min if isinstance(rule, AllOf) else max)(self._level(part, student) for part in rule.parts)
+            level = levels.item(self.catalogue.leaf(rule))
+            return level, [(rule, level)]
+        parts, needs_all = [self._relied_on(part, levels) for part in rule.parts], isinstance(rule, AllOf)
+        level = (min if needs_all else max)(own for own, _ in parts)
+        return level, [leaf for own, leaves in parts if needs_all or own == level for leaf in leaves]
 
     def _in_progress_behind(self, leaves: list[Needs | Credits], student: int) -> tuple[str, ...]:
         """The courses, under the codes that the student is taking, that would bring these leaves about."""
         if not leaves:
             return ()
-        catalogue, records = self.catalogue, self.history.records
-        own = slice(*np.searchsorted(records.student, np.array([student, student + 1], np.int32)))
-        taking = [catalogue.course_ids[c] for c in records.course[own][records.status[own] == IN_PROGRESS].tolist()]
+        catalogue, taking = self.catalogue, self._in_progress[student]
         if any(isinstance(leaf, Credits) for leaf in leaves):
             return tuple(dict.fromkeys(taking))
         names = [name for leaf in leaves for name in named_courses(leaf)]
@@ -232,6 +237,15 @@ class Standing:
             if name not in taking and name in catalogue.index:
                 names += [n for n in named_courses(catalogue.equivalents[catalogue.index[name]]) if n not in names]
         return tuple(name for name in dict.fromkeys(names) if name in taking)
+
+    @cached_property
+    def _in_progress(self) -> list[list[str]]:
+        records, ids = self.history.records, self.catalogue.course_ids
+        taking = records.status == IN_PROGRESS
+        found: list[list[str]] = [[] for _ in range(len(self.history))]
+        for student, course in zip(records.student[taking].tolist(), records.course[taking].tolist(), strict=True):
+            found[student].append(ids[course])
+        return found
 
     @cached_property
     def _amounts(self) -> list[tuple[int, float]]:

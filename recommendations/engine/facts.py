@@ -44,7 +44,7 @@ def own_facts(
 
 
 def _conditions(standing: Standing, students: np.ndarray, courses: np.ndarray) -> dict[str, Any]:
-    """`Standing.verdict`, asked once for all the students who stand alike towards a course's rules."""
+    """`Standing.conditions`, asked once for all the students who stand alike towards a course's rules."""
     catalogue = standing.catalogue
     asked = np.flatnonzero(
         (standing.prerequisite_level[students, courses] < MET) | catalogue.corequisite_circuit.stated[courses]
@@ -54,13 +54,13 @@ def _conditions(standing: Standing, students: np.ndarray, courses: np.ndarray) -
     for circuit in (catalogue.prerequisite_circuit, catalogue.corequisite_circuit):
         case = pd.util.hash_array(case + _leaf_states(standing, circuit, student, course))
     _, examples, alike = np.unique(case, return_index=True, return_inverse=True)
-    verdicts = [standing.verdict(catalogue.course_ids[course[i]], student[i]) for i in examples]
+    found = list(map(standing.conditions, course[examples].tolist(), student[examples].tolist()))
     codes = np.zeros(len(students), int)
     codes[asked] = alike + 1
     lists = {
-        "depends_on": [verdict.depends_on for verdict in verdicts],
-        "unknown": [verdict.unknown for verdict in verdicts],
-        "together": [tuple(dict.fromkeys(named_courses(verdict.together))) for verdict in verdicts],
+        "depends_on": [depends_on for depends_on, _, _ in found],
+        "unknown": [unknown for _, unknown, _ in found],
+        "together": [tuple(dict.fromkeys(named_courses(together))) if together else () for _, _, together in found],
     }
     return {name: texts(["", *map(SEPARATOR.join, cells)], codes) for name, cells in lists.items()}
 

@@ -30,8 +30,7 @@ LOAD_PERCENTILE = 90
 def fit(history: History) -> State:
     records = history.records
     recent = np.isin(records.term, history.past_terms[-WINDOW:])
-    # Each student's attempts at each course, in order of time.
-    order = np.argsort(records.student.astype(np.int64) << 32 | records.course, kind="stable")
+    order = history.by_course
     return {
         "peers": _peers(history, recent, order),
         **_timing(history, recent, order[records.attended[order]]),

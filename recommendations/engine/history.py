@@ -164,7 +164,7 @@ class History:
     @cached_property
     def truncated(self) -> np.ndarray:
         """Whether the student began before the records do, so that a missing record proves nothing."""
-        return self._unrecorded > 0
+        return self.unrecorded_semesters > 0
 
     @cached_property
     def semester(self) -> np.ndarray:
@@ -173,7 +173,7 @@ class History:
         Sessions that are not regular do not count, nor do terms without a record (leave). Regular terms between the
         student's start and the beginning of the records do.
         """
-        return self._unrecorded + self.total(self.record_opens_semester).astype(int) + 1
+        return self.unrecorded_semesters + self.total(self.record_opens_semester).astype(int) + 1
 
     @cached_property
     def record_opens_semester(self) -> np.ndarray:
@@ -188,7 +188,9 @@ class History:
     def record_semester(self) -> np.ndarray:
         """The semester of study of each record. A summer session belongs to the semester before it."""
         student = self.records.student
-        return np.maximum(self._unrecorded[student] + running_total(self.record_opens_semester, firsts(student)), 1)
+        return np.maximum(
+            self.unrecorded_semesters[student] + running_total(self.record_opens_semester, firsts(student)), 1
+        )
 
     @cached_property
     def last_term(self) -> np.ndarray:
@@ -266,12 +268,21 @@ class History:
         """Students × courses: how many of the records `which` (a mask) there are, or the sum of their `values`."""
         from scipy import sparse
 
-        student, course = self.records.student[which], self.records.course[which]
-        data = np.ones(len(student), np.float32) if values is None else values[which]
-        return sparse.csr_array((data, (student, course)), (len(self), self.catalogue.size))
+        rows = self.by_course[which[self.by_course]]
+        data = np.ones(len(rows), np.float32) if values is None else values[rows]
+        starts = np.searchsorted(self.records.student[rows], np.arange(len(self) + 1, dtype=np.int32)).astype(np.int32)
+        matrix = sparse.csr_array((data, self.records.course[rows], starts), (len(self), self.catalogue.size))
+        matrix.sum_duplicates()
+        return matrix
 
     @cached_property
-    def _unrecorded(self) -> np.ndarray:
+    def by_course(self) -> np.ndarray:
+        """The positions of the records, in the order of student, course and time."""
+        return np.argsort(self.records.student.astype(np.int64) << 32 | self.records.course, kind="stable")
+
+    @cached_property
+    def unrecorded_semesters(self) -> np.ndarray:
+        """The regular terms between the student's start and the beginning of the records."""
         before = np.concatenate([[0], np.cumsum(self.regular)])
         first = self.begun.min(initial=self.now)
         return before[first] - before[self.students.start.clip(max=first)]

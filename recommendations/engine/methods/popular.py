@@ -30,12 +30,14 @@ def fit(history: History, options: Options) -> State:
 def score(state: State, standing: Standing, options: Options) -> Scores:
     """The share who took the course. The study plan and wider groups together weigh as one more student."""
     history = standing.history
-    cases = np.column_stack([history.programme, history.semester, history.versions[:, 0]])
+    cases = np.column_stack([history.programme, history.semester, history.versions[:, 0], history.unrecorded_semesters])
     cases, alike = np.unique(cases, axis=0, return_inverse=True)
-    programme, semester, version = cases.T
+    programme, semester, version, unrecorded = cases.T
     level, planned = _level(programme, semester), history.catalogue.curricula.semester[version]
+    # What was due before the records begin has most likely been passed.
     prior = (
-        0.5 * ((planned > 0) & (planned <= semester[:, None]))
+        0.25 * ((planned > unrecorded[:, None]) & (planned <= semester[:, None]))
+        + 0.25 * (planned == semester[:, None])
         + 0.01 * (planned >= 0)
         + 0.45 * state["programme"][programme].toarray() / (state["programme_size"][programme, None] + 1)
         + 0.04 * state["programme"].sum(axis=0) / (state["programme_size"].sum() + 1)

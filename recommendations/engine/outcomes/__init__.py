@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from recommendations.engine.eligibility import Standing
 from recommendations.engine.history import History
@@ -14,7 +13,7 @@ from recommendations.engine.outcomes import checking
 from recommendations.engine.outcomes.checking import AVERAGE, BASELINE, MODEL, NONE, Examples, enough
 from recommendations.engine.outcomes.courses import GRADE, PASS, SHRINK_BIAS, course_levels, shrunk_mean, targets
 from recommendations.engine.outcomes.features import COLUMNS, USUAL_WEIGHTS, pair_features, prerequisite_links
-from recommendations.engine.outcomes.regression import Prior, linear, regress
+from recommendations.engine.outcomes.regression import Prior, expit, linear, regress
 from recommendations.engine.rows import IN_PROGRESS, take
 from recommendations.engine.storage import State
 
@@ -90,9 +89,11 @@ def _examples(history: History, links: sparse.csr_array) -> tuple[Examples, np.n
 
 def _learn(name: str, examples: Examples) -> np.ndarray:
     """Two rows of weights: for students whose latest results are known, and for those who await them."""
-    x = examples.x[:, :WIDTH]
-    counts = (np.where(examples.pending == pending, 1, OTHER_VIEW) for pending in (False, True))
-    return np.array([regress(x, examples.y, own, PRIORS[name], logistic=name == PASS) for own in counts])
+    learn = partial(
+        regress, np.asfortranarray(examples.x[:, :WIDTH]), examples.y, prior=PRIORS[name], logistic=name == PASS
+    )
+    known = learn(np.where(examples.pending, OTHER_VIEW, 1))
+    return np.array([known, learn(np.where(examples.pending, 1, OTHER_VIEW), near=known)])
 
 
 def _apply(name: str, weights: np.ndarray, x: np.ndarray, pending: np.ndarray) -> np.ndarray:

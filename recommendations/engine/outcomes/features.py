@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logit
 
 from recommendations.engine.arrays import firsts, look_up
 from recommendations.engine.catalogue import Catalogue
@@ -55,9 +54,9 @@ def prerequisite_links(catalogue: Catalogue) -> sparse.csr_array:
 
 def repeated(history: History) -> np.ndarray:
     """For each record, whether the student has an earlier one of the same course."""
-    keys = history.records.student.astype(np.int64) * history.catalogue.size + history.records.course
-    order, again = np.argsort(keys, kind="stable"), np.zeros(len(keys), bool)
-    again[order] = ~firsts(keys[order])
+    records, order = history.records, history.by_course
+    again = np.zeros(len(order), bool)
+    again[order] = ~firsts(records.student[order], records.course[order])
     return again
 
 
@@ -126,7 +125,8 @@ def _columns(
     passing, ability = levels[PASS], ability[students]
     ease = (passing["level"] - passing["mean"])[courses]
     retakes = same_course(records.settled & ~records.passed)
-    yield "course_pass", logit(passing["level"].clip(0.05, 0.97))[courses] / 5
+    chance = passing["level"].clip(0.05, 0.97)
+    yield "course_pass", np.log(chance / (1 - chance))[courses] / 5
     if GRADE in levels:
         yield "course_grade", levels[GRADE]["level"][courses] * SPREAD[GRADE] - 1
     yield "ability", ability

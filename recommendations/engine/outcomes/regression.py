@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 ROWS_AT_ONCE = 8_192
 MAX_STEPS = 30
@@ -21,18 +20,34 @@ class Prior(NamedTuple):
     signs: np.ndarray | None = None
 
 
-def regress(x: np.ndarray, y: np.ndarray, counts: np.ndarray, prior: Prior, logistic: bool = True) -> np.ndarray:
-    """The intercept, then a weight per column of `x`. Each example counts as `counts` of them."""
+def expit(log_odds: np.ndarray) -> np.ndarray:
+    """As in `scipy.special`, which takes longer to import than these models take to apply."""
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def regress(
+    x: np.ndarray,
+    y: np.ndarray,
+    counts: np.ndarray,
+    prior: Prior,
+    logistic: bool = True,
+    near: np.ndarray | None = None,
+) -> np.ndarray:
+    """The intercept, then a weight per column of `x`. Each example counts as `counts` of them.
+
+    `near` is the result for the same examples with other counts, and saves steps.
+    """
     usual = np.concatenate([[0], prior.weights])
     signs = np.zeros(len(usual)) if prior.signs is None else np.concatenate([[0], prior.signs])
     penalty = np.concatenate([[1e-3], np.full(len(prior.weights), prior.strength)])
-    # Newton's method can overshoot from anywhere else than zero.
-    weights = np.zeros(len(usual))
+    # Newton's method can overshoot from anywhere else than zero or close by.
+    weights = np.zeros(len(usual)) if near is None else near
     for _ in range(MAX_STEPS if logistic else 1):
         slope, curvature = penalty * (usual - weights), np.diag(penalty)
         for start in range(0, len(y), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
-            design = np.column_stack([np.ones(len(y[rows])), x[rows]])
+            design = np.empty((len(y[rows]), len(usual)), order="F")
+            design[:, 0], design[:, 1:] = 1, x[rows]
             fitted = expit(design @ weights) if logistic else design @ weights
             slope += design.T @ (counts[rows] * (y[rows] - fitted))
             design *= np.sqrt(counts[rows] * (fitted * (1 - fitted) if logistic else 1))[:, None]

@@ -3,13 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes import checking
 from recommendations.engine.outcomes.checking import BASELINE, MODEL, NONE, Examples, enough
-from recommendations.engine.outcomes.regression import Prior, linear, regress
+from recommendations.engine.outcomes.regression import Prior, expit, linear, regress
 from recommendations.engine.risk import leaving
 from recommendations.engine.risk.factors import BASELINE_FEATURES, FEATURES, factors, matrix, norms
 from recommendations.engine.rows import LEFT, NO_OUTCOME

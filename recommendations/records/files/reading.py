@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -139,8 +140,9 @@ def _matches(grids: list[Grid], reading: Reading) -> list[Match]:
 def summary(match: Match, title: str = "") -> FileSummary:
     """With a few rows, by choice those with accents: they show whether the encoding was guessed right."""
     sheet = match.sheet
-    rows = [[cells.clean(row[place][:80]) for place in match.places.values()] for row in sheet.first_rows(2000)]
-    rows = sorted(filter(any, rows), key=lambda row: "".join(row).isascii())[:SAMPLE_ROWS]
+    shown = ([row[place][:80] for place in match.places.values()] for row in sheet.first_rows(2000))
+    cleaned = (list(map(cells.clean, row)) for row in sorted(shown, key=lambda row: "".join(row).isascii()))
+    rows = list(islice(filter(any, cleaned), SAMPLE_ROWS))
     return FileSummary(sheet.name, title, match.table, sheet.encoding, list(match.places), rows, match.ignored)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from recommendations.engine.errors import InputError
@@ -75,7 +75,8 @@ class Words:
 
     def column(self, table: str, heading: str) -> str:
         """The column of `table` that has this heading, or ""."""
-        for name in (self.meaning("columns", heading, table), self.meaning("columns", heading), heading):
+        mapped = (self.meaning("columns", heading, table), self.meaning("columns", heading)) if self.entries else ()
+        for name in filter(None, (*mapped, heading)):
             if found := _among(name, LAYOUTS[table].fields) or (table == "students" and _audit_column(name)):
                 return found
         return ""
@@ -153,7 +154,12 @@ def _among(word: str, ours: Iterable[str]) -> str:
     if not (key := fold_name(word)):
         return ""
     key = _OTHER_SPELLINGS.get(key, key)
-    return next((name for name in ours if name.replace("_", "") == key), "")
+    return _by_key(tuple(ours)).get(key, "")
+
+
+@cache
+def _by_key(ours: tuple[str, ...]) -> dict[str, str]:
+    return {name.replace("_", ""): name for name in reversed(ours)}
 
 
 def _audit_column(heading: str) -> str:
