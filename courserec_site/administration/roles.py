@@ -33,6 +33,7 @@ ROLES = {
         ("view add", "lti.toolkey moodle.sync runs.run"),
         ("view add change", "moodle.site moodle.moodlecourse"),
         ("view change", "people.site"),
+        ("view revoke", "api.token"),
         ("view delete", "axes.accessattempt"),
         (VIEW, "lti.refusal runs.settings runs.programmesettings axes.accesslog"),
     ],

@@ -1,8 +1,7 @@
 """Who is calling, and which operations are open to them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
-from typing import cast
 
 from django.db.models import QuerySet
 from rest_framework.exceptions import NotFound, PermissionDenied
@@ -28,19 +27,6 @@ class Audience(Enum):
     PUBLISHER = "tokens that publish runs"
 
 
-class _Deputy(str):
-    """A token in the place of a `Viewer`: it has the advisor's scope, and to the audit log it is the token's name."""
-
-    def __new__(cls, token: Token) -> "_Deputy":
-        deputy, advisor, themself = super().__new__(cls, token.name), token.advisor, None
-        if advisor:
-            # An advisor who is also a student is not their own advisee, whether by page or by token.
-            linked = Student.objects.filter(pk__in=Person.objects.filter(advisor=advisor).values("student"))
-            themself = linked.first() or Student.objects.filter(moodle_user_id=advisor.moodle_user_id).first()
-        vars(deputy).update(vars(Viewer.of(Person(student=themself, advisor=advisor))))
-        return deputy
-
-
 @dataclass(frozen=True)
 class Caller:
     """A launched person or a token. It is the `user` of an API request."""
@@ -52,7 +38,12 @@ class Caller:
 
     @classmethod
     def of(cls, token: Token) -> "Caller":
-        return cls(cast(Viewer, _Deputy(token)), token)
+        advisor, themself = token.advisor, None
+        if advisor:
+            # An advisor who is also a student is not their own advisee, whether by page or by token.
+            linked = Student.objects.filter(pk__in=Person.objects.filter(advisor=advisor).values("student"))
+            themself = linked.first() or Student.objects.filter(moodle_user_id=advisor.moodle_user_id).first()
+        return cls(replace(Viewer.of(Person(student=themself, advisor=advisor)), token_name=token.name), token)
 
     @property
     def student(self) -> Student | None:

@@ -1,29 +1,24 @@
 """Tells the layers above that the stored records have changed."""
 
 import uuid
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from contextlib import AbstractContextManager
 from typing import Literal
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
+from recommendations.jobs.locks import locked
 from recommendations.records.models import Institution
 
 # Sent after the commit, with `students` (ids, or None for anyone), `catalogue` and `source`.
 records_changed = Signal()
-_LOCK = int.from_bytes(b"records")
 
 
-@contextmanager
-def exclusive() -> Iterator[None]:
+def exclusive() -> AbstractContextManager[None]:
     """A transaction that waits for every other import, sync or erasure. Read what you compare with inside it."""
-    with transaction.atomic():
-        # SQLite's transactions are opened for writing, and so exclude each other already.
-        if connection.vendor == "postgresql":
-            connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
-        yield
+    return locked(b"records")
 
 
 def announce(source: Literal["import", "sync", "edit"], students: Collection[str] | None, catalogue: bool) -> None:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from uuid import UUID
@@ -67,7 +67,13 @@ def student_tables(student_ids: Collection[str]) -> Tables:
 def snapshot() -> Iterator[None]:
     """A transaction whose queries all see the same data."""
     outermost = not connection.in_atomic_block
-    with transaction.atomic():
+    with ExitStack() as stack:
+        if outermost and connection.vendor == "sqlite":
+            # Opened for reading, unlike its other transactions, so that launches need not wait for it.
+            connection.ensure_connection()
+            stack.callback(vars(connection).update, transaction_mode=vars(connection)["transaction_mode"])
+            vars(connection)["transaction_mode"] = "DEFERRED"
+        stack.enter_context(transaction.atomic())
         if outermost and connection.vendor == "postgresql":
             connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         yield

@@ -1,28 +1,21 @@
 """Starts, stops, publishes and prunes runs. The admin, the API, commands and tasks all come here."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
-from django.db import connection, transaction
 from django.utils import timezone
 
 from recommendations.engine.errors import InputError
 from recommendations.jobs import running
+from recommendations.jobs.locks import locked
 from recommendations.jobs.models import Job
 from recommendations.records.models import ID_LENGTH
 from recommendations.runs.models import Artifact, Rescore, Run, Settings, Step, StudentAdvice, StudentRisk
 from recommendations.runs.published import advice_published, current_run
 
-_LOCK = int.from_bytes(b"runs")
 
-
-@contextmanager
-def one_at_a_time() -> Iterator[None]:
+def one_at_a_time() -> AbstractContextManager[None]:
     """A transaction in which no other process changes the state of any run. Take it after the records' lock."""
-    with transaction.atomic():
-        if connection.vendor == "postgresql":
-            connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
-        yield
+    return locked(b"runs")
 
 
 def start(started_by: str, term: str = "", local: bool = False) -> Run:

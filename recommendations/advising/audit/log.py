@@ -27,6 +27,8 @@ def record(actor: Actor, action: str, student_ids: Iterable[str]) -> Entry:
         raise TypeError("Pass a collection of student ids, not one id.")
     hashes = {_short(student_id) for student_id in student_ids}
     entry = Entry(action=action[:200], student_count=len(hashes), students=" ".join(sorted(hashes)))
+    if isinstance(actor, Viewer) and actor.token_name:
+        actor = actor.token_name
     if isinstance(actor, Viewer):
         entry.role = Role.ADVISOR if actor.advisor else Role.STUDENT
         entry.actor, entry.actor_hash = str(actor.person.pk), pseudonym(actor.person.sub, "moodle_user_id")

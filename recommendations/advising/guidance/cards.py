@@ -36,18 +36,20 @@ from recommendations.engine.vocabulary import MIN_GROUP
 PEER_COURSES = 8
 
 
-def guidance(situation: Situation, grades: bool) -> Guidance:
+def guidance(situation: Situation, grades: bool, retakes_only: bool = False) -> Guidance:
+    """With `retakes_only`, there are cards just for the courses that the student has attempted."""
     if not situation.is_ready or not situation.stored:
         return Guidance(situation.state, situation.term, staff=staff_words(situation))
     selection, standing = situation.selection, situation.standing
     grades = grades and situation.grades_allowed
-    shown = cards(situation, list(selection.worth), grades)
+    wanted = [c for c in selection.worth if not retakes_only or standing.attempts[0, situation.catalogue.index[c]]]
+    shown = cards(situation, wanted, grades) if wanted else {}
     return Guidance(
         State.READY,
         situation.term,
         situation.stored.student["semester"],
         situation.stored.run.finished_at,
-        chosen=[shown[course_id] for course_id in selection.chosen],
+        chosen=[shown[course_id] for course_id in selection.chosen if course_id in shown],
         others=[card for course_id, card in shown.items() if course_id not in selection.chosen],
         registered=[situation.name(course_id) for course_id in _registered(situation)],
         waiting=[

@@ -66,7 +66,7 @@ def detail_of(situation: Situation, course_id: str, grades: bool) -> Detail:
 def _route(situation: Situation, place: Place) -> Route | None:
     if place.status != "blocked" or any(why.code == Obstacle.NO_ATTEMPTS for why in place.why):
         return None
-    way = way_to(situation.student, place.course.course_id)
+    way = way_to(situation.student, place.course.course_id, situation.standing.history)
     return Route([(term, [situation.name(c) for c in course_ids]) for term, course_ids in way.steps], way.blockers)
 
 

@@ -66,7 +66,8 @@ def _compared(situation: "Situation", sets: dict[str, "Selection"], grades: bool
 
     ways: list[Way | None] = [None] * len(sets)
     if situation.has_requirements:
-        ways = [*earliest_graduations(situation.student, [selection.chosen for selection in sets.values()])]
+        chosen = [selection.chosen for selection in sets.values()]
+        ways = [*earliest_graduations(situation.student, chosen, situation.standing.history)]
     grades = grades and situation.grades_allowed
     return [
         Scenario(

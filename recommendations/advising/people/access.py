@@ -18,6 +18,8 @@ class Viewer:
     person: Person
     student: Student | None
     advisor: Advisor | None
+    # The name of the API token that has this scope, where it is not the person who asks.
+    token_name: str = ""
 
     @classmethod
     def of(cls, person: Person) -> "Viewer":

@@ -35,6 +35,9 @@ def own_file(student: Student) -> str:
         for label, rows in _tables(student).items()
         if label in _OWN
     }
+    # Under the name that the page and the API give this choice.
+    for row in tables["records.student"]:
+        row["no_estimates"] = row.pop("no_risk")
     return _as_json(student, tables)
 
 

@@ -39,7 +39,7 @@ class Download(Endpoint):
         """Records, advice, plans and shared notes, as one JSON file."""
         log.record(self.viewer, "own data download", [student.pk])
         # The opt-out goes by the name that students know it by.
-        return as_download(files.own_file(student).replace('"no_risk":', '"no_estimates":'), "my-data")
+        return as_download(files.own_file(student), "my-data")
 
 
 class FullFile(Endpoint):

@@ -1,13 +1,13 @@
 """Brings stored flags into line with what the data says now, without duplicating one or undoing an advisor's work."""
 
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
-from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Summary
+from recommendations.jobs.locks import locked
 from recommendations.records.models import Student
 
 Kind = Flag.Kind
@@ -20,7 +20,6 @@ LASTING = (Kind.RISK, Kind.BEHIND)
 NOISE = 0.2
 # The occasion of a flag raised by hand for someone who had already left.
 AFTER_LEAVING = "after leaving"
-_LOCK = int.from_bytes(b"flags")
 _UPDATED = [
     field.name for field in Flag._meta.concrete_fields if field.name not in ("id", "student", "kind", "subject")
 ]
@@ -39,13 +38,8 @@ class Finding(NamedTuple):
     occasion: str = ""
 
 
-@contextmanager
-def one_at_a_time() -> Iterator[None]:
-    """A transaction in which nobody else reconciles or hands over. SQLite's exclude each other already."""
-    with transaction.atomic():
-        if connection.vendor == "postgresql":
-            connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
-        yield
+# A transaction in which nobody else reconciles or hands over.
+one_at_a_time = partial(locked, b"flags")
 
 
 def among(rows: QuerySet, students: Collection[str] | None, field: str = "student") -> QuerySet:

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from recommendations.advising.guidance import choices
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.people.pages import View, student_page
+from recommendations.advising.plans.boards import board_of
 from recommendations.advising.plans.services import planned_in
 from recommendations.engine.errors import InputError
 from recommendations.engine.steering.preferences import COMPONENTS
@@ -63,7 +64,7 @@ def _action(act: Callable[[HttpRequest, Student], Outcome]) -> View:
             return _page(request, student, Outcome(str(error), level="error"), 400)
         if "HX-Request" in request.headers:
             return _page(request, student, outcome)
-        messages.success(request, outcome.text)
+        (messages.warning if outcome.level == "warning" else messages.success)(request, outcome.text)
         return redirect(reverse("guidance:next") + "?grades=1" * asks_for_grades(request))
 
     return view
@@ -73,7 +74,9 @@ def _action(act: Callable[[HttpRequest, Student], Outcome]) -> View:
 def choose(request: HttpRequest, student: Student) -> Outcome:
     data = request.POST
     if "accept" in data:
-        choices.accept(student, data.getlist("shown"))
+        if board_of(choices.accept(student, data.getlist("shown"))).problems:
+            text = _("Your set is in your plan, but the plan now has problems. Open it to see them and get a repair.")
+            return Outcome(text, level="warning")
         return Outcome(_("Your set is in your plan. Remember to register for the courses with your university."))
     if "pin" in data:
         course, displaced = choices.pin(student, data["pin"])

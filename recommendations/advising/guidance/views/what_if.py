@@ -20,8 +20,8 @@ def show(request: HttpRequest, student: Student) -> HttpResponse:
     situation, grades = situation_of(student), asks_for_grades(request)
     if situation is None or not situation.is_ready:
         return redirect("guidance:next")
-    advice = guidance(situation, grades)
-    retakes = [card for card in (*advice.chosen, *advice.others) if card.attempts]
+    advice = guidance(situation, grades, retakes_only=True)
+    retakes = [*advice.chosen, *advice.others]
     retake = next((card for card in retakes if card.course.course_id == request.GET.get("course")), None)
     past = advice.workload.past[-PAST_SEMESTERS:] if advice.workload else []
     context = {
