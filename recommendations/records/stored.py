@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 from uuid import UUID
 
 import pandas as pd
@@ -71,8 +72,9 @@ def snapshot() -> Iterator[None]:
         if outermost and connection.vendor == "sqlite":
             # Opened for reading, unlike its other transactions, so that launches need not wait for it.
             connection.ensure_connection()
-            stack.callback(vars(connection).update, transaction_mode=vars(connection)["transaction_mode"])
-            vars(connection)["transaction_mode"] = "DEFERRED"
+            sqlite: Any = connection
+            stack.callback(setattr, sqlite, "transaction_mode", sqlite.transaction_mode)
+            sqlite.transaction_mode = "DEFERRED"
         stack.enter_context(transaction.atomic())
         if outermost and connection.vendor == "postgresql":
             connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
