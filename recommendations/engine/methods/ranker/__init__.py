@@ -19,6 +19,8 @@ TRAINING_TERMS = 4
 # Of each term's students one in `SAMPLING` is an example, within these bounds. More brought no better advice.
 SAMPLING, FEWEST_STUDENTS, MOST_STUDENTS = 10, 800, 2_000
 FOLDS = 3
+# With fewer students in the latest term, there is time for bagged trees.
+BAGGED_BELOW = 1_200
 
 
 def fit(history: History, options: Options) -> State:
@@ -26,7 +28,8 @@ def fit(history: History, options: Options) -> State:
     past, likeness = Past(history, TRAINING_TERMS), texts.likeness(history.catalogue)
     terms, finished = past.terms[1:][-TRAINING_TERMS:], history.finished_terms.tolist()
     held_out = max((term for term in terms if term in finished), default=max(terms, default=-1))
-    students = int(np.clip(np.sum(history.last_term >= history.latest) // SAMPLING, FEWEST_STUDENTS, MOST_STUDENTS))
+    enrolled = int(np.sum(history.last_term >= history.latest))
+    students = int(np.clip(enrolled // SAMPLING, FEWEST_STUDENTS, MOST_STUDENTS))
     found = {
         term: own
         for term in terms
@@ -56,7 +59,7 @@ def fit(history: History, options: Options) -> State:
         )
         return _fallback(history, options, card, messages)
     return {
-        "model": _trained(list(found.values())),
+        "model": _trained(list(found.values()), bagged=enrolled < BAGGED_BELOW),
         "patterns": past.patterns(history.now),
         "likeness": likeness,
         "card": {"used": "ranker", **card},
@@ -85,9 +88,9 @@ def _teaches(took: np.ndarray) -> bool:
     return bool(min(took.sum(), (~took).sum()) >= MIN_GROUP)
 
 
-def _trained(terms: list[Examples]) -> State:
+def _trained(terms: list[Examples], bagged: bool = False) -> State:
     return boosting.train(
-        np.vstack([t.features for t in terms]), np.concatenate([t.took for t in terms]), terms[0].names
+        np.vstack([t.features for t in terms]), np.concatenate([t.took for t in terms]), terms[0].names, bagged
     )
 
 

@@ -13,13 +13,16 @@ SETTINGS = {
     # One thread, so that the trees are the same on every machine. Runs are parallel over parts and blocks instead.
     "nthread": 1,
     "max_depth": 4,
-    "eta": 0.1,
+    "eta": 0.14,
     "max_bin": 32,
     "min_child_weight": 2,
     "colsample_bynode": 0.2,
     "reg_lambda": 5,
 }
-ROUNDS = 130
+ROUNDS = 90
+# Each round averages several trees, each grown on a sample of the rows. It is steadier, and several times slower.
+BAGGED = {"num_parallel_tree": 4, "subsample": 0.6, "max_depth": 5}
+HASHED_ROWS = 1_024
 BINNING_ROWS = 8_000
 PLAN_PLACES = 5
 # These are chances themselves, and have seen one term more than any example has: they share in the result.
@@ -39,27 +42,30 @@ RISING = {
         "share_of_department",
     ),
     *("need", "of_best", "of_all", "department", "department_latest", "alike_taken"),
+    *("ridge_of_all", "alike_chosen", "department_chosen"),
 }
 FALLING = {"place", "offered_in_vain"}
 # With more examples than this, most of the unlikely courses that were not taken are left out, and the rest weigh more.
-THIN_ABOVE, LIKELY_PLACES, THINNING = 60_000, 12, 6
+THIN_ABOVE = 10_000
+# The place from which a candidate is unlikely, and one in how many of those is kept.
+THINNING, BAGGED_THINNING = (12, 6), (15, 3)
 
 
-def train(features: np.ndarray, took: np.ndarray, names: list[str]) -> State:
+def train(features: np.ndarray, took: np.ndarray, names: list[str], bagged: bool = False) -> State:
     # Ordered by content, so that neither ids nor the order of rows reach the trees.
-    mixers = np.random.default_rng(0).integers(0, 2**31, len(names), np.uint32) * 2 + 1
-    lot = ((np.fmax(features, -99).view(np.uint32) >> 9) * mixers).sum(axis=1, dtype=np.uint32)
+    lot = _lots(features)
     order, weight = np.lexsort((took, lot)), np.ones(len(took), np.float32)
     if len(took) > THIN_ABOVE:
-        unlikely = ~took & (features[:, names.index("place")] >= LIKELY_PLACES)
-        weight[unlikely] = THINNING * ((lot[unlikely] >> 16) % THINNING == 0)
+        likely, one_in = BAGGED_THINNING if bagged else THINNING
+        unlikely = ~took & (features[:, names.index("place")] >= likely)
+        weight[unlikely] = one_in * ((lot[unlikely] >> 16) % one_in == 0)
         order = order[weight[order] > 0]
     # The bins come from a sample: finding them among all weighted rows takes as long as growing the trees.
     binning: dict[str, Any] = {"max_bin": SETTINGS["max_bin"], "nthread": 1}
     bins = xgboost.QuantileDMatrix(features[order[:: len(order) // BINNING_ROWS + 1]], **binning)
     data = xgboost.QuantileDMatrix(features[order], took[order], weight=weight[order], ref=bins, **binning)
     constraints = tuple((name in RISING) - (name in FALLING) for name in names)
-    booster = xgboost.train(SETTINGS | {"monotone_constraints": constraints}, data, ROUNDS)
+    booster = xgboost.train(SETTINGS | (BAGGED if bagged else {}) | {"monotone_constraints": constraints}, data, ROUNDS)
     place = _plan_place(features, names)
     uptake = np.bincount(place, took, PLAN_PLACES) / (np.bincount(place, minlength=PLAN_PLACES) + 5)
     uptake[0] = 0
@@ -80,6 +86,13 @@ def chances(model: State, features: np.ndarray, names: list[str]) -> np.ndarray:
     new = np.flatnonzero(np.isnan(features[:, names.index("usual_semester")]))
     mixed[new] = np.maximum(mixed[new], model["plan_uptake"][_plan_place(features[new], names)])
     return mixed
+
+
+def _lots(features: np.ndarray) -> np.ndarray:
+    """A hash of each row, blind to the last bits of its values. Pieces that fit the processor's cache are quicker."""
+    mixers = np.random.default_rng(0).integers(0, 2**31, features.shape[1], np.uint32) * 2 + 1
+    pieces = np.array_split(features, len(features) // HASHED_ROWS + 1)
+    return np.concatenate([np.einsum("ij,j->i", np.fmax(piece, -99).view(np.uint32) >> 9, mixers) for piece in pieces])
 
 
 def _plan_place(features: np.ndarray, names: list[str]) -> np.ndarray:

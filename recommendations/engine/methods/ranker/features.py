@@ -8,6 +8,7 @@ from scipy import sparse
 from recommendations.engine.arrays import best, firsts, places, ranges
 from recommendations.engine.eligibility import Standing
 from recommendations.engine.methods.ranker import pools
+from recommendations.engine.methods.ranker.context import Columns, competition, context, exact
 from recommendations.engine.requirements import open_requirements
 from recommendations.engine.rows import IN_PROGRESS, WITHDRAWN
 from recommendations.engine.storage import State
@@ -15,7 +16,6 @@ from recommendations.engine.storage import State
 CANDIDATES = 60
 # The feature `need` counts up: in the curriculum, towards an open requirement, required.
 REQUIRED = 3
-Columns = dict[str, np.ndarray]
 
 
 class Candidates(NamedTuple):
@@ -70,7 +70,7 @@ def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) 
     cut[students[last]] = prior[students[last], courses[last]]
     kept = prior[students, courses] > cut[students]
     students, courses = students[kept], courses[kept]
-    pair = (students, courses)
+    pair, latest = (students, courses), _latest_records(standing)
 
     semester, plan = history.semester[students], np.where(planned[pair] > 0, planned[pair], np.nan)
     columns = {
@@ -85,12 +85,14 @@ def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) 
         "plan_late": semester - plan,
         "need": (planned[pair] >= 0).astype(int) + (requirements.group[pair] > 0) + requirements.required[pair],
         "credits": catalogue.credits[courses],
-        **_rules(standing, students, courses),
-        **_own_course(standing, students, courses),
+        **_rules(standing, latest, students, courses),
+        **_own_course(standing, latest[pair], students, courses),
         **_taste(standing, likeness, students, courses),
         **{name: values[students] for name, values in _student(standing).items()},
     }
     columns |= _rivalry(columns, students, len(history))
+    columns |= context(standing, likeness, shares["share"], programme, planned > 0, students, courses)
+    columns |= competition(columns, students, len(history))
     features = np.empty((len(columns), len(students)), np.float32)
     for row, values in zip(features, columns.values(), strict=True):
         row[:] = values
@@ -128,8 +130,8 @@ def _ago(standing: Standing) -> np.ndarray:
     return np.append(counted[history.now] - counted[history.records.term], np.nan)
 
 
-def _own_course(standing: Standing, students: np.ndarray, courses: np.ndarray) -> Columns:
-    records, latest = standing.history.records, _latest_records(standing)[students, courses]
+def _own_course(standing: Standing, latest: np.ndarray, students: np.ndarray, courses: np.ndarray) -> Columns:
+    records = standing.history.records
     return {
         "attempts": standing.attempts[students, courses],
         "tried_ago": _ago(standing)[latest],
@@ -138,7 +140,7 @@ def _own_course(standing: Standing, students: np.ndarray, courses: np.ndarray) -
     }
 
 
-def _rules(standing: Standing, students: np.ndarray, courses: np.ndarray) -> Columns:
+def _rules(standing: Standing, latest_records: np.ndarray, students: np.ndarray, courses: np.ndarray) -> Columns:
     """How surely, how lately and how well the student has met the prerequisites."""
     catalogue, circuit = standing.catalogue, standing.catalogue.prerequisite_circuit
     inside = circuit.leaves < catalogue.size
@@ -146,7 +148,7 @@ def _rules(standing: Standing, students: np.ndarray, courses: np.ndarray) -> Col
     starts = np.searchsorted(owners, np.arange(catalogue.size + 1))
     lengths = np.diff(starts)[courses]
     pair = np.repeat(np.arange(len(courses)), lengths)
-    latest = _latest_records(standing)[students[pair], leaves[ranges(starts[courses], lengths)]]
+    latest = latest_records[students[pair], leaves[ranges(starts[courses], lengths)]]
     ago, grade = np.full((2, len(courses)), np.nan)
     opens = np.flatnonzero(firsts(pair))
     if len(pair):
@@ -204,7 +206,7 @@ def _student(standing: Standing) -> Columns:
 def _rivalry(columns: Columns, students: np.ndarray, count: int) -> Columns:
     """How a course compares with the student's other candidates, which come in the order of `prior`."""
     # Rounded, so that the sums do not depend on the order of equal candidates.
-    prior, uptake = columns["prior"], (np.nan_to_num(columns["wide_uptake"]) * 1024).round() / 1024
+    prior, uptake = columns["prior"], exact(np.nan_to_num(columns["wide_uptake"]))
     opens = firsts(students, prior)
     return {
         "place": places(students)[opens][np.cumsum(opens) - 1],
