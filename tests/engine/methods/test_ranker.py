@@ -6,7 +6,10 @@ import pytest
 
 from recommendations.demo.synthetic import simulate
 from recommendations.engine.catalogue import Catalogue
+from recommendations.engine.eligibility import Standing
+from recommendations.engine.history import History
 from recommendations.engine.methods.ranker import boosting
+from recommendations.engine.methods.ranker.context import competition, context
 from recommendations.engine.methods.ranker.texts import likeness
 from recommendations.engine.options import Options
 from recommendations.engine.pipeline import advise
@@ -81,3 +84,48 @@ def test_courses_are_alike_by_their_words_or_as_equivalents():
     courses = "course_id,title,equivalents\nA,Linear Algebra,\nB,Linear algebra II,\nC,Baroque Music,D\nD,Opera,"
     alike = likeness(Catalogue(make_tables(courses=courses))).toarray()
     assert np.argwhere(alike).tolist() == [[0, 1], [1, 0], [2, 3], [3, 2]]
+
+
+def test_context_of_a_course_and_of_a_students_choices():
+    tables = make_tables(
+        courses="course_id,department,prerequisites,equivalents\nA,X,,\nB,X,A,\nC,Y,,\nD,X,A,C",
+        records="student_id,term,course_id,status\ns,2024.1,A,passed\ns,2024.2,B,passed\ns,2024.2,C,failed",
+    )
+    standing = Standing(History.of(tables, "2025.1"))
+    share, planned = np.array([[0.5, 0.25, 0.125, 0]]), np.array([[True, False, False, False]])
+    only = np.array([0])
+    found = context(standing, likeness(standing.catalogue), share, only, planned, only, np.array([3]))
+    expected = {
+        "prerequisite_share": 0.5,
+        "twin_share": 0.125,
+        "twin_tried": 1,
+        "alike_failed": 1,
+        "same_prerequisites": 1,
+        "choices": 2,
+        "department_chosen": 1 / 3,
+        "mainstream": (0.25 + 0.125) / 2,
+    }
+    assert {name: found[name].item() for name in expected} == pytest.approx(expected)
+
+
+def test_equal_candidates_have_the_same_competition_ahead():
+    uptake = np.array([0.5, 0.25, 0.125, np.nan, 0.75])
+    columns = {"prior": np.array([3, 2, 2, 1, 1]), "wide_uptake": uptake, "ridge": uptake, "plan_late": uptake}
+    found = competition(columns, np.array([0, 0, 0, 0, 1]), 2)
+    assert found["uptake_ahead"].tolist() == [0, 0.5, 0.5, 0.875, 0]
+    assert found["uptake_total"].tolist() == [0.875] * 4 + [0.75]
+
+
+def test_bagged_trees_depend_less_on_the_seed_and_not_on_the_order_of_rows(monkeypatch):
+    names = ["place", "plan_late", "need", "tried_ago", "usual_semester", "ridge", "follows", *"abc"]
+    random = np.random.default_rng(0)
+    features = random.random((2_000, len(names)), np.float32)
+    took = random.random(len(features)) < features[:, -1] * features[:, -2]
+
+    def chances(seed, bagged, rows=slice(None)):
+        monkeypatch.setitem(boosting.SETTINGS, "seed", seed)
+        return boosting.chances(boosting.train(features[rows], took[rows], names, bagged), features, names)
+
+    single, bagged = (np.std(chances(1, bagged) - chances(2, bagged)) for bagged in (False, True))
+    assert bagged < single
+    np.testing.assert_array_equal(chances(1, True), chances(1, True, random.permutation(len(took))))
