@@ -23,7 +23,7 @@ def context(
     size, circuit, department = catalogue.size, catalogue.prerequisite_circuit, catalogue.department
     inside = circuit.leaves < size
     needs = _links(circuit.owners[inside], circuit.leaves[inside], size)
-    twins = _links(*np.hstack([catalogue.twin_pairs, catalogue.twin_pairs[::-1]]), size)
+    twins = _links(catalogue.twin_pairs.ravel(), catalogue.twin_pairs[::-1].ravel(), size)
     share, offered = exact(share), (standing.availability > 0).astype(float)
     needed_share = np.zeros(share.T.shape)
     np.maximum.at(needed_share, circuit.owners[inside], share.T[circuit.leaves[inside]])
