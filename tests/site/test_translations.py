@@ -13,11 +13,12 @@ from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
 from django.urls import resolve
+from django.utils.timezone import now
 
 from lti.causes import Cause
 from recommendations.advising.casework.flags.actions import raise_flag
 from recommendations.advising.casework.inputs import days_ahead
-from recommendations.advising.casework.models import Mail
+from recommendations.advising.casework.models import Mail, RiskPoint
 from recommendations.advising.casework.notes.actions import add_note
 from recommendations.advising.casework.student.deciding import decide
 from recommendations.advising.guidance.questions import ask
@@ -25,6 +26,7 @@ from recommendations.advising.people.models import Person
 from recommendations.advising.plans import services
 from recommendations.records.changes import announce
 from recommendations.records.models import Course, Institution, Student
+from recommendations.records.moodle.models import Activity
 from recommendations.runs.published import advice_published
 from tests.conftest import need
 from tests.support.browser import PHONE
@@ -132,7 +134,10 @@ def advisor(db):
     Course.objects.filter(credits=5).update(credits=4.5)
     Student.objects.update(name=TYPED, email=f"{TYPED}@{TYPED}.{TYPED}")
     announce("import", None, False)
-    run = publish("2024.1", method="hybrid", risk=False, run_after_changes=False)
+    Activity.objects.create(student_id="failed", course_id="L2", term_id="2023.2", running_total=3.5, synced_at=now())
+    RiskPoint.objects.create(student_id="failed", term="2023.2", day=days_ahead(-90), percent=33)
+    run = publish("2024.1", method="hybrid", run_after_changes=False)
+    run.risks.filter(student="failed").delete()
     reasons = [{"code": "grades", "values": {"average": 4.25, "usual_grade": 6.5}}]
     run.risks.create(student_id="failed", programme="CS", risk=0.87, risk_if_passed=0.4, flagged=True, reasons=reasons)
     advice_published.send(None, run=run, students=["failed"])
