@@ -220,7 +220,7 @@ def test_without_a_launch_the_browser_chooses_the_language(db):
     assert 'lang="en"' in client.get("/admin/login/").text
 
 
-# The words of ours that a line break cuts in two, and the boxes that their text sticks out of.
+# The words that stick out of their box, or that a line break cuts other than at a soft hyphen.
 SQUEEZED = """() => {
   const found = [], range = new Range(), texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
@@ -228,7 +228,7 @@ SQUEEZED = """() => {
     let box = node.parentElement;
     if (!box.checkVisibility() || box.closest("svg, textarea, .visually-hidden, .skip, thead")) continue;
     while (getComputedStyle(box).display === "inline") box = box.parentElement;
-    for (const word of node.data.matchAll(/\\p{L}\\p{Ll}+/gu)) {
+    for (const word of node.data.matchAll(/(?<![\\p{L}\\xad])\\p{L}\\p{Ll}+/gu)) {
       range.setStart(node, word.index);
       range.setEnd(node, word.index + word[0].length);
       const parts = [...range.getClientRects()], edge = box.getBoundingClientRect().right + 1;
@@ -247,5 +247,4 @@ def test_german_words_fit_on_a_phone(transactional_db, advisor, page_as):
             browser.goto(path)
             browser.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
             squeezed[path] = browser.evaluate(SQUEEZED)
-            browser.screenshot(path="/tmp/de/shots/" + re.sub(r"\W+", "-", urlsplit(path).path).strip("-") + ".png", full_page=True)  # TMP
     assert not {path: words for path, words in squeezed.items() if words}

@@ -14,13 +14,15 @@ def sentence(
     reason: Mapping[str, Any],
     gettext: Callable[[str], str] = _ENGLISH.gettext,
     ngettext: Callable[[str, str, int], str] = _ENGLISH.ngettext,
+    decimal: Callable[[float], str] = str,
 ) -> str:
-    """The reason as plain text."""
+    """The reason as plain text. `decimal` writes each float among the values."""
     code, values = reason["code"], reason["values"]
     lowers = values.get("effect", 0) < 0
     if code == "not_passed_lately" and (lowers or not values["count"]):
         code, values = "passed_lately", {"count": values["of"] - values["count"], "of": values["of"]}
-    fact = _wording(code, values.get("count", 0), values.get("of", 0), gettext, ngettext) % values
+    shown = {name: decimal(value) if isinstance(value, float) else value for name, value in values.items()}
+    fact = _wording(code, values.get("count", 0), values.get("of", 0), gettext, ngettext) % shown
     return gettext("In their favour: %(fact)s") % {"fact": fact} if lowers else fact
 
 
@@ -80,7 +82,7 @@ def _wording(
         case "stuck":
             return ngettext(
                 "Has %(count)d course that is still not passed after %(most)d attempts.",
-                "Has %(count)d courses that are still not passed after two or more attempts.",
+                "Has %(count)d courses that are still not passed after repeated attempts, %(most)d at most.",
                 count,
             )
         case "repeating" if not count:

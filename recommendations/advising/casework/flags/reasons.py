@@ -19,7 +19,7 @@ def sentence(reason: Mapping[str, Any]) -> str:
 
 
 def risk_sentences(reasons: list[dict[str, Any]]) -> list[str]:
-    return [risk_reasons.sentence(reason, gettext, ngettext) for reason in reasons]
+    return [risk_reasons.sentence(reason, gettext, ngettext, number_format) for reason in reasons]
 
 
 def _shown(name: str, value: Any) -> str:
