@@ -137,10 +137,6 @@ def advisor(db):
     Activity.objects.create(student_id="failed", course_id="L2", term_id="2023.2", running_total=3.5, synced_at=now())
     RiskPoint.objects.create(student_id="failed", term="2023.2", day=days_ahead(-90), percent=33)
     run = publish("2024.1", method="hybrid", run_after_changes=False)
-    run.risks.filter(student="failed").delete()
-    reasons = [{"code": "grades", "values": {"average": 4.25, "usual_grade": 6.5}}]
-    run.risks.create(student_id="failed", programme="CS", risk=0.87, risk_if_passed=0.4, flagged=True, reasons=reasons)
-    advice_published.send(None, run=run, students=["failed"])
     viewer, student = viewer_for(appoint(TYPED, programme="CS")), Student.objects.get(pk="failed")
     raise_flag(viewer, "failed", TYPED)
     add_note(viewer, "failed", TYPED, shared=True, follow_up_on=days_ahead(0))
@@ -150,6 +146,11 @@ def advisor(db):
     student.plans.filter(pk=plan.pk).update(name=TYPED)
     ask(student, TYPED)
     Mail.objects.create(student=student, state="failed", to=student.email, subject=TYPED, body=TYPED)
+    # Last, because a decision computes the student's figure again.
+    run.risks.filter(student="failed").delete()
+    reasons = [{"code": "grades", "values": {"average": 4.25, "usual_grade": 6.5}}]
+    run.risks.create(student_id="failed", programme="CS", risk=0.87, risk_if_passed=0.4, flagged=True, reasons=reasons)
+    advice_published.send(None, run=run, students=["failed"])
     return viewer.advisor
 
 
@@ -194,7 +195,7 @@ def test_a_german_launch_shows_no_english_and_puts_commas_only_in_text(advisor, 
     for who, start in visitors(advisor):
         client = launched(**who, locale="de")
         for path, page in pages(client, start):
-            shown.add(resolve(urlsplit(path).path).view_name)
+            shown |= {resolve(urlsplit(path).path).view_name, *page.values}
             faults[f"{who} {path}"] = faults_of(page)
             # An empty form brings out the messages about what is missing.
             for action in set(page.actions) if who.get("student_id", "failed") == "failed" else ():
@@ -203,7 +204,7 @@ def test_a_german_launch_shows_no_english_and_puts_commas_only_in_text(advisor, 
                     faults[f"{who} POST {urljoin(path, action)}"] = faults_of(Page(answer.text))
                     transaction.set_rollback(True)
     assert not {request: found for request, found in faults.items() if found}
-    assert {"guidance:course", "plans:fastest", "privacy:index", "casework:student", "casework:programme"} <= shown
+    assert {"guidance:course", "plans:fastest", "privacy:index", "casework:programme", "cw-plot"} <= shown
 
 
 def test_unmarked_text_and_misplaced_separators_are_noticed(db, faults_of):
