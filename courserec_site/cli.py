@@ -1,5 +1,7 @@
 """The `courserec` command, which is also `manage.py`."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -40,6 +42,10 @@ def run(argv: list[str]) -> None:
     name = argv[1] if len(argv) > 1 else "help"
     if name in STANDALONE:
         os.environ.pop("DJANGO_SETTINGS_MODULE", None)
+        if name == "advise":
+            # It ends within moments, and its arrays hold no cycles: looking for some costs a tenth of a small run.
+            gc.disable()
+            atexit.register(gc.freeze)
         load_command_class(STANDALONE[name], name).run_from_argv(argv)
         return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "courserec_site.settings")

@@ -70,7 +70,27 @@ def test_a_ranker_that_fails_its_check_gives_way_to_popularity(monkeypatch):
     advice = advise(TABLES, options=OPTIONS)
     assert advice.card["method_used"] == "popular"
     assert any("did not beat popularity" in message for message in advice.messages)
-    pd.testing.assert_frame_equal(advice.courses, advise(TABLES, options=replace(OPTIONS, method="popular")).courses)
+    popular = advise(TABLES, options=replace(OPTIONS, method="popular")).courses
+    both = advice.courses.merge(popular, on=["student_id", "course_id"], suffixes=("", "_popular"))
+    tried = (
+        both.merge(TABLES.records[["student_id", "course_id"]].drop_duplicates(), how="left", indicator=True)._merge
+        == "both"
+    )
+    assert both.score[~tried].equals(both.score_popular[~tried])
+    assert both.score[tried].min() >= 0.5
+
+
+@pytest.mark.parametrize("terms", [2, 4])
+def test_retakes_are_found_where_most_students_are_new_and_take_one_course(terms):
+    random, rows, open_course = np.random.default_rng(0), [], {}
+    for term in range(terms):
+        returning = {student: course for student, course in open_course.items() if random.random() < 0.3}
+        taking = returning | {f"{term}-{n}": f"C{random.integers(7)}" for n in range(600)}
+        open_course = {student: course for student, course in taking.items() if random.random() < 0.4}
+        rows += [(s, f"T{term}", c, "withdrawn" if s in open_course else "passed") for s, c in taking.items()]
+    tables = make_tables(records=pd.DataFrame(rows, columns=["student_id", "term", "course_id", "status"]))
+    first = advise(tables, options=OPTIONS).courses.query("rank == 1").set_index("student_id").course_id
+    assert np.mean([first[student] == course for student, course in open_course.items()]) > 0.95
 
 
 def test_a_short_history_is_cross_validated_by_student():

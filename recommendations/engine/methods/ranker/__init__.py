@@ -27,7 +27,7 @@ def fit(history: History, options: Options) -> State:
     """The state's `card` has the self-check, and under "used" the method that scores: this one or `popular`."""
     past, likeness = Past(history, TRAINING_TERMS), texts.likeness(history.catalogue)
     terms, finished = past.terms[1:][-TRAINING_TERMS:], history.finished_terms.tolist()
-    held_out = max((term for term in terms if term in finished), default=max(terms, default=-1))
+    held_out = max((term for term in terms[1:] if term in finished), default=max(terms, default=-1))
     enrolled = int(np.sum(history.last_term >= history.latest))
     students = int(np.clip(enrolled // SAMPLING, FEWEST_STUDENTS, MOST_STUDENTS))
     found = {
@@ -69,7 +69,11 @@ def fit(history: History, options: Options) -> State:
 
 def score(state: State, standing: Standing, options: Options) -> Scores:
     if "popular" in state:
-        return popular.score(state["popular"], standing, options)
+        # Popularity cannot see that a course which was not passed is often taken again.
+        values, records = popular.score(state["popular"], standing, options).values, standing.history.records
+        tried = (records.student[records.settled], records.course[records.settled])
+        values[tried] += boosting.RETAKEN * (1 - values[tried])
+        return Scores(values)
     found = candidates(state["patterns"], state["likeness"], standing)
     chances = boosting.chances(state["model"], found.features, found.names)
     # Other courses come after every candidate.

@@ -25,6 +25,8 @@ BAGGED = {"num_parallel_tree": 4, "subsample": 0.6, "max_depth": 5}
 HASHED_ROWS = 1_024
 BINNING_ROWS = 8_000
 PLAN_PLACES = 5
+# A course that was not passed is taken again about every other time. That is assumed until the trees have seen enough retakes.
+RETAKEN, RETAKES_TO_LEARN = 0.5, 150
 # These are chances themselves, and have seen one term more than any example has: they share in the result.
 BLEND = {"ridge": 0.15, "follows": 0.15}
 # More of these never makes a course less likely. That keeps trees sensible where the history is short.
@@ -69,7 +71,12 @@ def train(features: np.ndarray, took: np.ndarray, names: list[str], bagged: bool
     place = _plan_place(features, names)
     uptake = np.bincount(place, took, PLAN_PLACES) / (np.bincount(place, minlength=PLAN_PLACES) + 5)
     uptake[0] = 0
-    return {"trees": booster.save_raw("ubj"), "plan_uptake": uptake.astype(np.float32)}
+    retakes = took[~np.isnan(features[:, names.index("tried_ago")])].sum()
+    return {
+        "trees": booster.save_raw("ubj"),
+        "plan_uptake": uptake.astype(np.float32),
+        "retake_floor": RETAKEN * max(0, 1 - retakes / RETAKES_TO_LEARN),
+    }
 
 
 def chances(model: State, features: np.ndarray, names: list[str]) -> np.ndarray:
@@ -85,6 +92,8 @@ def chances(model: State, features: np.ndarray, names: list[str]) -> np.ndarray:
     # Trees rarely meet a new course in a study plan. It is as likely as others in the same place of the plan have been.
     new = np.flatnonzero(np.isnan(features[:, names.index("usual_semester")]))
     mixed[new] = np.maximum(mixed[new], model["plan_uptake"][_plan_place(features[new], names)])
+    tried = ~np.isnan(features[:, names.index("tried_ago")])
+    mixed[tried] += model["retake_floor"] * (1 - mixed[tried])
     return mixed
 
 

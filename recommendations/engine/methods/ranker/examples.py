@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from recommendations.engine.arrays import best, places
+from recommendations.engine.arrays import best, firsts, places
 from recommendations.engine.history import History
 from recommendations.engine.methods import popular
 from recommendations.engine.methods.ranker.features import candidates
 from recommendations.engine.methods.ranker.patterns import Past
 from recommendations.engine.options import Options
+from recommendations.engine.vocabulary import MIN_GROUP
 
 
 class Examples(NamedTuple):
@@ -31,6 +32,10 @@ def examples(
 ) -> Examples | None:
     """About `most` students of `term`. With `baseline`, everyone's history, `popular` is tried on them too."""
     students = past.attending(term)
+    # Newcomers all look alike. Where they are the majority they would crowd out those who have a record to learn from.
+    returning = past.history.at(term).last_term[students] >= 0
+    if 2 * MIN_GROUP <= returning.sum() < len(students) / 2:
+        students = students[returning]
     students = students[past.lot[students] * len(students) < most]
     if not len(students):
         return None
@@ -50,8 +55,9 @@ def examples(
 
 
 def recall(term: Examples, chances: np.ndarray) -> np.ndarray:
-    """For each student, the share of their courses that are among as many of the likeliest. Ties count against it."""
-    order = np.lexsort((term.took, -chances, term.students))
+    """For each student, the share of their courses that are among as many of the likeliest. Ties share their places."""
+    order = np.lexsort((-chances, term.students))
     students = term.students[order]
-    hits = term.took[order] & (places(students) < term.taken[students])
+    tie = np.cumsum(firsts(students, chances[order])) - 1
+    hits = term.took[order] * (np.bincount(tie, places(students) < term.taken[students]) / np.bincount(tie))[tie]
     return np.bincount(students, hits, len(term.taken)) / term.taken

@@ -19,6 +19,7 @@ POOL_COURSES = 160
 # The students per term in all pools together, and the least and the most in one.
 POOL_STUDENTS, POOL_LEAST, POOL_MOST = 9_000, 60, 700
 TERMS = len(pools.RECENCY)
+MANY_ALIKE = 200
 
 
 class Past:
@@ -166,4 +167,11 @@ def _lots(history: History) -> np.ndarray:
     marks = np.zeros(len(history), np.uint64)
     age = history.now - records.term.astype(np.int64)
     np.add.at(marks, records.student, pd.util.hash_array(((takers << 12 | age) << 4 | records.status) << 10 | grade))
+    # Where students take a course or two, thousands have the same records, and a sample must be able to take some.
+    _, kind, size = np.unique(marks, return_inverse=True, return_counts=True)
+    many = np.flatnonzero(size[kind] > MANY_ALIKE)
+    many = many[
+        np.lexsort((history.students.start[many], np.bincount(history.programme)[history.programme[many]], kind[many]))
+    ]
+    marks[many] += places(kind[many]).astype(np.uint64)
     return (pd.util.hash_array(marks) >> np.uint64(11)) / 2.0**53
