@@ -43,8 +43,7 @@ def run(argv: list[str]) -> None:
     if name in STANDALONE:
         os.environ.pop("DJANGO_SETTINGS_MODULE", None)
         if name == "advise":
-            # It ends within moments, and its arrays hold no cycles: looking for some costs a tenth of a small run.
-            gc.disable()
+            # Collecting what the process is about to give back anyway costs a tenth of a small run.
             atexit.register(gc.freeze)
         load_command_class(STANDALONE[name], name).run_from_argv(argv)
         return

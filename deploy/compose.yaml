@@ -26,6 +26,7 @@ services:
   worker-long:
     <<: *courserec
     command: courserec worker --queues long
+    cpu_shares: 128
   beat:
     <<: *courserec
     command: courserec beat

@@ -24,6 +24,8 @@ def test_the_wheel_serves_pages_static_files_and_translations(unpacked, tmp_path
         installed.serve()
         assert "Courserec" in httpx.get(f"{installed.url}/admin/login/").text
         assert "Your session has ended" in httpx.get(f"{installed.url}/advice/").text
+        german = httpx.get(f"{installed.url}/advice/", headers={"Accept-Language": "de"})
+        assert "Ihre Sitzung ist beendet" in german.text
         assert "--accent" in httpx.get(f"{installed.url}/static/courserec/base.css").text
     assert not (unpacked / "tests").exists()
 

@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from importlib import import_module
 from typing import Any
@@ -22,6 +23,8 @@ class Command(BaseCommand):
         for module in ("recommendations.runs.steps", "recommendations.engine.methods.ranker"):
             import_module(module)
         connections.close_all()
+        # On a machine that also serves pages, they come first.
+        os.nice(15)
         pool = "prefork" if settings.REDIS_URL or concurrency > 1 else "solo"
         flags = ["--without-gossip", "--without-mingle", "--without-heartbeat", *(["--beat"] if beat else [])]
         app.worker_main(["--quiet", "worker", f"--queues={queues}", f"--pool={pool}", f"-c{concurrency}", *flags])
