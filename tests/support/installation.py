@@ -90,8 +90,6 @@ class Installation:
     def _spawn(self, *arguments):
         with (self.folder / "log").open("a") as log:
             command = [sys.executable, *map(str, arguments)]
-            process = subprocess.Popen(
-                command, env=self.env, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
-            )
+            process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log, process_group=0)
         self.processes.append(process)
         return process
