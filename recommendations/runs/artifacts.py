@@ -14,6 +14,7 @@ from recommendations.engine.history import History
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.storage import StaleModelError
 from recommendations.engine.tables import COLUMNS, Institution, Tables, conform
+from recommendations.runs import bulk
 from recommendations.runs.models import Artifact, Run
 
 Loaded = TypeVar("Loaded")
@@ -22,8 +23,7 @@ _loading = threading.RLock()
 
 
 def save(run: Run, files: dict[str, bytes]) -> None:
-    for name, data in files.items():
-        Artifact.objects.create(run=run, name=name, data=data)
+    bulk.insert([Artifact(run=run, name=name, data=data) for name, data in files.items()])
 
 
 def load(run: Run, prefix: str) -> dict[str, bytes]:
