@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +21,9 @@ SCENE = json.loads((FOLDER / "scene.json").read_text())
 PLATFORM = Platform(SCENE["issuer"], SCENE["url"], load_pem_private_key(SCENE["key"].encode(), None))
 PLATFORM.kid = SCENE["kid"]
 # Edits are those that the server has confirmed, as [kind, student, …].
-RESULT = {"times": defaultdict(list), "errors": [], "edits": [], "visits": 0, "left early": 0}
+# "changed" has, for each set that was refused as changed, when it was asked for and when it was refused.
+RESULT = {"times": defaultdict(list), "errors": [], "edits": [], "changed": [], "visits": 0, "left early": 0}
+CHANGED = "Your set has changed since you saw it."
 
 
 class Failed(Exception):
@@ -82,10 +85,17 @@ class Student(HttpUser):
         course = values("shown", self.in_place("steer", "/advice/steer/", weights | {"load": "fuller"}))[0]
         saved("steering", json.dumps(list(weights.values())))
         yield
+        asked = time.time()
         shown = values("shown", self.in_place("pin", "/advice/choose/", {"pin": course}))
         saved("choice", course)
         yield
-        self.in_place("accept", "/advice/choose/", {"accept": 1, "shown": shown})
+        page = self.in_place("accept", "/advice/choose/", {"accept": 1, "shown": shown}, CHANGED)
+        if CHANGED in page:
+            # The refusal shows the new set, which the student reads and accepts.
+            RESULT["changed"].append([asked, time.time()])
+            shown = values("shown", page)
+            yield
+            self.in_place("accept", "/advice/choose/", {"accept": 1, "shown": shown})
         for accepted in shown:
             saved("accepted", accepted, SCENE["term"])
         yield
@@ -127,7 +137,10 @@ class Student(HttpUser):
             raise Failed(f"The student's {label} was refused")
         return following
 
-    def in_place(self, label: str, address: str, fields: dict) -> str:
-        """Post a form as htmx does."""
+    def in_place(self, label: str, address: str, fields: dict, refusal: str = "") -> str:
+        """Post a form as htmx does. It may be refused only with the words `refusal`."""
         data = fields | {"csrfmiddlewaretoken": self.token}
-        return self.send("POST", address, (200,), label, data=data, headers={"HX-Request": "true"}).text
+        response = self.send("POST", address, (200, 400), label, data=data, headers={"HX-Request": "true"})
+        if response.status_code == 400 and not (refusal and refusal in response.text):
+            raise Failed(f"The student's {label} was refused")
+        return response.text

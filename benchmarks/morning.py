@@ -20,6 +20,7 @@ from tests.support.installation import Installation
 
 # In seconds. The students stay long enough for a whole visit, and until they have read the new run.
 PAUSE, ARRIVING, SHORTEST, AFTER_PUBLISHING, LONGEST = (3, 12), 20, 100, 10, 360
+COMMITTING = 5
 GOAL = "no error, no lost edit, 95th percentile under 500 ms"
 NEWCOMERS = """
 SELECT student_id, moodle_user_id FROM records_student JOIN runs_studentadvice USING (student_id)
@@ -96,6 +97,11 @@ def publish_meanwhile(site: Installation, students: subprocess.Popen) -> float |
 def judge(work: str, site: Installation, result: dict, run_seconds: float | None) -> Row:
     for name, times in sorted(result["times"].items()):
         print(f"  {name}: {spread(times)}")
+    # A set may change under a student only because the run was published. Its time is set a moment before it commits.
+    [(published,)] = site.sql("SELECT published_at FROM runs_run WHERE state = 'published'")
+    for asked, refused in result["changed"]:
+        if not asked - COMMITTING <= published.timestamp() <= refused:
+            result["errors"].append("A set changed although no run was published meanwhile")
     for error, count in Counter(result["errors"]).most_common():
         print(f"  Error, {count} times: {error}")
     stored = {(kind, *row) for kind, query in STORED.items() for row in site.sql(query)}
@@ -105,6 +111,7 @@ def judge(work: str, site: Installation, result: dict, run_seconds: float | None
     times = [one for each in result["times"].values() for one in each]
     measured = f"{len(result['errors'])} errors, {len(lost)} of {len(result['edits']):,} edits lost, "
     measured += f"{spread(times)} requests; {result['visits']} whole visits; "
+    measured += f"{len(result['changed'])} sets had changed and were accepted anew; "
     measured += f"the run took {run_seconds:.0f} s" if run_seconds else "no run was published meanwhile"
     if result["left early"]:
         measured += f"; {result['left early']} places stood empty for want of students"

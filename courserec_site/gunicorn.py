@@ -17,3 +17,5 @@ def when_ready(server: object) -> None:
     import_module("courserec_site.urls")
     import_module("recommendations.records.stored")
     gc.freeze()
+    # Nearly all that a request makes is gone when it ends, so looking for cycles during it is wasted.
+    gc.set_threshold(20_000)

@@ -1,7 +1,7 @@
 """The engine's one input. Files and the database both become `Tables`, through `Tables.build`."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -140,6 +140,15 @@ class Tables:
         for name in COLUMNS:
             digest.update(pd.util.hash_pandas_object(getattr(self, name), index=False).to_numpy().tobytes())
         return digest.hexdigest()
+
+
+def table_of(name: str, rows: Sequence[tuple]) -> pd.DataFrame:
+    """The table `name` from rows that have all its columns, with None for what is absent. It is quick for a few."""
+    columns = {
+        column: pd.array([_ABSENT[kind] if row[at] is None else row[at] for row in rows], dtype=kind)
+        for at, (column, kind) in enumerate(COLUMNS[name].items())
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
 def conform(name: str, frame: pd.DataFrame) -> pd.DataFrame:

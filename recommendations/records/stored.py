@@ -4,9 +4,8 @@ import io
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
-from uuid import UUID
 
 import pandas as pd
 import pyarrow as pa
@@ -15,7 +14,7 @@ from django.db.models import Model, QuerySet
 from pyarrow import csv
 
 from recommendations.engine.errors import InputError
-from recommendations.engine.tables import COLUMNS, KEYS, STUDENT_TABLES, Institution, Tables, conform
+from recommendations.engine.tables import COLUMNS, KEYS, STUDENT_TABLES, Institution, Tables, table_of
 from recommendations.records import models
 
 NO_SCALE = "There is no grade scale yet. Import a records folder, or add the institution in the admin."
@@ -30,6 +29,8 @@ MODELS: dict[str, type[Model]] = {
     "students": models.Student,
     "waivers": models.Waiver,
 }
+# The rows of each of `STUDENT_TABLES`, in the order of its keys.
+StudentRows = tuple[tuple[tuple, ...], ...]
 
 
 def load_tables() -> Tables:
@@ -47,18 +48,28 @@ def load_tables() -> Tables:
 
 def catalogue_tables() -> Tables:
     """Everything but the students' own rows. It is the same object until the catalogue changes, so it can key a cache."""
-    return _catalogue(models.Institution.objects.values_list("revision", flat=True).first())
+    revisions = _fetch(_revision_query())
+    return _catalogue(revisions[0][0] if revisions else None)
 
 
 def student_tables(student_ids: Collection[str]) -> Tables:
     """The catalogue with the rows of these students alone."""
-    own = {
-        name: conform(
-            name, _frame(name, MODELS[name]._default_manager.filter(student_id__in=student_ids), ordered=True)
-        )
-        for name in STUDENT_TABLES
-    }
-    catalogue = catalogue_tables()
+    return with_rows(catalogue_tables(), student_rows(student_ids))
+
+
+def student_rows(student_ids: Collection[str]) -> StudentRows:
+    """Cheap to read, and equal for as long as these students' records are, so that they can key a cache."""
+
+    def rows(name: str) -> tuple[tuple, ...]:
+        found = _fetch(_students_query(name, len(student_ids)), *student_ids) if student_ids else []
+        keys = [list(COLUMNS[name]).index(key) for key in KEYS[name]]
+        return tuple(sorted(found, key=lambda row: [row[key] or "" for key in keys]))
+
+    return tuple(map(rows, STUDENT_TABLES))
+
+
+def with_rows(catalogue: Tables, rows: StudentRows) -> Tables:
+    own = {name: table_of(name, found) for name, found in zip(STUDENT_TABLES, rows, strict=True)}
     tables = replace(catalogue, **own)
     vars(tables)["calendar"] = catalogue.calendar
     return tables
@@ -103,7 +114,7 @@ def text_frame(rows: QuerySet, columns: list[str]) -> pd.DataFrame:
 
 
 @lru_cache(maxsize=1)
-def _catalogue(revision: UUID | None) -> Tables:
+def _catalogue(revision: object) -> Tables:
     names = [name for name in MODELS if name not in STUDENT_TABLES]
     with snapshot():
         return Tables.build(_institution(), {name: _frame(name, MODELS[name]._default_manager.all()) for name in names})
@@ -120,10 +131,25 @@ def as_input(stored: models.Institution) -> Institution:
     return Institution(stored.name, stored.scale, stored.max_attempts, stored.max_credits)
 
 
-def _frame(name: str, rows: QuerySet, ordered: bool = False) -> pd.DataFrame:
+def _frame(name: str, rows: QuerySet) -> pd.DataFrame:
     columns = list(COLUMNS[name])
     found = list(rows.values_list(*(["name", *columns[1:]] if name == "terms" else columns)))
-    if ordered:
-        keys = [columns.index(key) for key in KEYS[name]]
-        found.sort(key=lambda row: [row[key] or "" for key in keys])
     return pd.DataFrame(found, columns=columns, dtype=object)
+
+
+# Every page asks these, and Django takes longer to write such a query than the database takes to answer it.
+@cache
+def _revision_query() -> str:
+    return models.Institution.objects.order_by("pk").values_list("revision").query.sql_with_params()[0]
+
+
+@lru_cache(maxsize=32)
+def _students_query(name: str, count: int) -> str:
+    rows = MODELS[name]._default_manager.filter(student_id__in=[f"student {n}" for n in range(count)])
+    return rows.order_by().values_list(*COLUMNS[name]).query.sql_with_params()[0]
+
+
+def _fetch(query: str, *parameters: str) -> list[tuple]:
+    with connection.cursor() as cursor:
+        cursor.execute(query, parameters)
+        return cursor.fetchall()

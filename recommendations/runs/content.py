@@ -28,12 +28,24 @@ def unpack(contents: Iterable[bytes | memoryview]) -> tuple[list[dict[str, Any]]
     students = []
     columns: dict[str, list] = {"student_id": []}
     for content in contents:
-        stored = orjson.loads(zlib.decompress(content))
+        stored = _opened(content)
         students.append(stored["student"])
         columns["student_id"] += [stored["student"]["student_id"]] * len(stored["courses"]["course_id"])
         for name, values in stored["courses"].items():
             columns.setdefault(name, []).extend(values)
     return students, pd.DataFrame({name: _column(name, values) for name, values in columns.items()}, copy=False)
+
+
+def unpack_one(content: bytes | memoryview) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """One student's row, and their courses' rows by course id. A page has no use for the frame of `unpack`."""
+    stored = _opened(content)
+    columns = {name: [np.nan if v is None else v for v in values] for name, values in stored["courses"].items()}
+    rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    return stored["student"], {row["course_id"]: row for row in rows}
+
+
+def _opened(content: bytes | memoryview) -> dict[str, Any]:
+    return orjson.loads(zlib.decompress(content))
 
 
 def _column(name: str, values: list) -> Any:

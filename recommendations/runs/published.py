@@ -1,8 +1,9 @@
 """What pages read: the one published run. Importing this loads no numerical library."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from django.db.models import Exists, QuerySet
 from django.dispatch import Signal
@@ -15,18 +16,47 @@ if TYPE_CHECKING:
     from recommendations.engine.catalogue import Catalogue
     from recommendations.engine.history import History
     from recommendations.engine.tables import Tables
+    from recommendations.records.stored import StudentRows
 
 # Sent inside the transaction that publishes a run or rescores students, with `run` and `students` (ids, or None for all).
 advice_published = Signal()
+# For how many students a process keeps what it has worked out from their records.
+STUDENTS_KEPT = 400
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
 class StoredAdvice:
-    """One student's row of `Advice.students`, and their rows of `Advice.courses`."""
+    """One student's row of `Advice.students`, and their rows of `Advice.courses` by course id."""
 
     run: Run
     student: dict[str, Any]
-    courses: "pd.DataFrame"
+    rows: dict[str, dict[str, Any]]
+    content: bytes | memoryview
+
+    @property
+    def courses(self) -> "pd.DataFrame":
+        from recommendations.runs.content import unpack
+
+        return unpack([self.content])[1]
+
+
+class Histories(NamedTuple):
+    """Today's records as of the advised term, and the same with what has arrived for that term and later ones."""
+
+    before_term: "History"
+    with_later: "History"
+
+
+def kept_per_catalogue(most: int | None) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+    """Caches a function whose first argument is the catalogue, until a new run or a change makes a new one."""
+
+    def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
+        of = lru_cache(maxsize=1)(lambda catalogue: lru_cache(maxsize=most)(partial(function, catalogue)))
+        return lambda catalogue, *arguments: of(catalogue)(*arguments)
+
+    return decorate
 
 
 def current_run() -> Run | None:
@@ -40,7 +70,7 @@ def card_of(run: Run) -> dict[str, Any]:
 
 def advice_of(student_id: str, run: Run | None = None) -> StoredAdvice | None:
     """None before the first run, and for a student who was not current when it was computed."""
-    from recommendations.runs.content import unpack
+    from recommendations.runs.content import unpack_one
 
     run = run or current_run()
     content = (
@@ -48,8 +78,7 @@ def advice_of(student_id: str, run: Run | None = None) -> StoredAdvice | None:
     )
     if not run or not content:
         return None
-    (student,), courses = unpack([content])
-    return StoredAdvice(run, student, courses)
+    return StoredAdvice(run, *unpack_one(content), content)
 
 
 def risks() -> QuerySet[StudentRisk]:
@@ -63,19 +92,34 @@ def catalogue(run: Run | None = None) -> "Catalogue":
     """Today's catalogue, compiled once per process. An `InputError` if nothing has been imported."""
     from recommendations.records.stored import catalogue_tables
 
-    run = run or current_run()
-    return _catalogue(catalogue_tables(), (run.pk, run.created_at) if run else None)
+    return _catalogue(catalogue_tables(), _key(run or current_run()))
 
 
 def history_of(*student_ids: str, run: Run | None = None) -> "History":
     """Today's records of these students, as of the advised term. Before the first run, that is the next term."""
+    return histories_of(*student_ids, run=run or current_run()).with_later
+
+
+def histories_of(*student_ids: str, run: Run | None) -> Histories:
+    """The records are read every time. While one student's are the same, so is the result: do not change it."""
+    from recommendations.records.stored import catalogue_tables, student_rows
+
+    rows, tables = student_rows(student_ids), catalogue_tables()
+    make = _kept_histories if len(student_ids) == 1 else _histories
+    return make(_catalogue(tables, _key(run)), tables, run.term if run else _next_term(), rows)
+
+
+def _histories(catalogue: "Catalogue", tables: "Tables", term: str, rows: "StudentRows") -> Histories:
     from recommendations.engine.history import History
     from recommendations.engine.steering.today import with_later_records
-    from recommendations.records.stored import student_tables
+    from recommendations.records.stored import with_rows
 
-    run = run or current_run()
-    tables = student_tables(student_ids)
-    return with_later_records(History.of(tables, run.term if run else _next_term(), catalogue(run)), tables)
+    tables = with_rows(tables, rows)
+    history = History.of(tables, term, catalogue)
+    return Histories(history, with_later_records(history, tables))
+
+
+_kept_histories = kept_per_catalogue(STUDENTS_KEPT)(_histories)
 
 
 def _next_term() -> str:
@@ -93,7 +137,11 @@ def _next_term() -> str:
     return calendar.names[0]
 
 
-# The time is part of the key because a restored database may use the same number for another run.
+def _key(run: Run | None) -> tuple[int, object] | None:
+    """The time is part of it because a restored database may use the same number for another run."""
+    return (run.pk, run.created_at) if run else None
+
+
 @lru_cache(maxsize=2)
 def _card(pk: int, created_at: object) -> dict[str, Any]:
     return Run.objects.values_list("card", flat=True).get(pk=pk)

@@ -1,22 +1,23 @@
 """All that one student's advice is made from, read once with a fixed number of queries."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
+
+# Before Python 3.12, the standard one makes all threads take turns.
+from django.utils.functional import cached_property
 
 from recommendations.advising.guidance.models import Choice, Direction, Steering
 from recommendations.advising.guidance.shapes import CourseName, State
 from recommendations.advising.plans.progress import Progress
+from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.eligibility import Standing
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.rows import GRADUATED
 from recommendations.engine.steering.preferences import Load, Preferences
 from recommendations.engine.steering.selection import Selection, Wishes
-from recommendations.engine.steering.today import with_later_records
 from recommendations.engine.vocabulary import WaiverKind
 from recommendations.records.models import Student, Waiver
-from recommendations.records.stored import student_tables
 from recommendations.runs import published
 from recommendations.runs.models import Settings
 
@@ -26,13 +27,12 @@ class Situation:
 
     def __init__(self, student: Student) -> None:
         self.student, self.run = student, published.current_run()
-        if self.run:
-            tables = student_tables([student.pk])
-            self.history = History.of(tables, self.run.term, published.catalogue(self.run))
-            self.standing = Standing(with_later_records(self.history, tables))
-        else:
-            self.history = published.history_of(student.pk)
-            self.standing = Standing(self.history)
+        self.history, today = published.histories_of(student.pk, run=self.run)
+        # What the page on degree progress shows, so that the two never disagree.
+        self.progress = _progress(today.catalogue, today)
+        self.standing = self.progress.standing
+        if not self.run:
+            self.history = today
         self.catalogue, self.term = self.history.catalogue, self.history.term
         self.stored = self.run and published.advice_of(student.pk, self.run)
 
@@ -63,11 +63,6 @@ class Situation:
         return any(curriculum.groups for curriculum in self.history.curricula())
 
     @cached_property
-    def progress(self) -> Progress:
-        """What the page on degree progress shows, so that the two never disagree."""
-        return Progress(self.standing, 0, planned=())
-
-    @cached_property
     def all_done(self) -> bool:
         """No requirement needs more than what is passed, in progress or registered."""
         return self.has_requirements and not any(
@@ -82,13 +77,9 @@ class Situation:
     def grades_allowed(self) -> bool:
         return self.settings.show_grades
 
-    @cached_property
+    @property
     def rows(self) -> dict[str, dict[str, Any]]:
-        if not self.stored:
-            return {}
-        columns, table = self.stored.courses.columns.tolist(), self.stored.courses.to_numpy(object).tolist()
-        rows = (dict(zip(columns, cells, strict=True)) for cells in table)
-        return {row["course_id"]: row for row in rows}
+        return self.stored.rows if self.stored else {}
 
     @cached_property
     def options(self) -> Options:
@@ -145,11 +136,16 @@ class Situation:
         )
 
     @cached_property
+    def stated_limit(self) -> float | None:
+        """Today's limit, which plans keep to as well."""
+        assert self.stored
+        rules = self.settings.options().for_programme(self.stored.student["programme"])
+        return rules.max_credits or self.catalogue.institution.max_credits
+
+    @cached_property
     def selection(self) -> Selection:
         assert self.stored
-        # Today's limit, which plans keep to as well.
-        rules = self.settings.options().for_programme(self.stored.student["programme"])
-        stated = rules.max_credits or self.catalogue.institution.max_credits
+        stated = self.stated_limit
         limit = stated or self.stored.student["credit_limit"]
         is_mix = self.options.method == "hybrid"
         return Selection(self.standing, self.rows, limit, bool(stated), self.options.weights, is_mix, self.wishes)
@@ -161,3 +157,8 @@ class Situation:
     def read_choices_again(self) -> None:
         for name in ("choices", "declined", "pins", "wishes", "selection"):
             vars(self).pop(name, None)
+
+
+@published.kept_per_catalogue(published.STUDENTS_KEPT)
+def _progress(catalogue: Catalogue, history: History) -> Progress:
+    return Progress(Standing(history), 0, planned=())

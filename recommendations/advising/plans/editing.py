@@ -30,7 +30,7 @@ def main_plan(student: Student) -> Plan | None:
     return Plan.objects.filter(student=student, is_main=True).first()
 
 
-def create(student: Student, name: str = "", copy_of: Plan | None = None) -> Plan:
+def create(student: Student, name: str = "", copy_of: Plan | None = None, situation: "Situation | None" = None) -> Plan:
     """An empty plan, or a copy. A blank name is filled in. The first plan is the main one."""
     with _all_plans(student.pk) as plans:
         if len(plans) >= MAX_PLANS:
@@ -39,7 +39,7 @@ def create(student: Student, name: str = "", copy_of: Plan | None = None) -> Pla
         spare = (_("Plan %(number)d") % {"number": n} if n > 1 else _("My plan") for n in count(len(plans) + 1))
         name = name if name.strip() else next(name for name in spare if name.casefold() not in taken)
         plan = Plan.objects.create(student=student, name=_checked_name(name, plans), is_main=not plans)
-        with changing(plan, new=True):
+        with changing(plan, new=True, situation=situation):
             if copy_of:
                 source = locked(copy_of)
                 plan.max_credits, plan.terms_off = source.max_credits, source.terms_off
@@ -49,9 +49,9 @@ def create(student: Student, name: str = "", copy_of: Plan | None = None) -> Pla
     return plan
 
 
-def main_plan_or_new(student: Student) -> Plan:
+def main_plan_or_new(student: Student, situation: "Situation | None" = None) -> Plan:
     with _all_plans(student.pk) as plans:
-        return plans[0] if plans else create(student)
+        return plans[0] if plans else create(student, situation=situation)
 
 
 def rename(plan: Plan, name: str) -> None:
@@ -114,9 +114,9 @@ def set_limit(plan: Plan, credits: float | None) -> None:
         plan.max_credits = credits
 
 
-def replace(plan: Plan, courses: Mapping[str, str], version: int) -> None:
+def replace(plan: Plan, courses: Mapping[str, str], version: int, situation: "Situation | None" = None) -> None:
     """Make the plan these courses in these terms, as when a proposal is accepted. A pin stays if its course does."""
-    with changing(plan, version, new=True) as situation:
+    with changing(plan, version, new=True, situation=situation) as situation:
         require_known(situation, courses, courses.values())
         staying = {entry.course_id for entry in plan.courses.all() if courses.get(entry.course_id) == entry.term}
         plan.courses.exclude(course_id__in=staying).delete()
@@ -154,19 +154,22 @@ def locked(plan: Plan, version: int | None = None) -> Plan:
 
 
 @contextmanager
-def changing(plan: Plan, version: int | None = None, new: bool = False) -> Iterator["Situation"]:
+def changing(
+    plan: Plan, version: int | None = None, new: bool = False, situation: "Situation | None" = None
+) -> Iterator["Situation"]:
     """One edit, whole or not at all. Unless the content is all `new`, what the records broke is still flagged after it."""
     from recommendations.advising.plans.situation import Situation, sizes_of, unforeseen
+    from recommendations.engine.planner.checker import check
 
-    situation = Situation(plan.student)
+    situation = situation or Situation(plan.student)
     with transaction.atomic():
         before = situation.draft(locked(plan, version))
-        flagged = set() if new else unforeseen(plan, situation.check(plan))
+        flagged = set() if new else unforeseen(plan, check(situation.outlook, before))
         yield situation
         after = situation.draft(plan)
         if len(after.courses) > MAX_COURSES:
             raise _too_many_courses()
-        known = {key: size for key, size in sizes_of(situation.check(plan)).items() if key not in flagged}
+        known = {key: size for key, size in sizes_of(check(situation.outlook, after)).items() if key not in flagged}
         plan.known_problems = known | {key: plan.known_problems[key] for key in flagged & plan.known_problems.keys()}
         if after != before:
             plan.version, plan.changed_at = plan.version + 1, timezone.now()

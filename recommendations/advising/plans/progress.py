@@ -5,11 +5,11 @@ Show it with `{% include "plans/_progress.html" with progress=progress_of(studen
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from django.db.models import Exists, OuterRef
+from django.utils.functional import cached_property
 
 from recommendations.advising.plans.models import PlannedCourse
 from recommendations.records.models import Record, Student
@@ -30,6 +30,8 @@ class Progress:
     standing: "Standing"
     row: int
     planned: tuple[str, ...]
+    # The answers of `requirement_for`, each of which takes an audit.
+    _would_meet: dict[str, str] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def credits(self) -> float:
@@ -92,8 +94,10 @@ class Progress:
 
     def requirement_for(self, course_id: str) -> str:
         """The name of the open requirement that this course would meet, or "". Plans are left aside."""
-        found = self._unplanned.would_meet(course_id)
-        return found.name if found else ""
+        if course_id not in self._would_meet:
+            found = self._unplanned.would_meet(course_id)
+            self._would_meet[course_id] = found.name if found else ""
+        return self._would_meet[course_id]
 
     @cached_property
     def _unplanned(self) -> "Audit":

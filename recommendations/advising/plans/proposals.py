@@ -1,12 +1,15 @@
 """What the solver suggests for a plan. A proposal changes nothing until `editing.replace` is called with it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from recommendations.advising.plans import editing
 from recommendations.advising.plans.boards import Board, board_of
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.wording import sentence
+
+if TYPE_CHECKING:
+    from recommendations.advising.plans.situation import Situation
 
 
 class Change(NamedTuple):
@@ -33,12 +36,12 @@ class Proposal:
     no_gain: bool = False
 
 
-def propose(plan: Plan, repair: bool = False) -> Proposal:
+def propose(plan: Plan, repair: bool = False, situation: "Situation | None" = None) -> Proposal:
     """The fastest plan around the pins or, with `repair`, the one that graduates with the fewest changes."""
     from recommendations.advising.plans.situation import Situation
     from recommendations.engine.planner import solver
 
-    situation = Situation(plan.student)
+    situation = situation or Situation(plan.student)
     outlook, title, draft = situation.outlook, situation.catalogue.title, situation.draft(plan)
     solution = (solver.repair if repair else solver.solve)(outlook, draft, situation.tastes)
     if solution.draft is None:
@@ -62,9 +65,9 @@ def propose(plan: Plan, repair: bool = False) -> Proposal:
     return Proposal(plan.version, courses, board, changes, solution.shortest, [], no_gain)
 
 
-def fill(plan: Plan) -> Proposal:
+def fill(plan: Plan, situation: "Situation | None" = None) -> Proposal:
     """Make a new plan the fastest one, if there is any."""
-    proposal = propose(plan)
+    proposal = propose(plan, situation=situation)
     if proposal.board:
-        editing.replace(plan, proposal.courses, proposal.version)
+        editing.replace(plan, proposal.courses, proposal.version, situation)
     return proposal

@@ -46,24 +46,31 @@ class Way:
     blockers: list[str]
 
 
-def accept_set(student: Student, term: str, course_ids: Collection[str]) -> Plan:
+def accept_set(student: Student, term: str, course_ids: Collection[str], history: "History | None" = None) -> Plan:
     """Pin these courses to `term` in the student's main plan, which is made if need be.
 
     They replace a set accepted earlier for that term. Whatever else the student has planned stays.
     """
+    from recommendations.advising.plans.situation import Situation
+
     if not course_ids:
         raise InputError(_("There is no course to add."))
+    situation = Situation(student, history)
     with transaction.atomic():
-        plan = editing.main_plan_or_new(student)
-        with editing.changing(plan) as situation:
+        plan = editing.main_plan_or_new(student, situation)
+        with editing.changing(plan, situation=situation):
             editing.require_known(situation, course_ids, [term])
             plan.courses.filter(term=term, from_advice=True).exclude(course_id__in=course_ids).delete()
             plan.terms_off = [off for off in plan.terms_off if off != term]
-            for course_id in course_ids:
-                values = {"term": term, "pinned": True}
-                plan.courses.update_or_create(
-                    course_id=course_id, defaults=values, create_defaults=values | {"from_advice": True}
-                )
+            PlannedCourse.objects.bulk_create(
+                (
+                    PlannedCourse(plan=plan, course_id=course_id, term=term, pinned=True, from_advice=True)
+                    for course_id in dict.fromkeys(course_ids)
+                ),
+                update_conflicts=True,
+                unique_fields=["plan", "course_id"],
+                update_fields=["term", "pinned"],
+            )
     return plan
 
 

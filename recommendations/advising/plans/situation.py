@@ -1,11 +1,10 @@
 """What the planner needs to know about one student today. Import it where it is used: it loads pandas."""
 
-from collections.abc import Callable
-from functools import cache, cached_property, lru_cache, partial
 from math import isnan
 
 import numpy as np
 from django.db.models import Count, Q
+from django.utils.functional import cached_property
 
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.signals import unwanted_courses
@@ -70,14 +69,16 @@ class Situation:
     @cached_property
     def tastes(self) -> Tastes:
         """The run scores what can be taken next. How common a course is in the programme speaks for later ones too."""
-        common, difficulty = _figures(self.catalogue)(self.programme)
+        common, difficulty = _recent_courses(self.catalogue, self.programme)
         worth = {course_id: (1 - RANKED) * share for course_id, share in common.items()}
         advised: set[str] = set()
-        if self.advice and len(self.advice.courses):
-            advised = set(self.advice.courses.course_id[self.advice.courses.in_set])
-            scores = self.advice.courses.set_index("course_id").score.fillna(0).clip(0)
-            for course_id, share in (scores / (scores.max() or 1)).items():
-                worth[course_id] = worth.get(course_id, 0) + RANKED * share**0.5
+        if self.advice:
+            advised = {course_id for course_id, row in self.advice.rows.items() if row["in_set"]}
+            # A missing score is NaN.
+            scores = {course_id: row["score"] for course_id, row in self.advice.rows.items() if row["score"] > 0}
+            best = max(scores.values(), default=1)
+            for course_id, score in scores.items():
+                worth[course_id] = worth.get(course_id, 0) + RANKED * (score / best) ** 0.5
         for _, course_ids in unwanted_courses.send(None, student=self.student):
             worth |= dict.fromkeys(course_ids or (), UNWANTED)
         return Tastes(worth, difficulty, advised)
@@ -108,16 +109,13 @@ def unforeseen(plan: Plan, checked: Check) -> set[str]:
     return {key for key, size in sizes_of(checked).items() if size > plan.known_problems.get(key, -1)}
 
 
-# A new run or a change to the catalogue makes a new catalogue, and so new figures.
-@lru_cache(maxsize=1)
-def _figures(catalogue: Catalogue) -> Callable[[str], Figures]:
-    return cache(partial(_recent_courses, catalogue))
-
-
+@published.kept_per_catalogue(None)
 def _recent_courses(catalogue: Catalogue, programme: str) -> Figures:
     """From 0 to 1, how common and how hard each course is among the programme's students."""
     enrolled = ProgrammeEnrolment.objects.filter(programme=programme).values("student")
-    students = Student.objects.filter(Q(programme=programme) | Q(pk__in=enrolled), no_training=False)
+    # With `Q(…) | Q(…)` the database cannot tell how few they are, and reads everyone's records.
+    willing = Student.objects.filter(no_training=False).values("pk")
+    students = willing.filter(programme=programme).union(willing.filter(pk__in=enrolled))
     failed = [Status.FAILED, Status.ABSENT, Status.WITHDRAWN]
     counts = list(
         Record.objects.filter(student__in=students, status__in=[Status.PASSED, *failed])

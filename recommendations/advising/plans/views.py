@@ -104,11 +104,14 @@ def proposal_page(request: HttpRequest, student: Student, pk: int, repair: bool)
 @_with_records
 def create(request: HttpRequest, student: Student) -> HttpResponse:
     """`start` is "fastest", "empty", or the number of the plan to copy."""
+    from recommendations.advising.plans.situation import Situation
+
     start = request.POST.get("start", "")
     source = next((plan for plan in student.plans.all() if str(plan.pk) == start), None)
     try:
-        plan = editing.create(student, request.POST.get("name", ""), source)
-        if start == "fastest" and proposals.fill(plan).blockers:
+        situation = Situation(student)
+        plan = editing.create(student, request.POST.get("name", ""), source, situation)
+        if start == "fastest" and proposals.fill(plan, situation).blockers:
             return redirect("plans:fastest", plan.pk)
     except InputError as error:
         messages.error(request, str(error))
@@ -120,7 +123,7 @@ def create(request: HttpRequest, student: Student) -> HttpResponse:
 @require_POST
 @_with_records
 def edit(request: HttpRequest, student: Student, pk: int) -> HttpResponse:
-    plan, focus = _own(student, pk), ""
+    plan, focus = get_object_or_404(student.plans, pk=pk), ""
     try:
         message, focus = actions.perform(plan, request.POST)
         messages.success(request, message)

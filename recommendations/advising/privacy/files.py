@@ -60,7 +60,7 @@ def _tables(student: Student) -> dict[str, QuerySet]:
     for rows in held_about(Student.objects.filter(pk=student.pk)):
         # Several keys may lead to the same table.
         label = rows.model._meta.label_lower
-        tables[label] = tables.get(label, rows) | rows
+        tables[label] = tables[label] | rows if label in tables else rows
     return tables
 
 

@@ -1,7 +1,8 @@
+from functools import lru_cache
 from urllib.parse import urlencode
 
 from django import template
-from django.urls import reverse
+from django.urls import get_script_prefix, reverse
 
 from recommendations.advising.phrases import credits
 
@@ -18,6 +19,11 @@ def anchor(course_id: str) -> str:
 @register.filter
 def at(course_id: str, page: str) -> str:
     """The address of one of these pages for a course. The id goes in the query, where slashes do no harm."""
+    return _address(course_id, page, get_script_prefix())
+
+
+@lru_cache(maxsize=4096)
+def _address(course_id: str, page: str, script_prefix: str) -> str:
     return f"{reverse(f'guidance:{page}')}?{urlencode({'course': course_id})}"
 
 

@@ -1,6 +1,9 @@
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from django import template
+from django.utils.html import format_html_join
 
 from recommendations.advising import phrases
 from recommendations.advising.plans import wording
@@ -38,3 +41,15 @@ def _meter(amounts: dict[str, float], whole: float) -> dict[str, Any]:
             parts.append((stage, f"{start / whole:.2%}", f"{amount / whole:.2%}"))
             start += amount
     return {"parts": parts}
+
+
+@register.filter
+def options(terms: Iterable[str], selected: str) -> str:
+    """The terms as a select's options. A plan has hundreds, which a loop in the template takes long over."""
+    return _options(tuple(terms), selected)
+
+
+@lru_cache(maxsize=256)
+def _options(terms: tuple[str, ...], selected: str) -> str:
+    marked = ((term, " selected" if term == selected else "") for term in terms)
+    return format_html_join("", '<option value="{0}"{1}>{0}</option>', marked)
