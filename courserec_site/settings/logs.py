@@ -18,6 +18,8 @@ LOGGING = {
     "loggers": {
         **{name: {"level": _level} for name in ("courserec_site", "lti", "recommendations")},
         "django": {"handlers": [], "level": "NOTSET"},
+        # The development server's access log, whose addresses name students.
+        "django.server": {"level": "CRITICAL"},
         # It quotes what was typed as a user name, which may be a password. The admin lists the attempts.
         "axes": {"level": "ERROR"},
     },
