@@ -1,6 +1,7 @@
 from contextlib import contextmanager
 from datetime import timedelta
 
+import pandas as pd
 import pytest
 from django.utils import timezone
 
@@ -228,3 +229,19 @@ def test_the_card_words_each_models_test():
     assert f"The baseline: {run.card['outcomes']['baseline']['auc']:.3f}." in str(found["Chance of passing"])
     options = Options(programmes={"Law": {"risk": False}}).as_json()
     assert dict(card.settings(options))["In Law"] == "Dropout risk: off"
+
+
+def test_a_kept_history_lasts_only_as_long_as_the_students_records():
+    run = publish(method="popular")
+    record = Record.objects.filter(status="passed", student__in=run.advice.values("student")).earliest("pk")
+    first = published.history_of(record.student_id)
+    assert published.history_of(record.student_id) is first
+    # No change is announced.
+    Record.objects.filter(pk=record.pk).update(status="failed")
+    assert published.history_of(record.student_id).records.failed.sum() == first.records.failed.sum() + 1
+
+
+def test_a_students_rows_are_those_of_the_frame():
+    stored = published.advice_of(publish(method="popular").advice.exclude(course_set=[]).earliest("pk").student_id)
+    rows, frame = pd.DataFrame(stored.rows.values()), stored.courses.drop(columns="student_id")
+    pd.testing.assert_frame_equal(rows, frame, check_dtype=False)

@@ -1,5 +1,6 @@
 """What the planner needs to know about one student today. Import it where it is used: it loads pandas."""
 
+from collections import Counter
 from math import isnan
 
 import numpy as np
@@ -20,6 +21,8 @@ from recommendations.runs.models import Settings
 
 # How hard and how common a course is, is read from this many of the latest terms.
 RECENT_TERMS = 6
+# Asked about many more students at once, PostgreSQL reads everyone's records instead of using its index.
+BLOCK = 1300
 # The run's share in a course's worth.
 RANKED = 0.6
 UNWANTED = -3.0
@@ -113,18 +116,22 @@ def unforeseen(plan: Plan, checked: Check) -> set[str]:
 def _recent_courses(catalogue: Catalogue, programme: str) -> Figures:
     """From 0 to 1, how common and how hard each course is among the programme's students."""
     enrolled = ProgrammeEnrolment.objects.filter(programme=programme).values("student")
-    # With `Q(…) | Q(…)` the database cannot tell how few they are, and reads everyone's records.
-    willing = Student.objects.filter(no_training=False).values("pk")
-    students = willing.filter(programme=programme).union(willing.filter(pk__in=enrolled))
+    willing = Student.objects.filter(no_training=False).values("student_id")
+    # With `Q(…) | Q(…)` the database looks at every student.
+    students = willing.filter(programme=programme).union(willing.filter(pk__in=enrolled)).order_by("student_id")
     failed = [Status.FAILED, Status.ABSENT, Status.WITHDRAWN]
-    counts = list(
-        Record.objects.filter(student__in=students, status__in=[Status.PASSED, *failed])
-        .filter(term__in=catalogue.coverage["terms"][-RECENT_TERMS:])
-        .values_list("course")
-        .annotate(taken=Count("*"), failed=Count("status", filter=Q(status__in=failed)))
-    )
-    most = max((taken for _, taken, _ in counts), default=1)
+    terms = catalogue.coverage["terms"][-RECENT_TERMS:]
+    results = Record.objects.filter(term__in=terms, status__in=[Status.PASSED, *failed]).values_list("course")
+    taken, lost = Counter[str](), Counter[str]()
+    for start in range(0, students.count(), BLOCK):
+        block = results.filter(student__in=students[start : start + BLOCK])
+        for course_id, attempts, failures in block.annotate(
+            attempts=Count("*"), failures=Count("status", filter=Q(status__in=failed))
+        ):
+            taken[course_id] += attempts
+            lost[course_id] += failures
+    most = max(taken.values(), default=1)
     return (
-        {course_id: (taken / most) ** 0.5 for course_id, taken, _ in counts},
-        {course_id: lost / taken for course_id, taken, lost in counts if taken >= MIN_GROUP},
+        {course_id: (count / most) ** 0.5 for course_id, count in taken.items()},
+        {course_id: lost[course_id] / count for course_id, count in taken.items() if count >= MIN_GROUP},
     )
