@@ -10,7 +10,6 @@ from recommendations import __version__
 from recommendations.engine import pipeline
 from recommendations.engine.options import Options
 from recommendations.engine.storage import MODEL_VERSION
-from recommendations.jobs import running
 from recommendations.jobs.models import Interrupted, Job
 from recommendations.records.stored import load_tables
 from recommendations.runs import artifacts, comparison, lifecycle, results
@@ -39,12 +38,7 @@ def _read(step: Step, run: Run) -> None:
     with _storing(step):
         run.save(update_fields=["term", "state", "fingerprint", "model_version", "read_at"])
         artifacts.save(run, files)
-        slowest, *others = pipeline.parts(Options.from_json(run.options))
-        own = Step.objects.create(run=run, kind=Step.Kind.TRAIN, name=slowest)
-        lifecycle.add_steps(run, Step.Kind.TRAIN, others)
-    # Everything waits for the slowest part, so it falls to the one worker that has the input loaded already.
-    if not run.local:
-        running.execute(own)
+        lifecycle.add_steps(run, Step.Kind.TRAIN, pipeline.parts(Options.from_json(run.options)))
 
 
 def _train(step: Step, run: Run) -> None:
