@@ -117,7 +117,7 @@ def _rounded(values: np.ndarray, digits: int = 4) -> np.ndarray:
 
 def _credit_limits(models: Models, standing: Standing, options: Options) -> tuple[np.ndarray, bool]:
     history, catalogue = standing.history, standing.catalogue
-    if stated := options.max_credits or catalogue.institution.max_credits:
+    if stated := options.stated_limit(catalogue.institution):
         return np.full(len(history), float(stated)), True
     # A limit that nobody set must not shut a student out of every course.
     limits = models.basis["groups"]["loads"][history.programme]

@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from recommendations.engine.tables import Institution
 
 METHODS = ("ranker", "neighbours", "hybrid", "popular")
 
@@ -22,6 +25,10 @@ class Options:
 
     def for_programme(self, programme: str) -> "Options":
         return replace(self, **self.programmes.get(programme, {}))
+
+    def stated_limit(self, institution: "Institution") -> float | None:
+        """The most credits in a term, where these options or else the institution's rules set that."""
+        return self.max_credits or institution.max_credits
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)

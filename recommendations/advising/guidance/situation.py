@@ -140,7 +140,7 @@ class Situation:
         """Today's limit, which plans keep to as well."""
         assert self.stored
         rules = self.settings.options().for_programme(self.stored.student["programme"])
-        return rules.max_credits or self.catalogue.institution.max_credits
+        return rules.stated_limit(self.catalogue.institution)
 
     @cached_property
     def selection(self) -> Selection:

@@ -50,9 +50,7 @@ class Situation:
     @cached_property
     def stated_limit(self) -> float | None:
         """The most credits in a term, where the institution has set that."""
-        return (
-            Settings.get().options().for_programme(self.programme).max_credits or self.catalogue.institution.max_credits
-        )
+        return Settings.get().options().for_programme(self.programme).stated_limit(self.catalogue.institution)
 
     @cached_property
     def limit(self) -> float:

@@ -27,7 +27,6 @@ from recommendations.engine.vocabulary import Status
 from recommendations.records import stored
 from recommendations.records.models import Record, Student
 
-BLOCK_CELLS = 2_000_000
 TRIES = 3
 _SUMMARY = ["student_id", "current", "on_leave", "programme", "cohort", "semester", "credits"]
 
@@ -121,7 +120,7 @@ class _Pass:
     def _blocks(self, which: np.ndarray) -> Iterator[np.ndarray]:
         students = np.flatnonzero(which)
         students = students[np.argsort(self.history.programme[students], kind="stable")]
-        size = BLOCK_CELLS // max(self.history.catalogue.size, 1) + 1
+        size = self.history.catalogue.block_size
         return (students[start : start + size] for start in range(0, len(students), size))
 
     def _count_stuck(self, standing: Standing, required: np.ndarray) -> None:
