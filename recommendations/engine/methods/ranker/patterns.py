@@ -1,6 +1,7 @@
 """What was usual before a term: how often each course was taken, by whom, and how it went."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,8 @@ class Past:
         records = history.records
         recent = records.attended & np.isin(records.term, self.terms)
         self._records: Records = take(records, recent)
-        self._programme, self._semester = history.record_programme[recent], history.record_semester[recent]
+        self._programme = history.record_programme[recent]
+        self._cells = _Cells.of(self._records, self._programme, history.record_semester[recent])
         self.lot = _lots(history)
         self._courses = self._common_courses()
         self._visits: dict[int, dict[int, pools.Visits]] = {}
@@ -66,49 +68,51 @@ class Past:
 
     def _counts(self, term: int, earlier: list[int]) -> State:
         history, catalogue = self.history, self.history.catalogue
-        records, size, seasons = self._records, catalogue.size, history.calendar.seasons
-        opens = firsts(records.student, records.term)
+        size, seasons, cells = catalogue.size, history.calendar.seasons, self._cells
 
         def share(terms: list[int], group: np.ndarray, groups: int) -> sparse.csr_array:
             weights = np.zeros(len(seasons))
             weights[terms] = pools.RECENCY[: len(terms)]
-            some = np.flatnonzero(weights[records.term])
-            weight, own = weights[records.term[some]], group[some]
-            table = sparse.csr_array((weight, (own, records.course[some])), (groups, size))
-            table.data /= (
-                np.repeat(np.bincount(own, weight * opens[some], groups), np.diff(table.indptr)) + pools.RECENCY[0]
-            )
+            some = np.flatnonzero(weights[cells.term])
+            weight, own = weights[cells.term[some]], group[some]
+            table = sparse.csr_array((weight * cells.takers[some], (own, cells.course[some])), (groups, size))
+            students = np.bincount(own, weight * cells.students[some], groups)
+            table.data /= np.repeat(students, np.diff(table.indptr)) + pools.RECENCY[0]
             return table.astype(np.float32)
 
         programmes = len(catalogue.programmes)
-        semester = self._semester.clip(max=pools.SEMESTERS) - 1
-        level = self._programme * pools.SEMESTERS + semester
+        semester = cells.semester.clip(max=pools.SEMESTERS) - 1
+        level = cells.programme * pools.SEMESTERS + semester
         same_season = [t for t in earlier if seasons[t] == seasons[term]]
-        recent = np.isin(records.term, earlier)
-        enrolments = np.bincount((semester * size + records.course)[recent], minlength=pools.SEMESTERS * size)
-        known = recent & records.settled
-        if self.pending_share > 0.5:
-            known &= records.term != max(earlier, default=-1)
-        graded = known & ~np.isnan(records.quality)
+        recent = np.isin(cells.term, earlier)
+        known = recent & (cells.term != max(earlier, default=-1)) if self.pending_share > 0.5 else recent
+        enrolments = np.bincount(semester * size + cells.course, recent * cells.takers, pools.SEMESTERS * size)
         taught = np.zeros((len(seasons), size), bool)
-        taught[records.term, records.course] = True
+        taught[cells.term, cells.course] = True
         taught = taught[earlier]
         offered = np.array([catalogue.offered(history.calendar.names[t], history.calendar) > 1 for t in earlier], bool)
         offered = offered.reshape(taught.shape) | taught
         weights = np.array(pools.RECENCY[: len(earlier)])
+
+        def mean(total: np.ndarray, count: np.ndarray, shrink: int = 5) -> np.ndarray:
+            """Per course, drawn towards the overall mean; NaN without any value."""
+            total, count = np.bincount(cells.course, total * (count > 0), size), np.bincount(cells.course, count, size)
+            found = (total + shrink * (total.sum() / max(count.sum(), 1))) / (count + shrink).clip(1)
+            return np.where(count > 0, found, np.nan).astype(np.float32)
+
         return {
             "by_programme": {
-                "share": share(earlier, self._programme, programmes),
-                "share_latest": share(earlier[:1], self._programme, programmes),
-                "share_season": share(same_season, self._programme, programmes),
+                "share": share(earlier, cells.programme, programmes),
+                "share_latest": share(earlier[:1], cells.programme, programmes),
+                "share_season": share(same_season, cells.programme, programmes),
             },
             "timing": hybrid.timing_table(enrolments.reshape(pools.SEMESTERS, size)),
             "by_level": share(earlier, level, programmes * pools.SEMESTERS),
             "by_course": {
                 "share_overall": share(earlier, np.zeros_like(level), 1).toarray()[0],
-                "pass_rate": _mean(records.course[known], records.passed[known], size),
-                "mean_grade": _mean(records.course[graded], records.quality[graded], size),
-                "usual_semester": _mean(records.course[recent], self._semester[recent], size, 0),
+                "pass_rate": mean(cells.passed, known * cells.settled),
+                "mean_grade": mean(cells.quality, known * cells.graded),
+                "usual_semester": mean(cells.semester * cells.takers, recent * cells.takers, 0),
                 "taught_ago": np.vstack([taught, np.ones(size, bool)]).argmax(axis=0) + 9.0 * ~taught.any(axis=0),
                 "offered_in_vain": (offered & ~taught).sum(axis=0),
                 "offered_ago": np.vstack([offered, np.ones(size, bool)]).argmax(axis=0) + 9.0 * ~offered.any(axis=0),
@@ -118,9 +122,9 @@ class Past:
 
     def _common_courses(self) -> dict[int, np.ndarray]:
         """For each programme, its most taken courses. Those that tie with the first one left out are left out too."""
-        size = self.history.catalogue.size
-        cells, count = np.unique(self._programme.astype(np.int64) * size + self._records.course, return_counts=True)
-        programme, course = np.divmod(cells, size)
+        size, cells = self.history.catalogue.size, self._cells
+        pairs, pair = np.unique(cells.programme * size + cells.course, return_inverse=True)
+        (programme, course), count = np.divmod(pairs, size), np.bincount(pair, cells.takers)
         common = {}
         for code in np.unique(programme).tolist():
             own = slice(*np.searchsorted(programme, [code, code + 1]))
@@ -152,11 +156,30 @@ class Past:
         return self._visits[term]
 
 
-def _mean(keys: np.ndarray, values: np.ndarray, size: int, shrink: int = 5) -> np.ndarray:
-    """Per key, drawn towards the overall mean; NaN without any value."""
-    count, overall = np.bincount(keys, minlength=size), values.mean(dtype=float) if len(values) else 0
-    mean = (np.bincount(keys, values, size) + shrink * overall) / (count + shrink).clip(1)
-    return np.where(count > 0, mean, np.nan).astype(np.float32)
+class _Cells(NamedTuple):
+    """Records summed by term, programme, semester of study and course: several times fewer rows to count."""
+
+    term: np.ndarray
+    programme: np.ndarray
+    semester: np.ndarray
+    course: np.ndarray
+    takers: np.ndarray
+    # A student's term counts in the cell of its first record.
+    students: np.ndarray
+    settled: np.ndarray
+    passed: np.ndarray
+    graded: np.ndarray
+    quality: np.ndarray
+
+    @classmethod
+    def of(cls, records: Records, programme: np.ndarray, semester: np.ndarray) -> "_Cells":
+        keys = (records.term, programme, semester, records.course)
+        shape = [key.max(initial=0) + 1 for key in keys]
+        cell, unique = pd.factorize(np.ravel_multi_index(keys, shape))
+        graded = records.settled & ~np.isnan(records.quality)
+        values = (None, firsts(records.student, records.term), records.settled, records.passed, graded)
+        sums = [np.bincount(cell, own) for own in (*values, np.where(graded, records.quality, 0))]
+        return cls(*np.unravel_index(unique, shape), *sums)
 
 
 def _lots(history: History) -> np.ndarray:
