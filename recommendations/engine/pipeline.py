@@ -103,17 +103,16 @@ def finish(models: Models, blocks: Iterable[Block], options: Options) -> Advice:
     """Join the blocks, and add what takes all of them: the flags."""
     students, courses, risks = _joined(list(blocks))
     card, messages = summary(models, options)
-    return Advice(models.term, students, courses, flag_risks(models, students, risks, options), card, messages)
+    if risks is not None:
+        programme = risks.student_id.map(students.set_index("student_id").programme)
+        first_reason = [reasons[0]["code"] if reasons else "" for reasons in risks.reasons]
+        risks["flagged"] = flag_risks(models, risks.assign(programme=programme, first_reason=first_reason), options)
+    return Advice(models.term, students, courses, risks, card, messages)
 
 
-def flag_risks(
-    models: Models, students: pd.DataFrame, risks: pd.DataFrame | None, options: Options
-) -> pd.DataFrame | None:
-    """Everyone's risks with the column `flagged`. With `summary`, it is `finish` for those who store blocks directly."""
-    if risks is None:
-        return None
-    programmes = risks.student_id.map(students.set_index("student_id").programme)
-    return risks.assign(flagged=risk.flag(models.states[RISK], risks, programmes, options))
+def flag_risks(models: Models, risks: pd.DataFrame, options: Options) -> pd.Series:
+    """`risk.flag`. With `summary`, it is `finish` for those who store blocks directly."""
+    return risk.flag(models.states[RISK], risks, options)
 
 
 def summary(models: Models, options: Options) -> tuple[dict[str, Any], list[str]]:

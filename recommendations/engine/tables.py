@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from recommendations.engine.arrays import ranges
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.terms import Calendar, Term
@@ -129,8 +130,20 @@ class Tables:
 
     def of_students(self, student_ids: list[str]) -> "Tables":
         """The whole catalogue, with the rows of these students alone."""
-        tables = {name: getattr(self, name) for name in STUDENT_TABLES}
-        return replace(self, **{n: t[t.student_id.isin(student_ids)].reset_index(drop=True) for n, t in tables.items()})
+        chosen = np.flatnonzero(self.students.student_id.isin(student_ids))
+        rows = {name: ranges(starts[chosen], np.diff(starts)[chosen]) for name, starts in self._first_rows.items()}
+        return replace(self, **{name: getattr(self, name).take(rows[name]).reset_index(drop=True) for name in rows})
+
+    @cached_property
+    def _first_rows(self) -> dict[str, np.ndarray]:
+        """Where each student's rows begin in each of their tables, and where the last one's end."""
+        counts = {
+            name: getattr(self, name)
+            .student_id.value_counts(sort=False)
+            .reindex(self.students.student_id, fill_value=0)
+            for name in STUDENT_TABLES
+        }
+        return {name: np.r_[0, count.to_numpy(int).cumsum()] for name, count in counts.items()}
 
     def fingerprint(self) -> str:
         """The same for the same content, whether it came from files or from the database."""

@@ -33,16 +33,18 @@ MODELS: dict[str, type[Model]] = {
 StudentRows = tuple[tuple[tuple, ...], ...]
 
 
-def load_tables() -> Tables:
-    """Everything, as of one moment: an import that commits meanwhile is seen whole or not at all."""
+def load_tables(audit: bool = False) -> Tables:
+    """Everything, as of one moment: an import that commits meanwhile is seen whole or not at all.
+
+    `audit` adds the demographic columns, which only the fairness report may see.
+    """
     with snapshot():
         frames = {
             name: _frame(name, model._default_manager.all()) for name, model in MODELS.items() if name != "records"
         }
         frames["records"] = text_frame(models.Record.objects.all(), list(COLUMNS["records"]))
-        audit = pd.DataFrame(dict(models.Student.objects.exclude(audit={}).values_list("pk", "audit")).items())
-        if len(audit):
-            frames["students"] = frames["students"].join(pd.DataFrame(audit[1].tolist(), audit[0]), on="student_id")
+        if audit and (found := dict(models.Student.objects.exclude(audit={}).values_list("pk", "audit"))):
+            frames["students"] = frames["students"].join(pd.DataFrame(found.values(), list(found)), on="student_id")
         return Tables.build(_institution(), frames)
 
 

@@ -2,12 +2,17 @@
 
 import json
 from collections import Counter
+from math import fsum
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables
+from recommendations.runs import artifacts
 from recommendations.runs.models import Artifact, Run
 
 # Fewer changes than this hold no run: among a handful of students, one is a large share.
@@ -26,31 +31,24 @@ def course_fingerprints(tables: Tables, term: str) -> bytes:
 
 def compare(run: Run, before: Run) -> dict[str, Any]:
     """A student's change is *explained* if their own rows changed, or those of a course that left or joined their set."""
-    old, new = (
-        {row[0]: (set(row[1]), row[2]) for row in r.advice.values_list("student_id", "course_set", "fingerprint")}
-        for r in (before, run)
-    )
-    old_courses, new_courses = (
-        json.loads(bytes(r.artifacts.get(name=Artifact.COURSE_FINGERPRINTS).data)) for r in (before, run)
-    )
+    old, new = _sets(before), _sets(run)
+    old_courses, new_courses = (json.loads(artifacts.load(r, Artifact.COURSE_FINGERPRINTS)[""]) for r in (before, run))
     altered = {course for course, _ in old_courses.items() ^ new_courses.items()}
     both = old.keys() & new.keys()
     same_input = {student for student in both if old[student][1] == new[student][1]}
-    moved = {student: old[student][0] ^ new[student][0] for student in both if old[student][0] != new[student][0]}
-    unexplained = [
-        len(courses) / len(old[student][0] | new[student][0])
-        for student, courses in moved.items()
-        if student in same_input and not courses & altered
-    ]
-    old_flags, new_flags = (
-        set(r.risks.filter(flagged=True).values_list("student_id", flat=True)) for r in (before, run)
-    )
-    scored = set(before.risks.values_list("student_id", flat=True)) & set(
-        run.risks.values_list("student_id", flat=True)
-    )
-    flipped = (old_flags ^ new_flags) & scored & same_input
-    seats = Counter(course for courses, _ in new.values() for course in courses)
-    seats.subtract(course for courses, _ in old.values() for course in courses)
+    moved, unexplained, seats = 0, [], Counter[str]()
+    for student in old.keys() | new.keys():
+        texts = [sets[student][0] if student in sets else "[]" for sets in (old, new)]
+        if texts[0] != texts[1]:
+            was, now = (set(orjson.loads(text)) for text in texts)
+            seats.update(now - was)
+            seats.subtract(was - now)
+            moved += student in both and was != now
+            if student in same_input and was != now and altered.isdisjoint(was ^ now):
+                unexplained.append(len(was ^ now) / len(was | now))
+    old_risks, new_risks = (dict(r.risks.values_list("student_id", "flagged")) for r in (before, run))
+    old_flags, new_flags = ({student for student, on in risks.items() if on} for risks in (old_risks, new_risks))
+    flipped = (old_flags ^ new_flags) & old_risks.keys() & new_risks.keys() & same_input
     return {
         "before": before.pk,
         "same_term": before.term == run.term,
@@ -60,9 +58,9 @@ def compare(run: Run, before: Run) -> dict[str, Any]:
         "students_gone": len(old) - len(both),
         "records_changed": len(both) - len(same_input),
         "courses_changed": len(altered),
-        "sets_changed": len(moved),
+        "sets_changed": moved,
         "sets_unexplained": len(unexplained),
-        "advice_unexplained_share": sum(unexplained) / max(len(both), 1),
+        "advice_unexplained_share": fsum(unexplained) / max(len(both), 1),
         "flags_raised": len(new_flags - old_flags),
         "flags_cleared": len(old_flags - new_flags),
         "flags_unexplained": len(flipped),
@@ -78,6 +76,12 @@ def needs_review(comparison: dict[str, Any], above: float | None) -> bool:
     return (comparison["sets_unexplained"] >= FEWEST_CHANGES and comparison["advice_unexplained_share"] > above) or (
         comparison["flags_unexplained"] >= FEWEST_CHANGES and comparison["flags_unexplained_share"] > above
     )
+
+
+def _sets(run: Run) -> dict[str, tuple[str, int]]:
+    """Each student's set and fingerprint. The set stays JSON text, since most are the same in both runs."""
+    rows = run.advice.values_list("student_id", Cast("course_set", TextField()), "fingerprint")
+    return {student: (courses, fingerprint) for student, courses, fingerprint in rows}
 
 
 def _summed_hashes(key: str, frames: list[pd.DataFrame]) -> dict[str, int]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from django.db.models import Exists, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.dispatch import Signal
 
+from recommendations.records.models import Student
 from recommendations.runs.models import ProgrammeSettings, Run, Settings, StudentAdvice, StudentRisk
 
 if TYPE_CHECKING:
@@ -82,10 +83,17 @@ def advice_of(student_id: str, run: Run | None = None) -> StoredAdvice | None:
 
 
 def risks() -> QuerySet[StudentRisk]:
-    """The published risks, less those that a switch or the student's own choice has turned off since."""
-    return StudentRisk.objects.filter(
-        ~Exists(Settings.objects.filter(risk=False)), run__state=Run.State.PUBLISHED, student__no_risk=False
-    ).exclude(programme__in=ProgrammeSettings.objects.filter(risk=False).values("programme"))
+    """The published risks, less those that have been turned off since."""
+    return StudentRisk.objects.filter(run__state=Run.State.PUBLISHED).exclude(risk_is_hidden())
+
+
+def risk_is_hidden(student: str = "student", programme: str = "programme") -> Q:
+    """A switch, or the student's own choice, has turned risk off. The arguments name the fields that tell."""
+    off = ProgrammeSettings.objects.filter(risk=False).values("programme")
+    # Few opt out, so listing them is cheaper than a join with every student.
+    opted_out = Student.objects.filter(no_risk=True).values("pk")
+    everywhere = Exists(Settings.objects.filter(risk=False))
+    return Q(everywhere) | Q((f"{student}__in", opted_out)) | Q((f"{programme}__in", off))
 
 
 def catalogue(run: Run | None = None) -> "Catalogue":

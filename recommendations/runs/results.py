@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import pandas as pd
+from django.db.models.fields.json import KT
 
 from recommendations.engine import pipeline
 from recommendations.engine.options import Options
@@ -52,13 +53,11 @@ def save(rows: Rows) -> None:
 def set_flags(run: Run, models: pipeline.Models, programmes: Collection[str] | None = None) -> list[str]:
     """Flag within each programme's capacity. Returns the students whose flag changed."""
     rows = run.risks.all() if programmes is None else run.risks.filter(programme__in=programmes)
-    columns = [*_RISK_COLUMNS, "programme", "flagged", "pk"]
-    stored = pd.DataFrame(rows.order_by("pk").values_list(*columns), columns=columns)
+    columns = ["student_id", "risk", "programme", "first_reason", "flagged", "pk"]
+    stored = pd.DataFrame(rows.annotate(first_reason=KT("reasons__0__code")).values_list(*columns), columns=columns)
     if stored.empty:
         return []
-    flags = pipeline.flag_risks(models, stored, stored[_RISK_COLUMNS], Options.from_json(run.options))
-    assert flags is not None
-    changed = stored[flags.flagged != stored.flagged]
+    changed = stored[pipeline.flag_risks(models, stored, Options.from_json(run.options)) != stored.flagged]
     for flagged in (True, False):
         StudentRisk.objects.filter(pk__in=changed.pk[changed.flagged != flagged].tolist()).update(flagged=flagged)
     return changed.student_id.tolist()

@@ -38,7 +38,9 @@ def _read(step: Step, run: Run) -> None:
     with _storing(step):
         run.save(update_fields=["term", "state", "fingerprint", "model_version", "read_at"])
         artifacts.save(run, files)
-        lifecycle.add_steps(run, Step.Kind.TRAIN, pipeline.parts(Options.from_json(run.options)))
+        slowest, second, *others = pipeline.parts(Options.from_json(run.options))
+        # Of two workers the idle one takes the first step. This one, which has the input loaded, gets the slowest.
+        lifecycle.add_steps(run, Step.Kind.TRAIN, [second, slowest, *others])
 
 
 def _train(step: Step, run: Run) -> None:

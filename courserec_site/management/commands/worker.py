@@ -1,3 +1,4 @@
+import gc
 import os
 from argparse import ArgumentParser
 from importlib import import_module
@@ -22,6 +23,8 @@ class Command(BaseCommand):
         # Loaded now, so that neither a run nor one student's rescoring waits for the libraries.
         for module in ("recommendations.runs.steps", "recommendations.engine.methods.ranker"):
             import_module(module)
+        # They stay for good, so the collector need not go through them again and again during a run.
+        gc.freeze()
         connections.close_all()
         # On a machine that also serves pages, they come first.
         os.nice(15)

@@ -12,16 +12,15 @@ ODDS_RATIO, LEAST_RISK = 2, 0.1
 LONE_RISK = 0.5
 
 
-def flag(state: State, risk: pd.DataFrame, programmes: pd.Series, options: Options) -> pd.Series:
-    """Whom to flag, given everyone's rows from `predict` and, with the same index, their programmes.
+def flag(state: State, risk: pd.DataFrame, options: Options) -> pd.Series:
+    """Whom to flag, given everyone's `risk`, `programme` and the code of their `first_reason`.
 
     Those who have already stopped coming have the highest risks, and would take every flag from those who can still be
     reached. So they get their own part of a programme's flags, and beyond that only what the others leave.
     """
     if risk.empty:
         return pd.Series(False, risk.index)
-    usual = state["card"]["usual_risk"]
-    first = risk.reasons.map(lambda reasons: reasons[0]["code"] if reasons else "")
+    usual, programmes, first = state["card"]["usual_risk"], risk.programme, risk.first_reason
     away, excused = first == "no_record", first.isin(["on_leave", "may_have_finished"])
     share = programmes.map({name: options.for_programme(name).flag_share for name in programmes.unique()}).astype(float)
 

@@ -34,7 +34,7 @@ class Backtest(Job):
         from recommendations.engine.evaluation.report import as_json, render, verdict
         from recommendations.records.stored import load_tables
 
-        figures = backtest(load_tables(), self.terms, self.report, Settings.get().options())
+        figures = backtest(load_tables(audit=True), self.terms, self.report, Settings.get().options())
         self.figures, self.html, self.verdict = as_json(figures), render(figures), verdict(figures)
         with transaction.atomic():
             self.save(update_fields=["figures", "html", "verdict"])

@@ -9,10 +9,10 @@ from recommendations.engine.risk import flag
 
 def flagged(risks, codes=None, programmes=None, usual=0.1, flags_enrolled=True, **options):
     """The positions of the flagged. `codes` has, by position, the first reason of those who are not enrolled."""
-    reasons = [[{"code": (codes or {}).get(n, "semester"), "values": {}}] for n in range(len(risks))]
-    frame = pd.DataFrame({"risk": risks, "reasons": reasons})
+    reasons = [(codes or {}).get(n, "semester") for n in range(len(risks))]
+    frame = pd.DataFrame({"risk": risks, "first_reason": reasons, "programme": programmes or "P"})
     state = {"card": {"usual_risk": usual, "flags_enrolled": flags_enrolled}}
-    flags = flag(state, frame, pd.Series(programmes or ["P"] * len(risks), dtype="str"), Options(**options))
+    flags = flag(state, frame, Options(**options))
     return frame.index[flags].tolist()
 
 
@@ -32,8 +32,8 @@ def test_equal_risks_are_all_flagged_or_none():
 def test_a_programme_has_its_own_share():
     risks, names = [0.5 + n / 100 for n in range(10)] * 3, [*"A" * 10, *"B" * 10, *"C" * 10]
     own = {"flag_share": 0.1, "programmes": {"B": {"flag_share": 0.3}, "C": {"flag_share": 0}}}
-    frame = pd.DataFrame({"risk": risks, "reasons": [[]] * 30})
-    flags = flag({"card": {"usual_risk": 0.1, "flags_enrolled": True}}, frame, pd.Series(names), Options(**own))
+    frame = pd.DataFrame({"risk": risks, "first_reason": None, "programme": names})
+    flags = flag({"card": {"usual_risk": 0.1, "flags_enrolled": True}}, frame, Options(**own))
     assert frame.index[flags].tolist() == [9, 17, 18, 19]
 
 

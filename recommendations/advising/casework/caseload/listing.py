@@ -11,14 +11,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from recommendations.advising.casework.flags.from_risk import percent
-from recommendations.advising.casework.flags.models import risk_is_hidden
 from recommendations.advising.casework.flags.reconciling import departed
 from recommendations.advising.casework.inputs import one_line
 from recommendations.advising.casework.models import Flag, Note, SavedView
 from recommendations.advising.people.access import Viewer, advised_by
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Appointment, Student, Term
-from recommendations.runs.published import current_run, risks
+from recommendations.runs.published import current_run, risk_is_hidden, risks
 
 MOST_VIEWS = 20
 # For each filter its values. The blank one, which comes first, is the default.

@@ -10,16 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from recommendations.advising.casework.flags.reasons import sentence
 from recommendations.advising.people.access import Viewer, advised_by
 from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Advisor, Student
-from recommendations.runs.models import ProgrammeSettings, Settings
-
-
-def risk_is_hidden(student: str = "student", programme: str = "programme") -> Q:
-    """A switch, or the student's own choice, has turned risk off. The arguments name the fields that tell."""
-    off = ProgrammeSettings.objects.filter(risk=False).values("programme")
-    # Few opt out, so listing them is cheaper than a join with every student.
-    opted_out = Student.objects.filter(no_risk=True).values("pk")
-    everywhere = models.Exists(Settings.objects.filter(risk=False))
-    return Q(everywhere) | Q((f"{student}__in", opted_out)) | Q((f"{programme}__in", off))
+from recommendations.runs.published import risk_is_hidden
 
 
 class FlagQuerySet(models.QuerySet["Flag"]):
