@@ -48,8 +48,8 @@ def split(history: History, options: Options) -> Iterator[tuple[History, Options
     size = min(BLOCK_STUDENTS, history.catalogue.block_size)
     for number, own in enumerate(variants):
         students = current[variant[history.programme[current]] == number]
-        for start in range(0, len(students), size):
-            yield history.select(students[start : start + size]), own
+        for some in np.array_split(students, -(-len(students) // size)) if len(students) else ():
+            yield history.select(some), own
     if not len(current):
         yield history.select(current), options
 

@@ -142,10 +142,12 @@ def test_bagged_trees_depend_less_on_the_seed_and_not_on_the_order_of_rows(monke
     features = random.random((2_000, len(names)), np.float32)
     took = random.random(len(features)) < features[:, -1] * features[:, -2]
 
-    def chances(seed, bagged, rows=slice(None)):
+    def chances(seed, bagged, rows=slice(None), pieces=1):
         monkeypatch.setitem(boosting.SETTINGS, "seed", seed)
-        return boosting.chances(boosting.train(features[rows], took[rows], names, bagged), features, names)
+        return boosting.chances(
+            boosting.train(np.array_split(features[rows], pieces), took[rows], names, bagged), features, names
+        )
 
     single, bagged = (np.std(chances(1, bagged) - chances(2, bagged)) for bagged in (False, True))
     assert bagged < single
-    np.testing.assert_array_equal(chances(1, True), chances(1, True, random.permutation(len(took))))
+    np.testing.assert_array_equal(chances(1, True), chances(1, True, random.permutation(len(took)), pieces=3))

@@ -93,9 +93,7 @@ def _teaches(took: np.ndarray) -> bool:
 
 
 def _trained(terms: list[Examples], bagged: bool = False) -> State:
-    return boosting.train(
-        np.vstack([t.features for t in terms]), np.concatenate([t.took for t in terms]), terms[0].names, bagged
-    )
+    return boosting.train([t.features for t in terms], np.concatenate([t.took for t in terms]), terms[0].names, bagged)
 
 
 def _check(earlier: list[Examples], held_out: Examples) -> dict[str, Any]:
@@ -108,7 +106,7 @@ def _check(earlier: list[Examples], held_out: Examples) -> dict[str, Any]:
         folds = (held_out.lot * 2**20).astype(int)[held_out.students] % FOLDS
         for fold in range(FOLDS):
             if _teaches(held_out.took[learn := folds != fold]):
-                model = boosting.train(held_out.features[learn], held_out.took[learn], held_out.names)
+                model = boosting.train([held_out.features[learn]], held_out.took[learn], held_out.names)
                 chances[~learn] = boosting.chances(model, held_out.features[~learn], held_out.names)
     return {
         "by": "term" if by_term else "students",

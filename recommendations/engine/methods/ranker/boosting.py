@@ -1,5 +1,6 @@
 """Gradient-boosted trees for the chance that a student takes a candidate course."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,8 @@ SETTINGS = {
     "reg_lambda": 5,
 }
 ROUNDS = 90
-# Each round averages several trees, each grown on a sample of the rows. It is steadier, and several times slower.
-BAGGED = {"num_parallel_tree": 4, "subsample": 0.6, "max_depth": 5}
+# Four times the trees in steps a quarter as long, each grown on a sample of the rows. It is steadier, and slower.
+BAGGED, BAGGED_ROUNDS = {"eta": 0.035, "subsample": 0.6, "max_depth": 5}, 360
 HASHED_ROWS = 1_024
 BINNING_ROWS = 8_000
 PLAN_PLACES = 5
@@ -53,25 +54,31 @@ THIN_ABOVE = 10_000
 THINNING, BAGGED_THINNING = (12, 6), (15, 3)
 
 
-def train(features: np.ndarray, took: np.ndarray, names: list[str], bagged: bool = False) -> State:
+def train(pieces: list[np.ndarray], took: np.ndarray, names: list[str], bagged: bool = False) -> State:
+    """`pieces` are the rows of features, which are not joined: most of them are left out."""
+
+    def each(values: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        return np.concatenate([values(piece) for piece in pieces])
+
     # Ordered by content, so that neither ids nor the order of rows reach the trees.
-    lot = _lots(features)
+    lot = each(_lots)
     order, weight = np.lexsort((took, lot)), np.ones(len(took), np.float32)
     if len(took) > THIN_ABOVE:
         likely, one_in = BAGGED_THINNING if bagged else THINNING
-        unlikely = ~took & (features[:, names.index("place")] >= likely)
+        unlikely = ~took & each(lambda rows: rows[:, names.index("place")] >= likely)
         weight[unlikely] = one_in * ((lot[unlikely] >> 16) % one_in == 0)
         order = order[weight[order] > 0]
+    features = _rows(pieces, order)
     # The bins come from a sample: finding them among all weighted rows takes as long as growing the trees.
     binning: dict[str, Any] = {"max_bin": SETTINGS["max_bin"], "nthread": 1}
-    bins = xgboost.QuantileDMatrix(features[order[:: len(order) // BINNING_ROWS + 1]], **binning)
-    data = xgboost.QuantileDMatrix(features[order], took[order], weight=weight[order], ref=bins, **binning)
-    constraints = tuple((name in RISING) - (name in FALLING) for name in names)
-    booster = xgboost.train(SETTINGS | (BAGGED if bagged else {}) | {"monotone_constraints": constraints}, data, ROUNDS)
-    place = _plan_place(features, names)
+    bins = xgboost.QuantileDMatrix(features[:: len(order) // BINNING_ROWS + 1], **binning)
+    data = xgboost.QuantileDMatrix(features, took[order], weight=weight[order], ref=bins, **binning)
+    settings = SETTINGS | {"monotone_constraints": tuple((name in RISING) - (name in FALLING) for name in names)}
+    booster = xgboost.train(settings | BAGGED, data, BAGGED_ROUNDS) if bagged else xgboost.train(settings, data, ROUNDS)
+    place = each(lambda rows: _plan_place(rows, names))
     uptake = np.bincount(place, took, PLAN_PLACES) / (np.bincount(place, minlength=PLAN_PLACES) + 5)
     uptake[0] = 0
-    retakes = took[~np.isnan(features[:, names.index("tried_ago")])].sum()
+    retakes = took[each(lambda rows: ~np.isnan(rows[:, names.index("tried_ago")]))].sum()
     return {
         "trees": booster.save_raw("ubj"),
         "plan_uptake": uptake.astype(np.float32),
@@ -95,6 +102,15 @@ def chances(model: State, features: np.ndarray, names: list[str]) -> np.ndarray:
     tried = ~np.isnan(features[:, names.index("tried_ago")])
     mixed[tried] += model["retake_floor"] * (1 - mixed[tried])
     return mixed
+
+
+def _rows(pieces: list[np.ndarray], wanted: np.ndarray) -> np.ndarray:
+    rows, start = np.empty((len(wanted), pieces[0].shape[1]), np.float32), 0
+    for piece in pieces:
+        own = (wanted >= start) & (wanted < start + len(piece))
+        rows[own] = piece[wanted[own] - start]
+        start += len(piece)
+    return rows
 
 
 def _lots(features: np.ndarray) -> np.ndarray:
