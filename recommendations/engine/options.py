@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from recommendations.engine.tables import Institution
 
+# Of one process. More would add memory and little speed: the ranker trains on one while the other parts share the second.
+THREADS = 2
 METHODS = ("ranker", "neighbours", "hybrid", "popular")
 
 

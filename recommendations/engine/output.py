@@ -1,7 +1,9 @@
 """Advice as CSV files."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +14,7 @@ from pyarrow import compute, csv
 
 from recommendations.engine import reasons
 from recommendations.engine.errors import InputError
+from recommendations.engine.options import THREADS
 from recommendations.engine.result import Advice
 from recommendations.engine.risk import reason_text
 from recommendations.engine.sets import LISTED
@@ -28,11 +31,12 @@ def write_advice(advice: Advice, tables: Tables, folder: Path | str) -> list[Pat
     folder = Path(folder)
     files = {RECOMMENDATIONS: _recommendations(advice, tables)}
     if advice.risk is not None:
-        files[RISK] = _risk(advice.risk)
+        files[RISK] = [partial(_risk, advice.risk)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:
-            for name, pieces in files.items():
+        with TemporaryDirectory(dir=folder, prefix=".writing-") as scratch, ThreadPoolExecutor(THREADS) as pool:
+            worded = {name: pool.map(lambda piece: piece(), pieces) for name, pieces in files.items()}
+            for name, pieces in worded.items():
                 _write(Path(scratch, name), pieces)
             (folder / RISK).unlink(missing_ok=True)
             for name in files:
@@ -50,18 +54,18 @@ def _write(path: Path, pieces: Iterable[pa.Table]) -> None:
             csv.write_csv(piece, file, csv.WriteOptions(include_header=False))
 
 
-def _recommendations(advice: Advice, tables: Tables) -> Iterator[pa.Table]:
+def _recommendations(advice: Advice, tables: Tables) -> list[Callable[[], pa.Table]]:
     courses = tables.courses
     titles = {
         course_id: f"{title} ({course_id})"
         for course_id, title in zip(courses.course_id.tolist(), courses.title.tolist(), strict=True)
         if title not in ("", course_id)
     }
-    listed = np.flatnonzero(advice.courses["rank"] <= LISTED)
-    for start in range(0, len(listed) or 1, ROWS_AT_ONCE):
-        rows = advice.courses.take(listed[start : start + ROWS_AT_ONCE])
+
+    def piece(places: np.ndarray) -> pa.Table:
+        rows = advice.courses.take(places)
         numbers = ("rank", "in_set", "pass_probability", "expected_grade")
-        yield pa.table(
+        return pa.table(
             {
                 "student_id": _as_text(rows.student_id),
                 "course_id": _as_text(rows.course_id),
@@ -70,9 +74,12 @@ def _recommendations(advice: Advice, tables: Tables) -> Iterator[pa.Table]:
             }
         )
 
+    listed = np.flatnonzero(advice.courses["rank"] <= LISTED)
+    return [partial(piece, places) for places in np.array_split(listed, len(listed) // ROWS_AT_ONCE + 1)]
 
-def _risk(risk: pd.DataFrame) -> Iterator[pa.Table]:
-    yield pa.table(
+
+def _risk(risk: pd.DataFrame) -> pa.Table:
+    return pa.table(
         {
             "student_id": _as_text(risk.student_id),
             "risk": pa.array(risk.risk.astype(float).round(6)),

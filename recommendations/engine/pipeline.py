@@ -22,7 +22,7 @@ from recommendations.engine.blocks import Block, advise_block, split
 from recommendations.engine.errors import InputError
 from recommendations.engine.history import History
 from recommendations.engine.models import BASIS, RISK, Models, parts, train_part
-from recommendations.engine.options import Options
+from recommendations.engine.options import THREADS, Options
 from recommendations.engine.result import Advice
 from recommendations.engine.storage import MODEL_VERSION
 from recommendations.engine.tables import Tables
@@ -43,8 +43,6 @@ __all__ = [
 
 # Told what is being done, and the share of all the work that is finished.
 Progress = Callable[[str, float], None]
-# More would add memory and little speed: the ranker trains on one thread while the other parts share the second.
-MAX_THREADS = 2
 
 
 def advise(
@@ -56,7 +54,7 @@ def advise(
     report("Reading the history", 0)
     history = prepare(tables, term or tables.next_term())
     training = history.for_training()
-    pool = ThreadPoolExecutor(MAX_THREADS)
+    pool = ThreadPoolExecutor(THREADS)
     try:
         with threadpool_limits(1):
             trained: dict[str, bytes] = {}

@@ -1,6 +1,5 @@
 """Sees a run through from a command: by waiting for workers, or by doing its steps here."""
 
-import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,12 +8,11 @@ from django.conf import settings
 from django.db import connection
 
 from recommendations.engine.errors import InputError
+from recommendations.engine.options import THREADS
 from recommendations.jobs import running
 from recommendations.jobs.models import Job
 from recommendations.runs import lifecycle
 from recommendations.runs.models import Run, Step
-
-MAX_THREADS = 4
 
 
 def see_through(run: Run, show: Callable[[str], object] = lambda stage: None) -> None:
@@ -67,7 +65,7 @@ def _perform(steps: list[Step]) -> None:
         for step in steps:
             running.execute(step)
         return
-    pool = ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1))
+    pool = ThreadPoolExecutor(THREADS)
     try:
         list(pool.map(in_thread, steps))
     finally:

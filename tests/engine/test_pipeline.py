@@ -63,7 +63,7 @@ def test_steps_give_the_same_however_students_are_split(advice, models):
 
 
 def test_the_number_of_threads_changes_nothing(advice, monkeypatch):
-    monkeypatch.setattr(pipeline, "MAX_THREADS", 1)
+    monkeypatch.setattr(pipeline, "THREADS", 1)
     assert_same(advise(TABLES), advice)
 
 

@@ -1,5 +1,6 @@
 """The default method: a learned chance that this student takes this course next."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -40,10 +41,11 @@ def fit(history: History, options: Options) -> State:
         return _fallback(history, options, {"check": None}, [message])
 
     names = history.calendar.names
-    check = {
-        "term": names[held_out],
-        **_check([own for term, own in found.items() if term < held_out], found[held_out]),
-    }
+    # The check nearly always passes, so the trees are grown meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        model = pool.submit(_trained, list(found.values()), bagged=enrolled < BAGGED_BELOW)
+        earlier = [own for term, own in found.items() if term < held_out]
+        check, patterns = {"term": names[held_out], **_check(earlier, found[held_out])}, past.patterns(history.now)
     card = {
         "check": check,
         "terms": [names[term] for term in found],
@@ -59,8 +61,8 @@ def fit(history: History, options: Options) -> State:
         )
         return _fallback(history, options, card, messages)
     return {
-        "model": _trained(list(found.values()), bagged=enrolled < BAGGED_BELOW),
-        "patterns": past.patterns(history.now),
+        "model": model.result(),
+        "patterns": patterns,
         "likeness": likeness,
         "card": {"used": "ranker", **card},
         "messages": messages,

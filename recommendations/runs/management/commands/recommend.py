@@ -12,6 +12,8 @@ from recommendations.runs.waiting import see_through
 
 class Command(BaseCommand):
     help = "Queue a run on the stored records, and wait until it is published."
+    # They would load every page, which takes longer than queueing the run.
+    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--term", default="", help="default: the first regular term after the latest with records")
