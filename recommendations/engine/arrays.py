@@ -52,12 +52,13 @@ def best(scores: np.ndarray, allowed: np.ndarray, count: int) -> tuple[np.ndarra
     Scores must not be negative: then their bits sort as they do, and leave room for the column in one whole number.
     """
     width = scores.shape[1]
-    keys = scores.astype(np.float32, order="C", copy=False).view(np.int32).astype(np.int64)
-    keys <<= 32
-    keys |= np.arange(width, 0, -1)
+    keys = scores.astype(np.float32, order="C", copy=False).view(np.int32) + np.int64(1)
     keys *= allowed
+    keys <<= 32
+    # The other cells get their column too: many equal keys make partitioning several times slower.
+    keys |= np.arange(width, 0, -1)
     if count < width:
         keys.partition(width - count, axis=1)
     top = np.sort(keys[:, max(0, width - count) :], axis=1)[:, ::-1]
-    rows, place = np.nonzero(top)
+    rows, place = np.nonzero(top >> 32)
     return rows, width - (top[rows, place] & 0xFFFFFFFF)

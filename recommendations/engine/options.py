@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from recommendations.engine.tables import Institution
 
-# Of one process. More would add memory and little speed: the ranker trains on one while the other parts share the second.
+# For work that one process shares out. More would add memory and little speed, since they take turns to run Python.
 THREADS = 2
 METHODS = ("ranker", "neighbours", "hybrid", "popular")
 

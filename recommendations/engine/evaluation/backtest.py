@@ -17,7 +17,7 @@ from recommendations.engine.evaluation.scoring import Scored, pooled, score
 from recommendations.engine.evaluation.summary import summarise
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
-from recommendations.engine.pipeline import MAX_THREADS, Progress
+from recommendations.engine.pipeline import THREADS, Progress
 from recommendations.engine.tables import Tables
 from recommendations.engine.vocabulary import MIN_GROUP
 
@@ -38,7 +38,7 @@ def backtest(
     if tables.students.no_training.any():
         tables = tables.of_students(tables.students.student_id[~tables.students.no_training].tolist())
     tested = choose_terms(Hindsight(tables), terms)
-    pool = ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1))
+    pool = ThreadPoolExecutor(min(THREADS, os.cpu_count() or 1))
     try:
         with threadpool_limits(1):
             return _figures(tables, tested, options or Options(), pool, progress or (lambda stage, share: None))

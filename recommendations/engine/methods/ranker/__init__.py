@@ -1,6 +1,6 @@
 """The default method: a learned chance that this student takes this course next."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from recommendations.engine.methods.ranker import boosting, texts
 from recommendations.engine.methods.ranker.examples import Examples, examples, recall
 from recommendations.engine.methods.ranker.features import candidates
 from recommendations.engine.methods.ranker.patterns import Past
-from recommendations.engine.options import Options
+from recommendations.engine.options import THREADS, Options
 from recommendations.engine.storage import State
 from recommendations.engine.vocabulary import MIN_GROUP
 
@@ -26,47 +26,8 @@ BAGGED_BELOW = 1_200
 
 def fit(history: History, options: Options) -> State:
     """The state's `card` has the self-check, and under "used" the method that scores: this one or `popular`."""
-    past, likeness = Past(history, TRAINING_TERMS), texts.likeness(history.catalogue)
-    terms, finished = past.terms[1:][-TRAINING_TERMS:], history.finished_terms.tolist()
-    held_out = max((term for term in terms[1:] if term in finished), default=max(terms, default=-1))
-    enrolled = int(np.sum(history.last_term >= history.latest))
-    students = int(np.clip(enrolled // SAMPLING, FEWEST_STUDENTS, MOST_STUDENTS))
-    found = {
-        term: own
-        for term in terms
-        if (own := examples(past, term, likeness, students, history if term == held_out else None))
-    }
-    if held_out not in found or len(found[held_out].taken) < 2 * MIN_GROUP or not _teaches(found[held_out].took):
-        message = "The records are too few to learn and test course choice, so courses are ranked by popularity."
-        return _fallback(history, options, {"check": None}, [message])
-
-    names = history.calendar.names
-    # The check nearly always passes, so the trees are grown meanwhile.
-    with ThreadPoolExecutor(1) as pool:
-        model = pool.submit(_trained, list(found.values()), bagged=enrolled < BAGGED_BELOW)
-        earlier = [own for term, own in found.items() if term < held_out]
-        check, patterns = {"term": names[held_out], **_check(earlier, found[held_out])}, past.patterns(history.now)
-    card = {
-        "check": check,
-        "terms": [names[term] for term in found],
-        "examples": sum(len(e.took) for e in found.values()),
-    }
-    messages = []
-    if check["by"] == "students":
-        messages.append("The history is too short to hold a term out, so course choice was cross-validated by student.")
-    if check["recall"] <= check["baseline_recall"]:
-        messages.append(
-            f"On {check['term']} the ranker did not beat popularity (recall {check['recall']:.2f} against "
-            f"{check['baseline_recall']:.2f}), so courses are ranked by popularity."
-        )
-        return _fallback(history, options, card, messages)
-    return {
-        "model": model.result(),
-        "patterns": patterns,
-        "likeness": likeness,
-        "card": {"used": "ranker", **card},
-        "messages": messages,
-    }
+    with ThreadPoolExecutor(THREADS) as threads:
+        return _fit(history, options, threads)
 
 
 def score(state: State, standing: Standing, options: Options) -> Scores:
@@ -84,6 +45,48 @@ def score(state: State, standing: Standing, options: Options) -> Scores:
     values = found.prior * least[:, None]
     values[found.students, found.courses] = chances
     return Scores(values)
+
+
+def _fit(history: History, options: Options, threads: Executor) -> State:
+    past, likeness = Past(history, TRAINING_TERMS, threads), texts.likeness(history.catalogue)
+    terms, finished = past.terms[1:][-TRAINING_TERMS:], history.finished_terms.tolist()
+    held_out = max((term for term in terms[1:] if term in finished), default=max(terms, default=-1))
+    enrolled = int(np.sum(history.last_term >= history.latest))
+    students = int(np.clip(enrolled // SAMPLING, FEWEST_STUDENTS, MOST_STUDENTS))
+    each = threads.map(
+        lambda term: examples(past, term, likeness, students, history if term == held_out else None), terms
+    )
+    found = {term: own for term, own in zip(terms, each, strict=True) if own}
+    if held_out not in found or len(found[held_out].taken) < 2 * MIN_GROUP or not _teaches(found[held_out].took):
+        message = "The records are too few to learn and test course choice, so courses are ranked by popularity."
+        return _fallback(history, options, {"check": None}, [message])
+
+    names = history.calendar.names
+    # The check nearly always passes, so the trees are grown meanwhile.
+    model = threads.submit(_trained, list(found.values()), bagged=enrolled < BAGGED_BELOW)
+    earlier = [own for term, own in found.items() if term < held_out]
+    check = {"term": names[held_out], **_check(earlier, found[held_out])}
+    card = {
+        "check": check,
+        "terms": [names[term] for term in found],
+        "examples": sum(len(e.took) for e in found.values()),
+    }
+    messages = []
+    if check["by"] == "students":
+        messages.append("The history is too short to hold a term out, so course choice was cross-validated by student.")
+    if check["recall"] <= check["baseline_recall"]:
+        messages.append(
+            f"On {check['term']} the ranker did not beat popularity (recall {check['recall']:.2f} against "
+            f"{check['baseline_recall']:.2f}), so courses are ranked by popularity."
+        )
+        return _fallback(history, options, card, messages)
+    return {
+        "patterns": past.patterns(history.now),
+        "model": model.result(),
+        "likeness": likeness,
+        "card": {"used": "ranker", **card},
+        "messages": messages,
+    }
 
 
 def _fallback(history: History, options: Options, card: dict[str, Any], messages: list[str]) -> State:

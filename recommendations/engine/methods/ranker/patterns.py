@@ -1,6 +1,7 @@
 """What was usual before a term: how often each course was taken, by whom, and how it went."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ MANY_ALIKE = 200
 class Past:
     """The history's recent terms, each seen as today's is: with the term before it finished or not."""
 
-    def __init__(self, history: History, terms: int) -> None:
+    def __init__(self, history: History, terms: int, threads: Executor) -> None:
         self.terms = history.past_terms[-(terms + TERMS) :].tolist()
         self.pending_share = history.pending_share
         self.history = history = history.select(history.last_term >= min(self.terms, default=0))
@@ -37,7 +38,7 @@ class Past:
         self._cells = _Cells.of(self._records, self._programme, history.record_semester[recent])
         self.lot = _lots(history)
         self._courses = self._common_courses()
-        self._visits: dict[int, dict[int, pools.Visits]] = {}
+        self._visits = dict(zip(self.terms, threads.map(self._visits_in, self.terms), strict=True))
 
     def attending(self, term: int) -> np.ndarray:
         return np.unique(self._records.student[self._records.term == term])
@@ -59,7 +60,7 @@ class Past:
     def patterns(self, term: int) -> State:
         """From the terms before `term` alone."""
         earlier = [t for t in reversed(self.terms) if t < term][:TERMS]
-        visits = [self._visits_in(t) for t in earlier]
+        visits = [self._visits[t] for t in earlier]
         found = {
             str(programme): pools.fit(courses, [own.get(programme) for own in visits])
             for programme, courses in self._courses.items()
@@ -133,27 +134,23 @@ class Past:
         return {code: courses for code, courses in common.items() if len(courses)}
 
     def _visits_in(self, term: int) -> dict[int, pools.Visits]:
-        if term not in self._visits:
-            then = np.flatnonzero(self._records.term == term)
-            then = then[firsts(self._records.student[then])]
-            students, programme = self._records.student[then], self._programme[then]
-            quota = np.clip(POOL_STUDENTS // max(len(self._courses), 1), POOL_LEAST, POOL_MOST)
-            order = np.lexsort((self.lot[students], programme))
-            cut = np.ones(len(self.history.catalogue.programmes))
-            beyond = order[places(programme[order]) == quota]
-            cut[programme[beyond]] = self.lot[students[beyond]]
-            found: dict[int, list[pools.Visits]] = {}
-            for _, standing, took in self.blocks(term, students[self.lot[students] < cut[programme]]):
-                inputs, programme = pools.Inputs(standing), standing.history.programme
-                for code in self._courses.keys() & set(programme.tolist()):
-                    own, courses = np.flatnonzero(programme == code), self._courses[code]
-                    cells = np.ix_(own, courses)
-                    visits = pools.Visits(inputs.before(own, courses), standing.eligible[cells], took[cells])
-                    found.setdefault(code, []).append(visits)
-            self._visits[term] = {
-                code: pools.Visits(*map(np.vstack, zip(*own, strict=True))) for code, own in found.items()
-            }
-        return self._visits[term]
+        then = np.flatnonzero(self._records.term == term)
+        then = then[firsts(self._records.student[then])]
+        students, programme = self._records.student[then], self._programme[then]
+        quota = np.clip(POOL_STUDENTS // max(len(self._courses), 1), POOL_LEAST, POOL_MOST)
+        order = np.lexsort((self.lot[students], programme))
+        cut = np.ones(len(self.history.catalogue.programmes))
+        beyond = order[places(programme[order]) == quota]
+        cut[programme[beyond]] = self.lot[students[beyond]]
+        found: dict[int, list[pools.Visits]] = {}
+        for _, standing, took in self.blocks(term, students[self.lot[students] < cut[programme]]):
+            inputs, programme = pools.Inputs(standing), standing.history.programme
+            for code in self._courses.keys() & set(programme.tolist()):
+                own, courses = np.flatnonzero(programme == code), self._courses[code]
+                cells = np.ix_(own, courses)
+                visits = pools.Visits(inputs.before(own, courses), standing.eligible[cells], took[cells])
+                found.setdefault(code, []).append(visits)
+        return {code: pools.Visits(*map(np.vstack, zip(*own, strict=True))) for code, own in found.items()}
 
 
 class _Cells(NamedTuple):
