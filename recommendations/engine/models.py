@@ -10,6 +10,7 @@ from recommendations.engine.catalogue import Availability, Catalogue
 from recommendations.engine.history import History
 from recommendations.engine.methods import method
 from recommendations.engine.options import Options
+from recommendations.engine.planner import uptake
 from recommendations.engine.storage import State, dump, load
 from recommendations.engine.tables import Tables
 from recommendations.engine.vocabulary import MIN_GROUP
@@ -75,6 +76,7 @@ def _basis(history: History) -> State:
         "term": history.term,
         "coverage": catalogue.coverage,
         "groups": counts,
+        "uptake": uptake.by_programme(history),
         "card": card,
         "messages": messages,
     }

@@ -13,25 +13,13 @@ from pyarrow.parquet import ParquetFile
 from recommendations.engine import pipeline
 from recommendations.engine.history import History
 from recommendations.engine.scale import GradeScale
-from recommendations.engine.storage import StaleModelError
 from recommendations.engine.tables import COLUMNS, Institution, Tables, conform
-from recommendations.runs import bulk
+from recommendations.runs.files import load
 from recommendations.runs.models import Artifact, Run
 
 Loaded = TypeVar("Loaded")
 _loaded: dict[str, tuple[object, Any]] = {}
 _loading = threading.RLock()
-
-
-def save(run: Run, files: dict[str, bytes]) -> None:
-    bulk.insert([Artifact(run=run, name=name, data=_compressed(data)) for name, data in files.items()])
-
-
-def load(run: Run, prefix: str) -> dict[str, bytes]:
-    rows = run.artifacts.filter(name__startswith=prefix).values_list("name", "data")
-    if not (found := {name.removeprefix(prefix): _expanded(data) for name, data in rows}):
-        raise StaleModelError(f"{run} no longer has its models. Start a new run.")
-    return found
 
 
 def pack_input(run: Run, tables: Tables, history: History, blocks: list[list[str]]) -> dict[str, bytes]:
@@ -69,18 +57,6 @@ def release_input() -> None:
 
 def _frame(data: bytes) -> pd.DataFrame:
     return ParquetFile(pa.BufferReader(data)).read(use_threads=False).to_pandas(use_threads=False)
-
-
-def _compressed(data: bytes) -> bytes:
-    """PostgreSQL would do this too, several times more slowly."""
-    sink = pa.BufferOutputStream()
-    with pa.CompressedOutputStream(sink, "zstd") as stream:
-        stream.write(data)
-    return sink.getvalue().to_pybytes()
-
-
-def _expanded(data: bytes | memoryview) -> bytes:
-    return pa.input_stream(pa.py_buffer(data), "zstd").read()
 
 
 def _key(run: Run) -> object:

@@ -12,7 +12,7 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables
-from recommendations.runs import artifacts
+from recommendations.runs import files
 from recommendations.runs.models import Artifact, Run
 
 # Fewer changes than this hold no run: among a handful of students, one is a large share.
@@ -32,7 +32,7 @@ def course_fingerprints(tables: Tables, term: str) -> bytes:
 def compare(run: Run, before: Run) -> dict[str, Any]:
     """A student's change is *explained* if their own rows changed, or those of a course that left or joined their set."""
     old, new = _sets(before), _sets(run)
-    old_courses, new_courses = (json.loads(artifacts.load(r, Artifact.COURSE_FINGERPRINTS)[""]) for r in (before, run))
+    old_courses, new_courses = (json.loads(files.load_one(r, Artifact.COURSE_FINGERPRINTS)) for r in (before, run))
     altered = {course for course, _ in old_courses.items() ^ new_courses.items()}
     both = old.keys() & new.keys()
     same_input = {student for student in both if old[student][1] == new[student][1]}
@@ -49,6 +49,7 @@ def compare(run: Run, before: Run) -> dict[str, Any]:
     old_risks, new_risks = (dict(r.risks.values_list("student_id", "flagged")) for r in (before, run))
     old_flags, new_flags = ({student for student, on in risks.items() if on} for risks in (old_risks, new_risks))
     flipped = (old_flags ^ new_flags) & old_risks.keys() & new_risks.keys() & same_input
+    shifts = sorted(seats.items(), key=lambda row: (-abs(row[1]), row[0]))
     return {
         "before": before.pk,
         "same_term": before.term == run.term,
@@ -65,7 +66,7 @@ def compare(run: Run, before: Run) -> dict[str, Any]:
         "flags_cleared": len(old_flags - new_flags),
         "flags_unexplained": len(flipped),
         "flags_unexplained_share": len(flipped) / max(len(old_flags | new_flags), 1),
-        "courses": sorted(([c, n] for c, n in seats.items() if n), key=lambda row: (-abs(row[1]), row[0]))[:10],
+        "courses": [[course, change] for course, change in shifts[:10] if change],
     }
 
 

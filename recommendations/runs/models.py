@@ -217,6 +217,7 @@ class Artifact(models.Model):
     INPUT = "input/"
     MODEL = "model/"
     COURSE_FINGERPRINTS = "course fingerprints"
+    UPTAKE = "uptake"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="artifacts")
     name = models.CharField(max_length=100)

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+import orjson
 from django.db.models import Exists, Q, QuerySet
 from django.dispatch import Signal
 
 from recommendations.records.models import Student
-from recommendations.runs.models import ProgrammeSettings, Run, Settings, StudentAdvice, StudentRisk
+from recommendations.runs.models import Artifact, ProgrammeSettings, Run, Settings, StudentAdvice, StudentRisk
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from recommendations.engine.catalogue import Catalogue
     from recommendations.engine.history import History
+    from recommendations.engine.planner.uptake import Figures
     from recommendations.engine.tables import Tables
     from recommendations.records.stored import StudentRows
 
@@ -67,6 +69,10 @@ def current_run() -> Run | None:
 
 def card_of(run: Run) -> dict[str, Any]:
     return _card(run.pk, run.created_at)
+
+
+def uptake_in(programme: str, run: Run) -> "Figures":
+    return _uptake(run, run.created_at).get(programme, ({}, {}))
 
 
 def advice_of(student_id: str, run: Run | None = None) -> StoredAdvice | None:
@@ -153,6 +159,13 @@ def _key(run: Run | None) -> tuple[int, object] | None:
 @lru_cache(maxsize=2)
 def _card(pk: int, created_at: object) -> dict[str, Any]:
     return Run.objects.values_list("card", flat=True).get(pk=pk)
+
+
+@lru_cache(maxsize=1)
+def _uptake(run: Run, created_at: object) -> dict[str, "Figures"]:
+    from recommendations.runs.files import load_one
+
+    return orjson.loads(load_one(run, Artifact.UPTAKE))
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import orjson
 from django.db import transaction
 from django.utils import timezone
 
@@ -12,7 +13,7 @@ from recommendations.engine.options import Options
 from recommendations.engine.storage import MODEL_VERSION
 from recommendations.jobs.models import Interrupted, Job
 from recommendations.records.stored import load_tables
-from recommendations.runs import artifacts, comparison, lifecycle, results
+from recommendations.runs import artifacts, comparison, files, lifecycle, results
 from recommendations.runs.models import Artifact, Run, Settings, Step
 from recommendations.runs.published import current_run
 from recommendations.runs.terms import term_to_advise
@@ -31,13 +32,13 @@ def _read(step: Step, run: Run) -> None:
     history = pipeline.prepare(tables, run.term)
     students = pipeline.current_students(history)
     blocks = [students[start : start + BLOCK_STUDENTS] for start in range(0, len(students), BLOCK_STUDENTS)]
-    files = artifacts.pack_input(run, tables, history, blocks)
-    files[Artifact.COURSE_FINGERPRINTS] = comparison.course_fingerprints(tables, run.term)
+    packed = artifacts.pack_input(run, tables, history, blocks)
+    packed[Artifact.COURSE_FINGERPRINTS] = comparison.course_fingerprints(tables, run.term)
     run.state, run.fingerprint = Run.State.RUNNING, tables.fingerprint()
     run.model_version = f"{MODEL_VERSION} (Courserec {__version__})"
     with _storing(step):
         run.save(update_fields=["term", "state", "fingerprint", "model_version", "read_at"])
-        artifacts.save(run, files)
+        files.save(run, packed)
         slowest, second, *others = pipeline.parts(Options.from_json(run.options))
         # Of two workers the idle one takes the first step. This one, which has the input loaded, gets the slowest.
         lifecycle.add_steps(run, Step.Kind.TRAIN, [second, slowest, *others])
@@ -47,7 +48,7 @@ def _train(step: Step, run: Run) -> None:
     model = pipeline.train_part(step.name, artifacts.history_of(run), Options.from_json(run.options))
     blocks = artifacts.input_of(run)[1]
     with _storing(step) as last:
-        artifacts.save(run, {Artifact.MODEL + step.name: model})
+        files.save(run, {Artifact.MODEL + step.name: model})
         if last:
             lifecycle.add_steps(run, Step.Kind.ADVISE, [str(number) for number in range(len(blocks))])
 
@@ -69,6 +70,7 @@ def _finish(step: Step, run: Run) -> None:
     run.card, run.messages = pipeline.summary(models, Options.from_json(run.options))
     with _storing(step):
         run.artifacts.filter(name__startswith=Artifact.INPUT).delete()
+        files.save(run, {Artifact.UPTAKE: orjson.dumps(models.basis["uptake"])})
         results.set_flags(run, models)
         run.student_count = run.advice.count()
         run.flagged_count = run.risks.filter(flagged=True).count() if run.risks.exists() else None

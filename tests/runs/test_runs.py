@@ -10,6 +10,7 @@ from recommendations.engine.eligibility import Standing
 from recommendations.engine.errors import InputError
 from recommendations.engine.options import Options
 from recommendations.engine.output import write_advice
+from recommendations.engine.planner import uptake
 from recommendations.jobs import running
 from recommendations.records import changes
 from recommendations.records.models import Offering, Record, Student
@@ -245,3 +246,17 @@ def test_a_students_rows_are_those_of_the_frame():
     stored = published.advice_of(publish(method="popular").advice.exclude(course_set=[]).earliest("pk").student_id)
     rows, frame = pd.DataFrame(stored.rows.values()), stored.courses.drop(columns="student_id")
     pd.testing.assert_frame_equal(rows, frame, check_dtype=False)
+
+
+def test_plans_read_the_uptake_that_the_run_counted(university):
+    run = publish(method="popular", risk=False)
+    counted = uptake.by_programme(pipeline.prepare(university, published.current_run().term))
+    assert any(difficulty for _, difficulty in counted.values())
+    assert {name: tuple(published.uptake_in(name, run)) for name in counted} == counted
+    assert published.uptake_in("A new programme", run) == ({}, {})
+
+
+def test_the_demographic_columns_are_read_only_on_request():
+    Student.objects.update(audit={"audit_gender": "x"})
+    assert "audit_gender" in load_tables(audit=True).students
+    assert "audit_gender" not in load_tables().students

@@ -1,35 +1,26 @@
 """What the planner needs to know about one student today. Import it where it is used: it loads pandas."""
 
-from collections import Counter
 from math import isnan
 
 import numpy as np
-from django.db.models import Count, Q
 from django.utils.functional import cached_property
 
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.signals import unwanted_courses
-from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.history import History
 from recommendations.engine.planner.checker import Check, check
 from recommendations.engine.planner.outlook import Draft, Outlook
 from recommendations.engine.planner.tastes import Tastes
-from recommendations.engine.vocabulary import MIN_GROUP, Status
-from recommendations.records.models import ProgrammeEnrolment, Record, Student
+from recommendations.engine.vocabulary import Status
+from recommendations.records.models import Record, Student
 from recommendations.runs import published
 from recommendations.runs.models import Settings
 
-# How hard and how common a course is, is read from this many of the latest terms.
-RECENT_TERMS = 6
-# Asked about many more students at once, PostgreSQL reads everyone's records instead of using its index.
-BLOCK = 1300
 # The run's share in a course's worth.
 RANKED = 0.6
 UNWANTED = -3.0
 # With no limit, no run and no study plan to go by, a term holds this many ordinary courses.
 ORDINARY_LOAD = 5
-
-Figures = tuple[dict[str, float], dict[str, float]]
 
 
 class Situation:
@@ -70,7 +61,7 @@ class Situation:
     @cached_property
     def tastes(self) -> Tastes:
         """The run scores what can be taken next. How common a course is in the programme speaks for later ones too."""
-        common, difficulty = _recent_courses(self.catalogue, self.programme)
+        common, difficulty = published.uptake_in(self.programme, self.run) if self.run else ({}, {})
         worth = {course_id: (1 - RANKED) * share for course_id, share in common.items()}
         advised: set[str] = set()
         if self.advice:
@@ -108,28 +99,3 @@ def sizes_of(checked: Check) -> dict[str, float]:
 def unforeseen(plan: Plan, checked: Check) -> set[str]:
     """The keys of the problems that have appeared or grown through no edit of the student's."""
     return {key for key, size in sizes_of(checked).items() if size > plan.known_problems.get(key, -1)}
-
-
-@published.kept_per_catalogue(None)
-def _recent_courses(catalogue: Catalogue, programme: str) -> Figures:
-    """From 0 to 1, how common and how hard each course is among the programme's students."""
-    enrolled = ProgrammeEnrolment.objects.filter(programme=programme).values("student")
-    willing = Student.objects.filter(no_training=False).values("student_id")
-    # With `Q(…) | Q(…)` the database looks at every student.
-    students = willing.filter(programme=programme).union(willing.filter(pk__in=enrolled)).order_by("student_id")
-    failed = [Status.FAILED, Status.ABSENT, Status.WITHDRAWN]
-    terms = catalogue.coverage["terms"][-RECENT_TERMS:]
-    results = Record.objects.filter(term__in=terms, status__in=[Status.PASSED, *failed]).values_list("course")
-    taken, lost = Counter[str](), Counter[str]()
-    for start in range(0, students.count(), BLOCK):
-        block = results.filter(student__in=students[start : start + BLOCK])
-        for course_id, attempts, failures in block.annotate(
-            attempts=Count("*"), failures=Count("status", filter=Q(status__in=failed))
-        ):
-            taken[course_id] += attempts
-            lost[course_id] += failures
-    most = max(taken.values(), default=1)
-    return (
-        {course_id: (count / most) ** 0.5 for course_id, count in taken.items()},
-        {course_id: lost[course_id] / count for course_id, count in taken.items() if count >= MIN_GROUP},
-    )

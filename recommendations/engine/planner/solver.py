@@ -20,8 +20,11 @@ from recommendations.engine.planner.ways import Ways
 
 SECONDS = 0.7
 # Of the time limit, the most that goes into making a plan of the right length nicer.
-POLISH_SHARE = 0.4
-POLISH_GAP = 0.01
+POLISH_SHARE = 0.085
+# A search ends within this share of the lowest cost. Proving the last few hundredths takes ten times as long.
+POLISH_GAP, TRIM_GAP = 0.05, 0.01
+# A repair's rewards for keeping courses swell the total, of which the gap is a share.
+REPAIR_GAP = 0.001
 # Polishing chooses among this many times the credits that a requirement still needs.
 SHORTLIST = 1.5
 # HiGHS does not watch the clock while it sets up, so it gets no more courses × terms than it can take in in time.
@@ -189,7 +192,7 @@ def _trimmed(task: Task, places: Places, prices: Prices, deadline: float) -> Pla
     """A search for any plan takes courses freely. This leaves out those that the plan can do without."""
     program = Program(task, _length(places), places, prices.of, only=places)
     # It is all but settled by presolving, so it is allowed a moment even when time is up.
-    found, _ = program.solve(max(deadline - monotonic(), 0.05), POLISH_GAP)
+    found, _ = program.solve(max(deadline - monotonic(), 0.05), TRIM_GAP)
     return places if found is None else found
 
 
@@ -199,8 +202,7 @@ def _polished(task: Task, prices: Prices, places: Places, kept: Collection[str],
     courses = _shortlist(task, prices, [*places, *kept], count)
     program = Program(task, count, courses, prices.of)
     program.level({name: prices.effort(name) for name in courses}, PEAK)
-    # The rewards for keeping courses swell the total, of which the gap is a share.
-    found, _ = program.solve(deadline - monotonic(), POLISH_GAP / 10 if kept else POLISH_GAP)
+    found, _ = program.solve(deadline - monotonic(), REPAIR_GAP if kept else POLISH_GAP)
     return found if found is not None and prices.total(found) < prices.total(places) else places
 
 
