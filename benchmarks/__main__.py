@@ -10,12 +10,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from benchmarks import engine, importing, launch, morning, pages, runs, starting, sync
-from benchmarks.bench import Bench
+from benchmarks.bench import FULL_SIZE, Bench
 from benchmarks.figures import Row, table
 from tests.support.services import postgresql_programs
 
 # They run in this order, since each leaves rows behind that the later ones can show.
-WITH_GOALS = {
+TOPICS = {
     "advise": engine.run,
     "runs": runs.run,
     "rescoring": runs.run_rescoring,
@@ -25,9 +25,15 @@ WITH_GOALS = {
     "api": pages.api,
     "admin": pages.admin,
     "start": starting.run,
+    "launch": launch.run,
+    "importing": importing.run,
+    "shapes": engine.run_shapes,
+    "sync": sync.run,
 }
-WITHOUT_GOALS = {"launch": launch.run, "importing": importing.run, "sync": sync.run}
-TOPICS = WITH_GOALS | WITHOUT_GOALS
+# Only for the largest synthetic university.
+ONCE = {"morning", "start", "launch", "shapes", "sync"}
+SIZES = [500, 5_000, FULL_SIZE]
+WITHOUT_SERVERS = {"advise", "shapes"}
 
 
 def existing(text: str) -> Path:
@@ -38,24 +44,35 @@ def existing(text: str) -> Path:
 
 def read_options() -> Namespace:
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"of {', '.join(TOPICS)} (default: all)")
-    parser.add_argument("--students", type=int, default=50_000, metavar="N", help="default: 50,000, as in the goals")
+    parser.add_argument(
+        "topics", nargs="*", default=list(TOPICS), metavar="TOPIC", help=f"of {', '.join(TOPICS)} (default: all)"
+    )
+    parser.add_argument(
+        "--students",
+        type=int,
+        nargs="*",
+        default=SIZES,
+        metavar="N",
+        help=f"the sizes of the synthetic universities (default: {SIZES})",
+    )
     parser.add_argument("--rivals", type=existing, metavar="PATH", help="run as `PATH METHOD FOLDER TERM OUT`")
-    parser.add_argument("--folder", type=existing, metavar="DIR", help="a records folder, in place of synthetic ones")
+    parser.add_argument(
+        "--folder", type=existing, action="append", default=[], metavar="DIR", help="also this records folder"
+    )
     parser.add_argument("--users", type=int, default=200, metavar="N", help="at once in `morning` (default: 200)")
     options = parser.parse_args()
     if unknown := set(options.topics) - set(TOPICS):
         parser.error(f"there is no topic {min(unknown)}")
-    if options.students < 500 or options.users < 1:
+    if min(options.students, default=500) < 500 or options.users < 1:
         parser.error("it takes at least 500 students and one user")
-    if options.topics != ["advise"] and not (postgresql_programs() and shutil.which("redis-server")):
-        parser.error("every topic but advise needs PostgreSQL and Redis to be installed")
+    if set(options.topics) - WITHOUT_SERVERS and not (postgresql_programs() and shutil.which("redis-server")):
+        parser.error("every topic but advise and shapes needs PostgreSQL and Redis to be installed")
     return options
 
 
 def attempt(bench: Bench, topic: str, rows: list[Row]) -> bool:
     """A topic that fails does not take the others' figures with it."""
-    print(f"\n== {topic}")
+    print(f"\n== {topic}, on {bench.title}")
     start = time.perf_counter()
     try:
         for row in TOPICS[topic](bench) or ():
@@ -71,19 +88,24 @@ def attempt(bench: Bench, topic: str, rows: list[Row]) -> bool:
 
 def main() -> None:
     options = read_options()
-    chosen = options.topics or TOPICS
     sys.stdout.reconfigure(line_buffering=True)
     # So that the servers are stopped then, too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with Bench(options.students, options.folder, options.rivals, options.users) as bench:
-        rows: list[Row] = []
-        try:
-            worked = [attempt(bench, topic, rows) for topic in WITH_GOALS if topic in chosen]
-        finally:
+    tables: dict[str, list[Row]] = {}
+    worked, costs, largest = [], {}, max(options.students, default=None)
+    try:
+        for students, folder in [*((n, None) for n in sorted(options.students)), *((0, f) for f in options.folder)]:
+            topics = [t for t in TOPICS if t in options.topics and (t not in ONCE or students == largest)]
+            with Bench(students, folder, options.rivals, options.users) as bench:
+                worked += [attempt(bench, topic, tables.setdefault(bench.title, [])) for topic in topics]
+                if students and "default_advise" in vars(bench):
+                    costs[students] = bench.default_advise
+        tables["synthetic universities of each size"] = list(engine.growth(costs))
+    finally:
+        print(f"\nMeasured on {os.cpu_count()} cores. The goals are for {FULL_SIZE:,} students and two cores.")
+        for title, rows in tables.items():
             if rows:
-                print(f"\nMeasured on {bench.title} and {os.cpu_count()} cores.", end=" ")
-                print(f"The goals are for 50,000 students and two cores.\n\n{table(rows)}")
-        worked += [attempt(bench, topic, rows) for topic in WITHOUT_GOALS if topic in chosen]
+                print(f"\nOn {title}:\n\n{table(rows)}")
     if not all(worked):
         sys.exit("A topic failed.")
 

@@ -1,25 +1,15 @@
-"""Times the advisors' pages, the survey of the records and an export, on a synthetic university.
+"""Times the advisors' pages, the survey of the records and an export. It runs inside an installation.
 
-python -m benchmarks.advisor_pages [--students N] [--requests N]. It uses a scratch database on TEST_DATABASE_URL, or
-else SQLite. Times are the server's, database included and with no network. One advisor is appointed for every
-programme, which is the worst case, and one for 400 students.
+Times are the server's, database included and with no network. One advisor is appointed for every programme, which is
+the worst case, and one for 400 students.
 """
 
-import argparse
 import gc
-import io
-import os
 import random
 import statistics
-import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
-
-import django
-
-from tests.support.installation import scratch_database
 
 PAGES = {
     "queue": "/advising/",
@@ -34,22 +24,6 @@ def timed(name: str, work: Callable[[], object]) -> None:
     start, cpu = time.perf_counter(), time.process_time()
     work()
     print(f"{name}: {time.perf_counter() - start:.1f} s, {time.process_time() - cpu:.1f} s of it CPU here", flush=True)
-
-
-def load(students: int) -> None:
-    from django.conf import settings
-    from django.core.management import call_command
-    from django.db import connection
-
-    from recommendations.demo.synthetic import simulate, write_folder
-    from tests.support.runs import publish
-
-    call_command("migrate", verbosity=0)
-    write_folder(simulate(students, seed=1), folder := settings.HOME / "records")
-    call_command("import_records", str(folder), stdout=io.StringIO(), stderr=io.StringIO())
-    publish(method="popular")
-    add_activity()
-    connection.cursor().execute("ANALYZE")
 
 
 def add_activity() -> None:
@@ -105,7 +79,7 @@ def measure(requests: int) -> None:
 
     timed("Survey of everyone, with new Moodle activity", survey)
     current = list(Summary.objects.filter(current=True).order_by("pk").values_list("pk", flat=True))
-    print(f"Synthetic: {Summary.objects.count():,} students, {len(current):,} current, {Flag.objects.count():,} flags")
+    print(f"{Summary.objects.count():,} students, {len(current):,} current, {Flag.objects.count():,} flags")
     timed("Survey of one student", lambda: survey(current[:1]))
     timed("Risk flags of a run", from_risk.refresh)
     first, *programmes = Summary.objects.exclude(programme="").values_list("programme", flat=True).distinct()
@@ -123,27 +97,3 @@ def measure(requests: int) -> None:
         for ending in ("csv", "xlsx"):
             path = f"/advising/export/{ending}/?status=all"
             timed(f"  export as {ending}", lambda client=client, path=path: client.get(path))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=30_000)
-    parser.add_argument("--requests", type=int, default=60)
-    options = parser.parse_args()
-    with ExitStack() as stack:
-        server = os.environ.get("TEST_DATABASE_URL")
-        os.environ.update(
-            DJANGO_SETTINGS_MODULE="courserec_site.settings",
-            COURSEREC_HOME=stack.enter_context(tempfile.TemporaryDirectory()),
-            DATABASE_URL=stack.enter_context(scratch_database(server)) if server else "",
-            REDIS_URL="",
-            PUBLIC_URL="",
-            LOG_LEVEL="WARNING",
-        )
-        django.setup()
-        load(options.students)
-        measure(options.requests)
-
-
-if __name__ == "__main__":
-    main()

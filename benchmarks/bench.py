@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import redis
 
-from benchmarks.advise import MANAGE, Cost, measure
+from benchmarks.processes import MANAGE, Cost, measure
 from courserec_site import gunicorn
 from recommendations.demo.moodle.server import StandInMoodle
 from tests.support.installation import Installation, scratch_database
@@ -20,6 +20,8 @@ from tests.support.services import Redis, listens, postgresql, until
 
 # No single process is waited for any longer, in seconds.
 PATIENCE = 600
+# The students of the university that the goals are for.
+FULL_SIZE = 50_000
 
 
 class Bench(ExitStack):
@@ -33,14 +35,14 @@ class Bench(ExitStack):
         # Its commands need no database.
         self.offline = Installation(self.scratch / "offline")
 
-    def generate(self, students: int) -> Path:
-        folder = self.scratch / f"synthetic-{students}"
-        print(self.offline.manage("generate_records", folder, "--students", students, "--seed", 1).stdout.strip())
+    def generate(self, *shape: str) -> Path:
+        folder, size = self.scratch / "".join(["synthetic", *shape]), ["--students", self.students, "--seed", 1]
+        print(self.offline.manage("generate_records", folder, *size, *shape).stdout.strip())
         return folder
 
     @cached_property
     def folder(self) -> Path:
-        return self.given or self.generate(self.students)
+        return self.given or self.generate()
 
     def advise(self, folder: Path, method: str = "") -> Cost:
         options = ["--out", self.scratch / "advice", *(["--method", method] if method else [])]

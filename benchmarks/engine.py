@@ -1,14 +1,21 @@
-"""`advise` against its goals: at the full size, at a tenth of it, and beside the rivals."""
+"""`advise` against its goals, beside the rivals, and on shapes of university that nothing was tuned to."""
 
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.advise import PAPERS, Cost, measure
-from benchmarks.bench import PATIENCE, Bench
+from benchmarks.bench import FULL_SIZE, PATIENCE, Bench
 from benchmarks.figures import Row
+from benchmarks.processes import Cost, measure
 
+PAPERS = ("neighbours", "hybrid")
+SHAPES = {
+    "one programme": "--programmes 1 --courses 1500",
+    "300 programmes": "--programmes 300",
+    "8,000 courses": "--courses 8000",
+    "30 years": "--years 30",
+}
 NEXT_TERM = (
     "from recommendations.records.files import read_tables; import sys; print(read_tables(sys.argv[1]).next_term())"
 )
@@ -17,26 +24,32 @@ RIVAL_SECONDS = 30
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    if not bench.given:
-        folder = bench.generate(bench.students // 10)
-        few = bench.advise(folder)
-        yield from compare(bench, folder, f"{bench.students // 10:,} synthetic students", few, share=1)
-    many = bench.default_advise
-    yield Row(
-        f"`advise`, {bench.title}",
-        "under 120 s and 2 GB",
-        f"{many.seconds:.1f} s, {many.megabytes:,.0f} MB",
-        many.seconds < 120 and many.megabytes < 2048,
-    )
-    yield from compare(bench, bench.folder, bench.title, many, share=0.5)
-    if not bench.given:
-        time, memory = many.seconds / few.seconds, many.megabytes / few.megabytes
-        measured = f"{time:.1f} times the time, {memory:.1f} times the memory"
-        yield Row("Ten times the students", "at most 12 times each", measured, max(time, memory) <= 12)
+    yield within_limits("`advise`", bench.default_advise)
+    yield from compare(bench, share=0.5 if bench.students >= FULL_SIZE else 1)
 
 
-def compare(bench: Bench, folder: Path, title: str, default: Cost, share: float) -> Iterator[Row]:
+def run_shapes(bench: Bench) -> Iterator[Row]:
+    for shape, options in SHAPES.items():
+        yield within_limits(f"`advise`, {shape}", bench.advise(bench.generate(*options.split())))
+
+
+def growth(costs: dict[int, Cost]) -> Iterator[Row]:
+    """`costs` are those of `advise`, by the number of students."""
+    for students, few in costs.items():
+        if many := costs.get(10 * students):
+            time, memory = many.seconds / few.seconds, many.megabytes / few.megabytes
+            measured = f"{time:.1f} times the time, {memory:.1f} times the memory"
+            yield Row(f"Ten times {students:,} students", "at most 12 times each", measured, max(time, memory) <= 12)
+
+
+def within_limits(work: str, cost: Cost) -> Row:
+    measured = f"{cost.seconds:.1f} s, {cost.megabytes:,.0f} MB"
+    return Row(work, "under 120 s and 2 GB", measured, cost.seconds < 120 and cost.megabytes < 2048)
+
+
+def compare(bench: Bench, share: float) -> Iterator[Row]:
     """The default method may take `share` of the two rivals' time together."""
+    folder, default = bench.folder, bench.default_advise
     ours = {name: bench.advise(folder, name) for name in PAPERS}
     theirs: dict[str, Cost] = {}
     if bench.rivals:
@@ -48,9 +61,9 @@ def compare(bench: Bench, folder: Path, title: str, default: Cost, share: float)
             cost = theirs[name] = measure(f"rival {name}", patience, bench.rivals, name, folder, term, out)
             if not cost.finished and cost.seconds < patience:
                 raise RuntimeError(f"The rival {name} failed")
-    yield against(f"`advise`, {title}", default, theirs, PAPERS, share)
+    yield against("`advise`", default, theirs, PAPERS, share)
     for name in PAPERS:
-        yield against(f"`--method {name}`, {title}", ours[name], theirs, (name,), 0.5)
+        yield against(f"`--method {name}`", ours[name], theirs, (name,), 0.5)
 
 
 def against(work: str, ours: Cost, theirs: dict[str, Cost], names: tuple[str, ...], share: float) -> Row:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Row(NamedTuple):
-    """`met` is None where nothing was measured."""
+    """`met` is None where nothing was measured, or there is no goal."""
 
     work: str
     goal: str
@@ -15,7 +15,8 @@ class Row(NamedTuple):
 
     @property
     def cells(self) -> tuple[str, ...]:
-        return self.work, self.goal, self.measured, {True: "met", False: "NOT MET", None: "not measured"}[self.met]
+        result = {True: "met", False: "NOT MET", None: "not measured"}[self.met]
+        return self.work, self.goal, self.measured, result if self.goal else ""
 
 
 def p95(values: Sequence[float]) -> float:

@@ -4,8 +4,8 @@ import csv
 import shutil
 from pathlib import Path
 
-from benchmarks.advise import MANAGE
 from benchmarks.bench import Bench, timed
+from benchmarks.processes import MANAGE
 
 READ = "import sys; from recommendations.records.files import read_tables; read_tables(sys.argv[1])"
 

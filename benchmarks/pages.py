@@ -11,8 +11,8 @@ from benchmarks.figures import Row
 from courserec_site import gunicorn
 
 STUDENTS_GOAL, GOAL = 100, 150
-# Work that is no page, and has a goal of its own.
-OWN_GOALS = {"Build a plan": 1000}
+# Work on every student at once, which is no page.
+NO_PAGES = ("GET export ", "POST publish-run ")
 FIGURE = re.compile(r"^\s*(.+?): (?:elapsed )?median [\d.]+ ms, (?:p95|95th percentile) ([\d.]+) ms", re.MULTILINE)
 LOADED = "Learning libraries loaded: "
 
@@ -41,9 +41,9 @@ def judge(bench: Bench, work: str, goal: int, module: str, sample: int) -> Itera
     print(textwrap.indent(printed, "  "))
     found = [(float(slow), name) for name, slow in FIGURE.findall(printed)]
     for slow, name in found:
-        if own := OWN_GOALS.get(name):
-            yield Row(name, f"under {own:,} ms at the 95th percentile", f"{slow:.0f} ms", slow < own)
-    if not (figures := sorted(figure for figure in found if figure[1] not in OWN_GOALS)):
+        if name.startswith(NO_PAGES):
+            yield Row(name, "", f"{slow:.0f} ms at the 95th percentile", None)
+    if not (figures := sorted(figure for figure in found if not figure[1].startswith(NO_PAGES))):
         raise RuntimeError(f"{module} printed no percentile")
     (slowest, name), over = figures[-1], sum(slow >= goal for slow, _ in figures)
     loaded = printed.rpartition(LOADED)[2]

@@ -4,9 +4,9 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 
-from benchmarks.advise import MANAGE
 from benchmarks.bench import Bench, serving, timed
 from benchmarks.figures import Row
+from benchmarks.processes import MANAGE
 
 TRIES = 3
 LOAD = "import courserec_site.wsgi, courserec_site.urls"

@@ -1,48 +1,18 @@
-"""Times the student's pages and re-ranking on a synthetic university, through Django's whole request path.
+"""Times the student's pages and re-ranking through Django's whole request path. It runs inside an installation.
 
-python -m benchmarks.student_pages [--students N] [--courses N] [--visits N] [--method M]
-It uses a scratch database on TEST_DATABASE_URL, or else SQLite. Each visit is another student's, after a warm-up.
+Each visit is another student's, after a warm-up.
 "Elapsed" includes the database; "CPU" is the web process's own, which a busy machine disturbs less.
 """
 
-import argparse
-import os
 import random
 import statistics
-import tempfile
 import time
 from collections import defaultdict
-from contextlib import ExitStack
-
-from tests.support.installation import Installation, scratch_database
 
 WARM_UP = 3
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=50_000)
-    parser.add_argument("--courses", type=int, default=1_500)
-    parser.add_argument("--visits", type=int, default=100)
-    parser.add_argument("--method", default="ranker")
-    options = parser.parse_args()
-    with ExitStack() as stack:
-        server = os.environ.get("TEST_DATABASE_URL")
-        variables = {"DATABASE_URL": stack.enter_context(scratch_database(server))} if server else {}
-        site = stack.enter_context(Installation(stack.enter_context(tempfile.TemporaryDirectory()), **variables))
-        print("Generating, importing and advising…", flush=True)
-        site.manage("migrate")
-        site.manage("generate_records", "records", "--students", options.students, "--courses", options.courses)
-        site.manage("import_records", "records")
-        site.shell(f"from tests.support.runs import publish; publish(method={options.method!r}, risk=False)")
-        print(
-            f"Synthetic: {options.students:,} students, {options.courses:,} courses, {'PostgreSQL' if server else 'SQLite'}"
-        )
-        print(site.shell(f"from benchmarks.student_pages import measure; measure({options.visits})"))
-
-
 def measure(visits: int) -> None:
-    """Runs inside the installation."""
     from django.db import connection, reset_queries
     from django.test.utils import CaptureQueriesContext
 
@@ -88,7 +58,3 @@ def measure(visits: int) -> None:
 
 def _spread(seconds: tuple[float, ...]) -> str:
     return f"median {statistics.median(seconds) * 1000:.0f} ms, p95 {statistics.quantiles(seconds, n=20)[-1] * 1000:.0f} ms"
-
-
-if __name__ == "__main__":
-    main()

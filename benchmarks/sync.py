@@ -3,8 +3,8 @@
 import random
 import time
 
-from benchmarks.advise import MANAGE
 from benchmarks.bench import Bench, timed
+from benchmarks.processes import MANAGE
 from recommendations.demo.webservices.app import serve
 from recommendations.demo.webservices.site import Course, Enrolment, Item, Site, User
 
