@@ -154,6 +154,12 @@ class Run(models.Model):
     def __str__(self) -> str:
         return f"Run {self.pk} for {self.term or 'the next term'}"
 
+    @property
+    def why_held(self) -> str:
+        if self.comparison["same_term"]:
+            return "It changes more than its input explains."
+        return f"{self.term} is neither the term of the published advice nor the next term of the records."
+
 
 class Step(Job):
     """A part of a run that any worker can take."""
@@ -217,6 +223,7 @@ class Artifact(models.Model):
     INPUT = "input/"
     MODEL = "model/"
     COURSE_FINGERPRINTS = "course fingerprints"
+    NEXT_TERM = "next term"
     UPTAKE = "uptake"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="artifacts")

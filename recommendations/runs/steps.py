@@ -34,6 +34,7 @@ def _read(step: Step, run: Run) -> None:
     blocks = [students[start : start + BLOCK_STUDENTS] for start in range(0, len(students), BLOCK_STUDENTS)]
     packed = artifacts.pack_input(run, tables, history, blocks)
     packed[Artifact.COURSE_FINGERPRINTS] = comparison.course_fingerprints(tables, run.term)
+    packed[Artifact.NEXT_TERM] = tables.next_term().encode()
     run.state, run.fingerprint = Run.State.RUNNING, tables.fingerprint()
     run.model_version = f"{MODEL_VERSION} (Courserec {__version__})"
     with _storing(step):

@@ -91,6 +91,21 @@ def test_an_unexplained_change_is_held_and_can_be_published_and_rolled_back(admi
         assert published.current_run() == run
 
 
+@pytest.mark.parametrize("shift", [-2, 2])
+def test_a_run_for_an_unexpected_term_is_held(university, admin_client, shift):
+    before = publish(method="popular")
+    names = university.calendar.extended(before.term, 2).names
+    held = run_now(term := names[names.index(before.term) + shift])
+    assert (held.state, published.current_run()) == ("held", before)
+    assert f"{term} is neither the term of" in admin_client.get(f"/admin/runs/run/{held.pk}/change/").text
+
+
+def test_a_first_run_a_repeated_term_and_the_next_term_are_published(university):
+    Settings.objects.create(method="popular")
+    past = university.calendar.names[university.calendar.position[university.next_term()] - 2]
+    assert [run_now(term).state for term in (past, past, university.next_term())] == ["published"] * 3
+
+
 def test_a_change_that_the_offerings_explain_is_published():
     before = publish(method="popular", hold_above=0.2)
     recommended = sorted({course for advice in before.advice.all() for course in advice.course_set})

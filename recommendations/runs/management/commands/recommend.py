@@ -11,7 +11,7 @@ from recommendations.runs.waiting import see_through
 
 
 class Command(BaseCommand):
-    help = "Queue a run on the stored records, and wait until it is published."
+    help = "Queue a run on the stored records, and wait until it is published or held for review."
     # They would load every page, which takes longer than queueing the run.
     requires_system_checks = ()
 
@@ -32,7 +32,7 @@ class Command(BaseCommand):
         flags = "no risk figures" if run.flagged_count is None else f"{run.flagged_count:,} flagged"
         self.stdout.write(f"{run}: {run.student_count:,} students, {flags}. {run.get_state_display()}.")
         if run.state == run.State.HELD:
-            self.stderr.write("It changes more than its input explains. Review it in the admin, under Runs.")
+            self.stderr.write(f"{run.why_held} Review it in the admin, under Runs.")
         if out:
             from recommendations.engine.output import write_advice
             from recommendations.records.stored import catalogue_tables
