@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 from django.db import DatabaseError
 
+from recommendations import __version__
 from recommendations.engine.errors import InputError
 
 # These work on files or set up an installation of their own: they read no settings and leave no COURSEREC_HOME behind.
@@ -19,7 +20,7 @@ STANDALONE = {
     "generate_records": "recommendations.demo",
     "demo": "recommendations.demo",
 }
-WITHOUT_SCHEMA = {"help", "version", "check", "migrate", "makemigrations", "showmigrations", "sqlmigrate", "dbshell"}
+WITHOUT_SCHEMA = {"help", "check", "migrate", "makemigrations", "showmigrations", "sqlmigrate", "dbshell"}
 WITHOUT_SCHEMA |= {"makemessages", "compilemessages", "spectacular"}
 
 
@@ -40,6 +41,9 @@ def main() -> None:
 
 def run(argv: list[str]) -> None:
     name = argv[1] if len(argv) > 1 else "help"
+    if name in ("version", "--version"):
+        print(f"Courserec {__version__}")
+        return
     if name in STANDALONE:
         os.environ.pop("DJANGO_SETTINGS_MODULE", None)
         if name == "advise":

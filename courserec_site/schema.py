@@ -29,7 +29,11 @@ def ensure_schema() -> None:
 
 
 def _is_current(executor: MigrationExecutor) -> bool:
-    return set(executor.loader.graph.leaf_nodes()) <= set(executor.loader.applied_migrations or ())
+    loader = executor.loader
+    applied = set(loader.applied_migrations or ())
+    if any(app in loader.migrated_apps for app, _ in applied - set(loader.disk_migrations or ())):
+        raise ImproperlyConfigured("The database is from a later release. Install that one, or restore a backup.")
+    return set(loader.graph.leaf_nodes()) <= applied
 
 
 @contextmanager

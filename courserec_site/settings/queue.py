@@ -16,7 +16,8 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_ALWAYS_EAGER = False
-CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {"short": {}, "long": {}}
+QUEUES = {"short": "mail and rescoring", "long": "runs, imports and syncs"}
+CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {name: {} for name in QUEUES}
 CELERY_TASK_DEFAULT_QUEUE = "short"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 # Acknowledged late, so that a busy process reserves no work that an idle one could take.

@@ -1,9 +1,14 @@
 import sqlite3
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 from kombu import Connection
 
+from courserec_site.schema import ensure_schema
 from courserec_site.tasks import tidy
+from recommendations import __version__
 from tests.support.installation import Installation
 
 HTTPS = {"PUBLIC_URL": "https://courserec.example.edu"}
@@ -58,3 +63,18 @@ def test_delivered_messages_leave_the_embedded_queue(db, settings, tmp_path):
         tidy()
         assert sqlite3.connect(settings.EMBEDDED_QUEUE).execute("SELECT count(*) FROM kombu_message").fetchone() == (1,)
         assert queue.get_nowait().payload == "waiting"
+
+
+def test_the_version_is_courserecs_own(tmp_path):
+    assert Installation(tmp_path).manage("--version").stdout == f"Courserec {__version__}\n"
+
+
+def test_a_worker_for_a_misspelt_queue_is_refused(tmp_path):
+    assert "invalid choice: 'lnog'" in Installation(tmp_path).manage("worker", "--queues=lnog", check=False).stderr
+
+
+def test_a_database_from_a_later_release_is_refused(db):
+    ensure_schema()
+    MigrationRecorder(connection).record_applied("runs", "0099_later")
+    with pytest.raises(ImproperlyConfigured, match="from a later release"):
+        ensure_schema()

@@ -15,7 +15,11 @@ class Command(BaseCommand):
     help = "Start a Celery worker."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--queues", default="short,long", help="short (mail, upkeep), long (runs, imports) or both")
+        purposes = "; ".join(f"{name}: {purpose}" for name, purpose in settings.QUEUES.items())
+        both = ",".join(settings.QUEUES)
+        parser.add_argument(
+            "--queues", default=both, choices=[*settings.QUEUES, both], help=f"{purposes}; default: both"
+        )
         parser.add_argument("--concurrency", type=int, default=1, help="processes (default 1)")
         parser.add_argument("--beat", action="store_true", help="also run the scheduler")
 
