@@ -28,7 +28,6 @@ class _Installation(Collector):
             if time:
                 yield GaugeMetricFamily(f"courserec_{name}_timestamp_seconds", name.replace("_", " "), time.timestamp())
         for name, meaning, value in (
-            ("workers", "Workers heard from lately", now.workers),
             ("scheduler_up", "The scheduler was heard from lately", now.scheduler),
             ("unmatched_people", "People who wait to be linked", now.unmatched),
             ("advised_students", "Students in the published run", run and run.student_count),
@@ -41,6 +40,10 @@ class _Installation(Collector):
             ),
         ):
             yield GaugeMetricFamily(f"courserec_{name}", meaning, float(value or 0))
+        workers = GaugeMetricFamily("courserec_workers", "Workers heard from lately", labels=["queue"])
+        for queue, count in now.workers.items():
+            workers.add_metric([queue], count)
+        yield workers
         jobs = GaugeMetricFamily("courserec_jobs", "Background jobs", labels=["kind", "state"])
         states = [*Job.ACTIVE, Job.State.FAILED]
         for model in job_models():

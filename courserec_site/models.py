@@ -2,7 +2,7 @@ from django.db import models
 
 
 class Heartbeat(models.Model):
-    """When a worker, or the scheduler, was last heard from."""
+    """When a worker, or the scheduler, was last heard from. A worker has a row for each queue, whose name comes first."""
 
     SCHEDULER = "scheduler"
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.conf import settings
 from django.utils import timezone
 
 from courserec_site.models import Heartbeat
@@ -21,7 +22,8 @@ class Status:
     published: Run | None
     last_run: Run | None
     last_sync: Sync | None
-    workers: int
+    # By queue.
+    workers: dict[str, int]
     scheduler: bool
     unmatched: int
 
@@ -34,7 +36,7 @@ def status() -> Status:
         published=current_run(),
         last_run=Run.objects.defer("card", "comparison").order_by("-pk").first(),
         last_sync=Sync.objects.exclude(kind=Sync.Kind.PREVIEW).exclude(finished_at=None).first(),
-        workers=len(alive) - (Heartbeat.SCHEDULER in alive),
+        workers={queue: sum(name.startswith(f"{queue} ") for name in alive) for queue in settings.QUEUES},
         scheduler=Heartbeat.SCHEDULER in alive,
         unmatched=Person.objects.waiting().count(),
     )

@@ -1,5 +1,6 @@
 """Signs of life from workers and the scheduler, and Django's own upkeep."""
 
+import logging
 import os
 import socket
 import sqlite3
@@ -7,6 +8,7 @@ import threading
 import time
 from contextlib import closing, suppress
 from datetime import timedelta
+from typing import Any
 
 from celery.signals import beat_init, worker_ready
 from django.conf import settings
@@ -18,14 +20,16 @@ from courserec_site.models import Heartbeat
 from recommendations.jobs import running
 from recommendations.jobs.periodic import every
 
+logger = logging.getLogger(__name__)
 BEAT_EVERY = timedelta(seconds=15)
 
 
-def _keep_reporting(name: str) -> None:
+def _keep_reporting(*names: str) -> None:
     def report() -> None:
         while True:
             with suppress(Error):
-                Heartbeat(name, timezone.now()).save()
+                for name in names:
+                    Heartbeat(name, timezone.now()).save()
                 # In a thread of every worker, so that recovery depends on no queue and no scheduler.
                 running.recover()
             # Not kept open, because the worker forks.
@@ -36,12 +40,15 @@ def _keep_reporting(name: str) -> None:
 
 
 @worker_ready.connect
-def worker_started(**details: object) -> None:
-    _keep_reporting(f"{socket.gethostname()} {os.getpid()}")
+def worker_started(sender: Any, **details: object) -> None:
+    queues = sorted(sender.app.amqp.queues.consume_from)
+    logger.info("The worker is ready for the queues: %s", ", ".join(queues))
+    _keep_reporting(*(f"{queue} {socket.gethostname()} {os.getpid()}" for queue in queues))
 
 
 @beat_init.connect
 def scheduler_started(**details: object) -> None:
+    logger.info("The scheduler is ready")
     _keep_reporting(Heartbeat.SCHEDULER)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.http import HttpRequest
 from django.urls import reverse
@@ -70,8 +71,9 @@ def _health(now: Status) -> Iterator[Line]:
         )
     if (run := now.published) and run.read_at and now.data_changed_at and run.read_at < now.data_changed_at:
         yield Line("Advice", False, "The records are newer than the published run.", "runs_run_add", "Start a run")
-    none = "None is running, so imports, runs and mail wait. Start one with “courserec worker”."
-    yield Line("Workers", now.workers > 0, f"{now.workers} running." if now.workers else none)
+    for queue, count in now.workers.items():
+        none = f"None is running, so {settings.QUEUES[queue]} wait. Start one with “courserec worker --queues {queue}”."
+        yield Line(f"Workers: {queue}", count > 0, f"{count} running." if count else none)
     stopped = "Not running, so nothing starts on schedule and old data is not removed. Start it with “courserec beat”."
     yield Line("Scheduler", now.scheduler, "Running." if now.scheduler else stopped)
     waiting = f"{now.unmatched:,} waiting to be linked." if now.unmatched else "None."

@@ -9,6 +9,6 @@ def start_scheduled_run() -> None:
     triggers.start_scheduled_run()
 
 
-@every(timedelta(hours=1))
+@every(timedelta(hours=1), queue="long")
 def prune() -> None:
     lifecycle.prune()

@@ -89,7 +89,7 @@ def test_first_set_up_from_the_admin_alone(installation, new_page):
 
         page.goto("/admin/")
         expect(page.locator("#setup caption")).to_have_text("Set-up: 6 of 6 done")
-        expect(page.locator("#health")).to_contain_text("1 running.")
+        expect(page.locator("#health")).not_to_contain_text("None is running")
         picture(page, "home")
 
         page.goto(f"{moodle.url}/?user={student}")

@@ -18,6 +18,7 @@ from tests.support.services import postgresql_programs, until
 pytestmark = [pytest.mark.stack, pytest.mark.xdist_group("stack")]
 
 START_RUN = "from recommendations.runs.lifecycle import start; print(start('test').pk)"
+FLOW = "from recommendations.records.uploads import flow; from django.core.files import File; "
 PUBLISHED = "SELECT id FROM runs_run WHERE state = 'published'"
 
 
@@ -71,7 +72,8 @@ def test_the_guide_leads_to_a_launch_and_to_healthy_monitors(stack):
         401,
     ]
     metrics = httpx.get(f"{stack.url}/metrics", headers={"Authorization": f"Bearer {stack.env['METRICS_TOKEN']}"}).text
-    assert float(re.search(r"^courserec_workers (.*)", metrics, re.MULTILINE)[1]) >= 2
+    workers = dict(re.findall(r'^courserec_workers{queue="(.*)"} (.*)', metrics, re.MULTILINE))
+    assert workers == {"short": "1.0", "long": "1.0"}
     assert "courserec_scheduler_up 1.0" in metrics
 
 
@@ -114,12 +116,11 @@ def test_an_import_during_a_run_is_not_half_seen(stack):
 
 def test_a_worker_killed_mid_import(stack):
     grade, records = passing_grade(stack, 0.4321), stack.one("SELECT count(*) FROM records_record")
-    flow = "from recommendations.records.uploads import flow; from django.core.files import File; "
-    stack.shell(f"{flow}flow.start([File(open('{corrections(stack, grade)}', 'rb'))], 'test')")
+    stack.shell(f"{FLOW}flow.start([File(open('{corrections(stack, grade)}', 'rb'))], 'test')")
     until(lambda: stack.sql("SELECT 1 FROM uploads_upload WHERE state = 'done'"))
     changed = "SELECT count(*) FROM records_record WHERE grade = %s"
     with stack.stalled_at("records_institution") as stalled:
-        stack.shell(f"{flow}flow.confirm(Upload.objects.get())")
+        stack.shell(f"{FLOW}flow.confirm(Upload.objects.get())")
         stalled()
         stack.restart_long_worker()
         assert stack.one(changed, grade) == 0
@@ -165,3 +166,22 @@ def test_a_restored_backup_has_the_same_work_and_advice(stack, postgresql_url, t
         assert httpx.get(f"{restored.url}/lti/jwks/").json() == key_set
         courses = re.compile(r'name="pin" value="([^"]*)"')
         assert courses.findall(student.get(f"{restored.url}/advice/").text) == courses.findall(page) != []
+
+
+def test_mail_and_rescoring_wait_neither_for_an_import_nor_for_upkeep_that_does(stack):
+    """It comes last, because retention then erases the former students."""
+    stack.shell(f"{FLOW}flow.start([File(open('{corrections(stack, passing_grade(stack, 0.5678))}', 'rb'))], 'test')")
+    until(lambda: stack.sql("SELECT 1 FROM uploads_upload WHERE state = 'done' AND step = 'preview'"))
+    with stack.stalled_at("records_institution") as stalled:
+        stack.shell(f"{FLOW}flow.confirm(Upload.objects.latest('pk')); Retention.objects.create(records=1)")
+        stalled()
+        stack.shell(
+            "from courserec_site.celery import app; from recommendations.jobs.running import submit;"
+            "app.loader.import_default_modules();"
+            "[app.send_task(name, **entry['options']) for name, entry in app.conf.beat_schedule.items()];"
+            "submit(Rescore.objects.create(student=StudentAdvice.objects.earliest('pk').student));"
+            "submit(Mail.objects.create(to='ada@example.edu'))"
+        )
+        until(lambda: stack.one("SELECT state FROM runs_rescore ORDER BY id DESC") == "done", 30)
+        until(lambda: "no EMAIL_URL" in stack.one("SELECT error FROM casework_mail"), 30)
+    until(lambda: stack.sql("SELECT 1 FROM privacy_erasure WHERE erased_by = 'retention'"))

@@ -1,8 +1,11 @@
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import Group
+from django.utils import timezone
 
 from courserec_site.administration.roles import ROLES, permission_names
+from courserec_site.metrics import exposition
+from courserec_site.models import Heartbeat
 from recommendations.advising.audit.log import entries_about
 from recommendations.records.models import Record
 from recommendations.runs.models import Run
@@ -74,7 +77,13 @@ def test_the_checklist_links_only_what_the_user_may_open(records):
     assert "Set-up: 2 of 6 done" in page
     assert "Invite a site" in page
     assert "Upload records" not in page
-    assert "None is running" in page
+
+
+def test_a_queue_without_a_worker_is_reported(admin_client):
+    Heartbeat.objects.create(name="short host 1", seen_at=timezone.now())
+    page = admin_client.get("/admin/").text
+    assert ("--queues short" in page, "--queues long" in page) == (False, True)
+    assert b'courserec_workers{queue="long"} 0.0' in exposition()
 
 
 def test_students_in_a_search_box_or_on_an_advisors_page_are_audited(records, admin_client):

@@ -4,6 +4,6 @@ from recommendations.advising.privacy import retention
 from recommendations.jobs.periodic import every
 
 
-@every(timedelta(hours=6))
+@every(timedelta(hours=6), queue="long")
 def enforce_retention() -> None:
     retention.enforce()
