@@ -53,7 +53,7 @@ def compare(run: Run, before: Run) -> dict[str, Any]:
     return {
         "before": before.pk,
         "same_term": before.term == run.term,
-        "expected_term": run.term in (before.term, files.load_one(run, Artifact.NEXT_TERM).decode()),
+        "term_doubt": "" if before.term == run.term else files.load_one(run, Artifact.TERM_DOUBT).decode(),
         "settings_changed": sorted(name for name in run.options if run.options[name] != before.options.get(name)),
         "students_in_both": len(both),
         "students_added": len(new) - len(both),
@@ -72,11 +72,11 @@ def compare(run: Run, before: Run) -> dict[str, Any]:
 
 
 def needs_review(comparison: dict[str, Any], above: float | None) -> bool:
-    """Advice for the records' next term is expected to differ from the last. Any other new term may be a slip."""
+    """Advice for another term is expected to differ, so then only the term itself is in question."""
     if above is None or not comparison:
         return False
     if not comparison["same_term"]:
-        return not comparison["expected_term"]
+        return bool(comparison["term_doubt"])
     return (comparison["sets_unexplained"] >= FEWEST_CHANGES and comparison["advice_unexplained_share"] > above) or (
         comparison["flags_unexplained"] >= FEWEST_CHANGES and comparison["flags_unexplained_share"] > above
     )

@@ -156,9 +156,7 @@ class Run(models.Model):
 
     @property
     def why_held(self) -> str:
-        if self.comparison["same_term"]:
-            return "It changes more than its input explains."
-        return f"{self.term} is neither the term of the published advice nor the next term of the records."
+        return self.comparison.get("term_doubt") or "It changes more than its input explains."
 
 
 class Step(Job):
@@ -223,7 +221,7 @@ class Artifact(models.Model):
     INPUT = "input/"
     MODEL = "model/"
     COURSE_FINGERPRINTS = "course fingerprints"
-    NEXT_TERM = "next term"
+    TERM_DOUBT = "term doubt"
     UPTAKE = "uptake"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="artifacts")

@@ -16,7 +16,7 @@ from recommendations.records.stored import load_tables
 from recommendations.runs import artifacts, comparison, files, lifecycle, results
 from recommendations.runs.models import Artifact, Run, Settings, Step
 from recommendations.runs.published import current_run
-from recommendations.runs.terms import term_to_advise
+from recommendations.runs.terms import doubt_about, term_to_advise
 
 BLOCK_STUDENTS = 1_000
 
@@ -34,7 +34,7 @@ def _read(step: Step, run: Run) -> None:
     blocks = [students[start : start + BLOCK_STUDENTS] for start in range(0, len(students), BLOCK_STUDENTS)]
     packed = artifacts.pack_input(run, tables, history, blocks)
     packed[Artifact.COURSE_FINGERPRINTS] = comparison.course_fingerprints(tables, run.term)
-    packed[Artifact.NEXT_TERM] = tables.next_term().encode()
+    packed[Artifact.TERM_DOUBT] = doubt_about(tables, run.term).encode()
     run.state, run.fingerprint = Run.State.RUNNING, tables.fingerprint()
     run.model_version = f"{MODEL_VERSION} (Courserec {__version__})"
     with _storing(step):

@@ -1,10 +1,11 @@
-"""The term that a person asked for, as the records spell it."""
+"""The term that a person asked for, as the records spell it, and whether they are ready for it."""
 
 import re
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.tables import Tables
 from recommendations.engine.terms import Calendar, Term
+from recommendations.engine.vocabulary import Status
 
 _TERMS_AHEAD = 6
 
@@ -30,6 +31,24 @@ def term_to_advise(tables: Tables, typed: str | None) -> str:
             "If it is a new term, list it in terms.csv."
         )
     return name
+
+
+def doubt_about(tables: Tables, term: str) -> str:
+    """Why advice should not move on to this term without review. Blank if it should."""
+    if term != (next_term := tables.next_term()):
+        return f"The next term of the records is {next_term}, not {term}."
+    # One stray row, or the sync of a pilot's few courses, also makes a term the latest.
+    calendar, records = tables.calendar, tables.records
+    sizes = records.term[~records.status.isin([Status.REGISTERED, Status.TRANSFER])].value_counts()
+    begun = [
+        name for name, regular in zip(calendar.names, calendar.regular, strict=True) if regular and sizes.get(name)
+    ]
+    if len(begun) > 1 and 2 * sizes[begun[-1]] < sizes[begun[-2]]:
+        return (
+            f"{begun[-1]} has only {sizes[begun[-1]]:,} of the records, against {sizes[begun[-2]]:,} in {begun[-2]}, "
+            f"so it may be too early for advice on {term}."
+        )
+    return ""
 
 
 def _tell_order(names: list[str]) -> bool:

@@ -97,7 +97,20 @@ def test_a_run_for_an_unexpected_term_is_held(university, admin_client, shift):
     names = university.calendar.extended(before.term, 2).names
     held = run_now(term := names[names.index(before.term) + shift])
     assert (held.state, published.current_run()) == ("held", before)
-    assert f"{term} is neither the term of" in admin_client.get(f"/admin/runs/run/{held.pk}/change/").text
+    assert f"is {before.term}, not {term}." in admin_client.get(f"/admin/runs/run/{held.pk}/change/").text
+
+
+def test_advice_moves_on_once_the_new_term_has_most_of_its_records(university):
+    before = publish(method="popular")
+    latest = Record.objects.filter(status="in_progress").values_list("student", "course")
+    rows = [Record(student_id=s, course_id=c, term_id=before.term, status="in_progress") for s, c in latest]
+    Record.objects.filter(term=before.term).delete()
+    Record.objects.bulk_create(rows[:3])
+    early = run_now()
+    assert (early.state, published.current_run()) == ("held", before)
+    assert f"{before.term} has only 3 of the records" in early.why_held
+    Record.objects.bulk_create(rows[3:])
+    assert (run_now().state, published.current_run().term) == ("published", early.term)
 
 
 def test_a_first_run_a_repeated_term_and_the_next_term_are_published(university):
