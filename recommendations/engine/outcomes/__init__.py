@@ -178,7 +178,7 @@ def _figures(name: str, history: History, y: np.ndarray, forecasts: np.ndarray) 
 def _messages(name: str, card: dict[str, Any]) -> list[str]:
     subject = SUBJECTS[name]
     if card["used"] == NONE:
-        why = "Nothing beat the plain average" if BASELINE in card else "The records hold too few results of each kind"
+        why = "Nothing clearly beat guessing" if BASELINE in card else "The records hold too few results of each kind"
         return [f"{why}, so no {subject} is shown."]
     messages = [] if card["held_out"] else [checking.NOT_HELD_OUT.format(subject)]
     if card["used"] == BASELINE:

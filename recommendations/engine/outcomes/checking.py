@@ -16,6 +16,8 @@ FOLDS = 5
 ENOUGH_TO_HOLD_OUT = 30
 # A forecast must depart from the plain average in the right direction by this many standard errors.
 CERTAINTY = 2
+# Below this AUC a forecast is no guide to a choice, and its lead over the average seldom lasts into the next term.
+MIN_AUC = 0.6
 
 
 class Examples(NamedTuple):
@@ -89,12 +91,17 @@ def cross_validate(examples: Examples, test: Examples, lots: np.ndarray, forecas
 
 
 def verdict(test: Examples, forecasts: np.ndarray) -> str:
-    """The model if it beats the baseline, or else the baseline, provided that it clearly beats the plain average."""
+    """The model if it beats the baseline, or else the baseline, provided that it clearly beats the plain average.
+
+    It must also tell the outcomes apart. For grades, those are the ones above and below the mean.
+    """
     model, baseline = (of_use(test, forecasts[:, column], forecasts[:, 2]) for column in (0, 1))
     errors = ((forecasts - test.y[:, None]) ** 2).sum(0)
-    if (model or baseline) and errors[0] < errors[1] - 1e-9:
-        return MODEL
-    return BASELINE if baseline else NONE
+    better = errors[0] < errors[1] - 1e-9
+    telling = (auc(test.y > test.y.mean(), forecasts[:, 0 if better else 1]) or 0) >= MIN_AUC
+    if not telling or not (baseline or (model and better)):
+        return NONE
+    return MODEL if better else BASELINE
 
 
 def of_use(test: Examples, forecast: np.ndarray, average: np.ndarray) -> bool:

@@ -25,8 +25,6 @@ OTHER_VIEW = 0.2
 STRENGTH = {MODEL: 2, BASELINE: 0.3}
 # Warning signs overlap, so that their sum may overstate the highest risks. Above this sum it gets a slope of its own.
 BEND, LEAST_SLOPE, STRAIGHT = 1.5, 0.2, Prior(np.array([1.0, 1, 0, 0]), 10)
-# Below this AUC a risk is no guide to whom to contact.
-MIN_AUC = 0.6
 # After the features come two columns that mark kinds of example.
 WIDTH = len(FEATURES)
 LATE, PARTIAL = WIDTH, WIDTH + 1
@@ -215,13 +213,13 @@ def _self_check(history: History, past: _Past, examples: Examples) -> dict[str, 
     for column, kind in enumerate((MODEL, BASELINE)):
         figures[kind]["auc_enrolled"] = checking.auc(test.y[enrolled], forecasts[enrolled, column])
     card = {"check": checking.describe(history, test, held_out), "held_out": held_out, **figures}
-    if used == NONE or figures[used]["auc"] < MIN_AUC:
+    if used == NONE:
         return {"used": NONE, **card}
     usual = examples.y[today & whole & _enrolled(examples)]
     return {
         "used": used,
         **card,
-        "flags_enrolled": (figures[used]["auc_enrolled"] or 0) >= MIN_AUC,
+        "flags_enrolled": (figures[used]["auc_enrolled"] or 0) >= checking.MIN_AUC,
         "usual_risk": round(float(usual.sum() / max(len(usual), 1)), 4),
         "reliability": _reliability(test, forecasts[:, 0 if used == MODEL else 1]),
     }

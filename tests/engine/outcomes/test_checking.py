@@ -25,6 +25,18 @@ def test_the_verdict(model, baseline, used):
     assert checking.verdict(TEST, np.column_stack([model, baseline, FLAT])) == used
 
 
+@pytest.mark.parametrize("grades", [False, True])
+@pytest.mark.parametrize(("signal", "used"), [(0.2, "none"), (0.4, "model")])
+def test_a_lead_that_is_certain_but_slight_is_not_shown(grades, signal, used):
+    ability, luck = np.random.default_rng(0).normal(size=(2, 20_000))
+    merit = signal * ability + luck
+    y = (0.5 + 0.1 * merit).clip(0, 1) if grades else (merit > 0).astype(float)
+    test = Examples(np.zeros((len(y), 1)), y, np.arange(len(y)), np.zeros(len(y), int), np.zeros(len(y), bool))
+    model, flat = 0.5 + 0.1 * signal * ability, np.full(len(y), 0.5)
+    assert checking.of_use(test, model, flat)
+    assert checking.verdict(test, np.column_stack([model, flat, flat])) == used
+
+
 def test_being_right_about_one_student_is_luck():
     assert not checking.of_use(TEST, np.where(TEST.student == 0, Y, FLAT), FLAT)
 
