@@ -82,10 +82,13 @@ def users() -> list[User]:
 def _cases() -> Iterator[tuple[str, list[str]]]:
     advised = StudentAdvice.objects.filter(run__state=Run.State.PUBLISHED).exclude(course_set=[])
     failed = Q(student__records__status=Status.FAILED)
-    counted = advised.values("student").annotate(failed=Count("student__records", filter=failed))
+    missed = Q(student__records__status__in=[Status.FAILED, Status.ABSENT, Status.WITHDRAWN])
+    counted = advised.values("student").annotate(
+        failed=Count("student__records", filter=failed), missed=Count("student__records", filter=missed)
+    )
     flagged = StudentRisk.objects.filter(run__state=Run.State.PUBLISHED, flagged=True)
     cases = {
-        "No failed course": counted.filter(failed=0, semester__gte=3).order_by("semester", "student"),
+        "No failed course": counted.filter(missed=0, semester__gte=3).order_by("semester", "student"),
         "Has failed a course": counted.filter(failed=1, semester__gte=3).order_by("semester", "student"),
         "Flagged for the advisor": flagged.order_by("-risk", "student"),
         "Early in the degree": advised.order_by("semester", "student"),
