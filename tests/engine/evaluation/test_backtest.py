@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import replace
 
 import pandas as pd
@@ -95,6 +96,14 @@ def test_the_report_stands_alone_and_is_accessible(figures, new_page):
     assert page.inner_text(".verdict").startswith("These records are synthetic.")
     assert page.locator("svg[role=img]").count() >= 9
     assert not Axe().run(page).response["violations"]
+
+
+def test_a_view_without_a_risk_gets_no_empty_plots_or_tables(figures):
+    assert render(figures).count("Leavers missed") == 2
+    figures = deepcopy(figures)
+    figures["views"]["in_progress"]["risk"]["overall"]["left"] = None
+    section = render(figures).split('id="risk"')[1].split('id="fairness"')[0]
+    assert (section.count("<h3>"), section.count("Leavers missed")) == (2, 1)
 
 
 def test_the_institutions_settings_apply_and_opted_out_students_are_left_out():
