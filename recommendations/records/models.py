@@ -21,7 +21,7 @@ def _choices(words: Iterable[StrEnum]) -> list[tuple[str, str]]:
 class Institution(models.Model):
     """The one row that `institution.toml` fills."""
 
-    name = models.CharField(max_length=NAME_LENGTH)
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
     best = models.FloatField("best grade")
     worst = models.FloatField("worst grade")
     passing = models.FloatField("pass mark")

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
@@ -57,6 +57,9 @@ class InstitutionAdmin(RecordsAdmin):
             ("Rules", {"fields": ["max_attempts", "max_credits"]}),
             ("Files", {"fields": ["encoding"]}),
         ]
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        return super().add_view(request, form_url, {"show_save_and_add_another": False})
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:

@@ -13,7 +13,7 @@ import pyarrow.compute
 from recommendations import spreadsheets
 from recommendations.engine.errors import InputError
 from recommendations.records.files import cells
-from recommendations.records.files.problems import MAX_LISTED, MAX_ROWS_LISTED, Findings, Problem
+from recommendations.records.files.problems import MAX_LISTED, MAX_ROWS_LISTED, UNMAPPED_ROWS_LISTED, Findings, Problem
 from recommendations.records.files.sheets import Sheet
 
 # Cleaning leaves any other cell as it is.
@@ -161,5 +161,5 @@ class Rows:
 def problem_in(
     sheet: Sheet, rows: list[int], cause: str, column: str = "", value: str = "", unmapped: str = ""
 ) -> Problem:
-    listed = rows[:MAX_ROWS_LISTED]
+    listed = rows[: UNMAPPED_ROWS_LISTED if unmapped else MAX_ROWS_LISTED]
     return Problem(cause, sheet.name, listed, len(rows) - len(listed), sheet.unit, column, value[:300], unmapped)

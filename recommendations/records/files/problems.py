@@ -6,6 +6,8 @@ from recommendations.engine.errors import InputError
 
 MAX_LISTED = 5000
 MAX_ROWS_LISTED = 100
+# One mapping settles every row of an unknown word, and a long list would bury the word.
+UNMAPPED_ROWS_LISTED = 3
 
 
 @dataclass(frozen=True)

@@ -162,7 +162,9 @@ def as_utf8(source: Source, stated: str = "") -> tuple[bytes, str]:
     if not encoding:
         raise InputError(f"{source.name} is not text: it holds control characters. Save it as CSV, XLSX or ODS.")
     try:
-        return source.content.decode(encoding).encode(), encoding
+        text = source.content.decode(encoding).encode()
+        # Plain ASCII is reported as Windows-1252, which would look like a wrong guess.
+        return text, "utf-8" if text == source.content else encoding
     except UnicodeDecodeError as error:
         line = source.content.count(b"\n", 0, error.start) + 1
         raise InputError(

@@ -50,7 +50,7 @@ class Migration(migrations.Migration):
             name="Institution",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=255)),
+                ("name", models.CharField(blank=True, max_length=255)),
                 ("best", models.FloatField(verbose_name="best grade")),
                 ("worst", models.FloatField(verbose_name="worst grade")),
                 ("passing", models.FloatField(verbose_name="pass mark")),

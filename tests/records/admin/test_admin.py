@@ -154,3 +154,10 @@ def test_a_record_is_added_in_the_browser(admin_page):
     admin_page.get_by_role("button", name="Save", exact=True).click()
     admin_page.get_by_text("6 records").wait_for()
     assert Record.objects.values_list("grade", "status").get(student="S3", course="MAT2") == ("6.5", "passed")
+
+
+def test_the_one_institution_needs_only_its_scale(admin_client):
+    Institution.objects.all().delete()
+    assert "_addanother" not in admin_client.get("/admin/records/institution/add/").text
+    assert not errors(admin_client.post("/admin/records/institution/add/", SCALE | {"name": ""}))
+    assert Institution.objects.get().passing == 5

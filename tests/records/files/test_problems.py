@@ -141,3 +141,10 @@ def test_damaged_files_give_tables_or_a_message(name, start, length, noise):
     except InputError as error:
         found = [str(error)]
     assert all(name in problem for problem in found)
+
+
+def test_an_unknown_word_is_not_buried_under_its_rows():
+    lines = [f"S{n},T1,{course},{grade}" for course, grade in (("A", "NP"), ("B", 11)) for n in range(8)]
+    off_scale, unknown = sorted(problems({"records.csv": HEADER + "\n".join(lines)}))
+    assert "lines 2, 3, 4 and 5 more, column grade, “NP”" in unknown
+    assert "lines 10, 11, 12, 13, 14, 15, 16, 17, column grade, “11”" in off_scale

@@ -204,3 +204,10 @@ def test_percent_signs_and_placeholders_are_read_where_they_leave_no_doubt():
     assert found == [["49.5", "failed"], ["", "in_progress"], ["", "withdrawn"]]
     assert [(problem.rows, problem.value) for problem in reading.findings.problems] == [([5], "-")]
     assert "5%" in problems({"records.csv": header + "S1,1,A,5%,"})[0]
+
+
+@pytest.mark.parametrize(("name", "saved", "shown"), [("Ada", "ascii", "utf-8"), ("José", "cp1252", "Windows-1252")])
+def test_only_a_file_that_is_not_utf8_is_shown_with_a_legacy_encoding(name, saved, shown):
+    content = f"student_id,name\nS1,{name}\n".encode(saved)
+    files = {"institution.toml": 'encoding = "windows-1252"\n' + SCALE, "students.csv": content}
+    assert [file.encoding for file in read(sources(files), Known()).files] == [shown]

@@ -15,4 +15,4 @@ class Command(BaseCommand):
 
         counts = export(folder, lambda stage, _: options["verbosity"] and self.stderr.write(f"{stage}…", str))
         if options["verbosity"]:
-            self.stdout.write(f"Wrote {folder}: {', '.join(f'{count:,} {name}' for name, count in counts.items())}.")
+            self.stdout.write(f"Wrote {folder}: {', '.join(f'{name} ({count:,})' for name, count in counts.items())}.")
