@@ -12,8 +12,10 @@ from recommendations.engine.requirements import OpenRequirements, open_requireme
 from recommendations.engine.sets import LISTED, choose
 from recommendations.engine.steering.preferences import Load, Preferences, favouring, pull, reweighted
 
-# A lighter or a fuller set differs by this share of its courses, and by at least one.
-LOAD_STEP = 0.25
+# A fuller set has this share more courses, and at least one.
+FULLER_BY = 0.25
+# A lighter set keeps between these shares of the credits, as far as whole courses allow, and never less.
+LIGHTEST, LIGHT_ENOUGH = 1 / 2, 5 / 6
 _SLACK = 1e-6
 
 
@@ -81,12 +83,10 @@ class Selection:
         extra = self._whole([course for course in self._forced if course in self.wishes.extra])
         size = (len(places) if self._stored_set else 1) + len(set(extra) - set(places))
         chosen = self._choose(size, self.limit, self._forced)
-        step = max(1, int(LOAD_STEP * len(chosen)))
         if load == Load.FULLER:
-            chosen = self._choose(len(chosen) + step, self.limit, chosen)
-        elif load == Load.LIGHTER and len(chosen) > 1:
-            less = min(self.limit, self.load_of(chosen) - 10 * _SLACK)
-            chosen = self._choose(len(chosen) - step, less, self._forced, among=chosen) or chosen
+            chosen = self._choose(len(chosen) + max(1, int(FULLER_BY * len(chosen))), self.limit, chosen)
+        elif load == Load.LIGHTER:
+            chosen = self._lighter(chosen)
         return [course for course in self.worth if course in chosen]
 
     def load_of(self, courses: Collection[str]) -> float:
@@ -94,6 +94,17 @@ class Selection:
         catalogue = self.standing.catalogue
         own = sum(catalogue.credits[catalogue.index[course]] for course in courses)
         return float(own + self.standing.history.registered_credits[0])
+
+    def _lighter(self, usual: list[str]) -> list[str]:
+        """Drops the last-chosen courses first, each with those that need it in the same term."""
+        kept, load = usual, self.load_of(usual)
+        for course in reversed(usual):
+            rest = self._choose(len(kept), load, self._forced, among=set(kept) - {course})
+            if rest and set(self._forced) <= set(rest) and self.load_of(rest) >= LIGHTEST * load - _SLACK:
+                kept = rest
+            if self.load_of(kept) <= LIGHT_ENOUGH * load + _SLACK:
+                break
+        return kept
 
     def _choose(
         self, size: int, limit: float, forced: Sequence[str], among: Collection[str] | None = None

@@ -1,6 +1,7 @@
 from functools import cache
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -49,6 +50,7 @@ def test_no_wish_breaks_a_rule(student_id, weights, departments, wanted, extra, 
         assert first in {None, "PHY", *chosen} or selection.load_of([first]) > limit
         credits.append(selection.load_of(chosen))
     assert credits == sorted(credits)
+    assert credits[0] >= credits[1] / 2
     assert credits[-1] <= limit
 
 
@@ -62,3 +64,20 @@ def test_weights_take_over_by_degrees():
     for weights, best in [((40, 45, 20), "usual"), ((0, 0, 100), "easy")]:
         worth = reweighted(rows, weights, pull(weights, DEFAULTS))
         assert max(worth, key=worth.get) == best
+
+
+@pytest.mark.parametrize(
+    ("usual", "pinned", "lighter"),
+    [
+        (["LAB", "BIG"], [], ["BIG"]),
+        (["LAB", "BIG"], ["LAB"], ["LAB", "BIG"]),
+        (["M2", "P2", "L2"], [], ["M2", "P2"]),
+        (["M2", "P2", "L2", "LAB"], [], ["M2", "P2"]),
+        (["M2", "P2", "PHY", "LAB"], [], ["M2", "P2"]),
+    ],
+    ids=["the large course stays", "none is lighter", "the last goes", "a small one is too little", "corequisites"],
+)
+def test_a_lighter_load_goes_by_credits(usual, pinned, lighter):
+    rows = {course: {"worth": 1 / rank, "in_set": True} for rank, course in enumerate(usual, 1)}
+    wishes = Wishes(Preferences(load=Load.LIGHTER), pinned)
+    assert Selection(situation("steady")[0], rows, 40, True, DEFAULTS, wishes=wishes).chosen == lighter
