@@ -5,12 +5,13 @@ from django.utils import timezone
 
 from recommendations.advising.casework.flags.actions import change_state
 from recommendations.advising.casework.models import Flag, Summary
+from recommendations.advising.casework.queue.items import Queue
 from recommendations.advising.casework.student.deciding import decide
 from recommendations.advising.casework.survey.surveying import survey
 from recommendations.records.models import Institution, Record, Student, Term
 from recommendations.records.moodle.models import Activity
 from recommendations.records.moodle.signals import sync_finished
-from tests.support.casework import CS
+from tests.support.casework import CS, publish_risks
 
 pytestmark = pytest.mark.usefixtures("university")
 HEADER = "student_id,term,course_id,grade,status"
@@ -148,6 +149,14 @@ def test_a_running_total_short_of_the_pass_mark_on_either_kind_of_scale():
     sync([1] * 12, {"S01": 1.3, "S02": 4.7})
     assert live() == {("S02", "low_total", "C3A")}
     assert Flag.objects.live().get().sentence == "The running total in Course C3A is 4.7, short of the pass mark of 4."
+
+
+def test_a_flood_from_moodle_waits_behind_other_work_with_the_worst_first(ada, import_table):
+    import_table("records", HEADER, *failed_twice("C4B"))
+    publish_risks({"S02": 0.5})
+    Flag.objects.filter(kind="risk").update(urgency=50)
+    sync([*[1] * 9, 20, 20, 20], dict.fromkeys(CS[2:8], 4) | {"S09": 0, "S12": 4.9})
+    assert Queue(ada).student_ids()[:6] == ["S01", "S02", "S12", "S09", "S10", "S11"]
 
 
 def test_withdrawing_from_the_course_ends_its_flag_and_the_reversal_brings_it_back(import_table):

@@ -1,5 +1,6 @@
 """Flags from what students do in running Moodle courses. Only fresh data counts."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import timedelta
 
@@ -17,6 +18,9 @@ from recommendations.records.moodle.models import Activity
 # Both are counted back from the sync, so that a sync that is late makes nobody look idle.
 IDLE = timedelta(days=14)
 LATELY = timedelta(days=7)
+# One sync can raise thousands of these flags, so their urgency stays below 50, where that of risk flags begins. To this
+# base come a point for each of the student's flags from Moodle, up to `MOST_SIGNS`, and at most one for the flag itself.
+URGENCY, MOST_SIGNS = 40, 8
 _OWN = ("student", "student__summary__programme", "course", "course__title", "term")
 
 
@@ -26,6 +30,8 @@ def refresh(students: Collection[str] | None = None) -> None:
         student__summary__current=True, student__summary__on_leave=False
     )
     findings = [*_inactive(studying), *_low_totals(studying)]
+    signs = Counter(finding.student_id for finding in findings)
+    findings = [f._replace(urgency=URGENCY + min(signs[f.student_id], MOST_SIGNS) + f.urgency) for f in findings]
     reconcile([Flag.Kind.INACTIVE, Flag.Kind.LOW_TOTAL], findings, students)
 
 
@@ -47,7 +53,7 @@ def _inactive(activity: QuerySet[Activity]) -> Iterator[Finding]:
         if (course_id, term) in busy:
             day = {"day": timezone.localdate(last_access).isoformat()} if last_access else {}
             reason = {"code": "inactive" if day else "never_opened", "values": {"course": title or course_id, **day}}
-            yield Finding(student_id, Flag.Kind.INACTIVE, course_id, programme, reason, 60, 0, day.get("day", term))
+            yield Finding(student_id, Flag.Kind.INACTIVE, course_id, programme, reason, 0.5, 0, day.get("day", term))
 
 
 def _low_totals(activity: QuerySet[Activity]) -> Iterator[Finding]:
@@ -61,4 +67,4 @@ def _low_totals(activity: QuerySet[Activity]) -> Iterator[Finding]:
         gap = scale.quality(scale.passing) - scale.quality(total)
         values = {"course": title or course_id, "total": round(total, 2), "passing": scale.passing}
         reason = {"code": "low_total", "values": values}
-        yield Finding(student_id, Flag.Kind.LOW_TOTAL, course_id, programme, reason, 42 + 20 * gap, gap, term)
+        yield Finding(student_id, Flag.Kind.LOW_TOTAL, course_id, programme, reason, min(gap, 1), gap, term)
