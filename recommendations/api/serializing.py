@@ -76,7 +76,8 @@ def field_for(hint: Any, **options: Any) -> Field:
     elif issubclass(hint, Enum):
         options |= one_of(member.value for member in hint)
     if "choices" in options:
-        return serializers.ChoiceField(**options)
+        refusal = f'"{{input}}" is not one of: {", ".join(map(str, options["choices"]))}.'
+        return serializers.ChoiceField(**options, error_messages={"invalid_choice": refusal})
     return (_PLAIN.get(hint) or serializer_for(hint))(**options)
 
 

@@ -1,4 +1,5 @@
 from django.urls import path, re_path, register_converter
+from django.views.generic import RedirectView
 
 from recommendations.api import pages
 from recommendations.api.subjects import Id
@@ -91,5 +92,6 @@ urlpatterns = [
     *(path(route, endpoint.as_view(), name=name) for route, endpoint, name in _ENDPOINTS),
     path("schema/", pages.schema, name="schema"),
     path("docs/", pages.docs, name="docs"),
+    path("", RedirectView.as_view(pattern_name="api:docs")),
     re_path("^.+/$", pages.not_found),
 ]

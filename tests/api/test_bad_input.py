@@ -102,3 +102,8 @@ def test_no_field_of_any_operation_breaks_on_an_awkward_value(db, person, script
 
 def usual_value(key, field):
     return GOOD.get(key) or next(iter(getattr(field, "choices", ())), PLAIN.get(type(field).__name__))
+
+
+def test_a_wrong_choice_is_answered_with_the_right_ones(steady):
+    refusal = steady.put("students/steady/steering/", 400, load="{light}")
+    assert refusal["detail"] == 'load: "{light}" is not one of: lighter, usual, fuller.'

@@ -50,3 +50,7 @@ def test_a_token_from_the_admin_works_on_the_reference_page(admin_page, live_ser
 def picture(page, name):
     if folder := os.environ.get("SCREENSHOTS"):
         page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+
+
+def test_the_root_leads_to_the_reference(client, db):
+    assert client.get("/api/v1/").url == "/api/v1/docs/"
