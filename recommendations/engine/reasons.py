@@ -4,6 +4,7 @@
 
 `groups.py` defines each count about other students. For a picture of what similar students took next, each row has
 `peers_kind`, `peers` (the group's size, the same in all of a student's rows), `peers_took` and `peers_passed`.
+Students without a programme are counted with one another, so sentences say "fellow students", which holds for all.
 """
 
 from collections.abc import Callable, Mapping
@@ -15,8 +16,9 @@ from recommendations.engine.vocabulary import MIN_GROUP
 
 # Joins the course ids in a cell.
 SEPARATOR = "\n"
-# A count is a reason only if it is at least this share of its group.
-NOTABLE = 0.2
+# A count speaks for a course only if it is at least this share of its group: of peers, who spread over many courses,
+# and of those who took the course, who spread over a few semesters.
+PEER_SHARE, TIMING_SHARE = 0.1, 1 / 3
 _ENGLISH = NullTranslations()
 
 Row = Mapping[str, Any]
@@ -36,6 +38,10 @@ class Reason(NamedTuple):
     values: dict[str, Any]
 
 
+def is_notable(count: int, group: int, share: float = PEER_SHARE) -> bool:
+    return group >= MIN_GROUP and count >= max(2, share * group)
+
+
 def _retake(attempts: int, retakers: int, retakers_passed: int) -> Reason | None:
     if attempts and retakers >= MIN_GROUP:
         return Reason("retake", {"count": retakers_passed, "group": retakers})
@@ -43,7 +49,7 @@ def _retake(attempts: int, retakers: int, retakers_passed: int) -> Reason | None
 
 
 def _peers(peers_kind: int, peers: int, peers_passed: int, semester: int) -> Reason | None:
-    if peers < MIN_GROUP or peers_passed < max(2, NOTABLE / 2 * peers):
+    if not is_notable(peers_passed, peers):
         return None
     values = {"count": peers_passed, "group": peers}
     if peers_kind == Peers.SAME_SEMESTER:
@@ -64,7 +70,7 @@ def _study_plan(plan_semester: int) -> Reason | None:
 def _timing(takers: int, takers_now: int, semester: int) -> Reason | None:
     if takers < MIN_GROUP:
         return None
-    if takers_now < max(2, NOTABLE * takers):
+    if not is_notable(takers_now, takers, TIMING_SHARE):
         return Reason("taken", {"group": takers})
     return Reason("timing", {"count": takers_now, "group": takers, "semester": semester})
 
@@ -138,11 +144,11 @@ def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Cal
         case "not_passed_yet":
             return gettext("You have taken this before and not passed it yet.")
         case "similar":
-            return gettext("%(count)d of %(group)d students with a record like yours passed this next.")
+            return gettext("%(count)d of %(group)d students with a record like yours took this next and passed.")
         case "same_pace":
-            return gettext("%(count)d of %(group)d students who were about as far along as you passed this next.")
+            return gettext("%(count)d of %(group)d students about as far along as you took this next and passed.")
         case "same_semester":
-            return gettext("%(count)d of %(group)d students in your programme passed this in semester %(semester)d.")
+            return gettext("%(count)d of %(group)d fellow students took this in semester %(semester)d and passed.")
         case "required":
             return gettext("Your programme requires it.")
         case "requirement":
@@ -150,11 +156,9 @@ def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Cal
         case "study_plan":
             return gettext("Your study plan has it in semester %(semester)d.")
         case "timing":
-            return gettext(
-                "%(count)d of %(group)d students in your programme who took it did so in semester %(semester)d."
-            )
+            return gettext("%(count)d of %(group)d fellow students who took it did so in semester %(semester)d.")
         case "taken":
-            return gettext("%(group)d students in your programme have taken it in recent years.")
+            return gettext("%(group)d fellow students have taken it in recent years.")
         case "interest":
             return ngettext(
                 "You have passed %(count)d course of the same department.",

@@ -1,5 +1,6 @@
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ from recommendations.engine.output import write_advice
 from recommendations.engine.pipeline import advise
 from recommendations.engine.reasons import Reason, conditions_of, reasons_of, sentence
 from recommendations.records.files import read_tables
+from tests.support.college import college_tables
 
 HELD = ("passed", "transfer", "in_progress")
 
@@ -113,5 +115,19 @@ def test_sentences_go_through_the_given_translation():
         return f"[{one if count == 1 else many}]"
 
     similar, waiting = Reason("similar", {"count": 14, "group": 20}), Reason("if_passed", {"courses": ["m%s"]})
-    assert sentence(similar, "[{}]".format) == "[14 of 20 students with a record like yours passed this next.]"
+    assert sentence(similar, "[{}]".format) == "[14 of 20 students with a record like yours took this next and passed.]"
     assert sentence(waiting, str, ngettext, str.upper) == "[Only if you pass M%S, which you are taking now.]"
+
+
+def test_students_without_a_programme_are_told_of_none(tmp_path):
+    tables = college_tables(curriculum=False)
+    tables = replace(tables, students=tables.students.assign(programme=""))
+    write_advice(advise(tables, "2024.1", Options(method="popular", risk=False)), tables, tmp_path)
+    written = (tmp_path / "recommendations.csv").read_text()
+    assert "fellow students" in written
+    assert "programme" not in written
+
+
+@pytest.mark.parametrize(("now", "code"), [(3, "taken"), (5, "timing")])
+def test_a_semester_in_which_few_took_the_course_is_no_reason(now, code):
+    assert [reason.code for reason in reasons_of(defaultdict(int, takers=15, takers_now=now))] == [code]

@@ -28,7 +28,7 @@ from recommendations.advising.guidance.shapes import (
 from recommendations.advising.guidance.situation import Situation
 from recommendations.advising.phrases import rule_text
 from recommendations.engine.facts import own_facts
-from recommendations.engine.reasons import Reason, conditions_of, reasons_of, sentence
+from recommendations.engine.reasons import Reason, conditions_of, is_notable, reasons_of, sentence
 from recommendations.engine.steering.context import leads_to, past_loads
 from recommendations.engine.steering.preferences import COMPONENTS, Load, Preferences
 from recommendations.engine.vocabulary import MIN_GROUP
@@ -92,10 +92,17 @@ def cards(situation: Situation, course_ids: list[str], grades: bool) -> dict[str
         row["requirement"] = situation.progress.requirement_for(course_id)
         staff = [word for word in words if word.course.course_id == course_id]
         expected = (stored.get("pass_probability", nan), stored.get("expected_grade", nan))
+        conditions = said(conditions_of(row))
+        if (
+            course_id in selection.chosen
+            and situation.has_requirements
+            and not (row["requirement"] or situation.all_done)
+        ):
+            conditions.append(wording.surplus())
         made[course_id] = Card(
             situation.name(course_id),
             said(reasons_of(row)),
-            said(conditions_of(row)),
+            conditions,
             row["requirement"],
             row["required"],
             [situation.name(follower) for follower in unlocks[course_id]],
@@ -142,8 +149,12 @@ def kept_out(situation: Situation, course_id: str) -> list[Statement]:
 
 def peer_group(situation: Situation) -> PeerGroup | None:
     """Of the courses in the advice, those that similar students most often went on to."""
-    rows = [row for course_id, row in situation.rows.items() if course_id in situation.selection.worth]
-    rows = [row for row in rows if row["peers"] >= MIN_GROUP and row["peers_passed"] >= 2]
+    rows = [
+        row
+        for course_id, row in situation.rows.items()
+        if course_id in situation.selection.worth and row["peers_passed"] >= 2
+    ]
+    rows = [row for row in rows if row["peers_took"] >= MIN_GROUP or is_notable(row["peers_passed"], row["peers"])]
     if not rows:
         return None
     courses = [

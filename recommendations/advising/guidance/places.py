@@ -91,5 +91,5 @@ def _passed_over(situation: Situation, course_id: str) -> list[Statement]:
     else:
         why = [Statement("outranked", _("You may take it, but other courses rank higher for you."))]
     if situation.has_requirements and not situation.progress.requirement_for(course_id):
-        why.append(Statement("surplus", _("It counts towards no requirement that you still have open.")))
+        why.append(wording.surplus())
     return why

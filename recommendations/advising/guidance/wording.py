@@ -46,6 +46,10 @@ def beyond_limit(limit: float) -> str:
     return text % {"limit": number(limit)}
 
 
+def surplus() -> Statement:
+    return Statement("surplus", _("It counts towards no requirement that you still have open."))
+
+
 def refusal(kind: str, instead: str) -> Statement:
     text = {
         "swapped": _("You swapped it for %(course)s."),
@@ -99,7 +103,7 @@ def load_comparison(load: float, past: list[Semester], in_credits: bool) -> Stat
     if not passed or not load:
         return None
     usual, most = median(passed), max(passed)
-    if not most:
+    if not most or (not usual and load <= most):
         code, text = "fresh_start", _("A lighter load can make a fresh start easier.")
     elif abs(load - usual) <= SIMILAR_LOAD * usual:
         code, text = "usual", _("That is about what you usually pass in a semester (%(usual)s).")
@@ -118,20 +122,18 @@ def load_comparison(load: float, past: list[Semester], in_credits: bool) -> Stat
 
 def peer_description(kind: int, size: int, semester: int) -> str:
     if kind == Peers.SAME_COURSES:
-        text = _(
-            "%(count)d earlier students of your programme began semester %(semester)d with the same courses as you."
-        )
+        text = _("%(count)d fellow students began semester %(semester)d with the same courses as you.")
     elif kind == Peers.SAME_PACE:
-        text = _("%(count)d earlier students of your programme began semester %(semester)d about as far along as you.")
+        text = _("%(count)d fellow students began semester %(semester)d about as far along as you.")
     else:
-        text = _("%(count)d earlier students of your programme have been through semester %(semester)d.")
+        text = _("%(count)d fellow students have been through semester %(semester)d.")
     return text % {"count": size, "semester": semester}
 
 
 def notice(code: str) -> Statement:
     text = {
         "newcomer": _(
-            "Welcome! You have no results yet, so this advice rests on how others began your programme. "
+            "Welcome! You have no results yet, so this advice rests on how others began their studies. "
             "Start with the courses below, and ask your advisor if anything is unclear."
         ),
         "truncated": _(

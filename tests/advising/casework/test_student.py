@@ -130,3 +130,16 @@ def test_a_plan_is_reviewed_as_it_was_seen(ada, client, student):
     assert plan.reviews.get().approved
     editing.remove(plan, "C4B")
     assert "Edited since approval" in client.get(student_url("S01")).text
+
+
+def test_the_advisor_is_told_when_a_recommendation_cannot_take_effect(client, student):
+    publish(method="popular", risk=False)
+    for course, message in [("c1a", "cannot join the student"), ("free", "advice is updated")]:
+        values = {"action": "recommended", "course": course, "reason": "Good for you"}
+        assert message in client.post("/advising/students/S01/courses/", values, follow=True).text
+
+
+def test_no_message_is_invited_for_a_student_without_an_address(client, student):
+    assert "<textarea" in client.get("/advising/students/S01/mail/").text
+    Student.objects.update(email="")
+    assert "<textarea" not in client.get("/advising/students/S01/mail/").text

@@ -4,7 +4,8 @@ import re
 import pytest
 
 from recommendations.advising.guidance import choices, directions
-from recommendations.advising.guidance.advice import advice_for
+from recommendations.advising.guidance.advice import advice_for, situation_of
+from recommendations.advising.guidance.cards import peer_group
 from recommendations.records.changes import announce
 from recommendations.records.models import Institution, Student
 from recommendations.runs import published
@@ -37,7 +38,7 @@ def test_untouched_advice_is_the_runs_own(method):
 def test_a_card_says_why_what_for_and_on_what_condition(college):
     card = cards(advice("waiting"))["M2"]
     # The 24 graduates who passed all of their first semester, and two current students.
-    assert card.headline.text == "26 of 26 students with a record like yours passed this next."
+    assert card.headline.text == "26 of 26 students with a record like yours took this next and passed."
     assert (card.requirement, [course.title for course in card.unlocks]) == ("core", ["Numerical Methods", "Thesis"])
     assert [condition.text for condition in card.conditions] == [
         "Only if you pass Calculus I, which you are taking now."
@@ -167,3 +168,16 @@ def test_a_waiver_has_the_student_rescored(student, django_capture_on_commit_cal
         directions.grant_waiver(student, "M2", "met", "At another university.", "Ada")
     assert [job.student_id for job in Rescore.objects.all()] == ["steady"]
     assert "M3" in cards(advice_for(student))
+
+
+def test_a_course_that_few_similar_students_took_is_not_among_their_most_frequent(student):
+    situation = situation_of(student)
+    for course_id, row in situation.rows.items():
+        row.update(peers=150, peers_took=40 if course_id == "M2" else 3, peers_passed=2)
+    assert [item.course.course_id for item in peer_group(situation).courses] == ["M2"]
+
+
+def test_a_course_in_the_set_that_counts_for_nothing_says_so(college):
+    choices.pin(Student.objects.get(pk="finishing"), "X9")
+    surplus = {c.course.course_id for c in advice("finishing").chosen if "surplus" in [s.code for s in c.conditions]}
+    assert surplus == {"X9"}

@@ -9,6 +9,7 @@ from django.urls import reverse
 from recommendations.advising.guidance import choices, directions, questions, urls
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.models import Choice, Feedback
+from recommendations.advising.plans import editing
 from recommendations.records.models import Student
 from recommendations.runs.models import Settings
 from tests.support.college import ODD_ID, college_tables
@@ -119,3 +120,11 @@ def test_queries_do_not_grow_with_choices(student):
         directions.grant_waiver(student, course_id, "prerequisites", "Why not.", "Ada")
         questions.ask(student, "Why?", course_id)
     assert queries() == before
+
+
+def test_what_if_says_that_it_follows_the_main_plans_pace(student):
+    client = launched("steady")
+    assert "2025.2" not in client.get(address("what_if")).text
+    editing.mark_off(editing.create(student), "2024.2")
+    page = client.get(address("what_if")).text
+    assert ("2025.2" in page, "your main plan has its own limit or a term off" in page) == (True, True)

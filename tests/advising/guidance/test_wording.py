@@ -3,6 +3,7 @@ import math
 import pytest
 
 from recommendations.advising.guidance import wording
+from recommendations.advising.guidance.shapes import Semester
 from recommendations.engine.expressions import parse
 from recommendations.engine.scale import GradeScale
 
@@ -27,3 +28,8 @@ def test_nothing_is_said_without_an_estimate():
 
 def test_a_rule_keeps_its_brackets():
     assert wording.rule_text(parse("(a OR b) AND 7.5 credits"), str.upper) == "(A or B) and 7.5 credits"
+
+
+def test_nobody_is_told_that_they_usually_pass_nothing():
+    past = [Semester("", 28, passed, False) for passed in (16, 0, 0)]
+    assert [wording.load_comparison(load, past, True).code for load in (8, 20)] == ["fresh_start", "above_best"]

@@ -1,7 +1,9 @@
 from functools import partial
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
@@ -23,6 +25,7 @@ from recommendations.advising.casework.student import deciding, record
 from recommendations.advising.casework.student.timeline import timeline_of
 from recommendations.advising.guidance import questions
 from recommendations.advising.guidance.advice import advice_for, situation_of
+from recommendations.advising.guidance.inputs import known_course
 from recommendations.advising.people.access import Viewer, advisee_or_404
 from recommendations.advising.people.pages import advisor_page
 from recommendations.advising.plans import services
@@ -111,9 +114,19 @@ def student(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpRespon
 def decisions(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpResponse:
     advisee, form = advisee_or_404(viewer, student_id), DecisionForm.of(request)
     if form.submit(partial(deciding.decide, viewer, student_id)):
+        if form.cleaned_data["action"] == Action.RECOMMENDED and _is_kept_out(advisee, form.cleaned_data["course"]):
+            messages.warning(
+                request, _("The recommendation is saved, but the course cannot join the student's set now.")
+            )
+            return redirect(request.path)
         return done(request, _("The student's advice is updated."), request.path)
     courses = Course.objects.order_by("pk").values_list("pk", "title")[:SUGGESTED]
     return show_student(request, viewer, advisee, "decisions", form=form, advice=advice_for(advisee), courses=courses)
+
+
+def _is_kept_out(advisee: Student, course: str) -> bool:
+    advice = advice_for(advisee)
+    return advice.workload is not None and known_course(course).pk not in advice.course_ids
 
 
 @advisor_page
