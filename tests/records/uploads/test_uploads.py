@@ -182,3 +182,9 @@ wait(upload, str)
 print(upload.is_imported, upload.pieces.count(), Record.objects.count())
 """
     assert installation.shell(code) == "True 0 5"
+
+
+def test_a_missing_scale_is_asked_for_once(admin_client):
+    send(admin_client, {"records.csv": CLEAN["records.csv"]})
+    worked()
+    assert page(admin_client).text.lower().count("add the institution") == 1
