@@ -55,8 +55,8 @@ def run(argv: list[str]) -> None:
     if name not in WITHOUT_SCHEMA and not name.startswith("-") and not {"-h", "--help"} & set(argv):
         import django
 
-        from courserec_site.schema import ensure_schema
+        from courserec_site.schema import check_database
 
         django.setup()
-        ensure_schema()
+        check_database()
     execute_from_command_line(argv)

@@ -1,4 +1,4 @@
-"""Makes sure that a process meets the tables it expects."""
+"""Makes sure that a process meets the tables it expects, and has the secret that belongs to them."""
 
 import fcntl
 from collections.abc import Iterator
@@ -10,7 +10,18 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from courserec_site.encryption import decrypt
+
 _MIGRATION_LOCK = 0x636F7572
+
+
+def check_database() -> None:
+    """Under another secret, a process would write hashes of students and erased people that no other can match."""
+    from lti.models import ToolKey
+
+    ensure_schema()
+    if key := ToolKey.objects.first():
+        decrypt(key.encrypted_pem)
 
 
 def ensure_schema() -> None:

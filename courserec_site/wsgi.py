@@ -8,7 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, connection
 
-from courserec_site.schema import ensure_schema
+from courserec_site.schema import check_database
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "courserec_site.settings")
 
@@ -16,7 +16,7 @@ try:
     application = get_wsgi_application()
     # A database that is down for a moment does not stop the start: /readyz reports it.
     with suppress(OperationalError):
-        ensure_schema()
+        check_database()
     connection.close()
 except ImproperlyConfigured as error:
     print(f"Error: {error}", file=sys.stderr)

@@ -52,8 +52,10 @@ def sign(claims: dict[str, Any]) -> str:
 
 
 def rotate_when_due() -> None:
-    now, newest = timezone.now(), ToolKey.objects.first()
-    if newest and newest.signs_from < now - LIFETIME:
+    # Made before Moodle asks for it, since each process tells by this key whether it has the right SECRET_KEY.
+    newest = ToolKey.objects.first() or signing_key()
+    now = timezone.now()
+    if newest.signs_from < now - LIFETIME:
         add_key()
     if settled := ToolKey.objects.filter(signs_from__lt=now - OVERLAP).first():
         ToolKey.objects.filter(signs_from__lt=settled.signs_from).delete()

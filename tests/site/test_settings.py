@@ -78,3 +78,11 @@ def test_a_database_from_a_later_release_is_refused(db):
     MigrationRecorder(connection).record_applied("runs", "0099_later")
     with pytest.raises(ImproperlyConfigured, match="from a later release"):
         ensure_schema()
+
+
+def test_nothing_starts_under_another_secret(tmp_path):
+    site = Installation(tmp_path)
+    site.shell("from lti.upkeep import tidy; tidy()")
+    site.env["SECRET_KEY"] = "another"
+    done = site.manage("erase_student", "S1", "--yes", check=False)
+    assert (done.returncode, "under another SECRET_KEY" in done.stderr) == (1, True)
