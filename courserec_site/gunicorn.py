@@ -6,7 +6,7 @@ from importlib import import_module
 
 wsgi_app = "courserec_site.wsgi"
 bind = "127.0.0.1:8000"
-workers = int(os.environ.get("WEB_CONCURRENCY") or min(os.cpu_count() or 1, 8))
+workers = int(os.environ.get("WEB_CONCURRENCY", 0)) or min(os.cpu_count() or 1, 8)
 threads = 4
 preload_app = True
 control_socket_disable = True

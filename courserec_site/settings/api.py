@@ -3,8 +3,8 @@
 from courserec_site.settings.environment import env
 
 # What one caller may ask for in a minute. Costly operations count as several requests.
-API_RATE_PERSON = env.number("API_RATE_PERSON", 600)
-API_RATE_TOKEN = env.number("API_RATE_TOKEN", 3000)
+API_RATE_PERSON = env.number("API_RATE_PERSON", 600, least=1)
+API_RATE_TOKEN = env.number("API_RATE_TOKEN", 3000, least=1)
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -1,4 +1,5 @@
 import sqlite3
+from runpy import run_module
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -31,6 +32,7 @@ def test_the_deployment_check_is_clean(tmp_path):
         ({"REDIS_URL": "localhost:6379"}, "REDIS_URL must"),
         ({"TIME_ZONE": "Berlin"}, "TIME_ZONE must"),
         ({"JOB_STALE_SECONDS": "0"}, "JOB_STALE_SECONDS must be at least"),
+        ({"API_RATE_TOKEN": "0"}, "API_RATE_TOKEN must be at least"),
         ({"SECRET_KEY_FILE": "missing"}, "SECRET_KEY_FILE cannot be read"),
         ({"COURSEREC_HOME": __file__}, "not a folder that this user can write to"),
         ({"PROXY_COUNT": "one"}, "PROXY_COUNT must be a whole number"),
@@ -86,3 +88,8 @@ def test_nothing_starts_under_another_secret(tmp_path):
     site.env["SECRET_KEY"] = "another"
     done = site.manage("erase_student", "S1", "--yes", check=False)
     assert (done.returncode, "under another SECRET_KEY" in done.stderr) == (1, True)
+
+
+def test_gunicorn_never_has_no_process(monkeypatch):
+    monkeypatch.setenv("WEB_CONCURRENCY", "0")
+    assert run_module("courserec_site.gunicorn")["workers"] >= 1
