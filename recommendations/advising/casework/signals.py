@@ -55,7 +55,7 @@ def after_sync(**details: Any) -> None:
 def while_publishing(run: Run, students: Collection[str] | None, **details: Any) -> None:
     from_risk.refresh(students)
     from_risk.note_points(run, students)
-    if students is None and not Basis.objects.exists():
+    if students is None and not Basis.objects.filter(term=run.term).exists():
         transaction.on_commit(lambda: survey_everyone(here=run.local))
 
 

@@ -1,0 +1,31 @@
+from recommendations.advising.casework.models import Basis, Flag, Summary
+from recommendations.advising.casework.survey.surveying import survey
+from recommendations.demo.synthetic import generate
+from recommendations.records.models import Record
+from recommendations.runs import published
+from tests.support.runs import publish
+from tests.support.university import store
+
+
+def standing():
+    current = Summary.objects.filter(current=True).values_list("pk", flat=True)
+    return Basis.objects.get().term, set(current), set(Flag.objects.filter(active=True).values_list("pk", flat=True))
+
+
+def test_an_early_row_of_a_new_term_moves_the_caseload_only_with_the_advice(db, committed):
+    store(generate(200, seed=1))
+    with committed():
+        publish(method="popular")
+    term, students, flags = before = standing()
+    assert flags
+    advice = published.current_run().advice.exclude(course_set=[]).first()
+    Record.objects.update_or_create(
+        student=advice.student, term_id=term, course_id=advice.course_set[0], defaults={"status": "in_progress"}
+    )
+    survey()
+    assert standing() == before
+
+    with committed():
+        publish()
+    assert standing()[0] == published.current_run().term != term
+    assert standing()[1] < students
