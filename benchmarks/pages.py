@@ -24,7 +24,6 @@ def students(bench: Bench) -> Iterator[Row]:
 
 def advisors(bench: Bench) -> Iterator[Row]:
     inside(bench.published, "advisor_pages.add_activity")
-    settle(bench.published)
     yield from judge(bench, "Advisors' pages", GOAL, "advisor_pages", 20)
 
 
@@ -37,6 +36,7 @@ def api(bench: Bench) -> Iterator[Row]:
 
 
 def judge(bench: Bench, work: str, goal: int, module: str, sample: int) -> Iterator[Row]:
+    settle(bench.published)
     printed = inside(bench.published, "pages.visit", module, sample)
     print(textwrap.indent(printed, "  "))
     found = [(float(slow), name) for name, slow in FIGURE.findall(printed)]

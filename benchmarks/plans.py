@@ -53,7 +53,6 @@ def visit(student_id: str, timed: Callable, outcomes: Counter) -> None:
 def measure(sample: int) -> None:
     from recommendations.advising.plans.progress import earned_credits, progress_of_many
     from recommendations.runs import published
-    from recommendations.runs.models import StudentAdvice
 
     times, outcomes = defaultdict(list), Counter()
 
@@ -65,7 +64,7 @@ def measure(sample: int) -> None:
             raise SystemExit(f"{name}: HTTP {answer.status_code}")
         return answer
 
-    ids = sorted(StudentAdvice.objects.values_list("student", flat=True))
+    ids = sorted(published.current_run().advice.values_list("student", flat=True))
     first, *chosen = random.Random(0).sample(ids, min(sample + 1, len(ids)))
     visit(first, timed, Counter())
     times.clear()

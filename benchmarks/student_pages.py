@@ -18,11 +18,12 @@ def measure(visits: int) -> None:
 
     from recommendations.advising.guidance.lookup import search
     from recommendations.runs.models import StudentAdvice
+    from recommendations.runs.published import current_run
     from tests.support.people import launched
 
     connection.cursor().execute("ANALYZE")
     figures, chance = defaultdict(list), random.Random(0)
-    advised = list(StudentAdvice.objects.exclude(course_set=[]).order_by("student_id").values_list("pk", flat=True))
+    advised = list(current_run().advice.exclude(course_set=[]).order_by("student_id").values_list("pk", flat=True))
     for pk in chance.sample(advised, min(WARM_UP + visits, len(advised))):
         stored = StudentAdvice.objects.get(pk=pk)
         client, first = (

@@ -156,8 +156,12 @@ class Student(models.Model):
     no_training = models.BooleanField("opted out of training", default=False, db_default=False)
 
     class Meta:
-        # Launches are matched by it.
-        indexes = [models.Index(Lower("username"), name="student_username_lower")]
+        indexes = [
+            # Launches are matched by it.
+            models.Index(Lower("username"), name="student_username_lower"),
+            # Every query about risk lists these few.
+            models.Index(fields=["student_id"], condition=models.Q(no_risk=True), name="student_no_risk"),
+        ]
 
     def __str__(self) -> str:
         return self.student_id

@@ -101,7 +101,7 @@ class Caseload(Endpoint):
     @operation(Audience.ADVISOR, CaseloadRow, paged=True)
     def get(self, **filters: Unpack[CaseloadFilters]) -> Any:
         """The advisor's students with their risk and flags. Unless asked otherwise: the current ones, flagged first."""
-        return listing.rows_of(self.page(listing.ordered_ids(self.viewer, listing.Filters(**filters))))
+        return listing.rows_of(self.page(listing.Pageable(self.viewer, listing.Filters(**filters))))
 
 
 class CaseloadExport(Endpoint):

@@ -391,4 +391,8 @@ class Migration(migrations.Migration):
             model_name="student",
             index=models.Index(django.db.models.functions.text.Lower("username"), name="student_username_lower"),
         ),
+        migrations.AddIndex(
+            model_name="student",
+            index=models.Index(condition=models.Q(("no_risk", True)), fields=["student_id"], name="student_no_risk"),
+        ),
     ]

@@ -3,6 +3,7 @@ import io
 import zipfile
 
 import pytest
+from django.core.paginator import Paginator
 from django.db import connection
 from django.http import Http404
 from django.test.utils import CaptureQueriesContext
@@ -11,7 +12,7 @@ from python_calamine import CalamineWorkbook
 from recommendations.advising.audit.log import entries_about
 from recommendations.advising.casework.caseload import handing_over
 from recommendations.advising.casework.caseload.handing_over import assign
-from recommendations.advising.casework.caseload.listing import CHOICES, Filters, ordered_ids
+from recommendations.advising.casework.caseload.listing import CHOICES, Filters, Pageable, ordered_ids
 from recommendations.advising.casework.flags.actions import raise_flag
 from recommendations.advising.casework.inputs import days_ahead
 from recommendations.advising.casework.models import Assignment, Flag, Note, SavedView
@@ -52,6 +53,14 @@ def test_search_filter_and_sort(ada, import_table):
     assert ids(ada, flag="risk", sort="name") == ["S05", "S07"]
     assert (ids(ada, flag="follow_up"), ids(ada, assigned="me")) == (["S03"], ["S04"])
     assert ids(ada, q="ART1") == ids(ada, programme="Art") == ids(ada, q="%") == []
+
+
+@pytest.mark.parametrize("filters", [Filters(), Filters(sort="risk"), Filters(flag="any"), Filters(q="nobody")])
+def test_pages_join_up_to_the_whole_list(ada, monkeypatch, filters):
+    publish_risks({"S05": 0.6, "S07": 0.9, "S02": 0.3})
+    monkeypatch.setattr(Pageable, "FIRST", 7)
+    paginator, everyone = Paginator(Pageable(ada, filters), 5), list(ordered_ids(ada, filters))
+    assert (paginator.count, [pk for page in paginator for pk in page]) == (len(everyone), everyone)
 
 
 def test_every_choice_works_and_any_other_is_refused(client):

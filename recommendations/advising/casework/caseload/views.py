@@ -36,10 +36,7 @@ def caseload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         filters = _filters(request)
     except InputError as error:
         return _refused(request, error, listing.Filters())
-    paginator = Paginator(listing.ordered_ids(viewer, filters), PAGE)
-    # Counting without the order saves the database the join that the order needs.
-    vars(paginator)["count"] = listing.matching(viewer, filters).count()
-    page = paginator.get_page(request.GET.get("page"))
+    page = Paginator(listing.Pageable(viewer, filters), PAGE).get_page(request.GET.get("page"))
     rows = listing.rows_of(list(page))
     log.record(viewer, "caseload", [row["student_id"] for row in rows])
     programmes, cohorts = listing.groups_of(viewer)

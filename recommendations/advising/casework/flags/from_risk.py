@@ -55,6 +55,8 @@ def note_points(run: Run, students: Collection[str] | None = None) -> None:
         among(risks(), students)
         .annotate(figure=Least(Greatest(Cast(Floor(F("risk") * 100 + 0.5), IntegerField()), 1), 99))
         .filter(~Exists(unmoved))
+        # So that all are chosen before any is added. Otherwise a first run scans the growing table for each student.
+        .order_by("figure")
         .values_list("student", "programme", "figure", Value(run.term), Value(timezone.localdate(), DateField()))
     )
     select, parameters = rows.query.sql_with_params()
