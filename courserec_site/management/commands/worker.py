@@ -1,7 +1,5 @@
-import gc
 import os
 from argparse import ArgumentParser
-from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -9,6 +7,7 @@ from django.core.management.base import BaseCommand
 from django.db import connections
 
 from courserec_site.celery import app
+from recommendations.runs.loading import load_steps
 
 
 class Command(BaseCommand):
@@ -25,10 +24,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, queues: str, concurrency: int, beat: bool, **options: Any) -> None:
         # Loaded now, so that neither a run nor one student's rescoring waits for the libraries.
-        for module in ("recommendations.runs.steps", "recommendations.engine.methods.ranker"):
-            import_module(module)
-        # They stay for good, so the collector need not go through them again and again during a run.
-        gc.freeze()
+        load_steps()
         connections.close_all()
         # On a machine that also serves pages, they come first.
         os.nice(15)

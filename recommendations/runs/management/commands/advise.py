@@ -1,4 +1,3 @@
-import gc
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -6,6 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from recommendations.engine.options import METHODS, Options
+from recommendations.runs.loading import for_good
 
 
 class Command(BaseCommand):
@@ -19,15 +19,12 @@ class Command(BaseCommand):
         parser.add_argument("--method", choices=METHODS, default=Options.method)
 
     def handle(self, *args: Any, folder: Path, term: str | None, out: Path, method: str, **options: Any) -> None:
-        # Loading the libraries makes many objects and no garbage, so the collector need not look at them.
-        gc.disable()
-        from recommendations.engine.output import write_advice
-        from recommendations.engine.pipeline import advise
-        from recommendations.records.files import read_tables
-        from recommendations.runs.terms import term_to_advise
+        with for_good():
+            from recommendations.engine.output import write_advice
+            from recommendations.engine.pipeline import advise
+            from recommendations.records.files import read_tables
+            from recommendations.runs.terms import term_to_advise
 
-        gc.freeze()
-        gc.enable()
         shown = set()
 
         def show(stage: str, share: float) -> None:
