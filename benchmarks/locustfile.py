@@ -22,7 +22,15 @@ PLATFORM = Platform(SCENE["issuer"], SCENE["url"], load_pem_private_key(SCENE["k
 PLATFORM.kid = SCENE["kid"]
 # Edits are those that the server has confirmed, as [kind, student, …].
 # "changed" has, for each set that was refused as changed, when it was asked for and when it was refused.
-RESULT = {"times": defaultdict(list), "errors": [], "edits": [], "changed": [], "visits": 0, "left early": 0}
+RESULT = {
+    "times": defaultdict(list),
+    "errors": [],
+    "edits": [],
+    "changed": [],
+    "problems": [],
+    "visits": 0,
+    "left early": 0,
+}
 CHANGED = "Your set has changed since you saw it."
 
 
@@ -133,7 +141,10 @@ class Student(HttpUser):
     def submit(self, label: str, address: str, **fields: str) -> str:
         """Post a form and load the page that follows. Returns that page's address."""
         following = self.post(address, fields | {"csrfmiddlewaretoken": self.token}, label).headers["Location"]
-        if following == "/plans/" or "notice error" in self.get(following):
+        page = self.get(following)
+        # An edit that is saved may still break a rule, which the page lists as a problem of the plan.
+        RESULT["problems"] += re.findall(r'"findings"><li><a href="[^"]*">([^<]*)', page)[:1] * (label == "place")
+        if following == "/plans/" or "notice error" in page.partition('id="messages"')[2].partition("</div>")[0]:
             raise Failed(f"The student's {label} was refused")
         return following
 

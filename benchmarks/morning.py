@@ -104,6 +104,8 @@ def judge(work: str, site: Installation, result: dict, run_seconds: float | None
             result["errors"].append("A set changed although no run was published meanwhile")
     for error, count in Counter(result["errors"]).most_common():
         print(f"  Error, {count} times: {error}")
+    for problem in result["problems"]:
+        print(f"  Saved, with a problem in the plan: {problem}")
     stored = {(kind, *row) for kind, query in STORED.items() for row in site.sql(query)}
     lost = [edit for edit in result["edits"] if tuple(edit) not in stored]
     for kind, count in Counter(edit[0] for edit in lost).items():

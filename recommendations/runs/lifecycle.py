@@ -18,16 +18,21 @@ def one_at_a_time() -> AbstractContextManager[None]:
     return locked(b"runs")
 
 
-def start(started_by: str, term: str = "", local: bool = False) -> Run:
+def start(started_by: str, term: str = "", local: bool = False, automatic: bool = False) -> Run:
     """Queue a run, or join the same one if it has not read the records yet."""
     if len(term.strip()) > ID_LENGTH:
         raise InputError(f"A term's name has at most {ID_LENGTH} characters.")
-    options = Settings.get().options().as_json()
+    asked = {
+        "term": term.strip(),
+        "options": Settings.get().options().as_json(),
+        "local": local,
+        "automatic": automatic,
+    }
     with one_at_a_time():
-        waiting = Run.objects.filter(state=Run.State.QUEUED, term=term.strip(), options=options, local=local)
+        waiting = Run.objects.filter(state=Run.State.QUEUED, **asked)
         if run := waiting.filter(steps__state=Job.State.QUEUED).first():
             return run
-        run = Run.objects.create(term=term.strip(), started_by=started_by, local=local, options=options)
+        run = Run.objects.create(started_by=started_by, **asked)
         add_steps(run, Step.Kind.READ, [""])
     return run
 
@@ -88,7 +93,7 @@ def discard_models(started_by: str) -> None:
             stop(run)
         Artifact.objects.filter(name__startswith=Artifact.MODEL).delete()
         if active or current_run():
-            start(started_by)
+            start(started_by, automatic=True)
 
 
 def progress_of(run: Run) -> tuple[str, float]:

@@ -131,6 +131,8 @@ class Run(models.Model):
     started_by = models.CharField(max_length=NAME_LENGTH)
     # Performed by the command that made it, so no worker is sent its steps.
     local = models.BooleanField(default=False)
+    # Nobody asked for it, so it keeps to the published term until the records are ready for the next.
+    automatic = models.BooleanField(default=False)
     options = models.JSONField(default=dict)
     model_version = models.CharField(max_length=200, blank=True)
     fingerprint = models.CharField("input fingerprint", max_length=64, blank=True)

@@ -67,6 +67,10 @@ def current_run() -> Run | None:
     return Run.objects.filter(state=Run.State.PUBLISHED).defer("card", "comparison").first()
 
 
+def published_term() -> str | None:
+    return Run.objects.filter(state=Run.State.PUBLISHED).values_list("term", flat=True).first()
+
+
 def card_of(run: Run) -> dict[str, Any]:
     return _card(run.pk, run.created_at)
 

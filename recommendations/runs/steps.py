@@ -15,8 +15,8 @@ from recommendations.jobs.models import Interrupted, Job
 from recommendations.records.stored import load_tables
 from recommendations.runs import artifacts, comparison, files, lifecycle, results
 from recommendations.runs.models import Artifact, Run, Settings, Step
-from recommendations.runs.published import current_run
-from recommendations.runs.terms import doubt_about, term_to_advise
+from recommendations.runs.published import current_run, published_term
+from recommendations.runs.terms import doubt_about, steady_term, term_to_advise
 
 BLOCK_STUDENTS = 1_000
 
@@ -28,7 +28,9 @@ def perform(step: Step) -> None:
 def _read(step: Step, run: Run) -> None:
     run.read_at = timezone.now()
     tables = load_tables()
-    run.term = term_to_advise(tables, run.term)
+    run.term = steady_term(tables, published_term()) if run.automatic else term_to_advise(tables, run.term)
+    stayed = run.automatic and run.term != (following := tables.next_term())
+    run.messages = [doubt_about(tables, following)] if stayed else []
     history = pipeline.prepare(tables, run.term)
     students = pipeline.current_students(history)
     blocks = [students[start : start + BLOCK_STUDENTS] for start in range(0, len(students), BLOCK_STUDENTS)]
@@ -38,7 +40,7 @@ def _read(step: Step, run: Run) -> None:
     run.state, run.fingerprint = Run.State.RUNNING, tables.fingerprint()
     run.model_version = f"{MODEL_VERSION} (Courserec {__version__})"
     with _storing(step):
-        run.save(update_fields=["term", "state", "fingerprint", "model_version", "read_at"])
+        run.save(update_fields=["term", "state", "fingerprint", "model_version", "read_at", "messages"])
         files.save(run, packed)
         slowest, second, *others = pipeline.parts(Options.from_json(run.options))
         # Of two workers the idle one takes the first step. This one, which has the input loaded, gets the slowest.
@@ -68,7 +70,8 @@ def _advise(step: Step, run: Run) -> None:
 def _finish(step: Step, run: Run) -> None:
     artifacts.release_input()
     models = artifacts.models_of(run)
-    run.card, run.messages = pipeline.summary(models, Options.from_json(run.options))
+    run.card, messages = pipeline.summary(models, Options.from_json(run.options))
+    run.messages += messages
     with _storing(step):
         run.artifacts.filter(name__startswith=Artifact.INPUT).delete()
         files.save(run, {Artifact.UPTAKE: orjson.dumps(models.basis["uptake"])})

@@ -1,6 +1,7 @@
 """The term that a person asked for, as the records spell it, and whether they are ready for it."""
 
 import re
+from statistics import median
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.tables import Tables
@@ -8,6 +9,7 @@ from recommendations.engine.terms import Calendar, Term
 from recommendations.engine.vocabulary import Status
 
 _TERMS_AHEAD = 6
+_TERMS_COMPARED = 4
 
 
 def term_to_advise(tables: Tables, typed: str | None) -> str:
@@ -38,17 +40,26 @@ def doubt_about(tables: Tables, term: str) -> str:
     if term != (next_term := tables.next_term()):
         return f"The next term of the records is {next_term}, not {term}."
     # One stray row, or the sync of a pilot's few courses, also makes a term the latest.
-    calendar, records = tables.calendar, tables.records
+    calendar, records = tables.calendar.including(term), tables.records
+    regular = {name for name, is_regular in zip(calendar.names, calendar.regular, strict=True) if is_regular}
     sizes = records.term[~records.status.isin([Status.REGISTERED, Status.TRANSFER])].value_counts()
-    begun = [
-        name for name, regular in zip(calendar.names, calendar.regular, strict=True) if regular and sizes.get(name)
-    ]
-    if len(begun) > 1 and 2 * sizes[begun[-1]] < sizes[begun[-2]]:
+    *earlier, latest = ["", *(name for name in calendar.names[: calendar.position[term]] if name in regular)]
+    usual = [sizes[name] for name in earlier if name in sizes][-_TERMS_COMPARED:]
+    if usual and 2 * sizes.get(latest, 0) < median(usual):
         return (
-            f"{begun[-1]} has only {sizes[begun[-1]]:,} of the records, against {sizes[begun[-2]]:,} in {begun[-2]}, "
+            f"{latest} has only {sizes.get(latest, 0):,} of the records, against {median(usual):,.0f} in a usual term, "
             f"so it may be too early for advice on {term}."
         )
     return ""
+
+
+def steady_term(tables: Tables, published: str | None) -> str:
+    """The records' next term, or still the `published` one while a few early rows are all that lead past it."""
+    term = tables.next_term()
+    position = tables.calendar.including(term).position
+    if published in position and position[published] < position[term] and doubt_about(tables, term):
+        return published
+    return term
 
 
 def _tell_order(names: list[str]) -> bool:

@@ -21,7 +21,7 @@ def after_records_changed(students: Collection[str] | None, source: str, **detai
         for student in Student.objects.filter(pk__in=students):
             running.submit(Rescore.objects.create(student=student))
     if source != "edit" and Settings.get().run_after_changes and (source == "sync" or current_run()):
-        lifecycle.start(source)
+        lifecycle.start(source, automatic=True)
 
 
 def start_scheduled_run() -> None:
@@ -32,4 +32,4 @@ def start_scheduled_run() -> None:
     due = datetime.combine(now.date() - timedelta(days=now.time() < time), time, now.tzinfo)
     with lifecycle.one_at_a_time():
         if now - due < timedelta(hours=1) and not Run.objects.filter(created_at__gte=due).exists():
-            lifecycle.start(SCHEDULE)
+            lifecycle.start(SCHEDULE, automatic=True)

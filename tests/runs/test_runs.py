@@ -13,13 +13,14 @@ from recommendations.engine.output import write_advice
 from recommendations.engine.planner import uptake
 from recommendations.jobs import running
 from recommendations.records import changes
-from recommendations.records.models import Offering, Record, Student
+from recommendations.records.models import Offering, Record, Student, Term
 from recommendations.records.stored import load_tables
 from recommendations.runs import artifacts, card, lifecycle, published, results, steps, triggers
 from recommendations.runs.models import Artifact, ProgrammeSettings, Rescore, Run, Settings, StudentAdvice
-from recommendations.runs.terms import term_to_advise
+from recommendations.runs.terms import steady_term, term_to_advise
 from recommendations.runs.waiting import see_through
 from tests.support.runs import publish
+from tests.support.university import make_tables
 
 pytestmark = pytest.mark.usefixtures("university")
 
@@ -111,6 +112,31 @@ def test_advice_moves_on_once_the_new_term_has_most_of_its_records(university):
     assert f"{before.term} has only 3 of the records" in early.why_held
     Record.objects.bulk_create(rows[3:])
     assert (run_now().state, published.current_run().term) == ("published", early.term)
+
+
+@pytest.mark.parametrize("ahead", [[0], [0, 1], [3]])
+def test_stray_rows_hold_a_run_that_was_asked_for_and_leave_an_automatic_one_in_its_term(university, ahead):
+    before = publish(method="popular")
+    calendar = university.calendar.extended(before.term, 4)
+    terms, row = [before.term, *calendar.regular_after(before.term)], Record.objects.first()
+    for term in [terms[place] for place in ahead]:
+        Term.objects.get_or_create(pk=term)
+        Record.objects.update_or_create({"status": "in_progress"}, student=row.student, course=row.course, term_id=term)
+    assert run_now().state == "held"
+    see_through(automatic := lifecycle.start("sync", local=True, automatic=True))
+    assert (automatic.state, automatic.term) == ("published", before.term)
+    assert "has only 1 of the records" in automatic.messages[0]
+
+
+def test_one_row_of_a_summer_session_does_not_skip_the_term_before_it():
+    rows = [(f"s{n}", term, "A", "passed") for n in range(4) for term in ("Spring 2026", "Fall 2026")]
+    tables = make_tables(
+        records=pd.DataFrame(
+            [*rows, ("s0", "Summer 2027", "B", "in_progress")], columns=["student_id", "term", "course_id", "status"]
+        ),
+        offerings="term,course_id\nSpring 2027,A",
+    )
+    assert (tables.next_term(), steady_term(tables, "Spring 2027")) == ("Fall 2027", "Spring 2027")
 
 
 def test_a_first_run_a_repeated_term_and_the_next_term_are_published(university):

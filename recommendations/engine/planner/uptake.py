@@ -11,7 +11,7 @@ Figures = tuple[dict[str, float], dict[str, float]]
 
 
 def by_programme(history: History) -> dict[str, Figures]:
-    """From the results of the latest terms. A course with fewer than `MIN_GROUP` of them has no difficulty."""
+    """From the results of the latest terms. Fewer than `MIN_GROUP` could tell of one student, and are left out."""
     records, catalogue = history.records, history.catalogue
     counted = records.settled & np.isin(records.term, history.begun[-RECENT_TERMS:])
     cells = history.record_programme[counted].astype(np.int64) * catalogue.size + records.course[counted]
@@ -21,10 +21,8 @@ def by_programme(history: History) -> dict[str, Figures]:
     np.maximum.at(most, programmes, taken)
     common, lost = np.sqrt(taken / most[programmes]), np.bincount(cell, ~records.passed[counted]) / taken
     found: dict[str, Figures] = {}
-    columns = (programmes, courses, taken, common.round(3), lost.round(3))
-    for programme, course, count, share, failing in zip(*(column.tolist() for column in columns), strict=True):
+    columns = (column[taken >= MIN_GROUP].tolist() for column in (programmes, courses, common.round(3), lost.round(3)))
+    for programme, course, share, failing in zip(*columns, strict=True):
         shares, difficulty = found.setdefault(catalogue.programmes[programme], ({}, {}))
-        shares[catalogue.course_ids[course]] = share
-        if count >= MIN_GROUP:
-            difficulty[catalogue.course_ids[course]] = failing
+        shares[catalogue.course_ids[course]], difficulty[catalogue.course_ids[course]] = share, failing
     return found

@@ -300,6 +300,7 @@ class Migration(migrations.Migration):
                 ),
                 ("started_by", models.CharField(max_length=255)),
                 ("local", models.BooleanField(default=False)),
+                ("automatic", models.BooleanField(default=False)),
                 ("options", models.JSONField(default=dict)),
                 ("model_version", models.CharField(blank=True, max_length=200)),
                 ("fingerprint", models.CharField(blank=True, max_length=64, verbose_name="input fingerprint")),

@@ -26,8 +26,8 @@ from recommendations.engine.tables import Tables
 from recommendations.engine.vocabulary import Status
 from recommendations.records import stored
 from recommendations.records.models import Record, Student
-from recommendations.runs.published import current_run
-from recommendations.runs.terms import doubt_about
+from recommendations.runs.published import published_term
+from recommendations.runs.terms import steady_term
 
 TRIES = 3
 _SUMMARY = ["student_id", "current", "on_leave", "programme", "cohort", "semester", "credits"]
@@ -50,17 +50,9 @@ def survey(students: Collection[str] | None = None) -> None:
 
 def _everyone() -> tuple[History, Basis]:
     tables = stored.load_tables()
-    history = History.of(tables, _term(tables))
+    history = History.of(tables, steady_term(tables, published_term()))
     registering, coverage = from_records.registering_programmes(history), history.catalogue.coverage
     return history, Basis(1, term=history.term, coverage=coverage, registering=registering, student_count=len(history))
-
-
-def _term(tables: Tables) -> str:
-    """The records' next term. While a few early rows are all that make it so, flags stay with the published advice."""
-    term, run = tables.next_term(), current_run()
-    if run and run.term in tables.calendar.position and tables.calendar.next_regular(run.term) == term:
-        return run.term if doubt_about(tables, term) else term
-    return term
 
 
 def _some(students: Collection[str]) -> tuple[History, Basis]:
