@@ -121,12 +121,17 @@ class Tables:
     def calendar(self) -> Calendar:
         return Calendar(Term(*row) for row in self.terms.itertuples(index=False))
 
+    @cached_property
+    def term_sizes(self) -> dict[str, int]:
+        """How many results and courses in progress each term has, if any."""
+        begun = ~self.records.status.isin([Status.REGISTERED, Status.TRANSFER])
+        return self.records.term[begun].value_counts().to_dict()
+
     def next_term(self) -> str:
         """The first regular term after the latest one with results or courses in progress."""
-        begun = self.records.term[~self.records.status.isin([Status.REGISTERED, Status.TRANSFER])].unique()
-        if not len(begun):
+        if not self.term_sizes:
             raise InputError("There are no results or courses in progress yet. Import records first.")
-        return self.calendar.next_regular(max(begun, key=self.calendar.position.__getitem__))
+        return self.calendar.next_regular(max(self.term_sizes, key=self.calendar.position.__getitem__))
 
     def of_students(self, student_ids: list[str]) -> "Tables":
         """The whole catalogue, with the rows of these students alone."""

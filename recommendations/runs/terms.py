@@ -6,7 +6,6 @@ from statistics import median
 from recommendations.engine.errors import InputError
 from recommendations.engine.tables import Tables
 from recommendations.engine.terms import Calendar, Term
-from recommendations.engine.vocabulary import Status
 
 _TERMS_AHEAD = 6
 _TERMS_COMPARED = 4
@@ -40,9 +39,8 @@ def doubt_about(tables: Tables, term: str) -> str:
     if term != (next_term := tables.next_term()):
         return f"The next term of the records is {next_term}, not {term}."
     # One stray row, or the sync of a pilot's few courses, also makes a term the latest.
-    calendar, records = tables.calendar.including(term), tables.records
+    calendar, sizes = tables.calendar.including(term), tables.term_sizes
     regular = {name for name, is_regular in zip(calendar.names, calendar.regular, strict=True) if is_regular}
-    sizes = records.term[~records.status.isin([Status.REGISTERED, Status.TRANSFER])].value_counts()
     *earlier, latest = ["", *(name for name in calendar.names[: calendar.position[term]] if name in regular)]
     usual = [sizes[name] for name in earlier if name in sizes][-_TERMS_COMPARED:]
     if usual and 2 * sizes.get(latest, 0) < median(usual):
