@@ -52,14 +52,10 @@ class Histories(NamedTuple):
     with_later: "History"
 
 
-def kept_per_catalogue(most: int | None) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
-    """Caches a function whose first argument is the catalogue, until a new run or a change makes a new one."""
-
-    def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
-        of = lru_cache(maxsize=1)(lambda catalogue: lru_cache(maxsize=most)(partial(function, catalogue)))
-        return lambda catalogue, *arguments: of(catalogue)(*arguments)
-
-    return decorate
+def kept_per_catalogue(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Caches a function of the catalogue and a student's records, until a new run or a change makes a new catalogue."""
+    of = lru_cache(maxsize=1)(lambda catalogue: lru_cache(maxsize=STUDENTS_KEPT)(partial(function, catalogue)))
+    return lambda catalogue, *arguments: of(catalogue)(*arguments)
 
 
 def current_run() -> Run | None:
@@ -137,7 +133,7 @@ def _histories(catalogue: "Catalogue", tables: "Tables", term: str, rows: "Stude
     return Histories(history, with_later_records(history, tables))
 
 
-_kept_histories = kept_per_catalogue(STUDENTS_KEPT)(_histories)
+_kept_histories = kept_per_catalogue(_histories)
 
 
 def _next_term() -> str:

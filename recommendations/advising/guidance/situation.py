@@ -159,6 +159,6 @@ class Situation:
             vars(self).pop(name, None)
 
 
-@published.kept_per_catalogue(published.STUDENTS_KEPT)
+@published.kept_per_catalogue
 def _progress(catalogue: Catalogue, history: History) -> Progress:
     return Progress(Standing(history), 0, planned=())
