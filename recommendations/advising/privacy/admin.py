@@ -12,8 +12,8 @@ from django.utils.html import format_html
 from courserec_site.administration.one_row import OneRowAdmin
 from recommendations.advising.audit import log
 from recommendations.advising.privacy import erasure, files, rights
+from recommendations.advising.privacy.downloads import as_download
 from recommendations.advising.privacy.models import Erasure, FileRequest, Retention
-from recommendations.advising.privacy.views import as_download
 from recommendations.records.models import Student
 
 admin.site.register(Retention, OneRowAdmin)

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -31,6 +31,10 @@ class FileRequest(models.Model):
 
     def __str__(self) -> str:
         return f"Request {self.pk}"
+
+    @property
+    def available_until(self) -> datetime | None:
+        return self.released_at and self.released_at + self.AVAILABLE_FOR
 
 
 class Erasure(models.Model):

@@ -4,8 +4,6 @@ from datetime import date
 from typing import Annotated, Any, TypedDict, Unpack
 
 from django.http import Http404, HttpResponse
-from django.utils import timezone
-from django.utils.http import content_disposition_header
 
 from recommendations.advising.casework.caseload import exporting, handing_over, listing
 from recommendations.advising.casework.models import SavedView
@@ -110,9 +108,7 @@ class CaseloadExport(Endpoint):
         """Every matching student, as `csv` or `xlsx`."""
         if file_format not in exporting.FORMATS:
             raise Http404
-        data = exporting.export(self.viewer, listing.Filters(**filters), file_format)
-        disposition = content_disposition_header(True, f"students-{timezone.localdate()}.{file_format}")
-        return HttpResponse(data, exporting.FORMATS[file_format], headers={"Content-Disposition": disposition})
+        return exporting.export(self.viewer, listing.Filters(**filters), file_format)
 
 
 class CaseloadGroups(Endpoint):

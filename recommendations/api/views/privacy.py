@@ -3,11 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 
-from recommendations.advising.audit import log
-from recommendations.advising.privacy import files, rights
-from recommendations.advising.privacy.views import as_download
+from recommendations.advising.privacy import downloads, rights
 from recommendations.api.callers import Audience
 from recommendations.api.endpoints import Endpoint, operation
 from recommendations.records.models import Student
@@ -37,19 +35,14 @@ class Download(Endpoint):
     @operation(Audience.STUDENT, bytes, cost=10)
     def get(self, student: Student) -> HttpResponse:
         """Records, advice, plans and shared notes, as one JSON file."""
-        log.record(self.viewer, "own data download", [student.pk])
-        # The opt-out goes by the name that students know it by.
-        return as_download(files.own_file(student), "my-data")
+        return downloads.own_data(self.viewer, student)
 
 
 class FullFile(Endpoint):
     @operation(Audience.STUDENT, bytes, cost=10)
     def get(self, student: Student) -> HttpResponse:
         """Everything that is held about the student, once staff have released it."""
-        if (released := rights.released_file(student)) is None:
-            raise Http404
-        log.record(self.viewer, "full file download", [student.pk])
-        return as_download(released.content, "my-full-file")
+        return downloads.released_file(self.viewer, student)
 
     @operation(Audience.STUDENT, Rights, status=202)
     def post(self, student: Student) -> Any:
@@ -64,7 +57,5 @@ def _rights(student: Student) -> dict[str, Any]:
         "no_estimates": student.no_risk,
         "no_training": student.no_training,
         "full_file_requested_at": waiting and waiting.requested_at,
-        "full_file_available_until": released
-        and released.released_at
-        and released.released_at + released.AVAILABLE_FOR,
+        "full_file_available_until": released and released.available_until,
     }

@@ -5,6 +5,9 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
+from django.http import HttpResponse
+from django.utils import timezone
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from recommendations import spreadsheets
@@ -20,13 +23,15 @@ FORMATS = {
 _BATCH = 5000
 
 
-def export(viewer: Viewer, filters: Filters, file_format: str) -> bytes:
+def export(viewer: Viewer, filters: Filters, file_format: str) -> HttpResponse:
     """Every matching student, not one page of them. It is entered in the audit log."""
     if file_format not in FORMATS:
         raise InputError(_("Choose CSV or XLSX."))
     student_ids = list(ordered_ids(viewer, filters))
     log.record(viewer, f"caseload export ({file_format})", student_ids)
-    return (_csv if file_format == "csv" else _xlsx)(_table(student_ids))
+    data = (_csv if file_format == "csv" else _xlsx)(_table(student_ids))
+    disposition = content_disposition_header(True, f"students-{timezone.localdate()}.{file_format}")
+    return HttpResponse(data, FORMATS[file_format], headers={"Content-Disposition": disposition})
 
 
 def _table(student_ids: list[str]) -> Iterator[list[Any]]:

@@ -7,8 +7,6 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST, require_safe
@@ -65,11 +63,9 @@ def export(request: HttpRequest, viewer: Viewer, file_format: str) -> HttpRespon
     if file_format not in exporting.FORMATS:
         raise Http404
     try:
-        data = exporting.export(viewer, _filters(request), file_format)
+        return exporting.export(viewer, _filters(request), file_format)
     except InputError as error:
         return _refused(request, error, listing.Filters())
-    disposition = content_disposition_header(True, f"students-{timezone.localdate()}.{file_format}")
-    return HttpResponse(data, exporting.FORMATS[file_format], headers={"Content-Disposition": disposition})
 
 
 @advisor_page
