@@ -8,7 +8,7 @@ import pandas as pd
 
 from recommendations.engine import groups, outcomes, risk
 from recommendations.engine.arrays import best, places
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.facts import own_facts, texts
 from recommendations.engine.history import History
 from recommendations.engine.methods import Scores, Steering, method
@@ -55,27 +55,27 @@ def split(history: History, options: Options) -> Iterator[tuple[History, Options
 
 
 def advise_block(models: Models, history: History, options: Options) -> Block:
-    catalogue, standing = history.catalogue, Standing(history)
-    requirements = open_requirements(standing)
-    scores = Scores(np.zeros(standing.eligible.shape, np.float32))
+    catalogue, eligibility = history.catalogue, Eligibility(history)
+    requirements = open_requirements(eligibility)
+    scores = Scores(np.zeros(eligibility.eligible.shape, np.float32))
     if len(history):
-        scores = method(options.method).score(models.states[options.method], standing, options)
-    limits, stated = _credit_limits(models, standing, options)
-    students, courses = _kept(standing, scores.values, requirements.required, limits)
+        scores = method(options.method).score(models.states[options.method], eligibility, options)
+    limits, stated = _credit_limits(models, eligibility, options)
+    students, courses = _kept(eligibility, scores.values, requirements.required, limits)
     score = scores.values[students, courses].astype(float)
 
     chance = quality = np.full(len(students), np.nan)
     steering = np.full((len(students), 3), np.nan)
     if len(students):
-        chance, quality = outcomes.predict(models.states[OUTCOMES], standing, students, courses)
-        steering = cast(Steering, method(STEERING)).steering(models.states[STEERING], standing, students, courses)
+        chance, quality = outcomes.predict(models.states[OUTCOMES], eligibility, students, courses)
+        steering = cast(Steering, method(STEERING)).steering(models.states[STEERING], eligibility, students, courses)
     worth = score
     if scores.set_sizes is None:
         counting = (requirements.group[students, courses] > 0) | (requirements.group.max(axis=1, initial=0) == 0)[
             students
         ]
         worth = score * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
-    in_set = _sets(standing, students, courses, worth, limits, scores.set_sizes)
+    in_set = _sets(eligibility, students, courses, worth, limits, scores.set_sizes)
 
     ids = history.students.ids.tolist()
     frame = pd.DataFrame(
@@ -90,7 +90,7 @@ def advise_block(models: Models, history: History, options: Options) -> Block:
             "expected_grade": _rounded(catalogue.institution.scale.from_quality(quality.astype(float)), 3),
             **{column: _rounded(steering[:, i]) for i, column in enumerate(("interest", "timing", "grade"))},
             **groups.counts(models.basis["groups"], history, students, courses),
-            **own_facts(standing, requirements, students, courses),
+            **own_facts(eligibility, requirements, students, courses),
         },
         copy=False,
     )
@@ -105,7 +105,7 @@ def advise_block(models: Models, history: History, options: Options) -> Block:
     )
     risks = None
     if options.risk and len(history):
-        risks = risk.predict(models.states[RISK], standing, students[in_set], courses[in_set])
+        risks = risk.predict(models.states[RISK], eligibility, students[in_set], courses[in_set])
     if risks is not None:
         risks = risks[~risks.student_id.isin(history.students.ids[history.students.no_risk])]
     return Block(people, frame, risks)
@@ -115,40 +115,40 @@ def _rounded(values: np.ndarray, digits: int = 4) -> np.ndarray:
     return values.astype(float).round(digits)
 
 
-def _credit_limits(models: Models, standing: Standing, options: Options) -> tuple[np.ndarray, bool]:
-    history, catalogue = standing.history, standing.catalogue
+def _credit_limits(models: Models, eligibility: Eligibility, options: Options) -> tuple[np.ndarray, bool]:
+    history, catalogue = eligibility.history, eligibility.catalogue
     if stated := options.stated_limit(catalogue.institution):
         return np.full(len(history), float(stated)), True
     # A limit that nobody set must not shut a student out of every course.
     limits = models.basis["groups"]["loads"][history.programme]
-    alone = standing.eligible & ~standing.needs_partner
+    alone = eligibility.eligible & ~eligibility.needs_partner
     for student in np.flatnonzero(~(alone & (catalogue.credits <= limits[:, None])).any(axis=1)):
         credits = catalogue.credits[alone[student]]
-        least = credits.min() if len(credits) else np.sort(catalogue.credits[standing.eligible[student]])[-3:].sum()
+        least = credits.min() if len(credits) else np.sort(catalogue.credits[eligibility.eligible[student]])[-3:].sum()
         limits[student] = max(limits[student], least)
     return limits, False
 
 
 def _kept(
-    standing: Standing, scores: np.ndarray, required: np.ndarray, limits: np.ndarray
+    eligibility: Eligibility, scores: np.ndarray, required: np.ndarray, limits: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pairs of a student and a course that go into the advice, each student's best first."""
-    eligible, credits = np.ascontiguousarray(standing.eligible), standing.catalogue.credits
+    eligible, credits = np.ascontiguousarray(eligibility.eligible), eligibility.catalogue.credits
     kept = required & eligible
     kept[best(scores, eligible, KEPT)] = True
     # Where none of those fits the credit limit on its own, another course may.
-    room = limits - standing.history.registered_credits + 1e-6
-    fits = eligible & ~standing.needs_partner & (credits <= room[:, None])
+    room = limits - eligibility.history.registered_credits + 1e-6
+    fits = eligible & ~eligibility.needs_partner & (credits <= room[:, None])
     short = np.flatnonzero(~(kept & fits).any(axis=1))
     rows, courses = best(scores[short], fits[short], 1)
     kept[short[rows], courses] = True
-    students, courses = np.nonzero(standing.with_partners(kept))
+    students, courses = np.nonzero(eligibility.with_partners(kept))
     order = np.lexsort((-scores[students, courses], students))
     return students[order], courses[order]
 
 
 def _sets(
-    standing: Standing,
+    eligibility: Eligibility,
     students: np.ndarray,
     courses: np.ndarray,
     worth: np.ndarray,
@@ -157,12 +157,12 @@ def _sets(
 ) -> np.ndarray:
     bounds = np.searchsorted(students, np.arange(len(limits) + 1)).tolist()
     candidates, values = courses.tolist(), worth.tolist()
-    in_set = np.zeros(standing.eligible.shape, bool)
+    in_set = np.zeros(eligibility.eligible.shape, bool)
     for student, limit in enumerate(limits.tolist()):
         own = slice(bounds[student], bounds[student + 1])
         size = None if sizes is None else int(sizes[student])
         in_set[
-            student, choose(standing, student, dict(zip(candidates[own], values[own], strict=True)), limit, size)
+            student, choose(eligibility, student, dict(zip(candidates[own], values[own], strict=True)), limit, size)
         ] = True
     return in_set[students, courses]
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,9 @@ from recommendations.engine.errors import InputError
 from recommendations.engine.expressions import AnyOf, Credits, Needs, Rule, parse
 from recommendations.engine.tables import Tables, conform
 from recommendations.engine.terms import Calendar
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 # A course is "usually offered" if it ran in one of this many earlier terms of the same season.
 USUAL_YEARS = 3
@@ -75,11 +79,11 @@ class Catalogue:
         self.prerequisite_circuit = Circuit(self.prerequisites, self.leaf)
         self.corequisite_circuit = Circuit(self.corequisites, self.leaf)
         self.equivalent_circuit = Circuit(self.equivalents, self.leaf)
-        self.twins = self._twins()
-        self.twin_circuit = Circuit(
+        self.equivalent_to = self._twins()
+        self.equivalent_to_circuit = Circuit(
             [
-                AnyOf(tuple(Needs(self.course_ids[twin]) for twin in self.twins[course]))
-                if course in self.twins
+                AnyOf(tuple(Needs(self.course_ids[twin]) for twin in self.equivalent_to[course]))
+                if course in self.equivalent_to
                 else None
                 for course in range(self.size)
             ],
@@ -112,12 +116,24 @@ class Catalogue:
         return Curricula(self._tables, self.index)
 
     @cached_property
-    def twin_pairs(self) -> np.ndarray:
-        """Two rows: for each pair of `twins`, the course with fewer credits and the one with more."""
+    def equivalent_pairs(self) -> np.ndarray:
+        """Two rows: for each pair of equivalent courses, the course with fewer credits and the one with more."""
         pairs = [
-            (a, b) for a, twins in self.twins.items() for b in twins if (self.credits[a], a) < (self.credits[b], b)
+            (a, b)
+            for a, twins in self.equivalent_to.items()
+            for b in twins
+            if (self.credits[a], a) < (self.credits[b], b)
         ]
         return np.array(pairs, int).reshape(-1, 2).T
+
+    @cached_property
+    def equivalence_matrix(self) -> "sparse.csr_array":
+        """Courses × courses, symmetric: 1 where one course stands in for the other on its own."""
+        from scipy import sparse
+
+        pairs = self.equivalent_pairs
+        one_way = sparse.csr_array((np.ones(pairs.shape[1], np.float32), tuple(pairs)), (self.size, self.size))
+        return one_way + one_way.T
 
     def calendar_with(self, term: str) -> Calendar:
         if term not in self._calendars:

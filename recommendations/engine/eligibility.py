@@ -1,8 +1,8 @@
 """Which courses a student may take, and why not: the same code for a block of students and for one on a page.
 
 history = History.of(stored.student_tables([student_id]), term, catalogue)
-standing = Standing(history)
-standing.verdict("MAT2"), standing.ids(standing.done)
+eligibility = Eligibility(history)
+eligibility.verdict("MAT2"), eligibility.ids(eligibility.done)
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from recommendations.engine.catalogue import Availability
-from recommendations.engine.expressions import AllOf, Credits, Needs, Rule, named_courses
+from recommendations.engine.expressions import AllOf, Credits, Needs, Rule, named_courses, unmet_part
 from recommendations.engine.history import History
 from recommendations.engine.rows import IN_PROGRESS, UNKNOWN, WAIVERS
 from recommendations.engine.vocabulary import WaiverKind
@@ -59,7 +59,7 @@ class Verdict:
         return not self.obstacles
 
 
-class Standing:
+class Eligibility:
     """Where the students of `history` stand in its term. It holds students × courses arrays: pass it blocks.
 
     These are boolean, students × courses:
@@ -87,34 +87,34 @@ class Standing:
         self.credits_if_passed = self._credits(passed | credited | taking) if taking.any() else self.credits
 
         done = self._with_equivalents(passed | credited | self._waived(WaiverKind.MET), self.credits)
-        hoped = self._with_equivalents(done | taking, self.credits_if_passed)
+        if_passed = self._with_equivalents(done | taking, self.credits_if_passed)
         recorded = self._marks(records.student, records.course)
-        unrecorded = ~(recorded | self._twins_of(recorded) | registered)
+        unrecorded = ~(recorded | self._equivalents_of(recorded) | registered)
         unrecorded[[leaf for leaf, _ in self._amounts]] = False
-        elsewhere = self._met_elsewhere(recorded & ~waived, hoped, unrecorded, waived)
-        self._met, self._hoped = done | elsewhere, hoped | elsewhere
+        elsewhere = self._met_elsewhere(recorded & ~waived, if_passed, unrecorded, waived)
+        self._met, self._met_if_passed = done | elsewhere, if_passed | elsewhere
 
         # `equivalents` point one way. The other way round a course would be a repeat, and may or may not meet a rule.
-        alike = self._twins_of(passed | credited | taking)
-        self._repeats = alike | self._twins_of(registered)
+        alike = self._equivalents_of(passed | credited | taking)
+        self._repeats = alike | self._equivalents_of(registered)
         unknown = self._recorded(records.status == UNKNOWN) | alike | (unrecorded & history.truncated)
         unknown[size:] = True
         for leaf, _ in self._amounts:
             unknown[leaf] = history.truncated | (not catalogue.credits_known.any())
-        self._possible = self._hoped | unknown
+        self._possible = self._met_if_passed | unknown
         self._beside = self._possible | self._with_equivalents(registered.copy())
 
         attempts = np.zeros((size, len(history)), np.int8)
         np.add.at(attempts, (records.course[records.failed], records.student[records.failed]), np.int8(1))
         self.availability = catalogue.offered(history.term, history.calendar)
         self._allowed = catalogue.prerequisite_circuit.holds(self._possible) | waived[:size]
-        eligible = self._allowed & ~(self._hoped | registered | self._repeats)[:size]
+        eligible = self._allowed & ~(self._met_if_passed | registered | self._repeats)[:size]
         eligible[self.availability == Availability.NOT_OFFERED] = False
         if catalogue.institution.max_attempts:
             eligible &= attempts < min(catalogue.institution.max_attempts, 127)
 
         self.passed, self.done, self.elsewhere = passed[:size].T, done[:size].T, elsewhere[:size].T
-        self.taking, self.registered = ((hoped & ~done) | taking)[:size].T, registered[:size].T
+        self.taking, self.registered = ((if_passed & ~done) | taking)[:size].T, registered[:size].T
         self.waived, self.attempts = waived[:size].T, attempts.T
         self.eligible = self._with_partners_only(eligible).T
 
@@ -122,13 +122,13 @@ class Standing:
     def prerequisite_level(self) -> np.ndarray:
         """Students × courses: `UNMET`, `NOT_KNOWN`, `IF_PASSED` or `MET`."""
         circuit, waived = self.catalogue.prerequisite_circuit, self.waived.T
-        hoped, met = (circuit.holds(facts) | waived for facts in (self._hoped, self._met))
-        return (self._allowed.view(np.int8) + hoped + met).T
+        if_passed, met = (circuit.holds(facts) | waived for facts in (self._met_if_passed, self._met))
+        return (self._allowed.view(np.int8) + if_passed + met).T
 
     @cached_property
     def leaf_level(self) -> np.ndarray:
         """Students × leaves: the same for each course or amount of credits that a rule may name."""
-        return (self._possible.view(np.int8) + self._hoped + self._met).T
+        return (self._possible.view(np.int8) + self._met_if_passed + self._met).T
 
     @cached_property
     def needs_partner(self) -> np.ndarray:
@@ -153,7 +153,7 @@ class Standing:
     def remaining(self, rule: Rule | None, student: int = 0, level: int = NOT_KNOWN) -> Rule | None:
         """What is left of a catalogue rule once all that has reached `level` is struck out; None if it holds."""
         return self._strike(
-            rule, {NOT_KNOWN: self._possible, IF_PASSED: self._hoped, MET: self._met}[level][:, student]
+            rule, {NOT_KNOWN: self._possible, IF_PASSED: self._met_if_passed, MET: self._met}[level][:, student]
         )
 
     def together(self, course: int, student: int = 0) -> Rule | None:
@@ -166,14 +166,14 @@ class Standing:
         corequisites = self.catalogue.corequisites[course]
         levels = self.leaf_level[student]
         relied_on = self._relied_on(prerequisites, levels)[1]
-        hoped = [leaf for leaf, level in relied_on if level == IF_PASSED]
+        pending = [leaf for leaf, level in relied_on if level == IF_PASSED]
         unknown = [
             leaf.course_id if isinstance(leaf, Needs) else f"{leaf.amount:g} credits"
             for leaf, level in relied_on + self._relied_on(corequisites, levels)[1]
             if level == NOT_KNOWN
         ]
         together = corequisites and self.together(course, student)
-        return self._in_progress_behind(hoped, student), tuple(dict.fromkeys(unknown)), together
+        return self._in_progress_behind(pending, student), tuple(dict.fromkeys(unknown)), together
 
     def verdict(self, course_id: str, student: int = 0) -> Verdict:
         catalogue, course = self.catalogue, self.catalogue.index[course_id]
@@ -207,12 +207,7 @@ class Standing:
         )
 
     def _strike(self, rule: Rule | None, facts: np.ndarray) -> Rule | None:
-        if rule is None or isinstance(rule, Needs | Credits):
-            return None if rule is None or facts[self.catalogue.leaf(rule)] else rule
-        parts = [left for part in rule.parts if (left := self._strike(part, facts))]
-        if not parts or (len(parts) < len(rule.parts) and not isinstance(rule, AllOf)):
-            return None
-        return parts[0] if len(parts) == 1 else type(rule)(tuple(parts))
+        return unmet_part(rule, lambda leaf: facts[self.catalogue.leaf(leaf)])
 
     def _relied_on(self, rule: Rule | None, levels: np.ndarray) -> tuple[int, list[tuple[Needs | Credits, int]]]:
         """The rule's level, and the leaves that it relies on for want of better ones, each with its own level."""
@@ -264,15 +259,15 @@ class Standing:
         which = waivers.kind == WAIVERS.index(kind)
         return self._marks(waivers.student[which], waivers.course[which])
 
-    def _twins_of(self, facts: np.ndarray) -> np.ndarray:
+    def _equivalents_of(self, facts: np.ndarray) -> np.ndarray:
         twins = np.zeros_like(facts)
-        if self.catalogue.twins:
-            twins[: self.catalogue.size] = self.catalogue.twin_circuit.holds(facts, blank=False)
+        if self.catalogue.equivalent_to:
+            twins[: self.catalogue.size] = self.catalogue.equivalent_to_circuit.holds(facts, blank=False)
         return twins
 
     def _credits(self, earned: np.ndarray) -> np.ndarray:
         """`earned` is used up."""
-        lesser, greater = self.catalogue.twin_pairs
+        lesser, greater = self.catalogue.equivalent_pairs
         pair, student = np.divmod(np.flatnonzero(earned[lesser] & earned[greater]), self._shape[1] or 1)
         earned[lesser[pair], student] = False
         course, student = np.divmod(np.flatnonzero(earned), self._shape[1] or 1)
@@ -289,11 +284,13 @@ class Standing:
         return facts
 
     def _met_elsewhere(
-        self, admitted: np.ndarray, hoped: np.ndarray, unrecorded: np.ndarray, waived: np.ndarray
+        self, admitted: np.ndarray, if_passed: np.ndarray, unrecorded: np.ndarray, waived: np.ndarray
     ) -> np.ndarray:
         """Unrecorded prerequisites of the courses admitted to, and theirs in turn."""
-        elsewhere = np.zeros_like(hoped)
-        while (more := self.catalogue.prerequisite_circuit.lacking(hoped, admitted) & unrecorded & ~elsewhere).any():
+        elsewhere = np.zeros_like(if_passed)
+        while (
+            more := self.catalogue.prerequisite_circuit.lacking(if_passed, admitted) & unrecorded & ~elsewhere
+        ).any():
             elsewhere |= more
             admitted = more & ~waived
         return elsewhere

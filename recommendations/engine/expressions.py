@@ -5,9 +5,10 @@ AND binds tighter than OR. Keywords have any letter case, and a course id may co
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeVar
 
 from recommendations.engine.errors import InputError
 
@@ -40,7 +41,9 @@ class AnyOf:
     parts: tuple["Rule", ...]
 
 
-Rule = Needs | Credits | AllOf | AnyOf
+Leaf = Needs | Credits
+Rule = Leaf | AllOf | AnyOf
+Value = TypeVar("Value")
 
 
 @lru_cache(maxsize=50_000)
@@ -57,13 +60,48 @@ def parse(text: str) -> Rule | None:
     return rule
 
 
+def fold(
+    rule: Rule,
+    leaf: Callable[[Leaf], Value],
+    all_of: Callable[[list[Value]], Value],
+    any_of: Callable[[list[Value]], Value],
+) -> Value:
+    """Work out a value for a rule from the bottom up. This is the one way to walk a rule.
+
+    For example, `fold(rule, is_met, all, any)` says whether it holds, and `fold(rule, term_of, max, min)` from when.
+    """
+    if isinstance(rule, Leaf):
+        return leaf(rule)
+    parts = [fold(part, leaf, all_of, any_of) for part in rule.parts]
+    return all_of(parts) if isinstance(rule, AllOf) else any_of(parts)
+
+
+def leaves(rule: Rule | None) -> list[Leaf]:
+    """Every condition in the rule, in the order written."""
+    return fold(rule, lambda leaf: [leaf], concatenated, concatenated) if rule else []
+
+
 def named_courses(rule: Rule | None) -> Iterator[str]:
     """Every course id in the rule, in the order written."""
-    if isinstance(rule, Needs):
-        yield rule.course_id
-    elif isinstance(rule, AllOf | AnyOf):
-        for part in rule.parts:
-            yield from named_courses(part)
+    return (leaf.course_id for leaf in leaves(rule) if isinstance(leaf, Needs))
+
+
+def unmet_part(rule: Rule | None, is_met: Callable[[Leaf], bool]) -> Rule | None:
+    """What is left of a rule once the conditions that are met are struck out. None if the rule holds."""
+
+    def all_of(parts: list[Rule | None]) -> Rule | None:
+        left = tuple(part for part in parts if part)
+        return AllOf(left) if len(left) > 1 else next(iter(left), None)
+
+    def any_of(parts: list[Rule | None]) -> Rule | None:
+        left = tuple(part for part in parts if part)
+        return AnyOf(left) if len(left) == len(parts) else None
+
+    return rule and fold(rule, lambda leaf: None if is_met(leaf) else leaf, all_of, any_of)
+
+
+def concatenated(lists: list[list[Value]]) -> list[Value]:
+    return [item for items in lists for item in items]
 
 
 def _either(tokens: deque[str], depth: int) -> Rule:

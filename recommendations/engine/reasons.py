@@ -114,7 +114,7 @@ def reasons_of(row: Row) -> list[Reason]:
 
 
 def conditions_of(row: Row) -> list[Reason]:
-    """What the advice depends on or cannot know, as of the run. `Standing.verdict` has the same as of now."""
+    """What the advice depends on or cannot know, as of the run. `Eligibility.verdict` has the same as of now."""
     return _made(CONDITIONS, row)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.rows import WAIVERS
 from recommendations.engine.vocabulary import WaiverKind
 
@@ -21,18 +21,18 @@ class OpenRequirements(NamedTuple):
     required: np.ndarray
 
 
-def open_requirements(standing: Standing) -> OpenRequirements:
+def open_requirements(eligibility: Eligibility) -> OpenRequirements:
     """Courses in progress or registered count as passed. Each course fills the first requirement that still needs it."""
-    history, catalogue = standing.history, standing.catalogue
+    history, catalogue = eligibility.history, eligibility.catalogue
     waivers = history.waivers
-    earned = standing.done | standing.taking | standing.registered
+    earned = eligibility.done | eligibility.taking | eligibility.registered
     swap = (waivers.kind == WAIVERS.index(WaiverKind.SUBSTITUTE)) & (waivers.replaces >= 0)
     swap &= earned[waivers.student, waivers.course]
     earned[waivers.student[swap], waivers.replaces[swap]] = True
     # A course that is done by a waiver of kind `met` closes its own requirement, and brings no credits.
     paying = earned.copy(order="K")
     met = waivers.kind == WAIVERS.index(WaiverKind.MET)
-    paying[waivers.student[met], waivers.course[met]] = standing.passed[waivers.student[met], waivers.course[met]]
+    paying[waivers.student[met], waivers.course[met]] = eligibility.passed[waivers.student[met], waivers.course[met]]
 
     names = {"": 0}
     group, required = np.zeros(earned.shape, np.int16), np.zeros(earned.shape, bool)
@@ -43,7 +43,7 @@ def open_requirements(standing: Standing) -> OpenRequirements:
             for requirement in catalogue.curricula.versions[version].groups:
                 courses = requirement.courses
                 cells = np.ix_(students, courses)
-                wanted = ~earned[cells] & ~standing.elsewhere[cells]
+                wanted = ~earned[cells] & ~eligibility.elsewhere[cells]
                 if requirement.credits is None:
                     required[cells] |= wanted
                     unused[:, courses] = False

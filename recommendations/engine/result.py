@@ -15,7 +15,7 @@ class Advice:
 
     `courses` has each student's best eligible courses, ordered by `student_id` and `rank` (from 1): `course_id`,
     `in_set`, `score` (0 to 1), `pass_probability` and `expected_grade` (points; both NaN where not known), the
-    steering scores `interest`, `timing` and `grade` (0 to 1), `worth` (what `sets.choose_set` takes), `required`,
+    steering scores `interest`, `timing` and `grade` (0 to 1), `worth` (what `sets.choose` takes), `required`,
     `requirement` (the open one that it counts towards, or ""), and the other facts that `reasons.py` reads.
 
     `risk` has `student_id`, `risk`, `flagged`, `reasons` (a list of `{"code": …, "values": {…}}`) and

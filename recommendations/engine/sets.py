@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
 
 # The files list this many courses per student, the set among them.
@@ -14,7 +14,7 @@ UNFORESEEN = 1.0
 
 
 def choose_set(
-    standing: Standing,
+    eligibility: Eligibility,
     worth: Mapping[str, float],
     limit: float,
     *,
@@ -32,21 +32,21 @@ def choose_set(
 
     `forced` courses come first and stay even beyond the limit, provided that they are eligible.
     """
-    catalogue, eligible = standing.catalogue, standing.eligible[student]
+    catalogue, eligible = eligibility.catalogue, eligibility.eligible[student]
     known = {catalogue.index[course_id]: value for course_id, value in worth.items() if course_id in catalogue.index}
     pinned = [catalogue.index[course_id] for course_id in forced if course_id in catalogue.index]
     if pinned:
         # A forced course brings its corequisites, whether or not they are candidates.
-        marks = np.zeros_like(standing.eligible)
+        marks = np.zeros_like(eligibility.eligible)
         marks[student, pinned] = True
-        known = dict.fromkeys(np.flatnonzero(standing.with_partners(marks)[student]).tolist(), 0.0) | known
+        known = dict.fromkeys(np.flatnonzero(eligibility.with_partners(marks)[student]).tolist(), 0.0) | known
     candidates = {course: value for course, value in known.items() if eligible[course]}
-    chosen = choose(standing, student, candidates, limit, size, pinned)
+    chosen = choose(eligibility, student, candidates, limit, size, pinned)
     return [catalogue.course_ids[course] for course in chosen]
 
 
 def choose(
-    standing: Standing,
+    eligibility: Eligibility,
     student: int,
     worth: Mapping[int, float],
     limit: float,
@@ -54,11 +54,11 @@ def choose(
     forced: Iterable[int] = (),
 ) -> list[int]:
     """`choose_set` over catalogue positions, for candidates that are known to be eligible."""
-    credits = standing.catalogue.credits
-    room = limit - standing.history.registered_credits[student] + 1e-6
+    credits = eligibility.catalogue.credits
+    room = limit - eligibility.history.registered_credits[student] + 1e-6
     chosen: list[int] = []
     for course in forced:
-        chosen = _joined(standing, student, worth, chosen, course) or chosen
+        chosen = _joined(eligibility, student, worth, chosen, course) or chosen
     expected = sum(worth.values()) + UNFORESEEN
 
     def expected_f1(courses: list[int]) -> float:
@@ -69,7 +69,7 @@ def choose(
         # A course raises the expected F1 only if its chance is above half of it.
         if chosen and (len(chosen) >= size if size is not None else 2 * worth[course] <= best_f1):
             break
-        longer = _joined(standing, student, worth, chosen, course)
+        longer = _joined(eligibility, student, worth, chosen, course)
         if longer and len(longer) <= LISTED and sum(credits[c] for c in longer) <= room:
             chosen = longer
             if (f1 := expected_f1(chosen)) > best_f1 or size is not None:
@@ -78,13 +78,13 @@ def choose(
 
 
 def _joined(
-    standing: Standing, student: int, worth: Mapping[int, float], chosen: list[int], course: int
+    eligibility: Eligibility, student: int, worth: Mapping[int, float], chosen: list[int], course: int
 ) -> list[int] | None:
     """`chosen` with `course` and the corequisites that it needs, or None where they cannot join."""
-    catalogue = standing.catalogue
+    catalogue = eligibility.catalogue
     if course in chosen:
         return chosen
-    if course not in worth or not catalogue.twins.get(course, set()).isdisjoint(chosen):
+    if course not in worth or not catalogue.equivalent_to.get(course, set()).isdisjoint(chosen):
         return None
     if catalogue.corequisites[course] is None:
         return [*chosen, course]
@@ -102,11 +102,11 @@ def _joined(
             partner = catalogue.index.get(rule.course_id)
             if partner is None or partner in seen:
                 return None
-            ways = [_joined(standing, student, worth, courses, partner)]
+            ways = [_joined(eligibility, student, worth, courses, partner)]
             if stand_in := catalogue.equivalents[partner]:
                 ways.append(meeting(stand_in, courses, seen | {partner}))
         else:
             ways = [meeting(part, courses, seen) for part in rule.parts]
         return min(filter(None, ways), key=lambda way: (len(way), -sum(worth[c] for c in way)), default=None)
 
-    return meeting(standing.together(course, student), [*chosen, course], frozenset())
+    return meeting(eligibility.together(course, student), [*chosen, course], frozenset())

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from recommendations.engine.catalogue import Availability, Catalogue
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.errors import InputError
 from recommendations.engine.history import History
 from recommendations.engine.requirements import open_requirements
@@ -67,7 +67,7 @@ def test_open_requirements(passed, waiver, expected):
         requirements="programme,group,credits\nP,core,all\nP,options,5",
         waivers=f"student_id,course_id,kind,replaces\n{waiver}",
     )
-    standing = Standing(History.of(tables, "2023.2"))
-    found = open_requirements(standing)
+    eligibility = Eligibility(History.of(tables, "2023.2"))
+    found = open_requirements(eligibility)
     assert {c: found.names[g] for c, g in zip("ABCD", found.group[0], strict=True) if g} == expected
-    assert standing.ids(found.required) == [c for c, group in expected.items() if group == "core"]
+    assert eligibility.ids(found.required) == [c for c, group in expected.items() if group == "core"]

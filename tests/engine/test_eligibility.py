@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.eligibility import Obstacle, Standing
+from recommendations.engine.eligibility import Eligibility, Obstacle
 from recommendations.engine.expressions import Credits, Needs
 from recommendations.engine.history import History
 from tests.support.catalogues import COURSES, TERM, PlainRules, universities
@@ -26,7 +26,7 @@ CATALOGUE = """
 """
 
 
-def standing(*records, start="2023.1", waivers="", **rules):
+def eligibility(*records, start="2023.1", waivers="", **rules):
     """Student S in 2024.1, after records such as "2023.1,M1,passed"."""
     tables = make_tables(
         courses=CATALOGUE,
@@ -42,7 +42,7 @@ def standing(*records, start="2023.1", waivers="", **rules):
         waivers=f"student_id,course_id,kind\n{waivers}",
         **rules,
     )
-    return Standing(History.of(tables, "2024.1"))
+    return Eligibility(History.of(tables, "2024.1"))
 
 
 @pytest.mark.parametrize(
@@ -66,22 +66,22 @@ def standing(*records, start="2023.1", waivers="", **rules):
     ],
 )
 def test_each_obstacle_is_named(records, course_id, obstacle):
-    assert standing(*records, max_attempts=2).verdict(course_id).obstacles == (obstacle,)
+    assert eligibility(*records, max_attempts=2).verdict(course_id).obstacles == (obstacle,)
 
 
 def test_every_obstacle_of_an_open_course_is_named():
-    verdict = standing(offerings="term,course_id\n2024.1,M1").verdict("M2")
+    verdict = eligibility(offerings="term,course_id\n2024.1,M1").verdict("M2")
     assert verdict.obstacles == (Obstacle.NOT_OFFERED, Obstacle.PREREQUISITES)
 
 
 def test_only_the_unmet_part_of_a_rule_is_missing():
-    own = standing("2023.1,M1,passed")
+    own = eligibility("2023.1,M1,passed")
     assert own.verdict("EITHER").missing == Needs("CS")
     assert own.verdict("THESIS").missing == Credits(10)
 
 
 def test_a_course_in_progress_counts_as_if_passed():
-    own = standing("2023.1,ART,passed", "2023.2,OLD,in_progress", "2023.2,CS,in_progress")
+    own = eligibility("2023.1,ART,passed", "2023.2,OLD,in_progress", "2023.2,CS,in_progress")
     assert own.verdict("M2").eligible
     assert own.verdict("M2").depends_on == ("OLD",)
     assert own.verdict("EITHER").depends_on == ("CS",)
@@ -89,16 +89,16 @@ def test_a_course_in_progress_counts_as_if_passed():
 
 
 def test_unknown_is_not_unmet():
-    assert standing().verdict("GUEST").unknown == ("ABROAD",)
-    assert standing("2023.1,M1,unknown").verdict("M2").unknown == ("M1",)
-    truncated = standing("2023.1,CS,failed", start="2022.1")
+    assert eligibility().verdict("GUEST").unknown == ("ABROAD",)
+    assert eligibility("2023.1,M1,unknown").verdict("M2").unknown == ("M1",)
+    truncated = eligibility("2023.1,CS,failed", start="2022.1")
     assert truncated.verdict("M2").eligible
     assert truncated.verdict("THESIS").unknown == ("10 credits",)
     assert truncated.verdict("EITHER").missing == Needs("CS")
 
 
 def test_what_was_met_elsewhere_blocks_nothing_and_earns_nothing():
-    own = standing("2023.1,M2,failed")
+    own = eligibility("2023.1,M2,failed")
     assert own.ids(own.elsewhere) == ["M1"]
     assert own.verdict("M2").eligible
     assert not own.verdict("M2").unknown
@@ -106,40 +106,40 @@ def test_what_was_met_elsewhere_blocks_nothing_and_earns_nothing():
 
 
 def test_a_withdrawal_uses_no_attempt():
-    verdict = standing("2023.1,M1,failed", "2023.2,M1,withdrawn", max_attempts=2).verdict("M1")
+    verdict = eligibility("2023.1,M1,failed", "2023.2,M1,withdrawn", max_attempts=2).verdict("M1")
     assert (verdict.eligible, verdict.attempts, verdict.last_attempt) == (True, 1, True)
 
 
 def test_repeats_and_equivalents_earn_credits_once():
-    assert standing("2023.1,OLD,passed", "2023.1,M1,passed", "2023.2,M1,passed").credits[0] == 5
+    assert eligibility("2023.1,OLD,passed", "2023.1,M1,passed", "2023.2,M1,passed").credits[0] == 5
 
 
 def test_credit_booked_on_the_term_of_entry_is_known_before_it():
-    assert standing("2024.1,M1,transfer", start="2024.1").verdict("M1").obstacles == (Obstacle.PASSED,)
+    assert eligibility("2024.1,M1,transfer", start="2024.1").verdict("M1").obstacles == (Obstacle.PASSED,)
 
 
 def test_waivers():
-    assert standing(waivers="S,M3,prerequisites").verdict("M3").eligible
-    admitted = standing("2023.1,M2,failed", waivers="S,M2,prerequisites")
+    assert eligibility(waivers="S,M3,prerequisites").verdict("M3").eligible
+    admitted = eligibility("2023.1,M2,failed", waivers="S,M2,prerequisites")
     assert admitted.verdict("M1").eligible
     for kind, credits in (("met", 0), ("credited", 5)):
-        own = standing(waivers=f"S,M1,{kind}")
+        own = eligibility(waivers=f"S,M1,{kind}")
         assert (own.verdict("M1").obstacles, own.verdict("M2").eligible) == ((Obstacle.DONE,), True)
         assert own.credits[0] == credits
 
 
 def test_a_corequisite_is_taken_alongside_unless_registered():
-    assert standing("2023.1,M1,passed").verdict("P2").together == Needs("M2")
-    assert standing("2023.1,M1,passed", "2024.1,M2,registered").verdict("P2").together is None
+    assert eligibility("2023.1,M1,passed").verdict("P2").together == Needs("M2")
+    assert eligibility("2023.1,M1,passed", "2024.1,M2,registered").verdict("P2").together is None
 
 
 @given(universities())
 def test_blocks_and_single_students_agree_with_the_rules_written_plainly(tables):
     history = History.of(tables, TERM)
-    block = Standing(history)
+    block = Eligibility(history)
     page = Catalogue(tables.of_students([]), history.catalogue.coverage)
     for row, student_id in enumerate(history.students.ids):
-        alone = Standing(History.of(tables.of_students([student_id]), TERM, page))
+        alone = Eligibility(History.of(tables.of_students([student_id]), TERM, page))
         assert set(block.ids(block.eligible, row)) == PlainRules(tables, student_id).eligible
         for course_id in COURSES:
             assert block.verdict(course_id, row) == alone.verdict(course_id)

@@ -1,6 +1,6 @@
 import pytest
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.sets import choose_set
 from tests.support.university import make_tables
@@ -22,7 +22,7 @@ TABLES = make_tables(
     """,
     records="student_id,term,course_id,status\nS,2023.1,DONE,passed\nS,2023.2,BOOKED,registered",
 )
-STANDING = Standing(History.of(TABLES, "2023.2"))
+ELIGIBILITY = Eligibility(History.of(TABLES, "2023.2"))
 
 
 @pytest.mark.parametrize(
@@ -47,4 +47,4 @@ STANDING = Standing(History.of(TABLES, "2023.2"))
     ],
 )
 def test_the_set(worth, limit, choices, expected):
-    assert choose_set(STANDING, worth, limit, **choices) == expected
+    assert choose_set(ELIGIBILITY, worth, limit, **choices) == expected

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from recommendations.engine import pipeline
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.errors import InputError
 from recommendations.engine.options import Options
 from recommendations.engine.output import write_advice
@@ -236,8 +236,8 @@ def test_pages_know_a_result_that_is_newer_than_the_advice():
     run = publish(method="popular")
     advice = next(advice for advice in run.advice.order_by("pk") if advice.course_set)
     Record.objects.create(student=advice.student, term_id=run.term, course_id=advice.course_set[0], status="passed")
-    standing = Standing(published.history_of(advice.student_id))
-    assert advice.course_set[0] in standing.ids(standing.done)
+    eligibility = Eligibility(published.history_of(advice.student_id))
+    assert advice.course_set[0] in eligibility.ids(eligibility.done)
 
 
 def test_a_typed_term_is_spelled_as_the_records_do_and_a_slip_is_refused(university):

@@ -40,9 +40,9 @@ def guidance(situation: Situation, grades: bool, retakes_only: bool = False) -> 
     """With `retakes_only`, there are cards just for the courses that the student has attempted."""
     if not situation.is_ready or not situation.stored:
         return Guidance(situation.state, situation.term, staff=staff_words(situation))
-    selection, standing = situation.selection, situation.standing
+    selection, eligibility = situation.selection, situation.eligibility
     grades = grades and situation.grades_allowed
-    wanted = [c for c in selection.worth if not retakes_only or standing.attempts[0, situation.catalogue.index[c]]]
+    wanted = [c for c in selection.worth if not retakes_only or eligibility.attempts[0, situation.catalogue.index[c]]]
     shown = cards(situation, wanted, grades) if wanted else {}
     return Guidance(
         State.READY,
@@ -62,7 +62,7 @@ def guidance(situation: Situation, grades: bool, retakes_only: bool = False) -> 
                 situation.name(course_id), wording.refusal(choice.kind, situation.catalogue.title(choice.course_id))
             )
             for course_id, choice in situation.declined.items()
-            if not standing.done[0, situation.catalogue.index[course_id]]
+            if not eligibility.done[0, situation.catalogue.index[course_id]]
         ],
         staff=staff_words(situation),
         workload=_workload(situation),
@@ -78,10 +78,10 @@ def cards(situation: Situation, course_ids: list[str], grades: bool) -> dict[str
     """Counts of other students are the run's. All that concerns the student's own record is today's."""
     catalogue, selection = situation.catalogue, situation.selection
     courses = np.array([catalogue.index[course_id] for course_id in course_ids], int)
-    facts = own_facts(situation.standing, selection.requirements, np.zeros_like(courses), courses)
+    facts = own_facts(situation.eligibility, selection.requirements, np.zeros_like(courses), courses)
     # The run's counts are about the semester that it had in mind.
     today = {name: column.tolist() for name, column in facts.items() if name != "semester"}
-    unlocks, words, made = leads_to(situation.standing, course_ids), staff_words(situation), {}
+    unlocks, words, made = leads_to(situation.eligibility, course_ids), staff_words(situation), {}
 
     def said(reasons: list[Reason]) -> list[Statement]:
         return [Statement(reason.code, sentence(reason, _, ngettext, catalogue.title)) for reason in reasons]
@@ -132,13 +132,13 @@ def staff_words(situation: Situation) -> list[StaffWord]:
 def kept_out(situation: Situation, course_id: str) -> list[Statement]:
     """Why a course that is wanted in the set is not in it."""
     catalogue = situation.catalogue
-    verdict, course = situation.standing.verdict(course_id), catalogue.index[course_id]
+    verdict, course = situation.eligibility.verdict(course_id), catalogue.index[course_id]
     if not verdict.eligible:
         return wording.obstacles(verdict, catalogue.title, situation.term)
     if (direction := situation.directions.get(course_id)) and direction.kind == Direction.Kind.EXCLUDED:
         return [Statement("excluded", wording.staff_text(direction.kind))]
     selection = situation.selection
-    if twins := [c for c in selection.chosen if catalogue.index[c] in catalogue.twins.get(course, ())]:
+    if twins := [c for c in selection.chosen if catalogue.index[c] in catalogue.equivalent_to.get(course, ())]:
         text = _("It is equivalent to %(course)s, which is in your set.") % {"course": catalogue.title(twins[0])}
         return [Statement("twin", text)]
     if verdict.together:
@@ -171,15 +171,15 @@ def peer_group(situation: Situation) -> PeerGroup | None:
 
 
 def _registered(situation: Situation) -> list[str]:
-    history = situation.standing.history
+    history = situation.eligibility.history
     courses = history.registered.course[history.registered.term == history.now]
     return [situation.catalogue.course_ids[course] for course in courses.tolist()]
 
 
 def _settled(situation: Situation, course_id: str) -> bool:
     """The wish has come true."""
-    standing, at = situation.standing, (0, situation.catalogue.index[course_id])
-    return bool(standing.done[at] or standing.taking[at] or standing.registered[at])
+    eligibility, at = situation.eligibility, (0, situation.catalogue.index[course_id])
+    return bool(eligibility.done[at] or eligibility.taking[at] or eligibility.registered[at])
 
 
 def _workload(situation: Situation) -> Workload:

@@ -94,7 +94,7 @@ def accept(student: Student, shown: Collection[str] | None = None) -> Plan:
     situation = _ready(student)
     if shown is not None and set(shown) != set(situation.selection.chosen):
         raise InputError(_("Your set has changed since you saw it. Please look at it again."))
-    return accept_set(student, situation.term, situation.selection.chosen, situation.standing.history)
+    return accept_set(student, situation.term, situation.selection.chosen, situation.eligibility.history)
 
 
 def give_feedback(student: Student, course_id: str, helpful: bool, comment: str = "") -> Feedback:

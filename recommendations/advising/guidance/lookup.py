@@ -42,7 +42,7 @@ def search(student: Student, query: str = "", page: int | str = 1) -> Found:
         found = [course for course in found if word in index[course][2]]
     advised = situation.selection.chosen if situation.is_ready else []
     own = {course for curriculum in situation.history.curricula() for course in curriculum.semesters}
-    done = situation.standing.done[0].tolist()
+    done = situation.eligibility.done[0].tolist()
     found.sort(
         key=lambda course: (
             typed not in index[course][:2],

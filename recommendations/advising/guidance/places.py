@@ -22,7 +22,7 @@ _STATUSES = {
 
 
 def place_of(situation: Situation, course_id: str) -> Place:
-    course, verdict = situation.name(course_id), situation.standing.verdict(course_id)
+    course, verdict = situation.name(course_id), situation.eligibility.verdict(course_id)
     if not verdict.eligible:
         why = wording.obstacles(verdict, situation.catalogue.title, situation.term)
         return Place(course, _STATUSES.get(verdict.obstacles[0], "blocked"), why)
@@ -66,7 +66,7 @@ def detail_of(situation: Situation, course_id: str, grades: bool) -> Detail:
 def _route(situation: Situation, place: Place) -> Route | None:
     if place.status != "blocked" or any(why.code == Obstacle.NO_ATTEMPTS for why in place.why):
         return None
-    way = way_to(situation.student, place.course.course_id, situation.standing.history)
+    way = way_to(situation.student, place.course.course_id, situation.eligibility.history)
     return Route([(term, [situation.name(c) for c in course_ids]) for term, course_ids in way.steps], way.blockers)
 
 
@@ -81,7 +81,7 @@ def _passed_over(situation: Situation, course_id: str) -> list[Statement]:
             )
         ]
     if course_id in situation.wishes.wanted or any(
-        catalogue.index[c] in catalogue.twins.get(course, ()) for c in selection.chosen
+        catalogue.index[c] in catalogue.equivalent_to.get(course, ()) for c in selection.chosen
     ):
         return cards.kept_out(situation, course_id)
     if selection.load_of([course_id]) > selection.limit:

@@ -10,7 +10,7 @@ from recommendations.advising.guidance.models import Choice, Direction, Steering
 from recommendations.advising.guidance.shapes import CourseName, State
 from recommendations.advising.plans.progress import Progress
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.rows import GRADUATED
@@ -30,7 +30,7 @@ class Situation:
         self.history, today = published.histories_of(student.pk, run=self.run)
         # What the page on degree progress shows, so that the two never disagree.
         self.progress = _progress(today.catalogue, today)
-        self.standing = self.progress.standing
+        self.eligibility = self.progress.eligibility
         if not self.run:
             self.history = today
         self.catalogue, self.term = self.history.catalogue, self.history.term
@@ -42,7 +42,7 @@ class Situation:
             return State.NO_RUN
         if self.history.outcome[0] == GRADUATED:
             return State.GRADUATED
-        if not self.history.current[0] and not self.standing.history.current[0]:
+        if not self.history.current[0] and not self.eligibility.history.current[0]:
             return State.NOT_CURRENT
         return State.READY if self.stored else State.NOT_YET
 
@@ -148,7 +148,7 @@ class Situation:
         stated = self.stated_limit
         limit = stated or self.stored.student["credit_limit"]
         is_mix = self.options.method == "hybrid"
-        return Selection(self.standing, self.rows, limit, bool(stated), self.options.weights, is_mix, self.wishes)
+        return Selection(self.eligibility, self.rows, limit, bool(stated), self.options.weights, is_mix, self.wishes)
 
     def supposing(self, **wishes: Any) -> Selection:
         """The selection if these fields of `Wishes` were different."""
@@ -161,4 +161,4 @@ class Situation:
 
 @published.kept_per_catalogue
 def _progress(catalogue: Catalogue, history: History) -> Progress:
-    return Progress(Standing(history), 0, planned=())
+    return Progress(Eligibility(history), 0, planned=())

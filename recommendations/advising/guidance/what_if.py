@@ -49,7 +49,7 @@ def loads(situation: "Situation", grades: bool) -> list[Scenario]:
 
 def retake(situation: "Situation", course_id: str, grades: bool) -> list[Scenario]:
     selection, wishes = situation.selection, situation.wishes
-    if course_id not in selection.worth or not situation.standing.verdict(course_id).attempts:
+    if course_id not in selection.worth or not situation.eligibility.verdict(course_id).attempts:
         return []
     sets = {"now": selection, "later": selection}
     if course_id in selection.chosen:
@@ -67,7 +67,7 @@ def _compared(situation: "Situation", sets: dict[str, "Selection"], grades: bool
     ways: list[Way | None] = [None] * len(sets)
     if situation.has_requirements:
         chosen = [selection.chosen for selection in sets.values()]
-        ways = [*earliest_graduations(situation.student, chosen, situation.standing.history)]
+        ways = [*earliest_graduations(situation.student, chosen, situation.eligibility.history)]
     grades = grades and situation.grades_allowed
     return [
         Scenario(
@@ -77,7 +77,7 @@ def _compared(situation: "Situation", sets: dict[str, "Selection"], grades: bool
             selection.load_of(selection.chosen),
             expected_credits(situation.catalogue, situation.rows, selection.chosen) if grades else None,
             way,
-            [situation.name(c) for c in selection.chosen if situation.standing.verdict(c).last_attempt],
+            [situation.name(c) for c in selection.chosen if situation.eligibility.verdict(c).last_attempt],
         )
         for (name, selection), way in zip(sets.items(), ways, strict=True)
     ]

@@ -16,7 +16,7 @@ from recommendations.records.models import Record, Student
 from recommendations.runs import published
 
 if TYPE_CHECKING:
-    from recommendations.engine.eligibility import Standing
+    from recommendations.engine.eligibility import Eligibility
     from recommendations.engine.planner.audit import Audit, Item, Requirement
 
 # The most students that are audited at once.
@@ -27,7 +27,7 @@ BLOCK = 500
 class Progress:
     """One student's audit, with the courses of their main plan as planned."""
 
-    standing: "Standing"
+    eligibility: "Eligibility"
     row: int
     planned: tuple[str, ...]
     # The answers of `requirement_for`, each of which takes an audit.
@@ -36,28 +36,28 @@ class Progress:
     @property
     def credits(self) -> float:
         """Earned credits. A repeated course, and a pair of equivalents, count once."""
-        return float(self.standing.credits[self.row])
+        return float(self.eligibility.credits[self.row])
 
     @property
     def credits_in_progress(self) -> float:
-        return float(self.standing.credits_if_passed[self.row]) - self.credits
+        return float(self.eligibility.credits_if_passed[self.row]) - self.credits
 
     @property
     def truncated(self) -> bool:
         """Whether the student began before the records do, so that more may be done than shows."""
-        return bool(self.standing.history.truncated[self.row])
+        return bool(self.eligibility.history.truncated[self.row])
 
     @property
     def graduated(self) -> bool:
         """A recorded graduation stands, whatever the audit finds missing."""
         from recommendations.engine.rows import GRADUATED
 
-        return bool(self.standing.history.outcome[self.row] == GRADUATED)
+        return bool(self.eligibility.history.outcome[self.row] == GRADUATED)
 
     @property
     def in_credits(self) -> bool:
         """False where the catalogue states none, so that each course counts as one."""
-        return bool(self.standing.catalogue.credits_known.any())
+        return bool(self.eligibility.catalogue.credits_known.any())
 
     @property
     def requirements(self) -> list["Requirement"]:
@@ -87,10 +87,10 @@ class Progress:
     def audit(self) -> "Audit":
         from recommendations.engine.planner.audit import Audit
 
-        return Audit(self.standing, self.planned, self.row)
+        return Audit(self.eligibility, self.planned, self.row)
 
     def title(self, course_id: str) -> str:
-        return self.standing.catalogue.title(course_id)
+        return self.eligibility.catalogue.title(course_id)
 
     def requirement_for(self, course_id: str) -> str:
         """The name of the open requirement that this course would meet, or "". Plans are left aside."""
@@ -103,32 +103,32 @@ class Progress:
     def _unplanned(self) -> "Audit":
         from recommendations.engine.planner.audit import Audit
 
-        return Audit(self.standing, (), self.row) if self.planned else self.audit
+        return Audit(self.eligibility, (), self.row) if self.planned else self.audit
 
 
-def progress_of(student: Student, standing: "Standing | None" = None) -> Progress:
-    """Pass the student's own `standing` if you have it. An `InputError` if no records have been imported yet."""
-    return next(_of_standing(standing) if standing else progress_of_many([student.pk]))[1]
+def progress_of(student: Student, eligibility: "Eligibility | None" = None) -> Progress:
+    """Pass the student's own `eligibility` if you have it. An `InputError` if no records have been imported yet."""
+    return next(_of_eligibility(eligibility) if eligibility else progress_of_many([student.pk]))[1]
 
 
 def progress_of_many(student_ids: Collection[str]) -> Iterator[tuple[str, Progress]]:
     """Pairs of an id and its progress, in no set order. Reading only `credits` costs no audit."""
-    from recommendations.engine.eligibility import Standing
+    from recommendations.engine.eligibility import Eligibility
 
     run, ids = published.current_run(), list(student_ids)
     for start in range(0, len(ids), BLOCK):
-        yield from _of_standing(Standing(published.history_of(*ids[start : start + BLOCK], run=run)))
+        yield from _of_eligibility(Eligibility(published.history_of(*ids[start : start + BLOCK], run=run)))
 
 
 def earned_credits(student_ids: Collection[str]) -> dict[str, float]:
     return {student_id: progress.credits for student_id, progress in progress_of_many(student_ids)}
 
 
-def _of_standing(standing: "Standing") -> Iterator[tuple[str, Progress]]:
+def _of_eligibility(eligibility: "Eligibility") -> Iterator[tuple[str, Progress]]:
     from recommendations.engine.planner.outlook import ENDINGS, terms_ahead
 
-    ids, planned = standing.history.students.ids.tolist(), defaultdict(list)
-    terms = terms_ahead(standing.catalogue, standing.history.term)
+    ids, planned = eligibility.history.students.ids.tolist(), defaultdict(list)
+    terms = terms_ahead(eligibility.catalogue, eligibility.history.term)
     entries = PlannedCourse.objects.filter(plan__student__in=ids, plan__is_main=True, term__in=terms)
     ended = Record.objects.filter(
         student=OuterRef("plan__student"), course=OuterRef("course_id"), term=OuterRef("term"), status__in=ENDINGS
@@ -136,4 +136,4 @@ def _of_standing(standing: "Standing") -> Iterator[tuple[str, Progress]]:
     for student_id, course_id in entries.exclude(Exists(ended)).values_list("plan__student", "course_id"):
         planned[student_id].append(course_id)
     for row, student_id in enumerate(ids):
-        yield student_id, Progress(standing, row, tuple(planned[student_id]))
+        yield student_id, Progress(eligibility, row, tuple(planned[student_id]))

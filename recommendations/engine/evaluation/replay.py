@@ -10,7 +10,7 @@ import pandas as pd
 from recommendations.engine import outcomes, pipeline
 from recommendations.engine.arrays import best, places
 from recommendations.engine.blocks import split
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.facts import texts
 from recommendations.engine.history import History
 from recommendations.engine.methods import Scores
@@ -57,7 +57,9 @@ def replay(tables: Tables, term: str, settings: Options, pool: Executor, checkpo
     columns = ["student_id", "course_id", "rank", "in_set", "requirement"]
     lists = {name: own.courses.loc[own.courses["rank"] <= LISTED, columns] for name, own in advice.items()}
     limits = advice[DEFAULT].students.set_index("student_id").credit_limit
-    blocks = list(pool.map(lambda task: _variant_lists(models, Standing(task[0]), limits), split(history, Options())))
+    blocks = list(
+        pool.map(lambda task: _variant_lists(models, Eligibility(task[0]), limits), split(history, Options()))
+    )
     lists |= {name: pd.concat([block[name] for block in blocks], ignore_index=True) for name in blocks[0]}
     return Replay(lists, advice[DEFAULT], history, models)
 
@@ -71,7 +73,7 @@ def plain_predictions(replay: Replay, pairs: pd.DataFrame) -> pd.DataFrame:
     for block, _ in split(history, Options()):
         students = pd.Index(block.students.ids).get_indexer(pairs.student_id)
         if len(rows := np.argsort(students, kind="stable")[np.count_nonzero(students < 0) :]):
-            found[:, rows] = outcomes.predict(plain, Standing(block), students[rows], courses[rows])
+            found[:, rows] = outcomes.predict(plain, Eligibility(block), students[rows], courses[rows])
     return pairs.assign(plain_pass=found[0], plain_grade=history.catalogue.institution.scale.from_quality(found[1]))
 
 
@@ -82,23 +84,23 @@ def _with_method(settings: Options, name: str) -> Options:
     return Options.from_json(settings.as_json() | fixed | {"programmes": programmes})
 
 
-def _variant_scores(models: pipeline.Models, standing: Standing) -> Iterator[tuple[str, Scores]]:
+def _variant_scores(models: pipeline.Models, eligibility: Eligibility) -> Iterator[tuple[str, Scores]]:
     for name, variant in NEIGHBOUR_VARIANTS.items():
-        yield name, neighbours.score(models.states["neighbours"], standing, Options(), variant)
-    for name, values in hybrid.components(models.states["hybrid"], standing)._asdict().items():
+        yield name, neighbours.score(models.states["neighbours"], eligibility, Options(), variant)
+    for name, values in hybrid.components(models.states["hybrid"], eligibility)._asdict().items():
         yield name, Scores(values)
-    yield "popular_in_programme", Scores(models.states["popular"]["programme"][standing.history.programme].toarray())
-    yield "random", Scores(np.random.default_rng(0).random(standing.eligible.shape, np.float32))
+    yield "popular_in_programme", Scores(models.states["popular"]["programme"][eligibility.history.programme].toarray())
+    yield "random", Scores(np.random.default_rng(0).random(eligibility.eligible.shape, np.float32))
 
 
-def _variant_lists(models: pipeline.Models, standing: Standing, limits: pd.Series) -> dict[str, pd.DataFrame]:
-    ids, lists = standing.history.students.ids.tolist(), {}
-    for name, (values, sizes) in _variant_scores(models, standing):
-        students, courses = best(values, np.ascontiguousarray(standing.eligible), LISTED)
+def _variant_lists(models: pipeline.Models, eligibility: Eligibility, limits: pd.Series) -> dict[str, pd.DataFrame]:
+    ids, lists = eligibility.history.students.ids.tolist(), {}
+    for name, (values, sizes) in _variant_scores(models, eligibility):
+        students, courses = best(values, np.ascontiguousarray(eligibility.eligible), LISTED)
         lists[name] = pd.DataFrame(
             {
                 "student_id": texts(ids, students),
-                "course_id": texts(standing.catalogue.course_ids, courses),
+                "course_id": texts(eligibility.catalogue.course_ids, courses),
                 "rank": places(students) + 1,
             }
         )
@@ -107,6 +109,6 @@ def _variant_lists(models: pipeline.Models, standing: Standing, limits: pd.Serie
             for student, limit in enumerate(limits[ids].tolist()):
                 own = courses[bounds[student] : bounds[student + 1]]
                 worth = dict(zip(own.tolist(), values[student, own].tolist(), strict=True))
-                in_set[student, choose(standing, student, worth, limit, int(sizes[student]))] = True
+                in_set[student, choose(eligibility, student, worth, limit, int(sizes[student]))] = True
             lists[name]["in_set"] = in_set[students, courses]
     return lists

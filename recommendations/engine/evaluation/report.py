@@ -66,8 +66,10 @@ def verdict(figures: dict[str, Any]) -> str:
     if not lead:
         return f"{source}Fewer than {MIN_GROUP} students could be followed, so these records cannot tell how good the advice is."
     ours, theirs = (percent(view["methods"][method]["overall"]["recall"]) for method in (DEFAULT, rival))
-    standing = "clearly ahead of" if lead["low"] > 0 else "behind" if lead["high"] < 0 else "not clearly different from"
-    judgement = f"That is {standing} the best of the {len(view['methods']) - 1} other methods, which named {theirs}."
+    eligibility = (
+        "clearly ahead of" if lead["low"] > 0 else "behind" if lead["high"] < 0 else "not clearly different from"
+    )
+    judgement = f"That is {eligibility} the best of the {len(view['methods']) - 1} other methods, which named {theirs}."
     if view["lead"]["over_random"]["low"] <= 0:
         judgement = "That is not clearly better than picking eligible courses at random: do not rely on the ranking."
     return (

@@ -7,7 +7,7 @@ import pandas as pd
 
 from recommendations.engine.arrays import best, places
 from recommendations.engine.blocks import split
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.papers import hybrid
@@ -25,15 +25,15 @@ def grid_recalls(state: State, history: History, taken: pd.DataFrame) -> np.ndar
     students = np.flatnonzero(pd.Index(history.students.ids).isin(taken.student_id) & history.current)
     recalls = [np.zeros((0, len(GRID)))]
     for block, _ in split(history.select(students[:: ceil(len(students) / MAX_STUDENTS) or 1]), Options()):
-        standing, own = Standing(block), taken[taken.student_id.isin(block.students.ids)]
-        if not len(columns := np.flatnonzero(standing.eligible.any(axis=0))):
+        eligibility, own = Eligibility(block), taken[taken.student_id.isin(block.students.ids)]
+        if not len(columns := np.flatnonzero(eligibility.eligible.any(axis=0))):
             continue
         student = pd.Index(block.students.ids).get_indexer(own.student_id)
-        took, load = np.zeros(standing.eligible.shape, bool), np.bincount(student, minlength=len(block))
+        took, load = np.zeros(eligibility.eligible.shape, bool), np.bincount(student, minlength=len(block))
         took[student, pd.Index(block.catalogue.course_ids).get_indexer(own.course_id)] = True
         interest, timing, grade, eligible, took = (
             np.ascontiguousarray(values[:, columns])
-            for values in (*hybrid.components(state, standing), standing.eligible, took)
+            for values in (*hybrid.components(state, eligibility), eligibility.eligible, took)
         )
         hits = []
         for a, b, c in GRID.astype(np.float32):

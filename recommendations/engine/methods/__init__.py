@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.errors import InputError
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
@@ -38,8 +38,8 @@ class Method(Protocol):
         programme positions keep their meaning when it is used; positions of terms and departments may not.
         """
 
-    def score(self, state: State, standing: Standing, options: Options) -> Scores:
-        """Score the block of students in `standing.history`, who need not be among those learnt from.
+    def score(self, state: State, eligibility: Eligibility, options: Options) -> Scores:
+        """Score the block of students in `eligibility.history`, who need not be among those learnt from.
 
         A student's row must not depend on who else is in the block. `options` are those of their programme. Several
         threads may call this at once.
@@ -49,7 +49,7 @@ class Method(Protocol):
 class Steering(Method, Protocol):
     """`hybrid` also supplies the steering columns of every method's advice."""
 
-    def steering(self, state: State, standing: Standing, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
+    def steering(self, state: State, eligibility: Eligibility, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
         """Pairs × 3: interest, timing and grade, each from 0 to 1. `students` ascend."""
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.methods import Scores
 from recommendations.engine.options import Options
@@ -27,9 +27,9 @@ def fit(history: History, options: Options) -> State:
     return state
 
 
-def score(state: State, standing: Standing, options: Options) -> Scores:
+def score(state: State, eligibility: Eligibility, options: Options) -> Scores:
     """The share who took the course. The study plan and wider groups together weigh as one more student."""
-    history = standing.history
+    history = eligibility.history
     cases = np.column_stack([history.programme, history.semester, history.versions[:, 0], history.unrecorded_semesters])
     cases, alike = np.unique(cases, axis=0, return_inverse=True)
     programme, semester, version, unrecorded = cases.T

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes import checking
@@ -45,13 +45,13 @@ def fit(history: History, options: Options) -> State:
 
 
 def predict(
-    state: State, standing: Standing, students: np.ndarray, courses: np.ndarray
+    state: State, eligibility: Eligibility, students: np.ndarray, courses: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For pairs of a student (ascending) and a course: the chance of passing and the grade's quality, or NaN.
 
     A student's figures must not depend on who else is in the block. Several threads may call this at once.
     """
-    history, found = standing.history, {name: np.full(len(students), np.nan) for name in (PASS, GRADE)}
+    history, found = eligibility.history, {name: np.full(len(students), np.nan) for name in (PASS, GRADE)}
     if given := [name for name in found if state[name]["used"] != NONE]:
         x = pair_features(history, state["levels"], state["links"], students, courses)
         pending = checking.awaiting_results(history)[students]

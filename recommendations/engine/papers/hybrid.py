@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from recommendations.engine.arrays import places
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.methods import Scores
 from recommendations.engine.options import Options
@@ -94,25 +94,25 @@ def fit(history: History, options: Options) -> State:
     }
 
 
-def components(state: State, standing: Standing) -> Components:
-    """The three scores. They are kept while `standing` lives, since scoring and steering both ask."""
-    known = _computed.get(standing)
+def components(state: State, eligibility: Eligibility) -> Components:
+    """The three scores. They are kept while `eligibility` lives, since scoring and steering both ask."""
+    known = _computed.get(eligibility)
     if not known or known[0] is not state:
-        known = _computed[standing] = state, _components(state, standing)
+        known = _computed[eligibility] = state, _components(state, eligibility)
     return known[1]
 
 
-def score(state: State, standing: Standing, options: Options) -> Scores:
+def score(state: State, eligibility: Eligibility, options: Options) -> Scores:
     """The paper has no set. Ours has as many courses as the student usually passes, the programme counting as one term."""
-    history, mix = standing.history, np.zeros(standing.eligible.shape, np.float32)
-    for weight, values in zip(options.weights, components(state, standing), strict=True):
+    history, mix = eligibility.history, np.zeros(eligibility.eligible.shape, np.float32)
+    for weight, values in zip(options.weights, components(state, eligibility), strict=True):
         mix += np.float32(weight) * values
     done, semesters = _workload(history)
     return Scores(mix.clip(0, 1, out=mix), np.rint((done + state["usual_load"][history.programme]) / (semesters + 1)))
 
 
-def steering(state: State, standing: Standing, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
-    return np.column_stack([values[students, courses] for values in components(state, standing)])
+def steering(state: State, eligibility: Eligibility, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
+    return np.column_stack([values[students, courses] for values in components(state, eligibility)])
 
 
 def cosine(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
@@ -132,11 +132,11 @@ def pearson(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     return np.divide(x @ y.T, np.sqrt(spread, out=spread), out=spread)
 
 
-_computed: WeakKeyDictionary[Standing, tuple[State, Components]] = WeakKeyDictionary()
+_computed: WeakKeyDictionary[Eligibility, tuple[State, Components]] = WeakKeyDictionary()
 
 
-def _components(state: State, standing: Standing) -> Components:
-    history, grades = standing.history, Grades.of(standing.history)
+def _components(state: State, eligibility: Eligibility) -> Components:
+    history, grades = eligibility.history, Grades.of(eligibility.history)
     alike, graded_alike = _neighbours(state, history, grades)
     interest = (alike @ state["taken"]).toarray()
     timing = state["timing"][np.minimum(history.semester, len(state["timing"])) - 1]
@@ -148,7 +148,7 @@ def _components(state: State, standing: Standing) -> Components:
     grade = np.nan_to_num(grades.means, nan=state["mean"]).astype(np.float32)[:, None] + state["course_bias"]
     grade[sums.row, sums.col] += sums.data.real / sums.data.imag
     grade.clip(0, 1, out=grade)
-    grade /= grade.max(axis=1, keepdims=True, where=standing.eligible, initial=TINY)
+    grade /= grade.max(axis=1, keepdims=True, where=eligibility.eligible, initial=TINY)
     return Components(interest.clip(0, 1, out=interest), timing, grade.clip(0, 1, out=grade))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from recommendations.engine.arrays import firsts
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.methods import Scores, popular
 from recommendations.engine.options import Options
@@ -138,11 +138,11 @@ def posterior(votes: np.ndarray, passed: np.ndarray, k: int) -> np.ndarray:
     return yes / (yes + no) * passed.any(axis=0)
 
 
-def score(state: State, standing: Standing, options: Options, variant: Variant = PUBLISHED) -> Scores:
-    values = shares(state, standing.history, variant)
-    sizes = ((values > 0.5) & standing.eligible).sum(axis=1)
+def score(state: State, eligibility: Eligibility, options: Options, variant: Variant = PUBLISHED) -> Scores:
+    values = shares(state, eligibility.history, variant)
+    sizes = ((values > 0.5) & eligibility.eligible).sum(axis=1)
     values *= 1 - TIE_BREAK
-    values += TIE_BREAK * popular.score(state["popular"], standing, options).values
+    values += TIE_BREAK * popular.score(state["popular"], eligibility, options).values
     return Scores(values, sizes)
 
 

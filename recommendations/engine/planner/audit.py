@@ -11,7 +11,7 @@ import numpy as np
 
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.curricula import Curriculum, Group
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.expressions import AllOf, Credits, Needs, Rule, named_courses
 from recommendations.engine.planner.allocation import Offer, allocate
 from recommendations.engine.rows import IN_PROGRESS, TRANSFER, WAIVERS
@@ -64,19 +64,19 @@ class _Cover(NamedTuple):
 
 
 class Audit:
-    """One student of `standing`, supposing that the courses `planned` are passed as well.
+    """One student of `eligibility`, supposing that the courses `planned` are passed as well.
 
     `requirements` are those of every programme that the student follows, and a course counts once in each programme.
     `others` are the courses that count towards none.
     """
 
-    def __init__(self, standing: Standing, planned: Iterable[str] = (), student: int = 0) -> None:
-        self._standing, self._student, self._planned = standing, student, tuple(planned)
-        self.catalogue, history = standing.catalogue, standing.history
+    def __init__(self, eligibility: Eligibility, planned: Iterable[str] = (), student: int = 0) -> None:
+        self._eligibility, self._student, self._planned = eligibility, student, tuple(planned)
+        self.catalogue, history = eligibility.catalogue, eligibility.history
         self.curricula = [curriculum for curriculum in history.curricula(student) if curriculum.groups]
-        self.credits = float(standing.credits[student])
-        self.credits_in_progress = float(standing.credits_if_passed[student]) - self.credits
-        self._elsewhere = set(standing.ids(standing.elsewhere, student))
+        self.credits = float(eligibility.credits[student])
+        self.credits_in_progress = float(eligibility.credits_if_passed[student]) - self.credits
+        self._elsewhere = set(eligibility.ids(eligibility.elsewhere, student))
         # For each course that a waiver replaces, its substitutes.
         self.substitutes: dict[str, list[str]] = defaultdict(list)
         self._own: dict[str, Item] = {}
@@ -103,7 +103,7 @@ class Audit:
         """The requirement that passing this course would count towards, if that leaves less to do."""
         if course_id not in self.catalogue.index or not self.missing:
             return None
-        after = Audit(self._standing, [*self._planned, course_id], self._student)
+        after = Audit(self._eligibility, [*self._planned, course_id], self._student)
         if after.missing < self.missing:
             for before, requirement in zip(self.requirements, after.requirements, strict=True):
                 counts = any(course_id in (item.through or [item.course_id]) for item in requirement.items)
@@ -132,8 +132,8 @@ class Audit:
 
     def _gather(self) -> None:
         """The student's courses, each once, at its surest stage."""
-        standing, student, catalogue = self._standing, self._student, self.catalogue
-        records, waivers, names = standing.history.records, standing.history.waivers, catalogue.course_ids
+        eligibility, student, catalogue = self._eligibility, self._student, self.catalogue
+        records, waivers, names = eligibility.history.records, eligibility.history.waivers, catalogue.course_ids
         own = slice(*np.searchsorted(records.student, np.array([student, student + 1], np.int32)))
         courses, status = records.course[own], records.status[own]
         waived = defaultdict(list)
@@ -142,21 +142,21 @@ class Audit:
             if WAIVERS[waivers.kind[row]] == WaiverKind.SUBSTITUTE and waivers.replaces[row] >= 0:
                 self.substitutes[names[waivers.replaces[row]]].append(names[waivers.course[row]])
         basis = dict.fromkeys(waived[WaiverKind.CREDITED], "credited")
-        basis |= dict.fromkeys(np.flatnonzero(standing.passed[student]).tolist(), "")
+        basis |= dict.fromkeys(np.flatnonzero(eligibility.passed[student]).tolist(), "")
         basis |= dict.fromkeys(courses[status == TRANSFER].tolist(), "transfer")
         stages = {
             Stage.DONE: list(basis),
             Stage.IN_PROGRESS: courses[status == IN_PROGRESS].tolist(),
-            Stage.REGISTERED: np.flatnonzero(standing.registered[student]).tolist(),
+            Stage.REGISTERED: np.flatnonzero(eligibility.registered[student]).tolist(),
             Stage.PLANNED: [catalogue.index[name] for name in self._planned if name in catalogue.index],
         }
         for stage, found in stages.items():
-            # Of two equivalent courses the larger earns, as in `Standing.credits`, and it answers for both.
+            # Of two equivalent courses the larger earns, as in `Eligibility.credits`, and it answers for both.
             for course in sorted(found, key=lambda course: (catalogue.credits[course], course), reverse=True):
                 name = names[course]
                 if name in self._covers:
                     continue
-                twins = (self._covers.get(names[twin]) for twin in catalogue.twins.get(course, ()))
+                twins = (self._covers.get(names[twin]) for twin in catalogue.equivalent_to.get(course, ()))
                 if twin := min((cover for cover in twins if cover and cover.sources), key=_surest, default=None):
                     self._covers[name] = _Cover(stage, twin.sources)
                 else:
@@ -168,7 +168,7 @@ class Audit:
                 self._covers[name] = _Cover(Stage.DONE, frozenset([name]))
 
     def _find_stand_ins(self) -> None:
-        catalogue, standing, covers = self.catalogue, self._standing, self._covers
+        catalogue, eligibility, covers = self.catalogue, self._eligibility, self._covers
         stood_for, waiting = _stood_for(catalogue), sorted(covers)
         while waiting:
             for name in stood_for.get(waiting.pop(), ()):
@@ -177,8 +177,8 @@ class Audit:
                     covers[name] = found
                     waiting.append(name)
         # What is left stands on an amount of credits, and so on no course in particular.
-        for stage, marks in ((Stage.DONE, standing.done), (Stage.IN_PROGRESS, standing.taking)):
-            for name in standing.ids(marks, self._student):
+        for stage, marks in ((Stage.DONE, eligibility.done), (Stage.IN_PROGRESS, eligibility.taking)):
+            for name in eligibility.ids(marks, self._student):
                 covers.setdefault(name, _Cover(stage, frozenset()))
         for name, substitutes in self.substitutes.items():
             if ways := [covers[course] for course in (name, *substitutes) if course in covers]:

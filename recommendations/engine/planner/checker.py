@@ -144,7 +144,7 @@ def _of_course(
 ) -> Iterator[Problem]:
     catalogue, place = outlook.catalogue, places[course_id]
     course, term = catalogue.index[course_id], outlook.terms[place]
-    twins = sorted(catalogue.course_ids[twin] for twin in catalogue.twins.get(course, ()))
+    twins = sorted(catalogue.course_ids[twin] for twin in catalogue.equivalent_to.get(course, ()))
     if earlier := tuple(twin for twin in twins if twin in places and (places[twin], twin) < (place, course_id)):
         yield Problem(Kind.TWICE, course_id, term, others=earlier)
     if term in draft.off:

@@ -1,4 +1,4 @@
-"""One student's standing, carried on through the terms of a plan."""
+"""One student's eligibility, carried on through the terms of a plan."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.eligibility import Obstacle, Standing
+from recommendations.engine.eligibility import Eligibility, Obstacle
 from recommendations.engine.expressions import Rule
 from recommendations.engine.history import History
 from recommendations.engine.vocabulary import Status
@@ -38,8 +38,8 @@ class Facts(NamedTuple):
     possible: np.ndarray
 
 
-class Outlook(Standing):
-    """The standing of a history's only student. `terms` are those that a plan can use, the history's own first.
+class Outlook(Eligibility):
+    """The eligibility of a history's only student. `terms` are those that a plan can use, the history's own first.
 
     Courses in progress count as passed, and registered ones as part of the first term.
 
@@ -81,14 +81,14 @@ class Outlook(Standing):
 
     def facts(self, places: Mapping[str, int], count: int) -> tuple[Facts, Facts]:
         """For each of the first `count` terms: what holds before it, and what holds with its own courses as well."""
-        shape = (len(self._hoped), count + 1)
+        shape = (len(self._met_if_passed), count + 1)
         held, credits = np.zeros(shape, bool), np.full(count + 1, self.credits_if_passed[0], float)
         held[: self.catalogue.size] = (self.done | self.taking).T
         for course_id, place in {**places, **dict.fromkeys(self.booked, 0)}.items():
             held[self.catalogue.index[course_id], place + 1 :] = True
             credits[place + 1 :] += self.gain(course_id)
         held = self._with_equivalents(held, credits)
-        sure, possible = held | self._hoped, held | self._possible | self._twins_of(held)
+        sure, possible = held | self._met_if_passed, held | self._possible | self._equivalents_of(held)
         before, beside = Facts(sure[:, :-1], possible[:, :-1]), Facts(sure[:, :-1].copy(), possible[:, :-1].copy())
         for marks in beside:
             marks[: self.catalogue.size] |= held[: self.catalogue.size, 1:]

@@ -46,7 +46,7 @@ class Ways:
                 outlook.offered[course].nonzero()[0].tolist(),
                 rewritten(rules[0], self.asks),
                 rewritten(rules[1], self.asks),
-                sorted(catalogue.course_ids[twin] for twin in catalogue.twins.get(course, ())),
+                sorted(catalogue.course_ids[twin] for twin in catalogue.equivalent_to.get(course, ())),
                 [other for leaf in left for other in named_courses(self.asks(leaf, IF_PASSED))],
             )
         return self._demands[name]

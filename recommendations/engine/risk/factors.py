@@ -87,13 +87,11 @@ def factors(history: History, usual: State, done: Progress) -> list[Factor]:
 
 def _done(history: History) -> sparse.csr_array:
     """Students × courses: passed, under this code or an equivalent one, or waived by staff."""
-    waivers, size = history.waivers, history.catalogue.size
+    waivers = history.waivers
     met = np.isin(waivers.kind, [WAIVERS.index(WaiverKind.MET), WAIVERS.index(WaiverKind.CREDITED)])
     done = history.matrix(history.records.passed)
     done += sparse.csr_array((np.ones(met.sum(), np.float32), (waivers.student[met], waivers.course[met])), done.shape)
-    pairs = history.catalogue.twin_pairs
-    twins = sparse.csr_array((np.ones(pairs.shape[1], np.float32), tuple(pairs)), (size, size))
-    return (done + done @ (twins + twins.T)).astype(bool)
+    return (done + done @ history.catalogue.equivalence_matrix).astype(bool)
 
 
 def _results(history: History, usual: State) -> Iterator[Factor]:

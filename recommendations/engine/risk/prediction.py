@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.outcomes.checking import awaiting_results
 from recommendations.engine.risk import leaving
@@ -20,7 +20,7 @@ NOTABLE = 0.05
 DIGITS = {"usual": 1, "average": 2, "usual_grade": 2, "credits": 1, "required": 1}
 
 
-def predict(state: State, standing: Standing, students: np.ndarray, courses: np.ndarray) -> pd.DataFrame | None:
+def predict(state: State, eligibility: Eligibility, students: np.ndarray, courses: np.ndarray) -> pd.DataFrame | None:
     """`student_id`, `risk`, `reasons` and `risk_if_passed` for a block, given the pairs that make up its sets.
 
     None where the history supports no model. The pipeline drops those who opted out or whose programme has risk off.
@@ -28,7 +28,7 @@ def predict(state: State, standing: Standing, students: np.ndarray, courses: np.
     """
     if "weights" not in state:
         return None
-    history, scorer = standing.history, Scorer(*(state[field] for field in Scorer._fields))
+    history, scorer = eligibility.history, Scorer(*(state[field] for field in Scorer._fields))
     done = leaving.progress(history)
     found = factors(history, state["norms"], done)
     x, pending = matrix(found), awaiting_results(history)

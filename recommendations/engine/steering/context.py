@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.eligibility import IF_PASSED, Standing
+from recommendations.engine.eligibility import IF_PASSED, Eligibility
 from recommendations.engine.expressions import named_courses
 from recommendations.engine.history import History
 from recommendations.engine.rows import IN_PROGRESS, PASSED, UNKNOWN
@@ -42,21 +42,23 @@ def past_loads(history: History) -> list[PastLoad]:
     return loads
 
 
-def leads_to(standing: Standing, course_ids: list[str]) -> dict[str, list[str]]:
+def leads_to(eligibility: Eligibility, course_ids: list[str]) -> dict[str, list[str]]:
     """For each course, those still ahead of the student whose unmet prerequisites name it.
 
     With a curriculum only its own courses count, the earliest in the study plan first.
     """
-    catalogue, circuit = standing.catalogue, standing.catalogue.prerequisite_circuit
-    ahead = ~(standing.done | standing.taking | standing.registered | standing.elsewhere | standing.waived)[0]
-    semester = catalogue.curricula.semester[standing.history.versions[0]].max(axis=0)
+    catalogue, circuit = eligibility.catalogue, eligibility.catalogue.prerequisite_circuit
+    ahead = ~(
+        eligibility.done | eligibility.taking | eligibility.registered | eligibility.elsewhere | eligibility.waived
+    )[0]
+    semester = catalogue.curricula.semester[eligibility.history.versions[0]].max(axis=0)
     if (semester >= 0).any():
         ahead &= semester >= 0
     named = np.isin(circuit.leaves, [catalogue.index[course_id] for course_id in course_ids])
     found: dict[str, list[str]] = {course_id: [] for course_id in course_ids}
     followers = np.unique(circuit.owners[named & ahead[circuit.owners]]).tolist()
     for follower in sorted(followers, key=lambda course: (semester[course] <= 0, semester[course])):
-        left = standing.remaining(catalogue.prerequisites[follower], level=IF_PASSED)
+        left = eligibility.remaining(catalogue.prerequisites[follower], level=IF_PASSED)
         for course_id in found.keys() & set(named_courses(left)):
             found[course_id].append(catalogue.course_ids[follower])
     return found

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.requirements import OpenRequirements, open_requirements
 from recommendations.engine.sets import LISTED, choose
 from recommendations.engine.steering.preferences import Load, Preferences, favouring, pull, reweighted
@@ -33,13 +33,13 @@ class Wishes:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """`standing` is one student's, today. `rows` are their stored rows of `Advice.courses` by course id, in order.
+    """`eligibility` is one student's, today. `rows` are their stored rows of `Advice.courses` by course id, in order.
 
     `default_weights` are the run's, and `is_mix` says that its ranking is the `hybrid` mix itself. Wanted courses may
     go beyond `limit` only where nobody has stated it.
     """
 
-    standing: Standing
+    eligibility: Eligibility
     rows: Mapping[str, Mapping[str, Any]]
     limit: float
     limit_stated: bool
@@ -49,21 +49,21 @@ class Selection:
 
     @cached_property
     def requirements(self) -> OpenRequirements:
-        return open_requirements(self.standing)
+        return open_requirements(self.eligibility)
 
     @cached_property
     def opened(self) -> list[str]:
         """Eligible courses that the run would have listed, had they been eligible then, or that staff have opened."""
-        standing = self.standing
-        listed = standing.eligible if len(self.rows) < LISTED else self.requirements.required | standing.waived
-        found = [*self._replacing, *standing.ids(listed & standing.eligible)]
+        eligibility = self.eligibility
+        listed = eligibility.eligible if len(self.rows) < LISTED else self.requirements.required | eligibility.waived
+        found = [*self._replacing, *eligibility.ids(listed & eligibility.eligible)]
         return [course for course in dict.fromkeys(found) if course not in self.rows]
 
     @cached_property
     def superseded(self) -> dict[str, str]:
         """The courses that are not needed, each with the substitute that the student has or can take."""
-        standing, index = self.standing, self.standing.catalogue.index
-        held = (standing.done | standing.taking | standing.registered)[0]
+        eligibility, index = self.eligibility, self.eligibility.catalogue.index
+        held = (eligibility.done | eligibility.taking | eligibility.registered)[0]
         return {old: new for new, old in self.wishes.substitutes.items() if held[index[new]] or new in self._replacing}
 
     @cached_property
@@ -77,8 +77,8 @@ class Selection:
     @cached_property
     def chosen(self) -> list[str]:
         """The set, in the order of `worth`."""
-        standing, load = self.standing, self.wishes.preferences.load
-        registered = set(standing.ids(standing.registered))
+        eligibility, load = self.eligibility, self.wishes.preferences.load
+        registered = set(eligibility.ids(eligibility.registered))
         places = [course for course in self._stored_set if course not in registered]
         extra = self._whole([course for course in self._forced if course in self.wishes.extra])
         size = (len(places) if self._stored_set else 1) + len(set(extra) - set(places))
@@ -91,9 +91,9 @@ class Selection:
 
     def load_of(self, courses: Collection[str]) -> float:
         """The credits of these courses together with those that are already registered."""
-        catalogue = self.standing.catalogue
+        catalogue = self.eligibility.catalogue
         own = sum(catalogue.credits[catalogue.index[course]] for course in courses)
-        return float(own + self.standing.history.registered_credits[0])
+        return float(own + self.eligibility.history.registered_credits[0])
 
     def _lighter(self, usual: list[str]) -> list[str]:
         """Drops the last-chosen courses first, each with those that need it in the same term."""
@@ -110,14 +110,16 @@ class Selection:
         self, size: int, limit: float, forced: Sequence[str], among: Collection[str] | None = None
     ) -> list[str]:
         """No course outside `worth` can join, not even as a corequisite."""
-        catalogue = self.standing.catalogue
+        catalogue = self.eligibility.catalogue
         worth = {catalogue.index[c]: value for c, value in self._priority.items() if among is None or c in among}
-        chosen = choose(self.standing, 0, worth, limit if size > 0 else -1, size, [catalogue.index[c] for c in forced])
+        chosen = choose(
+            self.eligibility, 0, worth, limit if size > 0 else -1, size, [catalogue.index[c] for c in forced]
+        )
         return [catalogue.course_ids[course] for course in chosen]
 
     @cached_property
     def _candidates(self) -> dict[str, float]:
-        standing, rows, wishes = self.standing, self.rows, self.wishes
+        eligibility, rows, wishes = self.eligibility, self.rows, self.wishes
         worth = {course: row["worth"] for course, row in rows.items()}
         if self._pull:
             worth = reweighted(rows, wishes.preferences.weights, 1 if self.is_mix else self._pull)
@@ -127,9 +129,9 @@ class Selection:
         for new, old in self._replacing.items():
             worth[new] = max(worth[new], worth.get(old, 0.0))
 
-        marks = np.zeros(standing.eligible.shape, bool)
-        marks[0, [standing.catalogue.index[c] for c in (*worth, *wishes.wanted) if self._eligible(c)]] = True
-        courses = [*worth, *standing.ids(standing.with_partners(marks))]
+        marks = np.zeros(eligibility.eligible.shape, bool)
+        marks[0, [eligibility.catalogue.index[c] for c in (*worth, *wishes.wanted) if self._eligible(c)]] = True
+        courses = [*worth, *eligibility.ids(eligibility.with_partners(marks))]
         barred = {*wishes.unwanted, *self.superseded.keys() - set(wishes.wanted)}
         return {course: worth.get(course, 0.0) for course in courses if course not in barred and self._eligible(course)}
 
@@ -139,7 +141,7 @@ class Selection:
 
     @cached_property
     def _preferred(self) -> set[str]:
-        catalogue, liked = self.standing.catalogue, self.wishes.preferences.departments
+        catalogue, liked = self.eligibility.catalogue, self.wishes.preferences.departments
         return {c for c in self._candidates if catalogue.departments[catalogue.department[catalogue.index[c]]] in liked}
 
     @cached_property
@@ -156,11 +158,11 @@ class Selection:
     @cached_property
     def _replacing(self) -> dict[str, str]:
         """The substitutes that can be taken now, for courses that are still open."""
-        standing, index = self.standing, self.standing.catalogue.index
+        eligibility, index = self.eligibility, self.eligibility.catalogue.index
         return {
             new: old
             for new, old in self.wishes.substitutes.items()
-            if self._eligible(new) and new not in self.wishes.unwanted and not standing.done[0, index[old]]
+            if self._eligible(new) and new not in self.wishes.unwanted and not eligibility.done[0, index[old]]
         }
 
     @cached_property
@@ -178,5 +180,5 @@ class Selection:
         return self._choose(0, 0, courses) if courses else []
 
     def _eligible(self, course_id: str) -> bool:
-        course = self.standing.catalogue.index.get(course_id)
-        return course is not None and bool(self.standing.eligible[0, course])
+        course = self.eligibility.catalogue.index.get(course_id)
+        return course is not None and bool(self.eligibility.eligible[0, course])

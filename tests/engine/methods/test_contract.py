@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 
 from recommendations.demo.synthetic import simulate
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.errors import InputError
 from recommendations.engine.history import History
 from recommendations.engine.methods import MODULES, method
@@ -30,20 +30,20 @@ def test_scores_are_chances_that_do_not_depend_on_the_block(name):
     stored = dump(method(name).fit(history, Options()))
     assert not any(student_id.encode() in stored for student_id in history.students.ids)
     state, current = load(stored), history.select(history.current)
-    standing = Standing(current)
-    values = method(name).score(state, standing, Options()).values
-    assert values.shape == standing.eligible.shape
-    assert 0 <= values[standing.eligible].min() < values[standing.eligible].max() <= 1
+    eligibility = Eligibility(current)
+    values = method(name).score(state, eligibility, Options()).values
+    assert values.shape == eligibility.eligible.shape
+    assert 0 <= values[eligibility.eligible].min() < values[eligibility.eligible].max() <= 1
     for row in (0, 17, len(current) - 1):
-        alone = method(name).score(state, Standing(current.select(np.array([row]))), Options()).values
-        np.testing.assert_array_equal(alone[0][standing.eligible[row]], values[row][standing.eligible[row]])
+        alone = method(name).score(state, Eligibility(current.select(np.array([row]))), Options()).values
+        np.testing.assert_array_equal(alone[0][eligibility.eligible[row]], values[row][eligibility.eligible[row]])
 
 
 @settings(max_examples=12)
 @given(universities())
 def test_advice_keeps_the_rules(name, tables):
     advice = advise(tables, TERM, Options(method=name, risk=False))
-    standing = Standing(History.of(tables, TERM))
+    eligibility = Eligibility(History.of(tables, TERM))
     for student_id in advice.students.student_id:
         rules, own = PlainRules(tables, student_id), advice.courses[advice.courses.student_id == student_id]
         chosen = set(own.course_id[own.in_set])
@@ -55,7 +55,7 @@ def test_advice_keeps_the_rules(name, tables):
         assert all(rules.accompanied(course_id, chosen) for course_id in chosen)
         assert chosen or not any(rules.accompanied(c, ()) and rules.courses.credits[c] <= room for c in rules.eligible)
         for row in own.itertuples():
-            verdict = standing.verdict(row.course_id, standing.history.students.ids.tolist().index(student_id))
+            verdict = eligibility.verdict(row.course_id, eligibility.history.students.ids.tolist().index(student_id))
             assert (row.depends_on, row.unknown) == (
                 SEPARATOR.join(verdict.depends_on),
                 SEPARATOR.join(verdict.unknown),

@@ -6,7 +6,7 @@ import pytest
 
 from recommendations.demo.synthetic import simulate
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.methods.ranker import boosting
 from recommendations.engine.methods.ranker.context import competition, context
@@ -111,10 +111,10 @@ def test_context_of_a_course_and_of_a_students_choices():
         courses="course_id,department,prerequisites,equivalents\nA,X,,\nB,X,A,\nC,Y,,\nD,X,A,C",
         records="student_id,term,course_id,status\ns,2024.1,A,passed\ns,2024.2,B,passed\ns,2024.2,C,failed",
     )
-    standing = Standing(History.of(tables, "2025.1"))
+    eligibility = Eligibility(History.of(tables, "2025.1"))
     share, planned = np.array([[0.5, 0.25, 0.125, 0]]), np.array([[True, False, False, False]])
     only = np.array([0])
-    found = context(standing, likeness(standing.catalogue), share, only, planned, only, np.array([3]))
+    found = context(eligibility, likeness(eligibility.catalogue), share, only, planned, only, np.array([3]))
     expected = {
         "prerequisite_share": 0.5,
         "twin_share": 0.125,

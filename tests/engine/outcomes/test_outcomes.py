@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from recommendations.engine import outcomes
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes.checking import auc
@@ -24,7 +24,7 @@ def fitted(history):
 def everything(state, history):
     """Chance and quality for every student and course."""
     students, courses = np.divmod(np.arange(len(history) * history.catalogue.size), history.catalogue.size)
-    return np.array(outcomes.predict(state, Standing(history), students, courses)).reshape(2, len(history), -1)
+    return np.array(outcomes.predict(state, Eligibility(history), students, courses)).reshape(2, len(history), -1)
 
 
 @pytest.mark.parametrize("pending", [False, True])

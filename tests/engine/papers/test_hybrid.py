@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.papers import hybrid
@@ -32,7 +32,7 @@ TABLES = make_tables(
 @pytest.fixture(scope="module")
 def me():
     history = History.of(TABLES, "2025.1")
-    return hybrid.fit(history, Options()), Standing(history.select(history.students.ids == "me"))
+    return hybrid.fit(history, Options()), Eligibility(history.select(history.students.ids == "me"))
 
 
 def test_interest_is_the_weighted_share_of_similar_seniors(me):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.papers import neighbours
@@ -84,7 +84,7 @@ def test_the_nearest_of_the_pool_vote(graduations, variant, votes):
 
 def test_the_set_is_what_more_than_half_passed():
     state, me = trained(university())
-    values, sizes = neighbours.score(state, Standing(me), Options(), Variant(k=3))
+    values, sizes = neighbours.score(state, Eligibility(me), Options(), Variant(k=3))
     assert [me.catalogue.course_ids[course] for course in np.argsort(-values[0])[: sizes[0]]] == ["C", "D"]
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from recommendations.demo.synthetic import generate
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.papers import hybrid, neighbours
@@ -11,7 +11,7 @@ from recommendations.engine.tables import COLUMNS, Tables
 
 def scores(method, tables, order):
     history = History.of(tables, "Spring 2027")
-    return method.score(method.fit(history, Options()), Standing(history.select(order)), Options()).values
+    return method.score(method.fit(history, Options()), Eligibility(history.select(order)), Options()).values
 
 
 @pytest.mark.parametrize("method", [hybrid, neighbours])

@@ -8,7 +8,7 @@ import pytest
 
 from recommendations.demo.synthetic.university import generate
 from recommendations.engine import risk
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes.checking import awaiting_results
 from recommendations.engine.risk import leaving
@@ -41,7 +41,7 @@ def history(tables):
 
 @pytest.fixture(scope="module")
 def rows(state, history):
-    return risk.predict(state, Standing(history), NO_PAIRS, NO_PAIRS)
+    return risk.predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS)
 
 
 def raw_facts(tables, history):
@@ -67,7 +67,9 @@ def raw_facts(tables, history):
         latest = [row for row in here if row.at == max(row.at for row in here)]
         earlier, marks = [row for row in here if row not in latest], [row for row in done if row.grade]
         passed = {row.course_id for row in own if row.status in ("passed", "transfer")}
-        twins = {catalogue.course_ids[t] for name in passed for t in catalogue.twins.get(catalogue.index[name], ())}
+        twins = {
+            catalogue.course_ids[t] for name in passed for t in catalogue.equivalent_to.get(catalogue.index[name], ())
+        }
         tries = Counter(row.course_id for row in done if row.course_id not in passed | twins)
         plan = {
             catalogue.course_ids[c] for v in history.curricula(number)[:1] for c, n in v.semesters.items() if n == 1
@@ -186,20 +188,22 @@ def test_silence_and_a_light_load_count_only_far_from_the_end(required, first):
     usual, width = norms(history, leaving.progress(history)), len(FEATURES)
     state = {"weights": np.ones((2, width)), "centres": np.zeros((2, width)), "calibration": np.ones((2, 3))}
     state |= {"norms": usual, "medians": np.full(7, 0.7)}
-    codes = [reason["code"] for reason in risk.predict(state, Standing(history), NO_PAIRS, NO_PAIRS).reasons[0]]
+    codes = [reason["code"] for reason in risk.predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS).reasons[0]]
     assert codes[0] == first
     assert ("load" in codes) == (first == "no_record")
 
 
 def test_the_scenario_is_the_risk_once_the_set_is_passed(state, history):
-    standing = Standing(history)
-    student = int(np.flatnonzero(awaiting_results(history) & (history.semester == 4) & ~standing.registered.any(1))[0])
-    one, courses = history.select(np.array([student])), np.flatnonzero(standing.eligible[student])[:4]
+    eligibility = Eligibility(history)
+    student = int(
+        np.flatnonzero(awaiting_results(history) & (history.semester == 4) & ~eligibility.registered.any(1))[0]
+    )
+    one, courses = history.select(np.array([student])), np.flatnonzero(eligibility.eligible[student])[:4]
     own = np.median(one.records.quality[one.records.passed & ~np.isnan(one.records.quality)])
     after = one.after_passing(np.zeros(4, int), courses, (own + np.nan_to_num(state["medians"][courses], nan=own)) / 2)
-    given = risk.predict(state, Standing(one), np.zeros(4, int), courses).risk_if_passed[0]
-    assert given == pytest.approx(risk.predict(state, Standing(after), NO_PAIRS, NO_PAIRS).risk[0], abs=1e-5)
-    assert np.isnan(risk.predict(state, Standing(one), NO_PAIRS, NO_PAIRS).risk_if_passed[0])
+    given = risk.predict(state, Eligibility(one), np.zeros(4, int), courses).risk_if_passed[0]
+    assert given == pytest.approx(risk.predict(state, Eligibility(after), NO_PAIRS, NO_PAIRS).risk[0], abs=1e-5)
+    assert np.isnan(risk.predict(state, Eligibility(one), NO_PAIRS, NO_PAIRS).risk_if_passed[0])
 
 
 def test_medians_are_of_passes():
@@ -210,7 +214,7 @@ def test_medians_are_of_passes():
 
 def test_a_student_alone_gets_the_very_same_row(state, history, rows):
     for student in range(0, len(history), 40):
-        alone = risk.predict(state, Standing(history.select(np.array([student]))), NO_PAIRS, NO_PAIRS)
+        alone = risk.predict(state, Eligibility(history.select(np.array([student]))), NO_PAIRS, NO_PAIRS)
         pd.testing.assert_series_equal(alone.iloc[0], rows.iloc[student], check_exact=True, check_names=False)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from recommendations.engine import risk
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes.checking import auc
@@ -24,7 +24,7 @@ def fitted(history):
 
 
 def risks(state, history):
-    return risk.predict(state, Standing(history), NO_PAIRS, NO_PAIRS).set_index("student_id")
+    return risk.predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS).set_index("student_id")
 
 
 def test_what_it_means_when_records_stop():
@@ -112,7 +112,7 @@ def test_chance_leaving_and_thin_records_give_no_risk(tables):
     state = fitted(history := history_of(tables))
     assert state["card"]["used"] == "none"
     assert "no dropout risk" in state["messages"][0]
-    assert risk.predict(state, Standing(history), NO_PAIRS, NO_PAIRS) is None
+    assert risk.predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS) is None
 
 
 def test_where_only_silence_tells_no_enrolled_student_may_be_flagged():

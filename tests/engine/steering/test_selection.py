@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.expressions import named_courses
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
@@ -30,21 +30,21 @@ def stored():
 def situation(student_id):
     history = History.of(TABLES, "2024.1")
     rows = stored()[stored().student_id == student_id].to_dict("records")
-    return Standing(history.select(history.students.ids == student_id)), {row["course_id"]: row for row in rows}
+    return Eligibility(history.select(history.students.ids == student_id)), {row["course_id"]: row for row in rows}
 
 
 @settings(max_examples=300)
 @given(STUDENTS, WEIGHTS, DEPARTMENTS, COURSES, COURSES, COURSES, st.integers(1, 30))
 def test_no_wish_breaks_a_rule(student_id, weights, departments, wanted, extra, unwanted, limit):
-    standing, rows = situation(student_id)
+    eligibility, rows = situation(student_id)
     credits = []
     for load in Load:
         wishes = Wishes(Preferences(weights, departments, load), wanted, extra, unwanted)
-        selection = Selection(standing, rows, limit, True, DEFAULTS, wishes=wishes)
+        selection = Selection(eligibility, rows, limit, True, DEFAULTS, wishes=wishes)
         chosen = set(selection.chosen)
-        assert all(standing.verdict(course_id).eligible for course_id in selection.worth)
+        assert all(eligibility.verdict(course_id).eligible for course_id in selection.worth)
         assert not selection.worth.keys() & set(unwanted)
-        assert all(set(named_courses(standing.verdict(course_id).together)) <= chosen for course_id in chosen)
+        assert all(set(named_courses(eligibility.verdict(course_id).together)) <= chosen for course_id in chosen)
         assert not {"P2", "P2X"} <= chosen
         first = next((course_id for course_id in wanted if course_id in selection.worth), None)
         assert first in {None, "PHY", *chosen} or selection.load_of([first]) > limit

@@ -9,7 +9,7 @@ import numpy as np
 from recommendations.advising.casework.flags.reconciling import Finding
 from recommendations.advising.casework.models import Flag
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.requirements import open_requirements
 from recommendations.engine.rows import NO_OUTCOME, ON_LEAVE, UNKNOWN
@@ -41,10 +41,10 @@ def registering_programmes(history: History) -> list[str]:
 
 
 class Rules:
-    def __init__(self, standing: Standing, registering: list[str]) -> None:
-        self.standing, self.history, self.catalogue = standing, standing.history, standing.catalogue
+    def __init__(self, eligibility: Eligibility, registering: list[str]) -> None:
+        self.eligibility, self.history, self.catalogue = eligibility, eligibility.history, eligibility.catalogue
         self.registering = registering
-        self.open = open_requirements(standing)
+        self.open = open_requirements(eligibility)
         self.studying = self.history.outcome != ON_LEAVE
         # Semesters behind the plan, or NaN where the records cannot tell.
         self.lags = np.full(len(self.history), np.nan)
@@ -55,17 +55,17 @@ class Rules:
         return [*self._last_attempts(), *self._not_registered()]
 
     def _last_attempts(self) -> Iterator[Finding]:
-        standing, limit = self.standing, self.catalogue.institution.max_attempts
+        eligibility, limit = self.eligibility, self.catalogue.institution.max_attempts
         if not limit:
             return
         required = _required(self.catalogue)
-        for student, course in zip(*np.nonzero(standing.attempts >= max(limit - 1, 1)), strict=True):
+        for student, course in zip(*np.nonzero(eligibility.attempts >= max(limit - 1, 1)), strict=True):
             at, course_id = (student, course), self.catalogue.course_ids[course]
-            planned = (standing.taking[at] or standing.registered[at]) and not standing.done[at]
+            planned = (eligibility.taking[at] or eligibility.registered[at]) and not eligibility.done[at]
             if not (self.open.required[at] or (planned and required[self.history.versions[student], course].any())):
                 continue
-            used = int(standing.attempts[at])
-            if standing.taking[at]:
+            used = int(eligibility.attempts[at])
+            if eligibility.taking[at]:
                 code, urgency = "last_attempt_running", 72
             else:
                 code, urgency = ("no_attempts", 85) if used >= limit and not planned else ("last_attempt", 58)

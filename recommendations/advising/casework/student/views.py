@@ -102,7 +102,7 @@ def student(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpRespon
         cohort=record.cohort_credits(summary),
         transcript=record.transcript_of(advisee),
         activity=record.activity_of(advisee),
-        progress=situation and progress_of(advisee, situation.standing),
+        progress=situation and progress_of(advisee, situation.eligibility),
         advice=guidance(situation, False) if situation else advice_for(advisee),
         timeline=timeline_of(advisee),
         note_form=NoteForm(),

@@ -19,7 +19,7 @@ from recommendations.advising.casework.flags.reconciling import (
 from recommendations.advising.casework.models import Basis, ProgrammeFigures, RiskPoint, Summary
 from recommendations.advising.casework.survey.figures import programme_figures
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.rows import LEFT, ON_LEAVE
 from recommendations.engine.tables import Tables
@@ -80,12 +80,12 @@ class _Pass:
         behind: dict[int, Finding] = {}
         for current in (True, False):
             for block in self._blocks(self.current == current):
-                standing = Standing(history.select(block))
-                self.credits[block] = standing.credits
+                eligibility = Eligibility(history.select(block))
+                self.credits[block] = eligibility.credits
                 if current:
-                    rules = from_records.Rules(standing, basis.registering)
+                    rules = from_records.Rules(eligibility, basis.registering)
                     self.findings += rules.findings()
-                    self._count_stuck(standing, rules.open.required)
+                    self._count_stuck(eligibility, rules.open.required)
                     lags[block] = rules.lags
                     behind |= {block[row]: finding for row, finding in rules.behind.items()}
         if everyone:
@@ -125,14 +125,14 @@ class _Pass:
         size = self.history.catalogue.block_size
         return (students[start : start + size] for start in range(0, len(students), size))
 
-    def _count_stuck(self, standing: Standing, required: np.ndarray) -> None:
+    def _count_stuck(self, eligibility: Eligibility, required: np.ndarray) -> None:
         """Failed and not passed since: a course that is being retaken still holds its student back."""
-        history = standing.history
-        student, course = np.nonzero(standing.attempts)
+        history = eligibility.history
+        student, course = np.nonzero(eligibility.attempts)
         at = (student, course)
         without_curriculum = history.versions[student, 0] == 0
-        needed = required[at] | standing.taking[at] | standing.registered[at] | without_curriculum
-        counted = needed & ~standing.done[at] & ~history.students.no_training[student]
+        needed = required[at] | eligibility.taking[at] | eligibility.registered[at] | without_curriculum
+        counted = needed & ~eligibility.done[at] & ~history.students.no_training[student]
         self.stuck.update(zip(history.programme[student[counted]].tolist(), course[counted].tolist(), strict=True))
 
     def _summaries(self) -> Iterator[tuple[Any, ...]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.methods import Scores, popular
 from recommendations.engine.methods.ranker import boosting, texts
@@ -30,17 +30,17 @@ def fit(history: History, options: Options) -> State:
         return _fit(history, options, threads)
 
 
-def score(state: State, standing: Standing, options: Options) -> Scores:
+def score(state: State, eligibility: Eligibility, options: Options) -> Scores:
     if "popular" in state:
         # Popularity cannot see that a course which was not passed is often taken again.
-        values, records = popular.score(state["popular"], standing, options).values, standing.history.records
+        values, records = popular.score(state["popular"], eligibility, options).values, eligibility.history.records
         tried = (records.student[records.settled], records.course[records.settled])
         values[tried] += boosting.RETAKEN * (1 - values[tried])
         return Scores(values)
-    found = candidates(state["patterns"], state["likeness"], standing)
+    found = candidates(state["patterns"], state["likeness"], eligibility)
     chances = boosting.chances(state["model"], found.features, found.names)
     # Other courses come after every candidate.
-    least = np.full(len(standing.history), 0.01, np.float32)
+    least = np.full(len(eligibility.history), 0.01, np.float32)
     np.minimum.at(least, found.students, chances)
     values = found.prior * least[:, None]
     values[found.students, found.courses] = chances

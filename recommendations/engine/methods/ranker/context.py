@@ -4,13 +4,13 @@ import numpy as np
 from scipy import sparse
 
 from recommendations.engine.arrays import firsts, running_total
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 
 Columns = dict[str, np.ndarray]
 
 
 def context(
-    standing: Standing,
+    eligibility: Eligibility,
     likeness: sparse.csr_array,
     share: np.ndarray,
     programme: np.ndarray,
@@ -19,12 +19,12 @@ def context(
     courses: np.ndarray,
 ) -> Columns:
     """`share` is programmes × courses, `programme` each student's row of it, and `planned` students × courses."""
-    history, catalogue, records = standing.history, standing.catalogue, standing.history.records
+    history, catalogue, records = eligibility.history, eligibility.catalogue, eligibility.history.records
     size, circuit, department = catalogue.size, catalogue.prerequisite_circuit, catalogue.department
     inside = circuit.leaves < size
     needs = _links(circuit.owners[inside], circuit.leaves[inside], size)
-    twins = _links(catalogue.twin_pairs.ravel(), catalogue.twin_pairs[::-1].ravel(), size)
-    share, offered = exact(share), (standing.availability > 0).astype(float)
+    twins = catalogue.equivalence_matrix
+    share, offered = exact(share), (eligibility.availability > 0).astype(float)
     needed_share = np.zeros(share.T.shape)
     np.maximum.at(needed_share, circuit.owners[inside], share.T[circuit.leaves[inside]])
 

@@ -41,11 +41,11 @@ def examples(
         return None
     patterns, parts, offset = past.patterns(term), [], 0
     counts = popular.fit(baseline.at(term), Options()) if baseline else None
-    for some, standing, took in past.blocks(term, students):
-        found, taken, hits = candidates(patterns, likeness, standing), took.sum(axis=1), np.zeros(len(took), int)
+    for some, eligibility, took in past.blocks(term, students):
+        found, taken, hits = candidates(patterns, likeness, eligibility), took.sum(axis=1), np.zeros(len(took), int)
         if counts:
-            scores = popular.score(counts, standing, Options()).values
-            rows, courses = best(scores, standing.eligible, taken.max())
+            scores = popular.score(counts, eligibility, Options()).values
+            rows, courses = best(scores, eligibility.eligible, taken.max())
             hits = np.bincount(rows, took[rows, courses] & (places(rows) < taken[rows]), len(took))
         pairs = (found.students, found.courses)
         parts.append((found.students + offset, found.features, took[pairs], past.lot[some], taken, hits))

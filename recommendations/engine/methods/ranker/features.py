@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from recommendations.engine.arrays import best, firsts, places, ranges
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.methods.ranker import pools
 from recommendations.engine.methods.ranker.context import Columns, competition, context, exact
 from recommendations.engine.requirements import open_requirements
@@ -28,9 +28,9 @@ class Candidates(NamedTuple):
     names: list[str]
 
 
-def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) -> Candidates:
-    history, catalogue = standing.history, standing.catalogue
-    records, requirements = history.records, open_requirements(standing)
+def candidates(patterns: State, likeness: sparse.csr_array, eligibility: Eligibility) -> Candidates:
+    history, catalogue = eligibility.history, eligibility.catalogue
+    records, requirements = history.records, open_requirements(eligibility)
     level = history.programme * pools.SEMESTERS + history.semester.clip(max=pools.SEMESTERS) - 1
     programmes, programme = np.unique(history.programme, return_inverse=True)
     shares = {name: table[programmes].toarray() for name, table in patterns["by_programme"].items()}
@@ -55,7 +55,7 @@ def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) 
     prior += np.float32(0.002) * (requirements.group > 0) + np.float32(0.05) * requirements.required
     prior += np.float32(0.1) * ((planned > 0) & (planned <= history.semester[:, None]))
     prior[records.student, records.course] += 0.1
-    inputs, pooled = pools.Inputs(standing), []
+    inputs, pooled = pools.Inputs(eligibility), []
     for code in programmes.tolist():
         if pool := patterns["pools"].get(str(code)):
             own = np.flatnonzero(history.programme == code)
@@ -64,13 +64,13 @@ def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) 
             prior[np.ix_(own, pool["courses"])] += 0.2 * np.sum(mixed, axis=0).clip(0)
             pooled.append((own, pool["courses"], found))
 
-    students, courses = best(prior, np.ascontiguousarray(standing.eligible), CANDIDATES + 1)
+    students, courses = best(prior, np.ascontiguousarray(eligibility.eligible), CANDIDATES + 1)
     # Whatever ties with the first course left out is left out too, so that no id decides.
     cut, last = np.full(len(history), -1, np.float32), places(students) == CANDIDATES
     cut[students[last]] = prior[students[last], courses[last]]
     kept = prior[students, courses] > cut[students]
     students, courses = students[kept], courses[kept]
-    pair, latest = (students, courses), _latest_records(standing)
+    pair, latest = (students, courses), _latest_records(eligibility)
 
     semester, plan = history.semester[students], np.where(planned[pair] > 0, planned[pair], np.nan)
     columns = {
@@ -85,13 +85,13 @@ def candidates(patterns: State, likeness: sparse.csr_array, standing: Standing) 
         "plan_late": semester - plan,
         "need": (planned[pair] >= 0).astype(int) + (requirements.group[pair] > 0) + requirements.required[pair],
         "credits": catalogue.credits[courses],
-        **_rules(standing, latest, students, courses),
-        **_own_course(standing, latest[pair], students, courses),
-        **_taste(standing, likeness, students, courses),
-        **{name: values[students] for name, values in _student(standing).items()},
+        **_rules(eligibility, latest, students, courses),
+        **_own_course(eligibility, latest[pair], students, courses),
+        **_taste(eligibility, likeness, students, courses),
+        **{name: values[students] for name, values in _student(eligibility).items()},
     }
     columns |= _rivalry(columns, students, len(history))
-    columns |= context(standing, likeness, shares["share"], programme, planned > 0, students, courses)
+    columns |= context(eligibility, likeness, shares["share"], programme, planned > 0, students, courses)
     columns |= competition(columns, students, len(history))
     features = np.empty((len(columns), len(students)), np.float32)
     for row, values in zip(features, columns.values(), strict=True):
@@ -115,34 +115,34 @@ def _pooled(pooled: list, students: np.ndarray, courses: np.ndarray, shape: tupl
     return dict(zip(pools.FEATURES, table, strict=True))
 
 
-def _latest_records(standing: Standing) -> np.ndarray:
+def _latest_records(eligibility: Eligibility) -> np.ndarray:
     """Students × courses: the position of the latest record, or -1."""
-    records = standing.history.records
-    latest = np.full(standing.eligible.shape, -1, np.int32)
+    records = eligibility.history.records
+    latest = np.full(eligibility.eligible.shape, -1, np.int32)
     np.maximum.at(latest, (records.student, records.course), np.arange(len(records.term), dtype=np.int32))
     return latest
 
 
-def _ago(standing: Standing) -> np.ndarray:
+def _ago(eligibility: Eligibility) -> np.ndarray:
     """For each record, the regular terms since. A last entry, NaN, answers position -1."""
-    history = standing.history
+    history = eligibility.history
     counted = np.cumsum(history.regular)
     return np.append(counted[history.now] - counted[history.records.term], np.nan)
 
 
-def _own_course(standing: Standing, latest: np.ndarray, students: np.ndarray, courses: np.ndarray) -> Columns:
-    records = standing.history.records
+def _own_course(eligibility: Eligibility, latest: np.ndarray, students: np.ndarray, courses: np.ndarray) -> Columns:
+    records = eligibility.history.records
     return {
-        "attempts": standing.attempts[students, courses],
-        "tried_ago": _ago(standing)[latest],
+        "attempts": eligibility.attempts[students, courses],
+        "tried_ago": _ago(eligibility)[latest],
         "tried_status": np.append(records.status, np.nan)[latest],
         "tried_grade": np.append(records.quality, np.nan)[latest],
     }
 
 
-def _rules(standing: Standing, latest_records: np.ndarray, students: np.ndarray, courses: np.ndarray) -> Columns:
+def _rules(eligibility: Eligibility, latest_records: np.ndarray, students: np.ndarray, courses: np.ndarray) -> Columns:
     """How surely, how lately and how well the student has met the prerequisites."""
-    catalogue, circuit = standing.catalogue, standing.catalogue.prerequisite_circuit
+    catalogue, circuit = eligibility.catalogue, eligibility.catalogue.prerequisite_circuit
     inside = circuit.leaves < catalogue.size
     owners, leaves = circuit.owners[inside], circuit.leaves[inside]
     starts = np.searchsorted(owners, np.arange(catalogue.size + 1))
@@ -152,21 +152,21 @@ def _rules(standing: Standing, latest_records: np.ndarray, students: np.ndarray,
     ago, grade = np.full((2, len(courses)), np.nan)
     opens = np.flatnonzero(firsts(pair))
     if len(pair):
-        ago[pair[opens]] = np.fmin.reduceat(_ago(standing)[latest], opens)
-        grade[pair[opens]] = np.fmin.reduceat(np.append(standing.history.records.quality, np.nan)[latest], opens)
+        ago[pair[opens]] = np.fmin.reduceat(_ago(eligibility)[latest], opens)
+        grade[pair[opens]] = np.fmin.reduceat(np.append(eligibility.history.records.quality, np.nan)[latest], opens)
     return {
-        "prerequisite_level": standing.prerequisite_level[students, courses] + ~circuit.stated[courses],
+        "prerequisite_level": eligibility.prerequisite_level[students, courses] + ~circuit.stated[courses],
         "prerequisite_ago": ago,
         "prerequisite_grade": grade,
-        "needs_partner": standing.needs_partner[students, courses],
+        "needs_partner": eligibility.needs_partner[students, courses],
         "unlocks": np.bincount(leaves, minlength=catalogue.size)[courses],
     }
 
 
-def _taste(standing: Standing, likeness: sparse.csr_array, students: np.ndarray, courses: np.ndarray) -> Columns:
+def _taste(eligibility: Eligibility, likeness: sparse.csr_array, students: np.ndarray, courses: np.ndarray) -> Columns:
     """How much of what the student chose lies in the course's department, or is like the course."""
-    history, department = standing.history, standing.catalogue.department
-    records, departments = history.records, len(standing.catalogue.departments)
+    history, department = eligibility.history, eligibility.catalogue.department
+    records, departments = history.records, len(eligibility.catalogue.departments)
     columns = {}
     for name, which in (("", records.attended), ("_latest", records.term == history.last_term[records.student])):
         cells = records.student[which].astype(np.int64) * departments + department[records.course[which]]
@@ -176,8 +176,8 @@ def _taste(standing: Standing, likeness: sparse.csr_array, students: np.ndarray,
     return columns
 
 
-def _student(standing: Standing) -> Columns:
-    history, records = standing.history, standing.history.records
+def _student(eligibility: Eligibility) -> Columns:
+    history, records = eligibility.history, eligibility.history.records
     latest = records.term == history.last_term[records.student]
     settled_term = np.full(len(history), -1, np.int32)
     np.maximum.at(settled_term, records.student[records.settled], records.term[records.settled])
@@ -190,7 +190,7 @@ def _student(standing: Standing) -> Columns:
 
     return {
         "semester": history.semester,
-        "earned": standing.credits_if_passed,
+        "earned": eligibility.credits_if_passed,
         "load": history.total(latest),
         "pace": history.total(records.passed | (records.status == IN_PROGRESS)) / history.semester,
         "passing": mean(records.passed, records.settled),

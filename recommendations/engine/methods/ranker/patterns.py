@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from recommendations.engine.arrays import firsts, places
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.methods.ranker import pools
 from recommendations.engine.papers import hybrid
@@ -43,7 +43,7 @@ class Past:
     def attending(self, term: int) -> np.ndarray:
         return np.unique(self._records.student[self._records.term == term])
 
-    def blocks(self, term: int, students: np.ndarray) -> Iterator[tuple[np.ndarray, Standing, np.ndarray]]:
+    def blocks(self, term: int, students: np.ndarray) -> Iterator[tuple[np.ndarray, Eligibility, np.ndarray]]:
         """Blocks of these students: who they are, where they stood before `term`, and a mask of what they then took."""
         size = self.history.catalogue.block_size
         students = students[np.argsort(self.history.programme[students], kind="stable")]
@@ -51,11 +51,11 @@ class Past:
             some = students[start : start + size]
             block = self.history.select(some)
             pending = self.lot[some] * 1024 % 1 < round(self.pending_share, 1)
-            standing, records = Standing(block.at(term, pending)), block.records
-            took = np.zeros(standing.eligible.shape, bool)
+            eligibility, records = Eligibility(block.at(term, pending)), block.records
+            took = np.zeros(eligibility.eligible.shape, bool)
             then = (records.term == term) & records.attended
             took[records.student[then], records.course[then]] = True
-            yield some, standing, took
+            yield some, eligibility, took
 
     def patterns(self, term: int) -> State:
         """From the terms before `term` alone."""
@@ -143,12 +143,12 @@ class Past:
         beyond = order[places(programme[order]) == quota]
         cut[programme[beyond]] = self.lot[students[beyond]]
         found: dict[int, list[pools.Visits]] = {}
-        for _, standing, took in self.blocks(term, students[self.lot[students] < cut[programme]]):
-            inputs, programme = pools.Inputs(standing), standing.history.programme
+        for _, eligibility, took in self.blocks(term, students[self.lot[students] < cut[programme]]):
+            inputs, programme = pools.Inputs(eligibility), eligibility.history.programme
             for code in self._courses.keys() & set(programme.tolist()):
                 own, courses = np.flatnonzero(programme == code), self._courses[code]
                 cells = np.ix_(own, courses)
-                visits = pools.Visits(inputs.before(own, courses), standing.eligible[cells], took[cells])
+                visits = pools.Visits(inputs.before(own, courses), eligibility.eligible[cells], took[cells])
                 found.setdefault(code, []).append(visits)
         return {code: pools.Visits(*map(np.vstack, zip(*own, strict=True))) for code, own in found.items()}
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from recommendations.engine.eligibility import Standing
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.rows import IN_PROGRESS
 from recommendations.engine.storage import State
 
@@ -36,10 +36,10 @@ class Visits(NamedTuple):
 class Inputs:
     """What the pools look at in a block of students."""
 
-    def __init__(self, standing: Standing) -> None:
-        history, records = standing.history, standing.history.records
-        self.history, self.eligible = history, standing.eligible
-        self._marks = np.zeros(standing.eligible.shape, np.uint8)
+    def __init__(self, eligibility: Eligibility) -> None:
+        history, records = eligibility.history, eligibility.history.records
+        self.history, self.eligible = history, eligibility.eligible
+        self._marks = np.zeros(eligibility.eligible.shape, np.uint8)
         held = records.passed | (records.status == IN_PROGRESS)
         latest = records.term >= np.minimum(history.last_term, history.latest)[records.student]
         self._marks[records.student, records.course] = 4

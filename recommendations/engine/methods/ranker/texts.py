@@ -35,6 +35,5 @@ def likeness(catalogue: Catalogue) -> sparse.csr_array:
     values = (alike.data.round(9) * 64).round() / 64
     kept = (values >= MIN_LIKENESS) & (alike.row != alike.col)
     shape = (catalogue.size, catalogue.size)
-    twins = sparse.csr_array((np.ones(catalogue.twin_pairs.shape[1]), tuple(catalogue.twin_pairs)), shape)
     found = sparse.csr_array((values[kept], (alike.row[kept], alike.col[kept])), shape)
-    return found.maximum(twins + twins.T).astype(np.float32)
+    return found.maximum(catalogue.equivalence_matrix).astype(np.float32)
