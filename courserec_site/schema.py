@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from courserec_site.encryption import decrypt
+from courserec_common.encryption import decrypt
 
 _MIGRATION_LOCK = 0x636F7572
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.urls import reverse
 
-from courserec_site.loopback import is_loopback
+from courserec_common.loopback import is_loopback
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 

@@ -9,16 +9,9 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from courserec_common.model_admins import ReadOnlyAdmin
 from lti import registration, tool_keys
 from lti.models import Deployment, Invitation, Platform, Refusal, ToolKey
-
-
-class ReadOnlyAdmin(admin.ModelAdmin):
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
 
 class DeploymentInline(admin.TabularInline):

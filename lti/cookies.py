@@ -5,7 +5,7 @@ from django.contrib.messages.storage.cookie import CookieStorage
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
-from courserec_site.loopback import is_loopback
+from courserec_common.loopback import is_loopback
 
 # A partitioned cookie must be `Secure`. Chromium and Firefox send those to http://localhost, but Safari and plain
 # HTTP clients do not. So on loopback HTTP, and nowhere else, each such cookie has a twin without those attributes.

@@ -5,7 +5,7 @@ import re
 import time
 from typing import Any
 
-from courserec_site.loopback import is_loopback
+from courserec_common.loopback import is_loopback
 
 TIMEOUT_SECONDS = 5
 MAX_BYTES = 256_000

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from django.utils import timezone
 from jwt.algorithms import RSAAlgorithm
 
-from courserec_site.encryption import decrypt, encrypt
+from courserec_common.encryption import decrypt, encrypt
 from lti.models import ToolKey
 
 LIFETIME = timedelta(days=180)

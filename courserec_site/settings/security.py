@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from courserec_site.loopback import is_loopback
+from courserec_common.loopback import is_loopback
 from courserec_site.settings.environment import PUBLIC_URL, SECRET_KEY, env
 
 _public = urlsplit(PUBLIC_URL)

@@ -11,7 +11,7 @@ from django.urls import path
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from courserec_site.administration.one_row import OneRowAdmin
+from courserec_common.model_admins import OneRowAdmin
 from recommendations.engine.errors import InputError
 from recommendations.jobs.admin import RefreshWhileActive
 from recommendations.records.models import CurriculumEntry, ProgrammeEnrolment, Student

@@ -9,7 +9,7 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
-from lti.admin import ReadOnlyAdmin
+from courserec_common.model_admins import ReadOnlyAdmin
 from recommendations.advising.people import linking, sites
 from recommendations.advising.people.matching import relink
 from recommendations.advising.people.models import LinkChange, Person, Site

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import path, reverse
 from django.utils.html import format_html
 
-from courserec_site.administration.one_row import OneRowAdmin
+from courserec_common.model_admins import OneRowAdmin
 from recommendations.advising.audit import log
 from recommendations.advising.privacy import erasure, files, rights
 from recommendations.advising.privacy.downloads import as_download

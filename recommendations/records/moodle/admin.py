@@ -12,8 +12,8 @@ from django.utils.decorators import method_decorator
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from courserec_site.administration.one_row import OneRowAdmin
-from courserec_site.settings.environment import env
+from courserec_common.environment import env
+from courserec_common.model_admins import OneRowAdmin
 from recommendations.engine.errors import InputError
 from recommendations.jobs.admin import JobAdmin
 from recommendations.records.moodle import credentials, mapping, starting

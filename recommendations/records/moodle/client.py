@@ -10,7 +10,7 @@ import httpx
 import orjson
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential, wait_random
 
-from courserec_site.loopback import is_loopback
+from courserec_common.loopback import is_loopback
 from recommendations.engine.errors import InputError
 from recommendations.records.moodle.credentials import ENDPOINT, Credentials
 

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from courserec_site.encryption import decrypt, encrypt
-from courserec_site.loopback import is_loopback
-from courserec_site.settings.environment import env
+from courserec_common.encryption import decrypt, encrypt
+from courserec_common.environment import env
+from courserec_common.loopback import is_loopback
 from recommendations.engine.errors import InputError
 from recommendations.records.moodle.identity import other_sites
 from recommendations.records.moodle.models import Site

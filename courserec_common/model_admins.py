@@ -1,4 +1,4 @@
-"""The admin of a model that has one row of settings."""
+"""Base classes for the admin pages of several apps."""
 
 from typing import Any
 
@@ -8,8 +8,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 
+class ReadOnlyAdmin(admin.ModelAdmin):
+    """For rows that can be looked at, but not added or changed."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
 class OneRowAdmin(admin.ModelAdmin):
-    """The list leads straight to the row, which is made with its defaults on first use."""
+    """For a model with one row of settings. The list leads straight to the row, which is made with its defaults on first use."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

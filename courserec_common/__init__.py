@@ -1,0 +1,1 @@
+"""What the site, the protocol and the apps all need. It imports none of them."""
