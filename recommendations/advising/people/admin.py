@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from courserec_common.model_admins import ReadOnlyAdmin
-from recommendations.advising.people import linking, sites
-from recommendations.advising.people.matching import relink
+from recommendations.advising.people import manual_links, sites
+from recommendations.advising.people.automatic_links import relink
 from recommendations.advising.people.models import LinkChange, Person, Site
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Advisor, Student
@@ -91,8 +91,8 @@ class PersonAdmin(KeptAdmin):
             "search": search,
         }
         if not person.student_id:
-            context["why"] = linking.why_unmatched(person)
-            suggestions = linking.suggestions(person, search) if may_change else []
+            context["why"] = manual_links.why_unmatched(person)
+            suggestions = manual_links.suggestions(person, search) if may_change else []
             context |= {"suggestions": suggestions, "queryset": [each.student for each in suggestions]}
         if may_change and not person.advisor_id:
             context["advisors"] = Advisor.objects.order_by("name")
@@ -101,18 +101,18 @@ class PersonAdmin(KeptAdmin):
     def _decide(self, request: HttpRequest, person: Person) -> str:
         sent, staff = request.POST, request.user.get_username()
         if sent.get("student"):
-            linking.link(person, get_object_or_404(Student, pk=sent["student"]), staff)
+            manual_links.link(person, get_object_or_404(Student, pk=sent["student"]), staff)
             return "Linked. It takes effect at once."
         if sent.get("advisor", "").isdecimal():
-            linking.link(person, get_object_or_404(Advisor, pk=sent["advisor"]), staff)
+            manual_links.link(person, get_object_or_404(Advisor, pk=sent["advisor"]), staff)
             return "Linked. It takes effect at once."
-        roles: tuple[linking.Role, ...] = ("student", "advisor")
+        roles: tuple[manual_links.Role, ...] = ("student", "advisor")
         for role in roles:
             if sent.get("unlink") == role:
-                linking.unlink(person, role, staff)
+                manual_links.unlink(person, role, staff)
                 return "The link is undone, in open sessions too."
             if sent.get("release") == role:
-                linking.release(person, role, staff)
+                manual_links.release(person, role, staff)
                 return "The records decide again."
         raise BadRequest
 

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from lti.deep_linking import Activity
 from lti.messages import Launch
-from recommendations.advising.people import matching, sessions
+from recommendations.advising.people import automatic_links, sessions
 from recommendations.advising.people.access import Viewer
 from recommendations.advising.people.middleware import use_form_secret
 from recommendations.advising.people.models import LinkedBy, Person, Site, new_form_secret
@@ -75,7 +75,7 @@ def _remember(launch: Launch) -> Person:
         person.id_number_trusted = site.owns_ids and bool(launch.id_number) and MoodleSite.has_locked_id_numbers()
         # With name sharing off no username arrives, and the last one known stays.
         person.username = launch.username.lower() or person.username
-        if site.owns_ids and matching.erased([person]):
+        if site.owns_ids and automatic_links.erased([person]):
             person.name = person.email = person.id_number = person.username = ""
             person.id_number_trusted, person.dismissed = False, True
             # What showed them to be erased is not kept, so the answer has to be.
@@ -86,5 +86,5 @@ def _remember(launch: Launch) -> Person:
     if launch.username and person.username:
         # Usernames are unique on a site, so an account that had this one has been renamed.
         Person.objects.filter(issuer=person.issuer, username=person.username).exclude(pk=person.pk).update(username="")
-    matching.relink([person])
+    automatic_links.relink([person])
     return person

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import translation
 
 from recommendations.advising.people.access import Viewer
-from recommendations.advising.people.matching import relink
+from recommendations.advising.people.automatic_links import relink
 from recommendations.advising.people.models import Person
 from recommendations.advising.people.sessions import launched_person
 

@@ -8,7 +8,7 @@ from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
 from lti.models import Platform
-from recommendations.advising.people.matching import relink_all, staff_links
+from recommendations.advising.people.automatic_links import relink_all, staff_links
 from recommendations.advising.people.models import Person
 from recommendations.advising.people.sites import follow_platforms, forget_id_numbers, other_sites
 from recommendations.records.changes import records_changed

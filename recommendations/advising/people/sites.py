@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from lti.models import Platform
-from recommendations.advising.people.matching import relink_all
+from recommendations.advising.people.automatic_links import relink_all
 from recommendations.advising.people.models import LinkedBy, Person, Site
 from recommendations.records.moodle.models import Site as MoodleSite
 

@@ -6,7 +6,7 @@ from typing import Literal
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
-from recommendations.advising.people.matching import erased, relink
+from recommendations.advising.people.automatic_links import erased, relink
 from recommendations.advising.people.models import LinkChange, LinkedBy, Person, Site
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Advisor, Student

@@ -3,7 +3,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from lti.models import Platform
-from recommendations.advising.people import linking, matching
+from recommendations.advising.people import automatic_links, manual_links
 from recommendations.advising.people.models import Person, Site
 from recommendations.demo.moodle.platform import LTI, User
 from recommendations.demo.moodle.server import StandInMoodle
@@ -235,14 +235,14 @@ def test_an_erased_person_who_had_launched_before_is_not_linked_by_files_or_staf
     Erased.objects.create(pseudonym=pseudonym("3", "moodle_user_id"))
     assert student_id(client) is None
     with pytest.raises(InputError, match="erased"):
-        linking.link(Person.objects.get(), Student.objects.get(), "registrar")
+        manual_links.link(Person.objects.get(), Student.objects.get(), "registrar")
 
 
 def test_a_staff_link_outranks_the_files_and_reaches_the_sync(client, moodle, campus):
     launch(client, moodle.platform)
     stale = Person.objects.get()
-    linking.link(Person.objects.get(), Student.objects.get(pk="S1002"), "registrar")
+    manual_links.link(Person.objects.get(), Student.objects.get(pk="S1002"), "registrar")
     Student.objects.update(moodle_user_id="")
-    matching.relink([stale])
+    automatic_links.relink([stale])
     assert student_id(client) == stale.student_id == "S1002"
     assert [source() for source in sync.staff_links] == [{"3": "S1002"}]
