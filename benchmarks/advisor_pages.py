@@ -1,4 +1,4 @@
-"""Times the advisors' pages, the survey of the records and an export. It runs inside an installation.
+"""Times the advisors' pages, the screening of the records and an export. It runs inside an installation.
 
 Times are the server's, database included and with no network. One advisor is appointed for every programme, which is
 the worst case, and one for 400 students.
@@ -73,14 +73,14 @@ def measure(requests: int) -> None:
     from recommendations.advising.casework.flags import from_risk
     from recommendations.advising.casework.models import Flag, Summary
     from recommendations.advising.casework.pages import student_url
-    from recommendations.advising.casework.survey.surveying import survey
+    from recommendations.advising.casework.screening.screen import screen_students
     from recommendations.records.models import Appointment
     from tests.support.people import appoint, launched
 
-    timed("Survey of everyone, with new Moodle activity", survey)
+    timed("Screening of everyone, with new Moodle activity", screen_students)
     current = list(Summary.objects.filter(current=True).order_by("pk").values_list("pk", flat=True))
     print(f"{Summary.objects.count():,} students, {len(current):,} current, {Flag.objects.count():,} flags")
-    timed("Survey of one student", lambda: survey(current[:1]))
+    timed("Screening of one student", lambda: screen_students(current[:1]))
     timed("Risk flags of a run", from_risk.refresh)
     first, *programmes = Summary.objects.exclude(programme="").values_list("programme", flat=True).distinct()
     own = random.Random(0).sample(current, min(400, len(current)))

@@ -1,6 +1,6 @@
 """A small synthetic university for the advisors' workspace: twelve students of CS, and one of Art."""
 
-from recommendations.advising.casework.survey.surveying import survey
+from recommendations.advising.casework.screening.screen import screen_students
 from recommendations.advising.people.access import Viewer
 from recommendations.advising.people.models import Person
 from recommendations.records.models import Student
@@ -35,7 +35,7 @@ def open_university(more_students=()):
     store(make_tables(max_attempts=3, max_credits=18, **{name: "\n".join(rows) for name, rows in tables.items()}))
     for pk in [*CS, "ART1"]:
         Student.objects.filter(pk=pk).update(name=f"Student {pk}", email=f"{pk.lower()}@example.edu")
-    survey()
+    screen_students()
 
 
 def viewer_for(advisor, student_id=None):

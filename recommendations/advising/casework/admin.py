@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from recommendations.advising.audit.admin import ReadOnlyAdmin
-from recommendations.advising.casework.models import Assignment, Flag, Mail, Note, Survey, Template
+from recommendations.advising.casework.models import Assignment, Flag, Mail, Note, Screening, Template
 
 
 @admin.register(Flag)
@@ -61,8 +61,8 @@ class AssignmentAdmin(ReadOnlyAdmin):
         return not (request.resolver_match and str(request.resolver_match.url_name).startswith("casework_"))
 
 
-@admin.register(Survey)
-class SurveyAdmin(ReadOnlyAdmin):
+@admin.register(Screening)
+class ScreeningAdmin(ReadOnlyAdmin):
     list_display = ["id", "state", "error", "created_at", "finished_at"]
     list_display_links = None
     list_filter = ["state"]

@@ -27,7 +27,7 @@ def days_ahead(days: int) -> date:
 
 
 def coming_day(day: date, earliest: int = 0, latest: int = 730) -> date:
-    """`day`, if it lies that many days ahead."""
+    """Return `day` if it lies from `earliest` to `latest` days ahead, and refuse it otherwise."""
     first, last = days_ahead(earliest), days_ahead(latest)
     if not first <= day <= last:
         raise InputError(_("Choose a date from %(first)s to %(last)s.") % {"first": first, "last": last})

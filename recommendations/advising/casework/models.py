@@ -4,12 +4,12 @@ from recommendations.advising.casework.caseload.models import Assignment, SavedV
 from recommendations.advising.casework.flags.models import Flag, FlagEvent, RiskPoint
 from recommendations.advising.casework.mail.models import Mail, MailPreference, Template
 from recommendations.advising.casework.notes.models import Note, NoteVersion
+from recommendations.advising.casework.screening.models import Baseline, ProgrammeFigures, Screening, Summary
 from recommendations.advising.casework.student.models import Decision
-from recommendations.advising.casework.survey.models import Basis, ProgrammeFigures, Summary, Survey
 
 __all__ = [
     "Assignment",
-    "Basis",
+    "Baseline",
     "Decision",
     "Flag",
     "FlagEvent",
@@ -20,7 +20,7 @@ __all__ = [
     "ProgrammeFigures",
     "RiskPoint",
     "SavedView",
+    "Screening",
     "Summary",
-    "Survey",
     "Template",
 ]

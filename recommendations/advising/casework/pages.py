@@ -44,7 +44,7 @@ class Form(forms.Form):
         return True
 
     def renew(self, version: int) -> None:
-        """A refused form comes back beside the newest version, so the next save builds on that."""
+        """Give a refused form the newest version number. The page shows that version, so the next save may replace it."""
         if not self.is_bound or self.data.get("version") == str(version):
             return
         if not self.non_field_errors():
@@ -53,7 +53,7 @@ class Form(forms.Form):
 
 
 def text_field(label: Any, rows: int = 4, **options: Any) -> forms.CharField:
-    """It has no `maxlength`, with which a browser would cut pasted text without a word."""
+    """A text area without `maxlength`, because browsers silently cut pasted text to that length."""
     return forms.CharField(label=label, widget=forms.Textarea({"rows": rows}), **options)
 
 
@@ -70,7 +70,7 @@ def student_url(student_id: str) -> str:
 
 
 def done(request: HttpRequest, message: "StrOrPromise", url: str) -> HttpResponse:
-    """The message travels in a cookie, so it names no student."""
+    """Redirect with a message. Messages are kept in a cookie, so they must not name a student."""
     messages.success(request, str(message))
     return redirect(url)
 
@@ -82,6 +82,6 @@ def show(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
 
 
 def show_student(request: HttpRequest, viewer: Viewer, student: Student, name: str, **context: Any) -> HttpResponse:
-    """Every page about one student goes out through here, and so into the audit log."""
+    """Render a page about one student, and enter the view in the audit log."""
     log.record(viewer, f"{name.replace('_', ' ')} page", [student.pk])
     return show(request, name, student=student, tab="students", **context)

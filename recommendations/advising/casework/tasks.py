@@ -5,23 +5,23 @@ from django.utils import timezone
 from recommendations.advising.casework.caseload import handing_over
 from recommendations.advising.casework.flags import from_moodle
 from recommendations.advising.casework.mail import digest
-from recommendations.advising.casework.models import Survey
-from recommendations.advising.casework.signals import survey_everyone
+from recommendations.advising.casework.models import Screening
+from recommendations.advising.casework.upkeep import screen_everyone
 from recommendations.jobs.periodic import every
 
 
 @every(timedelta(minutes=10))
 def end_hand_overs() -> None:
-    handing_over.tidy()
+    handing_over.end_lapsed()
 
 
 @every(timedelta(hours=1))
 def follow_the_clock() -> None:
-    """Moodle's data turns stale by itself, and small changes add up to a change in what the rules compare with."""
+    """Drop the flags whose Moodle data has turned stale, and screen everyone daily, since small changes add up."""
     from_moodle.refresh()
-    Survey.objects.filter(finished_at__lt=timezone.now() - timedelta(days=30)).delete()
-    if not Survey.objects.filter(created_at__gt=timezone.now() - timedelta(days=1)).exists():
-        survey_everyone(here=False)
+    Screening.objects.filter(finished_at__lt=timezone.now() - timedelta(days=30)).delete()
+    if not Screening.objects.filter(created_at__gt=timezone.now() - timedelta(days=1)).exists():
+        screen_everyone(here=False)
 
 
 @every(timedelta(hours=1))

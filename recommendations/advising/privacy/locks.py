@@ -1,4 +1,4 @@
-"""Removing a student's rows must not cross a run or a survey that is writing them."""
+"""Removing a student's rows must not cross a run or a screening that is writing them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,5 +10,5 @@ from recommendations.runs import lifecycle
 @contextmanager
 def runs_and_flags() -> Iterator[None]:
     """In the order in which publishing a run takes them."""
-    with lifecycle.one_at_a_time(), reconciling.one_at_a_time():
+    with lifecycle.one_at_a_time(), reconciling.flags_lock():
         yield

@@ -155,7 +155,7 @@ def test_lent_access_does_not_outlive_its_purpose(ada, artist, ending, committed
     flag = raise_flag(ada, "S01", "Call")
     with committed():
         assert assign(ada, ["S01"], artist.advisor.pk) == 1
-    handing_over.tidy()
+    handing_over.end_lapsed()
     assert Queue(artist).student_ids() == ["S01"]
     with committed():
         if ending == "date":

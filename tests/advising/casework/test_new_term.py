@@ -1,5 +1,5 @@
-from recommendations.advising.casework.models import Basis, Flag, Summary
-from recommendations.advising.casework.survey.surveying import survey
+from recommendations.advising.casework.models import Baseline, Flag, Summary
+from recommendations.advising.casework.screening.screen import screen_students
 from recommendations.demo.synthetic import generate
 from recommendations.records.models import Record
 from recommendations.runs import published
@@ -9,7 +9,7 @@ from tests.support.university import store
 
 def standing():
     current = Summary.objects.filter(current=True).values_list("pk", flat=True)
-    return Basis.objects.get().term, set(current), set(Flag.objects.filter(active=True).values_list("pk", flat=True))
+    return Baseline.objects.get().term, set(current), set(Flag.objects.filter(active=True).values_list("pk", flat=True))
 
 
 def test_an_early_row_of_a_new_term_moves_the_caseload_only_with_the_advice(db, committed):
@@ -22,7 +22,7 @@ def test_an_early_row_of_a_new_term_moves_the_caseload_only_with_the_advice(db, 
     Record.objects.update_or_create(
         student=advice.student, term_id=term, course_id=advice.course_set[0], defaults={"status": "in_progress"}
     )
-    survey()
+    screen_students()
     assert standing() == before
 
     with committed():

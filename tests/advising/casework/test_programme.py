@@ -7,7 +7,7 @@ from django.http import Http404
 from recommendations.advising.casework.flags.actions import change_state, raise_flag
 from recommendations.advising.casework.models import Flag
 from recommendations.advising.casework.programme.report import report
-from recommendations.advising.casework.survey.surveying import survey
+from recommendations.advising.casework.screening.screen import screen_students
 from recommendations.advising.plans.models import Plan
 from recommendations.records.models import Record, Student
 from tests.support.casework import CS, viewer_for
@@ -24,17 +24,17 @@ def test_retention_counts_graduates_and_hides_small_cohorts(ada):
     Record.objects.filter(student__in=["S01", "S02", "S03"], term="2026.1").delete()
     Record.objects.filter(student="S01", term="2025.2").delete()
     Student.objects.filter(pk="S03").update(outcome="graduated", outcome_term="2025.2")
-    survey()
+    screen_students()
     assert report(ada, "CS").retention == [{"cohort": "2025.1", "students": 12, "stayed": [11, 10]}]
     Student.objects.filter(pk__in=CS[:3]).update(no_training=True)
-    survey()
+    screen_students()
     assert report(ada, "CS").retention == []
 
 
 def test_blockers_seats_and_reach_need_ten_students(ada, client):
     for course, students in (("C3A", CS[:10]), ("C3B", CS[:9])):
         Record.objects.filter(student__in=students, course=course).update(status="failed", grade="2")
-    survey()
+    screen_students()
     for number, pk in enumerate(CS):
         plan = Plan.objects.create(student_id=pk, name="Plan", is_main=True)
         plan.courses.create(course_id="C4A" if number else "C4B", term="2026.2")

@@ -6,8 +6,8 @@ from django.utils import timezone
 from recommendations.advising.casework.flags.actions import change_state
 from recommendations.advising.casework.models import Flag, Summary
 from recommendations.advising.casework.queue.items import Queue
+from recommendations.advising.casework.screening.screen import screen_students
 from recommendations.advising.casework.student.deciding import decide
-from recommendations.advising.casework.survey.surveying import survey
 from recommendations.records.models import Institution, Record, Student, Term
 from recommendations.records.moodle.models import Activity
 from recommendations.records.moodle.signals import sync_finished
@@ -51,12 +51,12 @@ def test_a_substitution_ends_the_flag_at_once(ada, import_table, committed):
 def test_far_behind_the_plan():
     Record.objects.filter(student="S01", course__in=["C1A", "C2A", "C2B"]).update(status="withdrawn", grade="")
     Record.objects.filter(student="S02", course__in=["C2A", "C2B"]).update(status="withdrawn", grade="")
-    survey()
+    screen_students()
     assert live() == {("S01", "behind", "")}
     assert Flag.objects.get().sentence == "Lacks 18 of the 36 required credits that the study plan expects by now."
     Term.objects.create(name="2024.2")
     Student.objects.filter(pk="S01").update(start_term="2024.2")
-    survey()
+    screen_students()
     assert not live(), "A history that starts before the records do proves nothing"
 
 
@@ -66,12 +66,12 @@ def fall_behind(students, courses=("C1A", "C2A", "C2B"), status="withdrawn"):
 
 def test_a_plan_that_is_too_fast_for_the_cohort_flags_only_those_who_stand_out():
     fall_behind(CS[:8])
-    survey()
+    screen_students()
     assert not live()
     fall_behind(["S01"], ["C1B", "C3A"])
-    survey(["S01", "S02"])
+    screen_students(["S01", "S02"])
     assert live() == {("S01", "behind", "")}
-    survey()
+    screen_students()
     assert live() == {("S01", "behind", "")}
 
 
@@ -81,7 +81,7 @@ def test_nobody_is_behind_for_what_the_records_do_not_say():
     Record.objects.filter(student="S02", course="C2B").update(term="2025.1")
     Record.objects.create(student_id="S02", course_id="FREE", term_id="2025.2", grade="7", status="passed")
     Student.objects.filter(pk="S02").update(start_term="")
-    survey()
+    screen_students()
     assert not live()
 
 

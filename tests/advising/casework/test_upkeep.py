@@ -9,9 +9,9 @@ from recommendations.advising.casework import tasks
 from recommendations.advising.casework.caseload.handing_over import assign
 from recommendations.advising.casework.flags.actions import raise_flag
 from recommendations.advising.casework.flags.reasons import sentence
-from recommendations.advising.casework.models import Flag, Mail, Summary, Survey, Template
+from recommendations.advising.casework.models import Flag, Mail, Screening, Summary, Template
 from recommendations.advising.casework.notes.actions import add_note
-from recommendations.advising.casework.survey import surveying
+from recommendations.advising.casework.screening import screen
 from recommendations.records.models import Student
 from recommendations.records.moodle.models import Activity
 from tests.support.staff import member_of
@@ -26,21 +26,21 @@ def test_a_flag_lapses_when_its_data_turns_stale(university, committed):
     assert Flag.objects.live().count() == 1
     Activity.objects.update(synced_at=F("synced_at") - timedelta(5))
     tasks.follow_the_clock()
-    assert (Flag.objects.live().count(), Survey.objects.get().state) == (0, "done")
+    assert (Flag.objects.live().count(), Screening.objects.get().state) == (0, "done")
 
 
-def test_a_slow_survey_does_not_overwrite_a_newer_one(university, monkeypatch):
-    read = surveying._everyone
+def test_a_slow_screening_does_not_overwrite_a_newer_one(university, monkeypatch):
+    read = screen._read_everyone
 
     def overtaken():
         monkeypatch.undo()
         found = read()
         Student.objects.filter(pk="S01").update(outcome="left")
-        surveying.survey(["S01"])
+        screen.screen_students(["S01"])
         return found
 
-    monkeypatch.setattr(surveying, "_everyone", overtaken)
-    surveying.survey()
+    monkeypatch.setattr(screen, "_read_everyone", overtaken)
+    screen.screen_students()
     assert not Summary.objects.get(pk="S01").current
 
 

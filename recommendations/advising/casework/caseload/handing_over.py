@@ -1,4 +1,4 @@
-"""Who looks after a student.
+"""Hand-overs: one advisor gives students, with their flags and follow-ups, to another.
 
 A colleague who cannot see the student yet is *lent* an appointment. It ends on its date, when the student is assigned
 to someone else, when the lender loses the student, and when the colleague is no longer an advisor in their own right.
@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from recommendations.advising.audit import log
-from recommendations.advising.casework.flags.reconciling import one_at_a_time
+from recommendations.advising.casework.flags.reconciling import flags_lock
 from recommendations.advising.casework.inputs import coming_day, days_ahead, signature
 from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Note
 from recommendations.advising.people.access import Viewer, advised_by, students_of
@@ -31,7 +31,7 @@ def colleagues() -> QuerySet[Advisor]:
     return Advisor.objects.filter(pk__in=own.values("advisor")).order_by("name", "pk")
 
 
-@one_at_a_time()
+@flags_lock()
 def assign(viewer: Viewer, student_ids: Collection[str], advisor_id: int | None, until: date | None = None) -> int:
     """Give the students, with their flags and follow-ups, to an advisor or to nobody. Returns how many were lent."""
     ids = set(student_ids)
@@ -62,22 +62,22 @@ def assign(viewer: Viewer, student_ids: Collection[str], advisor_id: int | None,
     return len(lent)
 
 
-@one_at_a_time()
-def tidy(advisors: Collection[int] | None = None) -> None:
-    """End the loans that have had their time, and free the work of whoever can no longer see its student.
+@flags_lock()
+def end_lapsed(advisors: Collection[int] | None = None) -> None:
+    """End the loans that are over, and take work away from advisors who can no longer see its student.
 
     Work that nobody owns is in the queue of all of the student's advisors. `advisors` limits the check of scopes.
     """
     ended = _loans().filter(Q(until__lt=timezone.localdate()) | Q(lender=None) | ~Q(advisor__in=colleagues()))
     over = list(ended.values_list("appointment", flat=True))
-    for lender in _some(Advisor.objects.filter(pk__in=_loans().values("lender")), advisors):
+    for lender in _limited_to(Advisor.objects.filter(pk__in=_loans().values("lender")), advisors):
         lost = _loans().filter(lender=lender).exclude(student__in=students_of(lender))
         over += lost.values_list("appointment", flat=True)
     Appointment.objects.filter(pk__in=over).delete()
-    for advisor in _some(Advisor.objects.filter(pk__in=Assignment.objects.values("advisor")), advisors):
+    for advisor in _limited_to(Advisor.objects.filter(pk__in=Assignment.objects.values("advisor")), advisors):
         advisor.assignments.exclude(student__in=students_of(advisor)).delete()
     for work in (Flag.objects.all(), Note.objects.to_follow_up()):
-        for advisor in _some(Advisor.objects.filter(pk__in=work.values_list("owner", flat=True)), advisors):
+        for advisor in _limited_to(Advisor.objects.filter(pk__in=work.values_list("owner", flat=True)), advisors):
             work.filter(owner=advisor).exclude(student__in=students_of(advisor)).update(owner=None)
 
 
@@ -88,26 +88,26 @@ def involved_with(student_ids: Collection[str]) -> set[int]:
     return {advisor for advisors in lists for advisor in advisors if advisor}
 
 
-def tidy_after(appointment: Appointment) -> None:
-    """Once per advisor and transaction, however many of their appointments it changes."""
+def end_lapsed_after_commit(appointment: Appointment) -> None:
+    """Call `end_lapsed` for the advisor after the commit, and only once: an import may end thousands of appointments."""
     connection = transaction.get_connection()
-    pending: set[int] = vars(connection).setdefault("advisors_to_tidy", set())
+    pending: set[int] = vars(connection).setdefault("advisors_to_check", set())
     pending.add(appointment.advisor_id)
 
     def run() -> None:
         if advisors := list(pending):
             pending.clear()
-            tidy(advisors)
+            end_lapsed(advisors)
 
     transaction.on_commit(run)
 
 
-def _some(advisors: QuerySet[Advisor], only: Collection[int] | None) -> QuerySet[Advisor]:
+def _limited_to(advisors: QuerySet[Advisor], only: Collection[int] | None) -> QuerySet[Advisor]:
     return advisors if only is None else advisors.filter(pk__in=only)
 
 
 def _loans() -> QuerySet[Assignment]:
-    """An appointment that a file has since confirmed is the institution's own."""
+    """The assignments that rest on lent access. Once a file lists the same appointment, it is no longer a loan."""
     return Assignment.objects.filter(appointment__imported=False).select_related("advisor", "lender")
 
 

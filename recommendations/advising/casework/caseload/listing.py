@@ -118,7 +118,7 @@ def ordered_ids(viewer: Viewer, filters: Filters) -> QuerySet[Student, str]:
 
 
 class Pageable:
-    """`ordered_ids` for a paginator. One query gives both their number and the first pages."""
+    """`ordered_ids` for a paginator. One query gives their number and the first pages, so the scope is scanned once."""
 
     FIRST = 500
 
@@ -155,7 +155,7 @@ def rows_of(student_ids: list[str]) -> list[dict[str, Any]]:
 
 
 def groups_of(viewer: Viewer) -> tuple[list[str], list[str]]:
-    """What to offer as programmes and cohorts, from the appointments and the terms: a scan of the scope would be slow."""
+    """The programmes and cohorts that the filters offer. They come from appointments and terms, which are few."""
     pairs = Appointment.objects.filter(advisor=viewer.advisor).values_list("programme", "student__summary__programme")
     terms = Term.objects.order_by(F("starts_on").desc(nulls_first=True), "-name").values_list("name", flat=True)
     return sorted({name for pair in pairs.distinct() for name in pair if name}), list(terms)

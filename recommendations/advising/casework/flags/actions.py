@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from recommendations.advising.casework.flags.reconciling import AFTER_LEAVING, one_at_a_time
+from recommendations.advising.casework.flags.reconciling import AFTER_LEAVING, flags_lock
 from recommendations.advising.casework.inputs import Conflict, coming_day, days_ahead, one_line, signature
 from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Summary
 from recommendations.advising.casework.notes.actions import add_note
@@ -26,9 +26,9 @@ def flag_or_404(viewer: Viewer, flag_id: int) -> Flag:
     return get_object_or_404(Flag.objects.visible_to(viewer).select_related("student", "owner"), pk=flag_id)
 
 
-@one_at_a_time()
+@flags_lock()
 def raise_flag(viewer: Viewer, student_id: str, reason: str) -> Flag:
-    """The same words again, as a double click sends them, name the same flag, and reopen it if it was closed."""
+    """Raise a flag by hand. The same reason names the same flag, so a double click makes one and a closed one reopens."""
     student, text = advisee_or_404(viewer, student_id), one_line(reason)
     if not 0 < len(text) <= MAX_REASON:
         raise InputError(_("Give the reason in one line of up to %(limit)d characters.") % {"limit": MAX_REASON})
@@ -46,7 +46,7 @@ def raise_flag(viewer: Viewer, student_id: str, reason: str) -> Flag:
         flag.occasion = "" if summary.current else AFTER_LEAVING
         flag.owner = assignment.advisor if assignment else viewer.advisor
         flag.version += not created
-        flag.take_as_known()
+        flag.mark_evidence_seen()
         flag.save()
         flag.events.create(
             action=FlagEvent.Action.RAISED, actor_name=signature(viewer), details={"reason": flag.reason}
@@ -85,7 +85,7 @@ def change_state(
 
 @transaction.atomic
 def mark_contacted(student_id: str, advisor: Advisor | None, name: str) -> None:
-    """After a message has gone out: all of the student's flags that were waiting for one."""
+    """Mark the student's waiting flags as contacted, once a message to them has been sent."""
     waiting = Flag.objects.shown().waiting(timezone.localdate()).filter(student=student_id)
     for flag in waiting.select_for_update(of=["self"], no_key=True).order_by("pk"):
         _move(flag, State.CONTACTED, advisor, name)
@@ -104,7 +104,7 @@ def _move(
     flag.state, flag.news, flag.version = state, "", flag.version + 1
     if flag.owner_id is None:
         flag.owner = advisor
-    flag.take_as_known()
+    flag.mark_evidence_seen()
     flag.save()
     details = {"outcome": flag.outcome, "due_on": flag.due_on and flag.due_on.isoformat()}
     flag.events.create(action=state, actor_name=name, details={key: value for key, value in details.items() if value})

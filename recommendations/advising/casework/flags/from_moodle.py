@@ -8,7 +8,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from recommendations.advising.casework.flags.reconciling import Finding, among, one_at_a_time, reconcile
+from recommendations.advising.casework.flags.reconciling import Finding, flags_lock, for_students, reconcile
 from recommendations.advising.casework.models import Flag
 from recommendations.engine.vocabulary import MIN_GROUP
 from recommendations.records.models import Institution
@@ -24,9 +24,9 @@ URGENCY, MOST_SIGNS = 40, 8
 _OWN = ("student", "student__summary__programme", "course", "course__title", "term")
 
 
-@one_at_a_time()
+@flags_lock()
 def refresh(students: Collection[str] | None = None) -> None:
-    studying = among(fresh_activity(), students).filter(
+    studying = for_students(fresh_activity(), students).filter(
         student__summary__current=True, student__summary__on_leave=False
     )
     findings = [*_inactive(studying), *_low_totals(studying)]

@@ -7,7 +7,7 @@ from django.db.models import DateField, Exists, F, IntegerField, OuterRef, Subqu
 from django.db.models.functions import Cast, Floor, Greatest, Least
 from django.utils import timezone
 
-from recommendations.advising.casework.flags.reconciling import Finding, among, departed, one_at_a_time, reconcile
+from recommendations.advising.casework.flags.reconciling import Finding, departed, flags_lock, for_students, reconcile
 from recommendations.advising.casework.models import Flag, RiskPoint
 from recommendations.runs.models import Run
 from recommendations.runs.published import risks
@@ -21,9 +21,9 @@ def percent(risk: float) -> int:
     return min(max(int(risk * 100 + 0.5), 1), 99)
 
 
-@one_at_a_time()
+@flags_lock()
 def refresh(students: Collection[str] | None = None) -> None:
-    flagged = among(risks(), students).filter(~departed(), flagged=True)
+    flagged = for_students(risks(), students).filter(~departed(), flagged=True)
     findings = [
         Finding(
             student_id,
@@ -42,20 +42,21 @@ def refresh(students: Collection[str] | None = None) -> None:
     reconcile([Flag.Kind.RISK], findings, students)
 
 
-def note_points(run: Run, students: Collection[str] | None = None) -> None:
-    """Add today's point for those whose risk has moved. The rows never leave the database."""
+def record_risk_points(run: Run, students: Collection[str] | None = None) -> None:
+    """Add today's point for those whose risk has moved. One INSERT … SELECT does it, since a run has a row per student."""
     points = RiskPoint.objects.filter(student=OuterRef("student"))
-    among(RiskPoint.objects.filter(day=timezone.localdate(), term=run.term), students).delete()
+    for_students(RiskPoint.objects.filter(day=timezone.localdate(), term=run.term), students).delete()
     latest = RiskPoint.objects.filter(student=OuterRef(OuterRef("student"))).order_by("-pk").values("pk")[:1]
     figure = OuterRef("figure")
     unmoved = points.filter(
         pk=Subquery(latest), term=run.term, percent__gt=figure - LEAST_MOVE, percent__lt=figure + LEAST_MOVE
     )
     rows = (
-        among(risks(), students)
+        for_students(risks(), students)
         .annotate(figure=Least(Greatest(Cast(Floor(F("risk") * 100 + 0.5), IntegerField()), 1), 99))
         .filter(~Exists(unmoved))
-        # So that all are chosen before any is added. Otherwise a first run scans the growing table for each student.
+        # Sorting makes the database select all rows before it inserts any. Otherwise a first run would scan the growing
+        # table once for each student.
         .order_by("figure")
         .values_list("student", "programme", "figure", Value(run.term), Value(timezone.localdate(), DateField()))
     )

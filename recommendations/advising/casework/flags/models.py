@@ -78,7 +78,7 @@ class Flag(models.Model):
     # How bad it is, in the kind's own unit, and what occasion it is about, such as a term.
     severity = models.FloatField(default=0)
     occasion = models.CharField(max_length=NAME_LENGTH, blank=True)
-    # The same two when the flag was raised or last acted on. New evidence is measured from here.
+    # The severity and occasion when the flag was raised or last acted on. New evidence is measured against them.
     known_severity = models.FloatField(default=0)
     known_occasion = models.CharField(max_length=NAME_LENGTH, blank=True)
     # False while the cause is gone, or the student is.
@@ -111,7 +111,7 @@ class Flag(models.Model):
     def sentence(self) -> str:
         return sentence(self.reason)
 
-    def take_as_known(self) -> None:
+    def mark_evidence_seen(self) -> None:
         self.known_severity, self.known_occasion = self.severity, self.occasion
 
     def reopen(self) -> None:

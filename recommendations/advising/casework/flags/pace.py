@@ -12,10 +12,11 @@ from recommendations.engine.vocabulary import MIN_GROUP
 BEYOND_MEDIAN, PERCENTILE = 1, 80
 WHOLE_PROGRAMME = ""
 
-Bars = dict[str, dict[str, float]]
+# By programme and cohort, the number of semesters behind the plan from which a student stands out.
+LagThresholds = dict[str, dict[str, float]]
 
 
-def unusual_lags(history: History, lags: np.ndarray) -> Bars:
+def unusual_lags(history: History, lags: np.ndarray) -> LagThresholds:
     """By programme and cohort, the least lag that stands out. `lags` are in semesters, and NaN where unknown.
 
     Graduates count as on plan, so that the last few of an old cohort are not compared only with each other.
@@ -26,18 +27,18 @@ def unusual_lags(history: History, lags: np.ndarray) -> Bars:
         programme, cohort = _cohort(history, student)
         for group in (cohort, WHOLE_PROGRAMME):
             groups[programme, group].append(lags[student])
-    bars: Bars = defaultdict(dict)
+    thresholds: LagThresholds = defaultdict(dict)
     for (programme, cohort), peers in groups.items():
         if len(peers) >= MIN_GROUP:
             median, high = np.percentile(peers, [50, PERCENTILE]).tolist()
-            bars[programme][cohort] = max(median + BEYOND_MEDIAN, high)
-    return dict(bars)
+            thresholds[programme][cohort] = max(median + BEYOND_MEDIAN, high)
+    return dict(thresholds)
 
 
-def stands_out(history: History, student: int, lag: float, bars: Bars) -> bool:
+def stands_out(history: History, student: int, lag: float, thresholds: LagThresholds) -> bool:
     """A small cohort is compared with its programme. In a small programme the plan alone decides."""
     programme, cohort = _cohort(history, student)
-    own = bars.get(programme, {})
+    own = thresholds.get(programme, {})
     return lag >= own.get(cohort, own.get(WHOLE_PROGRAMME, 0)) - 1e-6
 
 

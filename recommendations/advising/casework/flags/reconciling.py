@@ -13,9 +13,9 @@ from recommendations.records.models import Student
 Kind = Flag.Kind
 Action = FlagEvent.Action
 # The rise in severity that counts as worse: in risk, attempts, semesters, and shares of the grade scale.
-STEP = {Kind.RISK: 0.1, Kind.LAST_ATTEMPT: 1, Kind.BEHIND: 1, Kind.LOW_TOTAL: 0.15}
-# These describe a state that lasts, so a new term alone is weak evidence.
-LASTING = (Kind.RISK, Kind.BEHIND)
+WORSENING_STEP = {Kind.RISK: 0.1, Kind.LAST_ATTEMPT: 1, Kind.BEHIND: 1, Kind.LOW_TOTAL: 0.15}
+# These kinds describe a state that lasts for terms, so a new term alone does not reopen a dismissed flag.
+LASTING_KINDS = (Kind.RISK, Kind.BEHIND)
 # In a new term, this share of a step brings a dismissed flag back. Less is the noise of retraining.
 NOISE = 0.2
 # The occasion of a flag raised by hand for someone who had already left.
@@ -38,26 +38,28 @@ class Finding(NamedTuple):
     occasion: str = ""
 
 
-# A transaction in which nobody else reconciles or hands over.
-one_at_a_time = partial(locked, b"flags")
+# Opens a transaction in which no other process changes flags from the data or hands students over.
+flags_lock = partial(locked, b"flags")
 
 
-def among(rows: QuerySet, students: Collection[str] | None, field: str = "student") -> QuerySet:
+def for_students(rows: QuerySet, students: Collection[str] | None, field: str = "student") -> QuerySet:
     """The rows of these students; of everyone for None."""
     return rows if students is None else rows.filter(**{f"{field}__in": list(students)})
 
 
 def departed() -> Exists:
-    """For rows with a `student`: they have left or graduated."""
+    """A filter for rows with a `student` column, which holds if that student has left or graduated."""
     return Exists(Summary.objects.filter(student=OuterRef("student"), current=False))
 
 
-@one_at_a_time()
+@flags_lock()
 def reconcile(kinds: Collection[str], findings: Iterable[Finding], students: Collection[str] | None = None) -> None:
-    """`findings` are all that hold, of these kinds and for these students. Every other such flag has lost its cause."""
+    """Store `findings` as flags. Any other flag of these kinds and students has lost its cause, and becomes inactive."""
     found = {finding[:3]: finding for finding in findings}
     changed, events = [], []
-    for flag in among(Flag.objects.filter(kind__in=kinds), students).select_for_update(no_key=True).order_by("pk"):
+    for flag in (
+        for_students(Flag.objects.filter(kind__in=kinds), students).select_for_update(no_key=True).order_by("pk")
+    ):
         before = dict(vars(flag))
         if action := _update(flag, found.pop((flag.student_id, flag.kind, flag.subject), None)):
             events.append(_event(flag, action))
@@ -68,9 +70,9 @@ def reconcile(kinds: Collection[str], findings: Iterable[Finding], students: Col
     FlagEvent.objects.bulk_create(events, 500)
 
 
-def follow_students(students: Collection[str] | None = None) -> None:
+def refresh_manual_flags(students: Collection[str] | None = None) -> None:
     """Flags raised by hand have no cause in the data, but leave the queue with their student, and come back with them."""
-    manual = among(Flag.objects.filter(kind=Kind.MANUAL), students)
+    manual = for_students(Flag.objects.filter(kind=Kind.MANUAL), students)
     standing = manual.filter(~departed()) | manual.filter(occasion=AFTER_LEAVING)
     reconcile([Kind.MANUAL], map(Finding._make, standing.values_list(*Finding._fields)), students)
 
@@ -79,11 +81,11 @@ def _create(findings: Collection[Finding], students: Collection[str] | None) -> 
     if not findings:
         return []
     # Someone may have been erased since the records were read.
-    present = set(among(Student.objects.all(), students, "pk").values_list("pk", flat=True))
-    owners = dict(among(Assignment.objects.all(), students).values_list("student", "advisor"))
+    present = set(for_students(Student.objects.all(), students, "pk").values_list("pk", flat=True))
+    owners = dict(for_students(Assignment.objects.all(), students).values_list("student", "advisor"))
     flags = [Flag(**f._asdict(), owner_id=owners.get(f.student_id)) for f in findings if f.student_id in present]
     for flag in flags:
-        flag.take_as_known()
+        flag.mark_evidence_seen()
     return Flag.objects.bulk_create(flags, 500)
 
 
@@ -94,10 +96,12 @@ def _update(flag: Flag, finding: Finding | None) -> Action | None:
     if finding is None:
         return Action.LAPSED if was_active and not closed else None
     vars(flag).update(finding._asdict())
-    worse = flag.kind in STEP and flag.severity - flag.known_severity >= STEP[Kind(flag.kind)] - 1e-9
+    worse = (
+        flag.kind in WORSENING_STEP and flag.severity - flag.known_severity >= WORSENING_STEP[Kind(flag.kind)] - 1e-9
+    )
     if worse or _is_new_occasion(flag):
         flag.reopen()
-        flag.take_as_known()
+        flag.mark_evidence_seen()
         flag.version += 1
         flag.news = Flag.News.WORSENED if worse else Flag.News.RETURNED
         return Action(flag.news)
@@ -110,15 +114,15 @@ def _update(flag: Flag, finding: Finding | None) -> Action | None:
 def _is_new_occasion(flag: Flag) -> bool:
     if flag.occasion == flag.known_occasion:
         return False
-    if flag.kind not in LASTING:
+    if flag.kind not in LASTING_KINDS:
         return True
-    worse = flag.severity - flag.known_severity >= NOISE * STEP[Kind(flag.kind)]
+    worse = flag.severity - flag.known_severity >= NOISE * WORSENING_STEP[Kind(flag.kind)]
     returns = flag.state == Flag.State.RESOLVED or (flag.state == Flag.State.DISMISSED and worse)
     return returns and _is_later(flag.occasion, flag.known_occasion)
 
 
 def _is_later(term: str, than: str) -> bool:
-    """Going back to an earlier term's run is no news."""
+    """Rolling back to an earlier term's run changes the occasion too, but must not reopen flags."""
     from recommendations.records.stored import catalogue_tables
 
     position = catalogue_tables().calendar.including(than).including(term).position

@@ -60,7 +60,7 @@ def _refused(mail: Mail, code: int) -> NoReturn:
 
 
 def _try_later(mail: Mail, reason: str) -> NoReturn:
-    """Back in the queue, where `running.recover` finds it."""
+    """Put the message back in the queue, from which `running.recover` sends it to a worker again."""
     if mail.attempts >= mail.max_attempts:
         raise InputError(reason)
     mail.still_ours().update(state=Mail.State.QUEUED, touched_at=timezone.now())

@@ -1,5 +1,6 @@
 from django.db import models
 
+from recommendations.advising.casework.mail.placeholders import check_placeholders
 from recommendations.jobs.models import Job
 from recommendations.records.models import NAME_LENGTH, Advisor, Student
 
@@ -52,8 +53,6 @@ class Template(models.Model):
         return self.name
 
     def clean(self) -> None:
-        from recommendations.advising.casework.mail.wording import check_placeholders
-
         check_placeholders(self.subject + "\n" + self.body)
 
 

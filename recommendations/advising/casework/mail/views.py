@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from recommendations.advising.casework.mail import sending, wording
 from recommendations.advising.casework.mail.models import SUBJECT_LENGTH
+from recommendations.advising.casework.mail.placeholders import PLACEHOLDERS
 from recommendations.advising.casework.models import MailPreference, Template
 from recommendations.advising.casework.pages import Form, done, get_or_post, show, show_student, student_url, text_field
 from recommendations.advising.people.access import Viewer, advisee_or_404
@@ -96,7 +97,7 @@ def template(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = TemplateForm.of(request, initial=vars(source))
     if form.submit(partial(wording.save_template, viewer, template_id=own_id)):
         return done(request, _("The template is saved."), reverse("casework:mail_settings"))
-    return show(request, "template", tab="mail", form=form, own_id=own_id, placeholders=wording.PLACEHOLDERS)
+    return show(request, "template", tab="mail", form=form, own_id=own_id, placeholders=PLACEHOLDERS)
 
 
 @advisor_page

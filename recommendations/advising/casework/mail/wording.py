@@ -1,22 +1,18 @@
-"""Templates for messages. They are plain text with four placeholders, and run no code."""
+"""Templates for messages: the built-in ones, the institution's, and each advisor's own."""
 
-import re
-
-from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from recommendations.advising.casework.inputs import one_line
-from recommendations.advising.casework.models import Basis, Template
+from recommendations.advising.casework.mail.placeholders import fill_placeholders
+from recommendations.advising.casework.models import Baseline, Template
 from recommendations.advising.guidance.inputs import written
 from recommendations.advising.people.access import Viewer
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Institution, Student
 
-PLACEHOLDERS = ("name", "advisor", "term", "institution")
 MOST_TEMPLATES = 50
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 def templates_for(viewer: Viewer) -> dict[str, Template]:
@@ -32,14 +28,11 @@ def draft(viewer: Viewer, student: Student, template: Template) -> tuple[str, st
     values = {
         "name": student.name or _("student"),
         "advisor": viewer.advisor.name if viewer.advisor and viewer.advisor.name else viewer.person.name,
-        "term": Basis.objects.values_list("term", flat=True).first() or _("next semester"),
+        "term": Baseline.objects.values_list("term", flat=True).first() or _("next semester"),
         "institution": Institution.objects.values_list("name", flat=True).first() or "",
     }
-    subject, body = (
-        _PLACEHOLDER.sub(lambda found: one_line(values.get(found[1], found[0])), text)
-        for text in (template.subject, template.body)
-    )
-    return subject, body
+    values = {name: one_line(value) for name, value in values.items()}
+    return fill_placeholders(template.subject, values), fill_placeholders(template.body, values)
 
 
 def save_template(viewer: Viewer, name: str, subject: str, body: str, template_id: int | None = None) -> Template:
@@ -52,14 +45,6 @@ def save_template(viewer: Viewer, name: str, subject: str, body: str, template_i
     template.full_clean()
     template.save()
     return template
-
-
-def check_placeholders(text: str) -> None:
-    if unknown := [name for name in _PLACEHOLDER.findall(text) if name not in PLACEHOLDERS]:
-        known = ", ".join(f"{{{name}}}" for name in PLACEHOLDERS)
-        raise ValidationError(
-            _("%(unknown)s cannot be filled in. Use %(known)s.") % {"unknown": f"{{{unknown[0]}}}", "known": known}
-        )
 
 
 def _built_in() -> dict[str, Template]:

@@ -11,7 +11,7 @@ from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from recommendations.advising.casework.models import Basis, Flag, ProgrammeFigures
+from recommendations.advising.casework.models import Baseline, Flag, ProgrammeFigures
 from recommendations.advising.people.access import Viewer, advised_by
 from recommendations.advising.plans.services import planned_seats
 from recommendations.engine.vocabulary import MIN_GROUP
@@ -23,7 +23,7 @@ FLAG_DAYS = 180
 
 @dataclass(frozen=True)
 class Report:
-    """`survey/figures.py` describes `retention` and `blockers`.
+    """`screening/figures.py` describes `retention` and `blockers`.
 
     `seats` lists `course_id`, `title` and `students`, who have it in `term` of their main plan. `reach` lists, for all
     flags and then by kind, `label`, `flags`, `reached`, and the median `days` until then (None where too few were).
@@ -49,7 +49,7 @@ def report(viewer: Viewer, programme: str) -> Report:
     figures = ProgrammeFigures.objects.filter(pk=programme).first() or ProgrammeFigures()
     students = advised_by(viewer).filter(summary__programme=programme, no_training=False)
     run = current_run()
-    term = run.term if run else Basis.objects.values_list("term", flat=True).first() or ""
+    term = run.term if run else Baseline.objects.values_list("term", flat=True).first() or ""
     seats = _seats(students.filter(summary__current=True), term)
     return Report(programme, term, figures.retention, figures.blockers, seats, _reach(students))
 

@@ -12,7 +12,7 @@ from recommendations.advising.plans.models import Review
 from recommendations.records.models import Student
 
 
-class Moment(NamedTuple):
+class TimelineEntry(NamedTuple):
     at: datetime
     title: str
     by: str
@@ -21,8 +21,8 @@ class Moment(NamedTuple):
     note: Note | None = None
 
 
-def timeline_of(student: Student) -> list[Moment]:
-    return sorted(_moments(student), key=lambda moment: moment.at, reverse=True)
+def timeline_of(student: Student) -> list[TimelineEntry]:
+    return sorted(_entries(student), key=lambda entry: entry.at, reverse=True)
 
 
 def mail_status(mail: Mail) -> str:
@@ -31,25 +31,31 @@ def mail_status(mail: Mail) -> str:
     return _("E-mail sent") if mail.state == Mail.State.DONE else _("E-mail not sent")
 
 
-def _moments(student: Student) -> Iterator[Moment]:
+def _entries(student: Student) -> Iterator[TimelineEntry]:
     for note in student.notes.all():
         title = _("Shared note") if note.shared else _("Private note")
-        yield Moment(note.created_at, title, note.author_name, note.text, note=note)
+        yield TimelineEntry(note.created_at, title, note.author_name, note.text, note=note)
         if note.followed_up_at:
-            yield Moment(note.followed_up_at, _("Follow-up done"), "", "")
+            yield TimelineEntry(note.followed_up_at, _("Follow-up done"), "", "")
     for event in FlagEvent.objects.filter(flag__in=Flag.objects.shown().filter(student=student)).select_related("flag"):
         title = f"{event.get_action_display()} · {event.flag.get_kind_display()}"
-        yield Moment(event.at, title, event.actor_name, event.detail, reverse("casework:flag", args=[event.flag_id]))
+        yield TimelineEntry(
+            event.at, title, event.actor_name, event.detail, reverse("casework:flag", args=[event.flag_id])
+        )
     for mail in student.mail.all():
         url = reverse("casework:mail", args=[mail.pk])
-        yield Moment(mail.finished_at or mail.created_at, mail_status(mail), mail.advisor_name, mail.subject, url)
+        yield TimelineEntry(
+            mail.finished_at or mail.created_at, mail_status(mail), mail.advisor_name, mail.subject, url
+        )
     for made in student.decisions.all():
-        yield Moment(made.at, made.get_action_display(), made.actor_name, f"{made.course}\n{made.reason}".strip())
+        yield TimelineEntry(
+            made.at, made.get_action_display(), made.actor_name, f"{made.course}\n{made.reason}".strip()
+        )
     for question in student.questions.all():
-        yield Moment(question.asked_at, _("Question from the student"), "", question.text)
+        yield TimelineEntry(question.asked_at, _("Question from the student"), "", question.text)
         if question.answered_at:
-            yield Moment(question.answered_at, _("Question answered"), question.answered_by, question.answer)
+            yield TimelineEntry(question.answered_at, _("Question answered"), question.answered_by, question.answer)
     for review in Review.objects.filter(plan__student=student):
         title = _("Plan approved") if review.approved else _("Changes to the plan requested")
         url = reverse("casework:plan", args=[review.plan_id])
-        yield Moment(review.created_at, title, review.advisor_name, review.comment, url)
+        yield TimelineEntry(review.created_at, title, review.advisor_name, review.comment, url)

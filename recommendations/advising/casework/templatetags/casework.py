@@ -21,7 +21,7 @@ def news_label(news: str) -> str:
 
 @register.inclusion_tag("casework/charts/bar.html")
 def bar(part: float, whole: float) -> dict[str, str]:
-    """It only repeats a number that stands beside it."""
+    """A bar that illustrates the number beside it, and is therefore hidden from screen readers."""
     return {"width": _length(part, whole)}
 
 

@@ -1,4 +1,4 @@
-"""Reads the records, applies the rules in blocks, and stores what differs."""
+"""Screens students: reads their records, applies the flag rules in blocks, and stores what has changed."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -11,13 +11,13 @@ from django.utils import timezone
 from recommendations.advising.casework.flags import from_moodle, from_records, from_risk, pace
 from recommendations.advising.casework.flags.reconciling import (
     Finding,
-    among,
-    follow_students,
-    one_at_a_time,
+    flags_lock,
+    for_students,
     reconcile,
+    refresh_manual_flags,
 )
-from recommendations.advising.casework.models import Basis, ProgrammeFigures, RiskPoint, Summary
-from recommendations.advising.casework.survey.figures import programme_figures
+from recommendations.advising.casework.models import Baseline, ProgrammeFigures, RiskPoint, Summary
+from recommendations.advising.casework.screening.figures import programme_figures
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
@@ -33,43 +33,50 @@ TRIES = 3
 _SUMMARY = ["student_id", "current", "on_leave", "programme", "cohort", "semester", "credits"]
 
 
-def survey(students: Collection[str] | None = None) -> None:
-    """Of everyone, or of a few students on the basis of the last survey of everyone."""
+def screen_students(students: Collection[str] | None = None) -> None:
+    """Screen everyone, or a few students against the `Baseline` that the last screening of everyone stored."""
     if not Record.objects.exclude(status=Status.REGISTERED).exists():
         return
     for tries_left in reversed(range(TRIES)):
         read_at = timezone.now()
-        found = _Pass(*(_everyone() if students is None else _some(students)), everyone=students is None)
-        with one_at_a_time():
-            # No lock is held while computing, so a survey of newer records may have been stored meanwhile.
-            if not (tries_left and Basis.objects.filter(read_at__gt=read_at).exists()):
-                found.basis.read_at = read_at
+        found = _Results(*(_read_everyone() if students is None else _read_some(students)), everyone=students is None)
+        with flags_lock():
+            # No lock is held while computing, so a screening of newer records may have been stored meanwhile.
+            if not (tries_left and Baseline.objects.filter(read_at__gt=read_at).exists()):
+                found.baseline.read_at = read_at
                 found.store(students)
                 return
 
 
-def _everyone() -> tuple[History, Basis]:
+def _read_everyone() -> tuple[History, Baseline]:
     tables = stored.load_tables()
     history = History.of(tables, steady_term(tables, published_term()))
     registering, coverage = from_records.registering_programmes(history), history.catalogue.coverage
-    return history, Basis(1, term=history.term, coverage=coverage, registering=registering, student_count=len(history))
+    return history, Baseline(
+        1, term=history.term, coverage=coverage, registering=registering, student_count=len(history)
+    )
 
 
-def _some(students: Collection[str]) -> tuple[History, Basis]:
-    basis = Basis.objects.get()
-    catalogue = _catalogue(stored.catalogue_tables(), tuple(basis.coverage["terms"]))
-    return History.of(stored.student_tables(students), basis.term, catalogue), basis
+def _read_some(students: Collection[str]) -> tuple[History, Baseline]:
+    baseline = Baseline.objects.get()
+    catalogue = _catalogue(stored.catalogue_tables(), tuple(baseline.coverage["terms"]))
+    return History.of(stored.student_tables(students), baseline.term, catalogue), baseline
 
 
 @lru_cache(maxsize=1)
 def _catalogue(tables: Tables, terms: tuple[str, ...]) -> Catalogue:
-    """Of the coverage, the rules depend only on the terms that have begun."""
-    return Catalogue(tables, Basis.objects.get().coverage)
+    """Kept between edits, as parsing a large catalogue's rules would hold up the page that saves one.
+
+    `terms` is part of the cache key because it is all that the flag rules use of the coverage.
+    """
+    return Catalogue(tables, Baseline.objects.get().coverage)
 
 
-class _Pass:
-    def __init__(self, history: History, basis: Basis, everyone: bool) -> None:
-        self.history, self.basis = history, basis
+class _Results:
+    """What one screening found, computed without a lock and then stored under one."""
+
+    def __init__(self, history: History, baseline: Baseline, everyone: bool) -> None:
+        self.history, self.baseline = history, baseline
         self.credits = np.zeros(len(history))
         self.findings: list[Finding] = []
         self.stuck: Counter[tuple[int, int]] = Counter()
@@ -83,25 +90,27 @@ class _Pass:
                 eligibility = Eligibility(history.select(block))
                 self.credits[block] = eligibility.credits
                 if current:
-                    rules = from_records.Rules(eligibility, basis.registering)
+                    rules = from_records.Rules(eligibility, baseline.registering)
                     self.findings += rules.findings()
                     self._count_stuck(eligibility, rules.open.required)
                     lags[block] = rules.lags
                     behind |= {block[row]: finding for row, finding in rules.behind.items()}
         if everyone:
-            basis.unusual_lags = pace.unusual_lags(history, lags)
+            baseline.unusual_lags = pace.unusual_lags(history, lags)
         self.findings += [
-            finding for row, finding in behind.items() if pace.stands_out(history, row, lags[row], basis.unusual_lags)
+            finding
+            for row, finding in behind.items()
+            if pace.stands_out(history, row, lags[row], baseline.unusual_lags)
         ]
 
     def store(self, students: Collection[str] | None) -> None:
         if students is None:
-            self.basis.save()
+            self.baseline.save()
             ProgrammeFigures.objects.all().delete()
             ProgrammeFigures.objects.bulk_create(programme_figures(self.history, self.credits, self.stuck))
         else:
-            self.basis.save(update_fields=["read_at"])
-        before = among(Student.objects.all(), students, "pk").values_list(
+            self.baseline.save(update_fields=["read_at"])
+        before = for_students(Student.objects.all(), students, "pk").values_list(
             "pk", *(f"summary__{f}" for f in _SUMMARY[1:])
         )
         known = {row[0]: row for row in before}
@@ -114,10 +123,10 @@ class _Pass:
             changed, 2000, update_conflicts=True, update_fields=_SUMMARY[1:], unique_fields=["student"]
         )
         reconcile(from_records.KINDS, self.findings, students)
-        follow_students(students)
+        refresh_manual_flags(students)
         from_risk.refresh(students)
         from_moodle.refresh(students)
-        among(RiskPoint.objects.filter(student__no_risk=True), students).delete()
+        for_students(RiskPoint.objects.filter(student__no_risk=True), students).delete()
 
     def _blocks(self, which: np.ndarray) -> Iterator[np.ndarray]:
         students = np.flatnonzero(which)
@@ -126,7 +135,7 @@ class _Pass:
         return (students[start : start + size] for start in range(0, len(students), size))
 
     def _count_stuck(self, eligibility: Eligibility, required: np.ndarray) -> None:
-        """Failed and not passed since: a course that is being retaken still holds its student back."""
+        """Count the needed courses that were failed and not passed since. One that is being retaken still counts."""
         history = eligibility.history
         student, course = np.nonzero(eligibility.attempts)
         at = (student, course)

@@ -6,36 +6,33 @@ from recommendations.jobs.models import Job
 from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Student
 
 
-class Survey(Job):
-    """A pass over everyone."""
+class Screening(Job):
+    """The background job that screens every student."""
 
     def __str__(self) -> str:
-        return f"Survey {self.pk}"
+        return f"Screening {self.pk}"
 
     def perform(self) -> None:
-        from recommendations.advising.casework.survey.surveying import survey
+        from recommendations.advising.casework.screening.screen import screen_students
 
-        survey()
+        screen_students()
 
 
-class Basis(models.Model):
-    """The one row with what the last pass over everyone found, so that a few students can be looked at alone."""
+class Baseline(models.Model):
+    """One row with what the rules compare students with. It lets an edit screen its few students without the others."""
 
     term = models.CharField(max_length=ID_LENGTH)
     coverage = models.JSONField()
     # The programmes in which most have registered for `term`.
     registering = models.JSONField()
-    # By programme and cohort, how many semesters behind the plan stands out.
+    # By programme and cohort, the number of semesters behind the plan from which a student is flagged.
     unusual_lags = models.JSONField(default=dict)
     student_count = models.PositiveIntegerField()
-    # When the records were read for the latest pass of either kind.
+    # When the latest screening, of everyone or of a few students, read the records.
     read_at = models.DateTimeField()
 
-    class Meta:
-        verbose_name_plural = "basis"
-
     def __str__(self) -> str:
-        return f"Basis for {self.term}"
+        return f"Baseline for {self.term}"
 
 
 class Summary(models.Model):
@@ -58,7 +55,7 @@ class Summary(models.Model):
 
 
 class ProgrammeFigures(models.Model):
-    """Only groups that are large enough to show are stored. `survey/figures.py` describes the fields."""
+    """Only groups that are large enough to show are stored. `screening/figures.py` describes the fields."""
 
     programme = models.CharField(primary_key=True, max_length=NAME_LENGTH)
     retention = models.JSONField(default=list)

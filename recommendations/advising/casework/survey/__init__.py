@@ -1,1 +1,0 @@
-"""A pass over the records after each change: rule flags, a summary of each student, and programme figures."""
