@@ -3,7 +3,7 @@
 import textwrap
 
 from recommendations.engine.history import History
-from recommendations.engine.planner.outlook import Outlook
+from recommendations.engine.planner.context import PlanContext
 from tests.support.university import make_tables
 
 FALL25, SPRING26, FALL26, SPRING27, FALL27 = "Fall 2025", "Spring 2026", "Fall 2026", "Spring 2027", "Fall 2027"
@@ -73,6 +73,6 @@ def degree(**changes):
     return make_tables(**tables | changes)
 
 
-def outlook_of(student_id, tables=None):
+def context_of(student_id, tables=None):
     history = History.of(tables or degree(), FALL25)
-    return Outlook(history.select(history.students.ids == student_id))
+    return PlanContext(history.select(history.students.ids == student_id))

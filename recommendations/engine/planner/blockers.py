@@ -7,8 +7,8 @@ from math import inf
 from recommendations.engine.eligibility import Obstacle
 from recommendations.engine.expressions import Credits, Needs, Rule, named_courses
 from recommendations.engine.planner.checker import Kind, Problem, check
+from recommendations.engine.planner.context import TOLERANCE
 from recommendations.engine.planner.formulas import rewritten
-from recommendations.engine.planner.outlook import TOLERANCE
 from recommendations.engine.planner.task import Task
 
 # What other courses can put right.
@@ -23,7 +23,7 @@ def blockers(task: Task) -> list[Problem]:
         if task.first_place(goal) == inf:
             found += _of_course(task, name, seen, ())
     for name in sorted(task.pins.keys() & task.dead.keys()):
-        for rule in task.outlook.rules(name):
+        for rule in task.context.rules(name):
             for other in named_courses(_unreachable(task, rule)):
                 found += _of_course(task, other, seen, ())
     for quotas in task.programmes:
@@ -41,24 +41,24 @@ def _shortage(task: Task, quotas: list[int]) -> list[Problem]:
 
 
 def _of_pins(task: Task) -> Iterator[Problem]:
-    outlook, draft = task.outlook, task.draft
+    context, draft = task.context, task.draft
     alone = replace(draft, courses={name: draft.courses[name] for name in draft.pins})
-    problems = check(outlook, alone).problems if draft.pins else []
+    problems = check(context, alone).problems if draft.pins else []
     for problem in problems:
         if problem.kind == Kind.OVERLOAD:
-            place = outlook.place[problem.term]
+            place = context.place[problem.term]
             pinned = tuple(name for name in sorted(draft.pins) if task.pins[name] == place)
-            if sum(map(outlook.credits_of, pinned)) > task.room[place] + TOLERANCE:
+            if sum(map(context.credits_of, pinned)) > task.room[place] + TOLERANCE:
                 yield replace(problem, others=pinned)
         elif problem.kind not in _CURABLE:
             yield problem
         elif option := task.dead.get(problem.course_id):
             rule, delay = (option.before, 1) if problem.kind == Kind.PREREQUISITES else (option.beside, 0)
             first = task.first_place(rule, delay)
-            if first >= len(outlook.terms):
+            if first >= len(context.terms):
                 yield problem
             elif first > task.pins[problem.course_id]:
-                yield replace(problem, kind=Kind.PINNED_TOO_EARLY, name=outlook.terms[int(first)])
+                yield replace(problem, kind=Kind.PINNED_TOO_EARLY, name=context.terms[int(first)])
 
 
 def _of_course(task: Task, name: str, seen: set[str], path: tuple[str, ...]) -> Iterator[Problem]:
@@ -67,16 +67,16 @@ def _of_course(task: Task, name: str, seen: set[str], path: tuple[str, ...]) -> 
     if name in seen or name not in task.catalogue.index:
         return
     seen.add(name)
-    outlook = task.outlook
-    if bar := outlook.barred(name):
+    context = task.context
+    if bar := context.barred(name):
         if bar in (Obstacle.NO_ATTEMPTS, Obstacle.EQUIVALENT):
             yield Problem(Kind(bar), name)
         return
-    if not outlook.offered[task.catalogue.index[name]].any():
+    if not context.offered[task.catalogue.index[name]].any():
         yield Problem(Kind.NEVER_OFFERED, name)
-    elif outlook.credits_of(name) > task.draft.limit + TOLERANCE:
-        yield Problem(Kind.TOO_LARGE, name, amount=outlook.credits_of(name), limit=task.draft.limit)
-    elif lacking := [left for rule in outlook.rules(name) if (left := _unreachable(task, rule))]:
+    elif context.credits_of(name) > task.draft.limit + TOLERANCE:
+        yield Problem(Kind.TOO_LARGE, name, amount=context.credits_of(name), limit=task.draft.limit)
+    elif lacking := [left for rule in context.rules(name) if (left := _unreachable(task, rule))]:
         for rule in lacking:
             yield Problem(Kind.OUT_OF_REACH, name, rule=rule)
             for other in named_courses(rule):
@@ -87,6 +87,6 @@ def _of_course(task: Task, name: str, seen: set[str], path: tuple[str, ...]) -> 
 
 def _unreachable(task: Task, rule: Rule | None) -> Rule | None:
     def left(leaf: Needs | Credits) -> Rule | None:
-        return leaf if task.first_place(task.ways.asks(leaf), 1) >= len(task.room) else None
+        return leaf if task.first_place(task.routes.asks(leaf), 1) >= len(task.room) else None
 
     return rewritten(rule, left)

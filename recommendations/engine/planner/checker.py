@@ -9,7 +9,7 @@ from recommendations.engine.catalogue import Availability
 from recommendations.engine.eligibility import Obstacle
 from recommendations.engine.expressions import Rule
 from recommendations.engine.planner.audit import Audit
-from recommendations.engine.planner.outlook import TOLERANCE, Draft, Facts, Outlook
+from recommendations.engine.planner.context import TOLERANCE, Draft, Facts, PlanContext
 
 
 class Kind(StrEnum):
@@ -66,7 +66,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Check:
-    """`places` has the courses that are still ahead, registered ones included, as positions in `Outlook.terms`.
+    """`places` has the courses that are still ahead, registered ones included, as positions in `PlanContext.terms`.
 
     `loads` has the credits of each term up to the last that is used.
     """
@@ -75,25 +75,25 @@ class Check:
     notes: list[Problem]
     places: dict[str, int]
     loads: list[float]
-    outlook: Outlook
+    context: PlanContext
 
     @cached_property
     def audit(self) -> Audit:
-        return Audit(self.outlook, [name for name in self.places if name not in self.outlook.booked])
+        return Audit(self.context, [name for name in self.places if name not in self.context.booked])
 
     @property
     def graduates(self) -> bool:
         return bool(self.audit.requirements) and not self.problems and not self.audit.missing
 
 
-def check(outlook: Outlook, draft: Draft) -> Check:
+def check(context: PlanContext, draft: Draft) -> Check:
     """A course with a problem still counts for those after it, so that each problem is named once, at its cause."""
     found, places = [], {}
     for course_id, term in sorted(draft.courses.items()):
-        if course_id not in outlook.catalogue.index:
+        if course_id not in context.catalogue.index:
             found.append(Problem(Kind.NOT_IN_CATALOGUE, course_id, term))
             continue
-        bar, place = outlook.barred(course_id), outlook.place_of(course_id, term)
+        bar, place = context.barred(course_id), context.place_of(course_id, term)
         if place is None:
             # The term has come. All is well if the course was taken, or need not be.
             if bar in (None, Obstacle.NO_ATTEMPTS):
@@ -104,61 +104,61 @@ def check(outlook: Outlook, draft: Draft) -> Check:
             if bar in (None, Obstacle.NO_ATTEMPTS):
                 places[course_id] = place
 
-    count = max(places.values(), default=0 if outlook.booked else -1) + 1
-    before, beside = outlook.facts(places, count)
-    loads = [outlook.booked_credits * (place == 0) for place in range(count)]
+    count = max(places.values(), default=0 if context.booked else -1) + 1
+    before, beside = context.facts(places, count)
+    loads = [context.booked_credits * (place == 0) for place in range(count)]
     for course_id, place in places.items():
-        loads[place] += outlook.credits_of(course_id)
-        found += _of_course(outlook, draft, course_id, places, before, beside)
+        loads[place] += context.credits_of(course_id)
+        found += _of_course(context, draft, course_id, places, before, beside)
     found += [
-        Problem(Kind.OVERLOAD, term=outlook.terms[place], amount=loads[place], limit=draft.limit)
+        Problem(Kind.OVERLOAD, term=context.terms[place], amount=loads[place], limit=draft.limit)
         for place in sorted(set(places.values()))
         if loads[place] > draft.limit + TOLERANCE
     ]
-    found.sort(key=lambda problem: outlook.place.get(problem.term, -1))
+    found.sort(key=lambda problem: context.place.get(problem.term, -1))
     return Check(
         [problem for problem in found if problem.kind not in NOTES],
         [problem for problem in found if problem.kind in NOTES],
-        dict.fromkeys(outlook.booked, 0) | places,
+        dict.fromkeys(context.booked, 0) | places,
         loads,
-        outlook,
+        context,
     )
 
 
-def try_in(outlook: Outlook, draft: Draft, term: str, course_ids: Iterable[str]) -> dict[str, list[Problem]]:
+def try_in(context: PlanContext, draft: Draft, term: str, course_ids: Iterable[str]) -> dict[str, list[Problem]]:
     """The problems and notes that each of these courses would have, if it alone were added to `term`."""
-    places, place = check(outlook, draft).places, outlook.place[term]
-    before, beside = outlook.facts(places, place + 1)
+    places, place = check(context, draft).places, context.place[term]
+    before, beside = context.facts(places, place + 1)
     return {
         course_id: [Problem(Kind(bar), course_id, term)]
-        if (bar := outlook.barred(course_id))
+        if (bar := context.barred(course_id))
         else [Problem(Kind.TERM_GONE, course_id, term)]
-        if outlook.place_of(course_id, term) is None
-        else list(_of_course(outlook, draft, course_id, places | {course_id: place}, before, beside))
+        if context.place_of(course_id, term) is None
+        else list(_of_course(context, draft, course_id, places | {course_id: place}, before, beside))
         for course_id in course_ids
     }
 
 
 def _of_course(
-    outlook: Outlook, draft: Draft, course_id: str, places: dict[str, int], before: Facts, beside: Facts
+    context: PlanContext, draft: Draft, course_id: str, places: dict[str, int], before: Facts, beside: Facts
 ) -> Iterator[Problem]:
-    catalogue, place = outlook.catalogue, places[course_id]
-    course, term = catalogue.index[course_id], outlook.terms[place]
+    catalogue, place = context.catalogue, places[course_id]
+    course, term = catalogue.index[course_id], context.terms[place]
     twins = sorted(catalogue.course_ids[twin] for twin in catalogue.equivalent_to.get(course, ()))
     if earlier := tuple(twin for twin in twins if twin in places and (places[twin], twin) < (place, course_id)):
         yield Problem(Kind.TWICE, course_id, term, others=earlier)
     if term in draft.off:
         yield Problem(Kind.TERM_OFF, course_id, term)
-    if outlook.offered[course, place] == Availability.NOT_OFFERED:
-        published = (outlook.offered[:, place] == Availability.OFFERED).any()
+    if context.offered[course, place] == Availability.NOT_OFFERED:
+        published = (context.offered[:, place] == Availability.OFFERED).any()
         yield Problem(Kind.NOT_OFFERED if published else Kind.OUT_OF_SEASON, course_id, term)
-    elif outlook.offered[course, place] == Availability.UNKNOWN:
+    elif context.offered[course, place] == Availability.UNKNOWN:
         yield Problem(Kind.MAY_NOT_RUN, course_id, term)
     kinds = (Kind.PREREQUISITES, Kind.COREQUISITES)
-    for kind, rule, facts in zip(kinds, outlook.rules(course_id), (before, beside), strict=True):
-        if lacking := outlook.unmet(rule, facts.possible[:, place]):
+    for kind, rule, facts in zip(kinds, context.rules(course_id), (before, beside), strict=True):
+        if lacking := context.unmet(rule, facts.possible[:, place]):
             yield Problem(kind, course_id, term, lacking)
-        elif lacking := outlook.unmet(rule, facts.sure[:, place]):
+        elif lacking := context.unmet(rule, facts.sure[:, place]):
             yield Problem(Kind.UNCONFIRMED, course_id, term, lacking)
-    if int(outlook.attempts[0, course]) + 1 == catalogue.institution.max_attempts:
+    if int(context.attempts[0, course]) + 1 == catalogue.institution.max_attempts:
         yield Problem(Kind.LAST_ATTEMPT, course_id, term)

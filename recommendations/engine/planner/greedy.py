@@ -4,8 +4,8 @@ from collections.abc import Callable
 from math import inf
 
 from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
+from recommendations.engine.planner.context import TOLERANCE
 from recommendations.engine.planner.formulas import leaves, when
-from recommendations.engine.planner.outlook import TOLERANCE
 from recommendations.engine.planner.task import Payer, Task
 
 Places = dict[str, int]

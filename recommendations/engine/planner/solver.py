@@ -11,12 +11,12 @@ import scipy.optimize  # noqa: F401
 from recommendations.engine.expressions import named_courses
 from recommendations.engine.planner.blockers import blockers
 from recommendations.engine.planner.checker import Kind, Problem, check
+from recommendations.engine.planner.context import MAX_TERMS, TOLERANCE, Draft, PlanContext
+from recommendations.engine.planner.costs import PEAK, Costs, PlanPreferences
 from recommendations.engine.planner.greedy import Places, greedy
-from recommendations.engine.planner.outlook import MAX_TERMS, TOLERANCE, Draft, Outlook
 from recommendations.engine.planner.program import Program
+from recommendations.engine.planner.routes import Routes
 from recommendations.engine.planner.task import Task
-from recommendations.engine.planner.tastes import PEAK, Prices, Tastes
-from recommendations.engine.planner.ways import Ways
 
 SECONDS = 0.7
 # Of the time limit, the most that goes into making a plan of the right length nicer.
@@ -29,7 +29,7 @@ REPAIR_GAP = 0.001
 SHORTLIST = 1.5
 # HiGHS does not watch the clock while it sets up, so it gets no more courses × terms than it can take in in time.
 CELLS_A_SECOND = 10_000
-NO_TASTES = Tastes()
+NO_PREFERENCES = PlanPreferences()
 
 
 @dataclass(frozen=True)
@@ -47,58 +47,64 @@ class Solution:
 
 
 def solve(
-    outlook: Outlook,
+    context: PlanContext,
     draft: Draft,
-    tastes: Tastes = NO_TASTES,
+    preferences: PlanPreferences = NO_PREFERENCES,
     *,
     target: str | None = None,
     keep: bool = False,
     first_term_closed: bool = False,
     polish: bool = True,
     seconds: float = SECONDS,
-    ways: Ways | None = None,
+    routes: Routes | None = None,
 ) -> Solution:
     """The shortest plan to graduation, or to the course `target`, with the pins, terms off and limit of `draft`.
 
     With `keep`, the rest of `draft` changes as little as it can, and the plan is not made shorter than it is. With
     `first_term_closed`, the first term holds its pins and nothing else. Without `polish`, only the length matters.
-    Several questions about one student can share their `ways`.
+    Several questions about one student can share their `routes`.
     """
     deadline = monotonic() + seconds
-    if not target and not any(curriculum.groups for curriculum in outlook.history.curricula()):
+    if not target and not any(curriculum.groups for curriculum in context.history.curricula()):
         return Solution(None, blockers=[Problem(Kind.NO_CURRICULUM)])
-    takeable = {name for name in draft.courses if name in outlook.catalogue.index and not outlook.barred(name)}
-    ahead = {name: at for name in takeable if (at := outlook.place_of(name, draft.courses[name])) is not None}
+    takeable = {name for name in draft.courses if name in context.catalogue.index and not context.barred(name)}
+    ahead = {name: at for name in takeable if (at := context.place_of(name, draft.courses[name])) is not None}
     draft = replace(draft, pins=draft.pins.intersection(ahead))
     kept = dict.fromkeys(sorted(takeable), -1) | ahead if keep else {}
-    prices = Prices(outlook, tastes, kept)
+    costs = Costs(context, preferences, kept)
     stated = partial(
-        Task, ways or Ways(outlook), draft, tastes.worth, target=target, first_term_closed=first_term_closed, extra=kept
+        Task,
+        routes or Routes(context),
+        draft,
+        preferences.worth,
+        target=target,
+        first_term_closed=first_term_closed,
+        extra=kept,
     )
     # The way to one course starts from the verdict that the student has just read, which grants what is unknown.
     task = stated(cautious=not target, sample=not polish)
-    places, settled = _at_the_bound(task, prices) if task.sampled else None, True
+    places, settled = _at_the_bound(task, costs) if task.sampled else None, True
     if places is None:
         task = stated(cautious=not target) if task.sampled else task
-        places, settled = _shortest(task, prices, deadline)
+        places, settled = _shortest(task, costs, deadline)
     if places is None and task.tightened:
         task = stated(cautious=False)
-        places, settled = _shortest(task, prices, deadline)
+        places, settled = _shortest(task, costs, deadline)
     if places is None:
-        return Solution(None, blockers=blockers(task) or [_last_resort(task, prices, settled, deadline)])
+        return Solution(None, blockers=blockers(task) or [_last_resort(task, costs, settled, deadline)])
     if polish:
         count = max(_length(places), _length(kept))
         until = deadline if keep else min(deadline, monotonic() + seconds * POLISH_SHARE)
-        places = _polished(task, prices, places, kept, count, until)
+        places = _polished(task, costs, places, kept, count, until)
     count = _length(places)
-    courses = {name: outlook.terms[place] for name, place in sorted(places.items()) if name not in outlook.booked}
-    return Solution(replace(draft, courses=courses), outlook.terms[count - 1] if count else None, count, settled)
+    courses = {name: context.terms[place] for name, place in sorted(places.items()) if name not in context.booked}
+    return Solution(replace(draft, courses=courses), context.terms[count - 1] if count else None, count, settled)
 
 
-def after_each(outlook: Outlook, draft: Draft, sets: Sequence[Collection[str]], seconds: float) -> list[Solution]:
+def after_each(context: PlanContext, draft: Draft, sets: Sequence[Collection[str]], seconds: float) -> list[Solution]:
     """For each set, the shortest plan whose first term holds just that. `draft` gives the limit and later terms off."""
-    ways, first = Ways(outlook), outlook.terms[0]
-    if not ways.audit.missing:
+    routes, first = Routes(context), context.terms[0]
+    if not routes.audit.missing:
         # Optional courses do not put graduation off.
         sets = [()] * len(sets)
     found: dict[frozenset[str], Solution] = {}
@@ -107,33 +113,35 @@ def after_each(outlook: Outlook, draft: Draft, sets: Sequence[Collection[str]], 
         asked = replace(draft, courses=dict.fromkeys(sorted(pins), first), pins=pins, off=draft.off - {first})
         # Taking more now delays nothing. So a plan for a part of this set serves for all of it, and is the shortest if
         # a larger set does no better.
-        known = (_extended(outlook, found[part], asked) for part in found if part < pins)
+        known = (_extended(context, found[part], asked) for part in found if part < pins)
         best = min(filter(None, known), key=lambda solution: solution.terms, default=None)
         bound = max((s.terms for whole, s in found.items() if whole > pins and s.shortest), default=0)
         if best and best.terms <= bound:
             found[pins] = replace(best, shortest=True)
             continue
-        own = solve(outlook, asked, first_term_closed=True, polish=False, seconds=seconds, ways=ways)
+        own = solve(context, asked, first_term_closed=True, polish=False, seconds=seconds, routes=routes)
         found[pins] = best if best and (own.draft is None or best.terms < own.terms) else own
     return [found[frozenset(chosen)] for chosen in sets]
 
 
-def _extended(outlook: Outlook, solution: Solution, asked: Draft) -> Solution | None:
+def _extended(context: PlanContext, solution: Solution, asked: Draft) -> Solution | None:
     """`solution` with the courses of `asked` added or brought forward, if that keeps the rules."""
     if solution.draft is None:
         return None
     draft = replace(asked, courses={**solution.draft.courses, **asked.courses})
-    checked = check(outlook, draft)
+    checked = check(context, draft)
     if not checked.graduates or not checked.loads:
         return None
-    return Solution(draft, outlook.terms[len(checked.loads) - 1], len(checked.loads), shortest=False)
+    return Solution(draft, context.terms[len(checked.loads) - 1], len(checked.loads), shortest=False)
 
 
-def repair(outlook: Outlook, draft: Draft, tastes: Tastes = NO_TASTES, seconds: float = SECONDS) -> Solution:
+def repair(
+    context: PlanContext, draft: Draft, preferences: PlanPreferences = NO_PREFERENCES, seconds: float = SECONDS
+) -> Solution:
     """The plan nearest to `draft` that graduates. Pins that stand in the way are let go."""
     deadline = monotonic() + seconds
     while True:
-        solution = solve(outlook, draft, tastes, keep=True, seconds=deadline - monotonic())
+        solution = solve(context, draft, preferences, keep=True, seconds=deadline - monotonic())
         named = {name for problem in solution.blockers for name in (problem.course_id, *problem.others)}
         if not named & draft.pins:
             return solution
@@ -144,25 +152,25 @@ def _length(places: Places) -> int:
     return max(places.values(), default=-1) + 1
 
 
-def _at_the_bound(task: Task, prices: Prices) -> Places | None:
+def _at_the_bound(task: Task, costs: Costs) -> Places | None:
     """A greedy plan, if no electives beyond the task's sample could make it shorter."""
     if task.fewest_terms > MAX_TERMS or not task.can_fill(int(task.fewest_terms)) or blockers(task):
         return None
-    found = greedy(task, prices.per_credit)
+    found = greedy(task, costs.per_credit)
     return found if found is not None and _length(found) <= task.fewest_terms else None
 
 
-def _shortest(task: Task, prices: Prices, deadline: float) -> tuple[Places | None, bool]:
+def _shortest(task: Task, costs: Costs, deadline: float) -> tuple[Places | None, bool]:
     """The shortest plan found, and whether all shorter ones are ruled out."""
     if task.fewest_terms > MAX_TERMS or blockers(task):
         return None, True
-    best, low = greedy(task, prices.per_credit), int(task.fewest_terms)
+    best, low = greedy(task, costs.per_credit), int(task.fewest_terms)
     while low < (high := MAX_TERMS + 1 if best is None else _length(best)):
         # Programs grow with their terms, so without a plan the search works upwards.
         count = min(low + 2, MAX_TERMS) if best is None else (low + high) // 2
-        found, settled = _any_within(task, prices, count, list(best or ()), deadline)
+        found, settled = _any_within(task, costs, count, list(best or ()), deadline)
         if found is not None:
-            best = _trimmed(task, found, prices, deadline)
+            best = _trimmed(task, found, costs, deadline)
         elif settled:
             low = count + 1
         else:
@@ -170,13 +178,11 @@ def _shortest(task: Task, prices: Prices, deadline: float) -> tuple[Places | Non
     return best, True
 
 
-def _any_within(
-    task: Task, prices: Prices, count: int, start: list[str], deadline: float
-) -> tuple[Places | None, bool]:
+def _any_within(task: Task, costs: Costs, count: int, start: list[str], deadline: float) -> tuple[Places | None, bool]:
     """Any plan of at most `count` terms. Two cheap questions mostly spare the search over all courses."""
     if monotonic() >= deadline:
         return None, False
-    likely = _shortlist(task, prices, [*start, *task.pins], count)
+    likely = _shortlist(task, costs, [*start, *task.pins], count)
     found, settled = Program(task, count, likely).solve(deadline - monotonic())
     if found is not None or len(likely) == len(task.options):
         return found, settled
@@ -188,30 +194,30 @@ def _any_within(
     return program.solve(deadline - monotonic())
 
 
-def _trimmed(task: Task, places: Places, prices: Prices, deadline: float) -> Places:
+def _trimmed(task: Task, places: Places, costs: Costs, deadline: float) -> Places:
     """A search for any plan takes courses freely. This leaves out those that the plan can do without."""
-    program = Program(task, _length(places), places, prices.of, only=places)
+    program = Program(task, _length(places), places, costs.of, only=places)
     # It is all but settled by presolving, so it is allowed a moment even when time is up.
     found, _ = program.solve(max(deadline - monotonic(), 0.05), TRIM_GAP)
     return places if found is None else found
 
 
-def _polished(task: Task, prices: Prices, places: Places, kept: Collection[str], count: int, deadline: float) -> Places:
+def _polished(task: Task, costs: Costs, places: Places, kept: Collection[str], count: int, deadline: float) -> Places:
     if monotonic() >= deadline or not count:
         return places
-    courses = _shortlist(task, prices, [*places, *kept], count)
-    program = Program(task, count, courses, prices.of)
-    program.level({name: prices.effort(name) for name in courses}, PEAK)
+    courses = _shortlist(task, costs, [*places, *kept], count)
+    program = Program(task, count, courses, costs.of)
+    program.level({name: costs.effort(name) for name in courses}, PEAK)
     found, _ = program.solve(deadline - monotonic(), REPAIR_GAP if kept else POLISH_GAP)
-    return found if found is not None and prices.total(found) < prices.total(places) else places
+    return found if found is not None and costs.total(found) < costs.total(places) else places
 
 
-def _shortlist(task: Task, prices: Prices, start: list[str], count: int) -> set[str]:
+def _shortlist(task: Task, costs: Costs, start: list[str], count: int) -> set[str]:
     """The courses of `start`, the best for each requirement, and what their rules name."""
     options = task.options
     names = [*start, *(name for goal in task.goals.values() for name in named_courses(goal))]
     payers = [payer for payer in task.payers if not payer.held and options[payer.course_id].places[0] < count]
-    payers.sort(key=lambda p: min(prices.per_credit(p.course_id, at) for at in options[p.course_id].places[:2]))
+    payers.sort(key=lambda p: min(costs.per_credit(p.course_id, at) for at in options[p.course_id].places[:2]))
     wanted = [quota.need * SHORTLIST for quota in task.quotas]
     for payer in payers:
         if any(wanted[quota] > TOLERANCE for quota in payer.quotas):
@@ -225,10 +231,10 @@ def _shortlist(task: Task, prices: Prices, start: list[str], count: int) -> set[
     return found
 
 
-def _last_resort(task: Task, prices: Prices, settled: bool, deadline: float) -> Problem:
+def _last_resort(task: Task, costs: Costs, settled: bool, deadline: float) -> Problem:
     """No one course or requirement is to blame, so it is the pins together, or all of it."""
     if task.draft.pins:
-        free = Task(task.ways, replace(task.draft, pins=frozenset()), task.worth, target=task.target, cautious=False)
-        if _shortest(free, prices, deadline)[0] is not None:
+        free = Task(task.routes, replace(task.draft, pins=frozenset()), task.worth, target=task.target, cautious=False)
+        if _shortest(free, costs, deadline)[0] is not None:
             return Problem(Kind.PINS, others=tuple(sorted(task.draft.pins)))
     return Problem(Kind.TOO_LONG, amount=MAX_TERMS, limit=task.draft.limit) if settled else Problem(Kind.OUT_OF_TIME)

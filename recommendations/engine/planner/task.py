@@ -1,4 +1,4 @@
-"""A student's way to a goal, stated as a scheduling problem. A *place* is a position in `Outlook.terms`."""
+"""A student's way to a goal, stated as a scheduling problem. A *place* is a position in `PlanContext.terms`."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -13,9 +13,9 @@ import numpy as np
 from recommendations.engine.eligibility import IF_PASSED, NOT_KNOWN
 from recommendations.engine.expressions import AllOf, Credits, Needs, Rule, named_courses
 from recommendations.engine.planner.audit import Audit, Stage
+from recommendations.engine.planner.context import TOLERANCE, Draft
 from recommendations.engine.planner.formulas import all_of, any_of, leaves, when
-from recommendations.engine.planner.outlook import TOLERANCE, Draft
-from recommendations.engine.planner.ways import Ways
+from recommendations.engine.planner.routes import Routes
 
 # How many courses from outside the curriculum may help to reach an amount of credits.
 FILLERS = 150
@@ -60,14 +60,14 @@ class Option:
 class Task:
     """To reach `target` or, without one, to graduate, around the pins of `draft`.
 
-    `goals` maps each course that must be passed to the ways of doing so. `options` are the courses that can be reached,
+    `goals` maps each course that must be passed to the routes of doing so. `options` are the courses that can be reached,
     and `dead` those that were considered and cannot. A `cautious` task counts on what the records leave open only
     where nothing on record or in the catalogue would do. A `sampled` one leaves out most electives.
     """
 
     def __init__(
         self,
-        ways: Ways,
+        routes: Routes,
         draft: Draft,
         worth: Mapping[str, float],
         *,
@@ -77,29 +77,29 @@ class Task:
         extra: Collection[str] = (),
         sample: bool = False,
     ) -> None:
-        outlook = ways.outlook
-        self.outlook, self.draft, self.catalogue, self.worth = outlook, draft, outlook.catalogue, worth
-        self.ways, self.target = ways, target
-        self.room = [0.0 if term in draft.off else draft.limit for term in outlook.terms]
-        self.room[0] = max(self.room[0] - outlook.booked_credits, 0)
-        self.pins = {course: outlook.place[draft.courses[course]] for course in sorted(draft.pins)}
+        context = routes.context
+        self.context, self.draft, self.catalogue, self.worth = context, draft, context.catalogue, worth
+        self.routes, self.target = routes, target
+        self.room = [0.0 if term in draft.off else draft.limit for term in context.terms]
+        self.room[0] = max(self.room[0] - context.booked_credits, 0)
+        self.pins = {course: context.place[draft.courses[course]] for course in sorted(draft.pins)}
         # The only courses that the first term may hold, where it is not open to all.
         self._first_term: set[str] | None = None
         if first_term_closed:
             self._first_term = {course for course, place in self.pins.items() if place == 0}
-            self.room[0] = sum(map(outlook.credits_of, self._first_term))
-        elif outlook.graded:
-            there = {course for course, term in draft.courses.items() if term == outlook.terms[0]}
-            self._first_term = ways.takeable.intersection(there) - outlook.ended - {*outlook.booked}
-            self.room[0] = min(self.room[0], sum(map(outlook.credits_of, self._first_term)))
-        self.pins |= dict.fromkeys(outlook.booked, 0)
+            self.room[0] = sum(map(context.credits_of, self._first_term))
+        elif context.graded:
+            there = {course for course, term in draft.courses.items() if term == context.terms[0]}
+            self._first_term = routes.takeable.intersection(there) - context.ended - {*context.booked}
+            self.room[0] = min(self.room[0], sum(map(context.credits_of, self._first_term)))
+        self.pins |= dict.fromkeys(context.booked, 0)
         self.goals: dict[str, Rule | None] = {target: Needs(target)} if target else {}
         self.quotas: list[Quota] = []
         self.payers: list[Payer] = []
         # The positions in `quotas` of each programme's requirements.
         self.programmes: list[range] = []
         if not target:
-            self._state_requirements(ways.audit)
+            self._state_requirements(routes.audit)
         wanted = [name for goal in self.goals.values() for name in named_courses(goal)]
         electives = [payer for payer in self.payers if not payer.held]
         self._counting = {*wanted, *(payer.course_id for payer in electives)}
@@ -138,13 +138,13 @@ class Task:
 
     def can_fill(self, count: int) -> bool:
         """Whether there are courses enough to fill the first `count` terms, so that more would not lower the bound."""
-        booked = sum(map(self.outlook.gain, self.outlook.booked))
+        booked = sum(map(self.context.gain, self.context.booked))
         return self._most[count] >= sum(self.room[:count]) + booked - TOLERANCE
 
     def _sample(self, electives: list[Payer]) -> list[Payer]:
         """Of those that are offered and wait for no other course."""
-        outlook, found = self.outlook, defaultdict[tuple[int, ...], list[Payer]](list)
-        free = (outlook.prerequisite_level[0] >= IF_PASSED) & ~outlook.needs_partner[0] & outlook.offered.any(axis=1)
+        context, found = self.context, defaultdict[tuple[int, ...], list[Payer]](list)
+        free = (context.prerequisite_level[0] >= IF_PASSED) & ~context.needs_partner[0] & context.offered.any(axis=1)
         for payer in electives:
             if len(found[payer.quotas]) < SAMPLE and free[self.catalogue.index[payer.course_id]]:
                 found[payer.quotas].append(payer)
@@ -158,16 +158,16 @@ class Task:
     def _state_requirements(self, audit: Audit) -> None:
         for requirement in audit.requirements:
             for name in (item.course_id for item in requirement.items if item.stage == Stage.MISSING):
-                self.goals[name] = any_of(map(self.ways.way, [name, *audit.substitutes.get(name, ())]))
+                self.goals[name] = any_of(map(self.routes.way, [name, *audit.substitutes.get(name, ())]))
         for curriculum, offers in zip(audit.curricula, audit.offers, strict=True):
             required = {self.catalogue.course_ids[c] for g in curriculum.groups if g.credits is None for c in g.courses}
             spares = defaultdict(list)
             for name in sorted(required & self.goals.keys()):
-                for stand_in in {*self.ways.stand_ins(name), *named_courses(self.goals[name])} - {name}:
+                for stand_in in {*self.routes.stand_ins(name), *named_courses(self.goals[name])} - {name}:
                     spares[stand_in].append(name)
             start, takers = len(self.quotas), defaultdict(list)
             for group in (group for group in curriculum.groups if group.credits is not None):
-                for name in sorted(self.ways.takeable.intersection(audit.members(group)) - {*self.outlook.booked}):
+                for name in sorted(self.routes.takeable.intersection(audit.members(group)) - {*self.context.booked}):
                     takers[name].append(len(self.quotas))
                 self.quotas.append(Quota(group.name, group.credits or 0))
             self.programmes.append(range(start, len(self.quotas)))
@@ -180,25 +180,25 @@ class Task:
             for name, numbers in takers.items():
                 quotas = tuple(quota for quota in numbers if self.quotas[quota].need > TOLERANCE)
                 if quotas and name not in required:
-                    self.payers.append(Payer(name, self.outlook.gain(name), quotas, False, tuple(spares.get(name, ()))))
+                    self.payers.append(Payer(name, self.context.gain(name), quotas, False, tuple(spares.get(name, ()))))
 
     def _consider(self, courses: Iterable[str]) -> None:
         """Add these courses, and all that their rules could call for."""
-        outlook, waiting = self.outlook, list(courses)
+        context, waiting = self.context, list(courses)
         most = [
             -1 if term in self.draft.off else room + TOLERANCE
-            for term, room in zip(outlook.terms, self.room, strict=True)
+            for term, room in zip(context.terms, self.room, strict=True)
         ]
         for name in waiting:
-            if name in self.options or name not in self.ways.takeable:
+            if name in self.options or name not in self.routes.takeable:
                 continue
-            if name in outlook.booked:
-                self.options[name] = Option(0, outlook.gain(name), [0])
+            if name in context.booked:
+                self.options[name] = Option(0, context.gain(name), [0])
                 continue
-            credits, offered, before, beside, twins, calls_for = self.ways.demands(name)
+            credits, offered, before, beside, twins, calls_for = self.routes.constraints(name)
             if name in self.pins:
                 offered = [place for place in offered if place == self.pins[name]]
-            elif name in outlook.ended or (self._first_term is not None and name not in self._first_term):
+            elif name in context.ended or (self._first_term is not None and name not in self._first_term):
                 offered = [place for place in offered if place]
             places = [place for place in offered if credits <= most[place]]
             self.options[name] = Option(credits, credits, places, before, beside, twins)
@@ -208,14 +208,14 @@ class Task:
         rules = [rule for option in self.options.values() for rule in (option.before, option.beside)]
         if not any(isinstance(leaf, Credits) for rule in rules for leaf in leaves(rule)):
             return
-        catalogue, outlook = self.catalogue, self.outlook
+        catalogue, context = self.catalogue, self.context
         listed, worth = np.zeros(catalogue.size, bool), np.zeros(catalogue.size)
-        listed[[course for curriculum in outlook.history.curricula() for course in curriculum.semesters]] = True
+        listed[[course for curriculum in context.history.curricula() for course in curriculum.semesters]] = True
         for name in self.worth.keys() & catalogue.index.keys():
             worth[catalogue.index[name]] = self.worth[name]
-        free = outlook.plannable & outlook.offered.any(axis=1)
+        free = context.plannable & context.offered.any(axis=1)
         free[[catalogue.index[name] for name in self.options]] = False
-        order = np.lexsort((~outlook.eligible[0], -worth, ~listed))
+        order = np.lexsort((~context.eligible[0], -worth, ~listed))
         self._consider(catalogue.course_ids[course] for course in order[free[order]][:FILLERS])
 
     def _tighten(self) -> bool:
@@ -226,8 +226,8 @@ class Task:
             if rule is None:
                 return True, None
             if isinstance(rule, Needs | Credits):
-                strict = self.ways.asks(rule, IF_PASSED)
-                if self.ways.levels[self.catalogue.leaf(rule)] != NOT_KNOWN:
+                strict = self.routes.asks(rule, IF_PASSED)
+                if self.routes.levels[self.catalogue.leaf(rule)] != NOT_KNOWN:
                     return self.first_place(strict) < inf, strict
                 # A course that may have been passed is not added just in case, but if it is due anyway it goes first.
                 due = isinstance(rule, Needs) and rule.course_id in self._counting and rule.course_id in self.options
@@ -240,8 +240,8 @@ class Task:
 
         changed = False
         for name, option in self.options.items():
-            if name not in self.pins and any(self.outlook.rules(name)):
-                rules = tuple(firm(rule)[1] for rule in self.outlook.rules(name))
+            if name not in self.pins and any(self.context.rules(name)):
+                rules = tuple(firm(rule)[1] for rule in self.context.rules(name))
                 changed |= rules != (option.before, option.beside)
                 option.before, option.beside = rules
         return changed
@@ -254,7 +254,7 @@ class Task:
         while changed:
             changed = False
             # The most credits that could have been added before each term.
-            self._most, booked = [0.0], sum(options[name].gain for name in self.outlook.booked)
+            self._most, booked = [0.0], sum(options[name].gain for name in self.context.booked)
             opened = np.bincount(
                 [int(self._first[name]) for name in options], [o.gain for o in options.values()], len(self.room)
             )

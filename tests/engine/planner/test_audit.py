@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from recommendations.engine.planner.allocation import Offer, allocate
 from recommendations.engine.planner.audit import Audit, Stage
-from tests.support.plans import COURSES, RECORDS, degree, outlook_of, rows
+from tests.support.plans import COURSES, RECORDS, context_of, degree, rows
 
 
 def audit_of(student_id, planned=(), records=(), **changes):
-    return Audit(outlook_of(student_id, degree(records=rows(RECORDS, *records), **changes)), planned)
+    return Audit(context_of(student_id, degree(records=rows(RECORDS, *records), **changes)), planned)
 
 
 def amounts(requirement):

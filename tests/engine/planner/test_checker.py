@@ -2,12 +2,12 @@ import pytest
 
 from recommendations.engine.expressions import Credits, Needs
 from recommendations.engine.planner.checker import check
-from recommendations.engine.planner.outlook import Draft
-from tests.support.plans import COURSES, FALL25, FALL26, RECORDS, SPRING26, degree, outlook_of, rows
+from recommendations.engine.planner.context import Draft
+from tests.support.plans import COURSES, FALL25, FALL26, RECORDS, SPRING26, context_of, degree, rows
 
 
 def problems(student_id, courses, tables=None, **draft):
-    found = check(outlook_of(student_id, tables), Draft(18, courses, **draft)).problems
+    found = check(context_of(student_id, tables), Draft(18, courses, **draft)).problems
     return [(problem.kind, problem.course_id) for problem in found]
 
 
@@ -48,22 +48,22 @@ def test_a_term_off_holds_no_course():
 
 
 def test_only_what_is_lacking_is_named():
-    (problem,) = check(outlook_of("busy"), Draft(18, {"CS2": FALL25, "THE": SPRING26})).problems
+    (problem,) = check(context_of("busy"), Draft(18, {"CS2": FALL25, "THE": SPRING26})).problems
     assert problem.rule == Credits(30)
 
 
 def test_unknown_is_a_note_and_no_problem():
-    found = check(outlook_of("truncated"), Draft(18, {"CS2": FALL25}))
+    found = check(context_of("truncated"), Draft(18, {"CS2": FALL25}))
     assert (found.problems, [(note.kind, note.rule) for note in found.notes]) == ([], [("unconfirmed", Needs("CS1"))])
 
 
 def test_attempts():
-    assert [note.kind for note in check(outlook_of("failed"), Draft(18, {"CS1": FALL25})).notes] == ["last_attempt"]
+    assert [note.kind for note in check(context_of("failed"), Draft(18, {"CS1": FALL25})).notes] == ["last_attempt"]
     tables = degree(records=rows(RECORDS, "failed,Spring 2025,CS1,1,failed"))
     assert problems("failed", {"CS1": FALL25}, tables) == [("no_attempts", "CS1")]
 
 
 def test_registered_courses_take_room_and_unlock_others():
     tables = degree(records=rows(RECORDS, "new,Fall 2025,CS1,,registered"))
-    found = check(outlook_of("new", tables), Draft(18, {"CS1": FALL25, "ART": FALL25, "CS2": SPRING26}))
+    found = check(context_of("new", tables), Draft(18, {"CS1": FALL25, "ART": FALL25, "CS2": SPRING26}))
     assert (found.problems, found.loads) == ([], [12, 6])

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recommendations.engine.planner.checker import check
-from recommendations.engine.planner.outlook import Draft
+from recommendations.engine.planner.context import Draft
 from recommendations.engine.planner.solver import after_each, repair, solve
-from tests.support.plans import FALL25, FALL26, SPRING26, outlook_of, rows
+from tests.support.plans import FALL25, FALL26, SPRING26, context_of, rows
 from tests.support.university import make_tables
 
 TERMS = [FALL25, SPRING26, FALL26]
@@ -62,58 +62,58 @@ def degrees(draw, size, untidy):
         terms="term\nFall 2024",
         waivers=rows("student_id,course_id,kind,replaces", *waivers),
     )
-    outlook = outlook_of("s", tables)
-    free = [name for name in names if not outlook.barred(name)]
+    context = context_of("s", tables)
+    free = [name for name in names if not context.barred(name)]
     pins = (
         draw(st.dictionaries(st.sampled_from(free), st.sampled_from(TERMS), max_size=1))
         if free and draw(st.booleans())
         else {}
     )
     off = draw(st.sampled_from([(), (), (), (SPRING26,)]))
-    return outlook, Draft(draw(st.integers(3, 6)), pins, frozenset(pins), frozenset(off)), free
+    return context, Draft(draw(st.integers(3, 6)), pins, frozenset(pins), frozenset(off)), free
 
 
 @settings(max_examples=80)
 @given(degrees(7, untidy=True))
 def test_every_plan_passes_the_checker(case):
-    outlook, draft, _ = case
+    context, draft, _ = case
     for polish in (False, True):
-        solution = solve(outlook, draft, polish=polish, seconds=SECONDS)
+        solution = solve(context, draft, polish=polish, seconds=SECONDS)
         assert bool(solution.draft) != bool(solution.blockers)
         if solution.draft:
-            checked = check(outlook, solution.draft)
+            checked = check(context, solution.draft)
             assert checked.graduates, (solution, checked.problems, checked.audit.requirements)
             assert len(checked.loads) == solution.terms
             assert draft.courses.items() <= solution.draft.courses.items()
-    if repaired := repair(outlook, draft, seconds=SECONDS).draft:
-        assert check(outlook, repaired).graduates
+    if repaired := repair(context, draft, seconds=SECONDS).draft:
+        assert check(context, repaired).graduates
 
 
 @settings(max_examples=25)
 @given(degrees(7, untidy=True))
 def test_what_if_shortcuts_change_no_answer(case):
-    outlook, draft, _ = case
-    eligible = outlook.ids(outlook.eligible)
-    room = draft.limit - outlook.booked_credits
-    sets = [eligible[:size] for size in range(3) if sum(map(outlook.credits_of, eligible[:size])) <= room]
+    context, draft, _ = case
+    eligible = context.ids(context.eligible)
+    room = draft.limit - context.booked_credits
+    sets = [eligible[:size] for size in range(3) if sum(map(context.credits_of, eligible[:size])) <= room]
     with patch.multiple("recommendations.engine.planner.task", MANY=0, SAMPLE=2):
-        quick = after_each(outlook, draft, sets, SECONDS)
+        quick = after_each(context, draft, sets, SECONDS)
     for chosen, solution in zip(sets, quick, strict=True):
-        (alone,) = after_each(outlook, draft, [chosen], SECONDS)
+        (alone,) = after_each(context, draft, [chosen], SECONDS)
         if alone.draft:
-            assert check(outlook, solution.draft).graduates
+            assert check(context, solution.draft).graduates
             assert solution.terms <= alone.terms
 
 
 @settings(max_examples=40)
 @given(degrees(4, untidy=False))
 def test_small_cases_match_brute_force(case):
-    outlook, draft, free = case
+    context, draft, free = case
     lengths = []
     for terms in product(*([draft.courses[name]] if name in draft.pins else [None, *TERMS] for name in free)):
         courses = {name: term for name, term in zip(free, terms, strict=True) if term}
-        checked = check(outlook, Draft(draft.limit, courses, off=draft.off))
+        checked = check(context, Draft(draft.limit, courses, off=draft.off))
         if checked.graduates:
             lengths.append(len(checked.loads))
-    solution = solve(outlook, draft, seconds=SECONDS)
+    solution = solve(context, draft, seconds=SECONDS)
     assert (solution.terms if solution.draft and solution.terms <= len(TERMS) else None) == min(lengths, default=None)

@@ -4,11 +4,11 @@ import pytest
 
 from recommendations.engine.history import History
 from recommendations.engine.planner.checker import check
-from recommendations.engine.planner.outlook import Draft, Outlook
+from recommendations.engine.planner.context import Draft, PlanContext
+from recommendations.engine.planner.costs import PlanPreferences
 from recommendations.engine.planner.solver import repair, solve
-from recommendations.engine.planner.tastes import Tastes
 from recommendations.records.files import read_tables
-from tests.support.plans import COURSES, FALL25, FALL26, RECORDS, SPRING26, SPRING27, degree, outlook_of, rows
+from tests.support.plans import COURSES, FALL25, FALL26, RECORDS, SPRING26, SPRING27, context_of, degree, rows
 
 # Generous, so that a busy machine does not change an answer.
 SECONDS = 30
@@ -16,14 +16,14 @@ FREE = Draft(18)
 
 
 def planned(student_id, draft=FREE, tables=None, **options):
-    outlook = outlook_of(student_id, tables)
-    solution = solve(outlook, draft, seconds=SECONDS, **options)
-    assert check(outlook, solution.draft).graduates
+    context = context_of(student_id, tables)
+    solution = solve(context, draft, seconds=SECONDS, **options)
+    assert check(context, solution.draft).graduates
     return solution
 
 
 def blocked(student_id, draft=FREE, **changes):
-    solution = solve(outlook_of(student_id, degree(**changes)), draft, seconds=SECONDS)
+    solution = solve(context_of(student_id, degree(**changes)), draft, seconds=SECONDS)
     assert solution.draft is None
     return [(problem.kind, problem.course_id or problem.name or problem.others) for problem in solution.blockers]
 
@@ -48,7 +48,9 @@ def test_an_elective_is_not_chosen_with_a_corequisite_that_counts_for_nothing():
     tables = degree(
         courses=courses, offerings="term,course_id", requirements="programme,group,credits\nScience,electives,6"
     )
-    assert "LAB" not in planned("new", tables=tables, tastes=Tastes({"ART": 1}), polish=False).draft.courses
+    assert (
+        "LAB" not in planned("new", tables=tables, preferences=PlanPreferences({"ART": 1}), polish=False).draft.courses
+    )
 
 
 def test_a_closed_first_term_holds_its_pins_alone():
@@ -60,14 +62,17 @@ def test_a_closed_first_term_holds_its_pins_alone():
 @pytest.mark.parametrize("liked", ["MUS", "ART"])
 def test_well_ranked_courses_are_preferred(liked):
     tables = degree(requirements=rows("programme,group,credits", "Science,core,all", "Science,electives,6"))
-    assert planned("new", tables=tables, tastes=Tastes({liked: 1})).draft.courses.keys() & {"MUS", "ART"} == {liked}
+    assert planned("new", tables=tables, preferences=PlanPreferences({liked: 1})).draft.courses.keys() & {
+        "MUS",
+        "ART",
+    } == {liked}
 
 
 @pytest.mark.parametrize("hard", [("ART", "CS1"), ("ART", "MUS"), ("ART", "MAT1")])
 def test_hard_courses_are_spread(hard):
     curriculum = rows("programme,group,course_id", *(f"Science,core,{c}" for c in ("ART", "CS1", "MUS", "MAT1")))
     tables = degree(curriculum=curriculum, requirements=rows("programme,group,credits", "Science,core,all"))
-    solution = planned("new", Draft(12), tables, tastes=Tastes(difficulty=dict.fromkeys(hard, 0.5)))
+    solution = planned("new", Draft(12), tables, preferences=PlanPreferences(difficulty=dict.fromkeys(hard, 0.5)))
     assert {solution.draft.courses[course] for course in hard} == {FALL25, SPRING26}
 
 
@@ -80,9 +85,9 @@ def test_a_course_outside_the_catalogue_is_counted_on_only_if_nothing_else_would
 
 
 def test_a_truncated_history_orders_what_is_still_due():
-    outlook, courses = outlook_of("truncated"), planned("truncated").draft.courses
+    context, courses = context_of("truncated"), planned("truncated").draft.courses
     assert "MAT1" not in courses
-    assert outlook.place[courses["CS1"]] < outlook.place[courses["CS2"]] < outlook.place[courses["THE"]]
+    assert context.place[courses["CS1"]] < context.place[courses["CS2"]] < context.place[courses["THE"]]
 
 
 def test_a_course_with_no_attempts_left_is_replaced_by_those_that_stand_in():
@@ -94,17 +99,17 @@ def test_a_course_with_no_attempts_left_is_replaced_by_those_that_stand_in():
 
 
 def test_with_no_time_the_greedy_plan_is_returned():
-    outlook = outlook_of("new")
-    assert check(outlook, solve(outlook, FREE, seconds=0).draft).graduates
+    context = context_of("new")
+    assert check(context, solve(context, FREE, seconds=0).draft).graduates
 
 
 def test_the_way_to_a_course_takes_nothing_else():
-    solution = solve(outlook_of("new"), FREE, target="AST", seconds=SECONDS)
+    solution = solve(context_of("new"), FREE, target="AST", seconds=SECONDS)
     assert (solution.draft.courses.keys(), solution.last_term) == ({"MAT1", "MAT2", "PHY2", "AST"}, SPRING27)
 
 
 def test_the_way_to_an_amount_of_credits():
-    solution = solve(outlook_of("new"), FREE, target="THE", seconds=SECONDS)
+    solution = solve(context_of("new"), FREE, target="THE", seconds=SECONDS)
     assert (len(solution.draft.courses), solution.last_term) == (6, FALL26)
 
 
@@ -132,10 +137,10 @@ def test_blockers():
 def test_a_repair_changes_as_little_as_it_can():
     courses = {"MAT2": FALL25, "CS2": FALL25, "ART": SPRING26, "PHY2": FALL26, "MUS": FALL26, "THE": SPRING27}
     draft = Draft(18, courses, frozenset(["MAT2", "ART"]))
-    assert repair(outlook_of("busy"), draft, seconds=SECONDS).draft == draft
-    outlook = outlook_of("busy", degree(records=RECORDS.replace("MAT1,,in_progress", "MAT1,2,failed")))
-    repaired = repair(outlook, draft, seconds=SECONDS).draft
-    assert check(outlook, repaired).graduates
+    assert repair(context_of("busy"), draft, seconds=SECONDS).draft == draft
+    context = context_of("busy", degree(records=RECORDS.replace("MAT1,,in_progress", "MAT1,2,failed")))
+    repaired = repair(context, draft, seconds=SECONDS).draft
+    assert check(context, repaired).graduates
     assert {c for c, term in repaired.courses.items() if courses.get(c) != term} == {"MAT1", "MAT2"}
     assert repaired.pins == {"ART"}
 
@@ -143,7 +148,7 @@ def test_a_repair_changes_as_little_as_it_can():
 def test_real_students_get_plans_that_graduate(shared):
     history = History.of(read_tables(shared / "data/ufrn"), "2016.2")
     for student in history.current.nonzero()[0][::70]:
-        outlook = Outlook(history.select(student[None]))
-        solution = solve(outlook, Draft(24), polish=student % 5 == 0, seconds=SECONDS)
+        context = PlanContext(history.select(student[None]))
+        solution = solve(context, Draft(24), polish=student % 5 == 0, seconds=SECONDS)
         assert solution.shortest
-        assert check(outlook, solution.draft).graduates
+        assert check(context, solution.draft).graduates

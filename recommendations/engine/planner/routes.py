@@ -6,14 +6,14 @@ from typing import NamedTuple
 from recommendations.engine.eligibility import IF_PASSED, NOT_KNOWN
 from recommendations.engine.expressions import Credits, Needs, Rule, named_courses
 from recommendations.engine.planner.audit import Audit
+from recommendations.engine.planner.context import PlanContext
 from recommendations.engine.planner.formulas import NEVER, any_of, leaves, rewritten
-from recommendations.engine.planner.outlook import Outlook
 
 # Stand-ins for stand-ins are followed this far.
 EQUIVALENT_DEPTH = 3
 
 
-class Demands(NamedTuple):
+class CourseConstraints(NamedTuple):
     """Of one course. `offered` has places, and `calls_for` every course that could help to meet its rules."""
 
     credits: float
@@ -24,39 +24,39 @@ class Demands(NamedTuple):
     calls_for: list[str]
 
 
-class Ways:
-    def __init__(self, outlook: Outlook) -> None:
-        self.outlook, self.catalogue = outlook, outlook.catalogue
-        self.levels: list[int] = outlook.leaf_level[0].tolist()
-        self.takeable = {*outlook.ids(outlook.plannable[None]), *outlook.booked}
-        self._held = set(outlook.ids(outlook.done | outlook.taking))
-        self._ways, self._demands = dict[str, Rule | None](), dict[str, Demands]()
+class Routes:
+    def __init__(self, context: PlanContext) -> None:
+        self.context, self.catalogue = context, context.catalogue
+        self.levels: list[int] = context.leaf_level[0].tolist()
+        self.takeable = {*context.ids(context.plannable[None]), *context.booked}
+        self._held = set(context.ids(context.done | context.taking))
+        self._routes, self._constraints = dict[str, Rule | None](), dict[str, CourseConstraints]()
 
     @cached_property
     def audit(self) -> Audit:
-        return Audit(self.outlook)
+        return Audit(self.context)
 
-    def demands(self, name: str) -> Demands:
-        if name not in self._demands:
-            outlook, catalogue = self.outlook, self.catalogue
-            course, rules = catalogue.index[name], outlook.rules(name)
-            left = [leaf for rule in rules if rule for leaf in leaves(outlook.remaining(rule, level=IF_PASSED))]
-            self._demands[name] = Demands(
-                outlook.credits_of(name),
-                outlook.offered[course].nonzero()[0].tolist(),
+    def constraints(self, name: str) -> CourseConstraints:
+        if name not in self._constraints:
+            context, catalogue = self.context, self.catalogue
+            course, rules = catalogue.index[name], context.rules(name)
+            left = [leaf for rule in rules if rule for leaf in leaves(context.remaining(rule, level=IF_PASSED))]
+            self._constraints[name] = CourseConstraints(
+                context.credits_of(name),
+                context.offered[course].nonzero()[0].tolist(),
                 rewritten(rules[0], self.asks),
                 rewritten(rules[1], self.asks),
                 sorted(catalogue.course_ids[twin] for twin in catalogue.equivalent_to.get(course, ())),
                 [other for leaf in left for other in named_courses(self.asks(leaf, IF_PASSED))],
             )
-        return self._demands[name]
+        return self._constraints[name]
 
     def asks(self, leaf: Needs | Credits, level: int = NOT_KNOWN) -> Rule | None:
         """What a leaf of a catalogue rule still asks for, once all that has reached `level` is granted."""
         if self.levels[self.catalogue.leaf(leaf)] >= level:
             return None
         if isinstance(leaf, Credits):
-            return Credits(leaf.amount - float(self.outlook.credits_if_passed[0]))
+            return Credits(leaf.amount - float(self.context.credits_if_passed[0]))
         return self.way(leaf.course_id)
 
     def stand_ins(self, name: str) -> list[str]:
@@ -70,8 +70,8 @@ class Ways:
         """What to take in order to have this course, under any code."""
         if name in self._held:
             return None
-        if not path and name in self._ways:
-            return self._ways[name]
+        if not path and name in self._routes:
+            return self._routes[name]
         way: Rule | None = Needs(name) if name in self.takeable else NEVER
         if (rule := self._equivalents(name)) and len(path) < EQUIVALENT_DEPTH:
             on = (*path, name)
@@ -80,5 +80,5 @@ class Ways:
             )
             way = any_of([way, others])
         if not path:
-            self._ways[name] = way
+            self._routes[name] = way
         return way

@@ -38,7 +38,7 @@ class Facts(NamedTuple):
     possible: np.ndarray
 
 
-class Outlook(Eligibility):
+class PlanContext(Eligibility):
     """The eligibility of a history's only student. `terms` are those that a plan can use, the history's own first.
 
     Courses in progress count as passed, and registered ones as part of the first term.

@@ -7,8 +7,8 @@ from math import isnan
 import numpy as np
 
 from recommendations.engine.catalogue import Availability
+from recommendations.engine.planner.context import PlanContext
 from recommendations.engine.planner.greedy import Places
-from recommendations.engine.planner.outlook import Outlook
 
 # What is added for a term in which the course may not run, and for each term away from the study plan.
 MAY_NOT_RUN, OFF_SCHEDULE = 1.5, 0.1
@@ -25,7 +25,7 @@ PEAK = 0.8
 
 
 @dataclass(frozen=True)
-class Tastes:
+class PlanPreferences:
     """By course id, from 0 to 1: how well it is ranked for the student, and how hard it is. What is absent is 0.
 
     A course of negative worth is one to avoid.
@@ -37,25 +37,25 @@ class Tastes:
     advised: Collection[str] = ()
 
 
-class Prices:
+class Costs:
     """`keep` has the places of a plan that is to change as little as it can."""
 
-    def __init__(self, outlook: Outlook, tastes: Tastes, keep: Mapping[str, int]) -> None:
-        self._outlook, self._tastes, self._keep = outlook, tastes, keep
-        self._unit = float(np.median(outlook.catalogue.credits)) or 1.0
-        now, names = int(outlook.history.semester[0]), outlook.catalogue.course_ids
+    def __init__(self, context: PlanContext, preferences: PlanPreferences, keep: Mapping[str, int]) -> None:
+        self._outlook, self._preferences, self._keep = context, preferences, keep
+        self._unit = float(np.median(context.catalogue.credits)) or 1.0
+        now, names = int(context.history.semester[0]), context.catalogue.course_ids
         self._scheduled = {
             names[course]: max(semester - now, 0)
-            for curriculum in reversed(outlook.history.curricula())
+            for curriculum in reversed(context.history.curricula())
             for course, semester in curriculum.semesters.items()
             if not isnan(semester)
         }
 
     def of(self, name: str, place: int) -> float:
-        outlook, worth = self._outlook, self._tastes.worth.get(name, 0)
-        weight = 1.5 - worth - ADVISED * (place == 0 and name in self._tastes.advised)
-        price = 0.1 + outlook.credits_of(name) / self._unit * weight + WAIT * (0.1 + worth) * place
-        price += MAY_NOT_RUN * (outlook.offered.item(outlook.catalogue.index[name], place) == Availability.UNKNOWN)
+        context, worth = self._outlook, self._preferences.worth.get(name, 0)
+        weight = 1.5 - worth - ADVISED * (place == 0 and name in self._preferences.advised)
+        price = 0.1 + context.credits_of(name) / self._unit * weight + WAIT * (0.1 + worth) * place
+        price += MAY_NOT_RUN * (context.offered.item(context.catalogue.index[name], place) == Availability.UNKNOWN)
         price += OFF_SCHEDULE * abs(place - self._scheduled.get(name, place))
         if name in self._keep:
             price -= STAYS if place == self._keep[name] else KEPT - OFF_SCHEDULE * abs(place - self._keep[name])
@@ -65,7 +65,9 @@ class Prices:
         return self.of(name, place) / max(self._outlook.credits_of(name), 0.1)
 
     def effort(self, name: str) -> float:
-        return self._outlook.credits_of(name) / self._unit * (1 + (HARD - 1) * self._tastes.difficulty.get(name, 0))
+        return (
+            self._outlook.credits_of(name) / self._unit * (1 + (HARD - 1) * self._preferences.difficulty.get(name, 0))
+        )
 
     def total(self, places: Places) -> float:
         efforts = np.bincount(list(places.values()), [self.effort(name) for name in places], 1)
