@@ -7,7 +7,7 @@ from recommendations.demo.synthetic import generate, simulate
 from recommendations.engine.errors import InputError
 from recommendations.engine.expressions import AllOf, AnyOf, Credits, parse
 from recommendations.engine.history import History
-from recommendations.engine.planner.outlook import Draft, Outlook
+from recommendations.engine.planner.context import Draft, PlanContext
 from recommendations.engine.planner.solver import solve
 from recommendations.engine.vocabulary import Status
 
@@ -62,7 +62,7 @@ def test_whole_histories_obey_the_prerequisites(tables):
 
 def test_every_current_student_can_graduate():
     history = History.of(generate(120, seed=4), "Spring 2027")
-    outlooks = [Outlook(history.select(student)) for student in np.argwhere(history.current)]
+    outlooks = [PlanContext(history.select(student)) for student in np.argwhere(history.current)]
     assert len(outlooks) > 40
     assert not [
         blocker for outlook in outlooks for blocker in solve(outlook, Draft(36), polish=False, seconds=30).blockers

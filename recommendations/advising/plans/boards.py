@@ -13,7 +13,7 @@ from recommendations.advising.plans.models import Plan
 if TYPE_CHECKING:
     from recommendations.advising.plans.situation import Situation
     from recommendations.engine.planner.checker import Check
-    from recommendations.engine.planner.outlook import Draft
+    from recommendations.engine.planner.context import Draft
 
 
 class Entry(NamedTuple):

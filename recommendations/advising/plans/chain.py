@@ -14,7 +14,7 @@ from recommendations.advising.plans.boards import Board
 from recommendations.engine.expressions import named_courses
 
 if TYPE_CHECKING:
-    from recommendations.engine.planner.outlook import Outlook
+    from recommendations.engine.planner.context import PlanContext
 
 WIDTH, HEIGHT, LANE = 140, 56, 2
 ACROSS, DOWN, TOP = 36, 10, 26
@@ -50,7 +50,7 @@ class Chain:
     box_height: int = HEIGHT
 
 
-def chain_of(board: Board, outlook: "Outlook") -> Chain | None:
+def chain_of(board: Board, outlook: "PlanContext") -> Chain | None:
     """None where no planned course builds on another."""
     title = outlook.catalogue.title
     places = dict.fromkeys(outlook.ids(outlook.done | outlook.taking | outlook.elsewhere), BEHIND) | board.check.places

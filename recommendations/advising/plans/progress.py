@@ -125,7 +125,7 @@ def earned_credits(student_ids: Collection[str]) -> dict[str, float]:
 
 
 def _of_eligibility(eligibility: "Eligibility") -> Iterator[tuple[str, Progress]]:
-    from recommendations.engine.planner.outlook import ENDINGS, terms_ahead
+    from recommendations.engine.planner.context import ENDINGS, terms_ahead
 
     ids, planned = eligibility.history.students.ids.tolist(), defaultdict(list)
     terms = terms_ahead(eligibility.catalogue, eligibility.history.term)

@@ -9,8 +9,8 @@ from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.signals import unwanted_courses
 from recommendations.engine.history import History
 from recommendations.engine.planner.checker import Check, check
-from recommendations.engine.planner.outlook import Draft, Outlook
-from recommendations.engine.planner.tastes import Tastes
+from recommendations.engine.planner.context import Draft, PlanContext
+from recommendations.engine.planner.costs import PlanPreferences
 from recommendations.engine.vocabulary import Status
 from recommendations.records.models import Record, Student
 from recommendations.runs import published
@@ -30,7 +30,7 @@ class Situation:
         self.student, self.run = student, published.current_run()
         history = history or published.history_of(student.pk, run=self.run)
         results = Record.objects.filter(student=student, term=history.term).exclude(status=Status.REGISTERED)
-        self.outlook = Outlook(history, dict(results.values_list("course", "status")))
+        self.outlook = PlanContext(history, dict(results.values_list("course", "status")))
         self.catalogue = self.outlook.catalogue
         self.programme = self.catalogue.programmes[self.outlook.history.programme[0]]
 
@@ -59,7 +59,7 @@ class Situation:
         return float(credits[required].max(initial=usual))
 
     @cached_property
-    def tastes(self) -> Tastes:
+    def tastes(self) -> PlanPreferences:
         """The run scores what can be taken next. How common a course is in the programme speaks for later ones too."""
         common, difficulty = published.uptake_in(self.programme, self.run) if self.run else ({}, {})
         worth = {course_id: (1 - RANKED) * share for course_id, share in common.items()}
@@ -73,7 +73,7 @@ class Situation:
                 worth[course_id] = worth.get(course_id, 0) + RANKED * (score / best) ** 0.5
         for _, course_ids in unwanted_courses.send(None, student=self.student):
             worth |= dict.fromkeys(course_ids or (), UNWANTED)
-        return Tastes(worth, difficulty, advised)
+        return PlanPreferences(worth, difficulty, advised)
 
     def draft(self, plan: Plan | None) -> Draft:
         if plan is None:
