@@ -12,10 +12,10 @@ REST_FRAMEWORK = {
         "recommendations.api.authentication.LaunchAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_THROTTLE_CLASSES": ["recommendations.api.throttling.CallerThrottle"],
-    "DEFAULT_PARSER_CLASSES": ["recommendations.api.bodies.BoundedJsonParser"],
+    "EXCEPTION_HANDLER": "recommendations.api.errors.exception_handler",
+    "DEFAULT_PARSER_CLASSES": ["recommendations.api.parsers.BoundedJsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "recommendations.api.bodies.AlwaysJson",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "recommendations.api.parsers.AlwaysJson",
     "DEFAULT_SCHEMA_CLASS": "recommendations.api.schema.OperationSchema",
     "NON_FIELD_ERRORS_KEY": "body",
 }

@@ -40,6 +40,7 @@ INSTALLED_APPS = [
     "recommendations.runs.backtests",
     "recommendations.advising.people",
     "recommendations.advising.audit",
+    "recommendations.advising.throttling",
     "recommendations.advising.guidance",
     "recommendations.advising.plans",
     "recommendations.advising.casework",

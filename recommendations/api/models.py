@@ -80,17 +80,3 @@ class Token(models.Model):
             raise ValidationError("Name the advisor for whom the token acts.")
         if not (self.uploads_records or self.starts_runs or self.publishes_runs or self.reads_students or self.advisor):
             raise ValidationError("Choose at least one thing that the token may do.")
-
-
-class Usage(models.Model):
-    """How much one caller has asked for in the minute that began at `since`, in Unix time."""
-
-    caller = models.CharField(primary_key=True, max_length=30)
-    since = models.BigIntegerField()
-    spent = models.IntegerField()
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.caller

@@ -1,23 +1,24 @@
-"""Describes each `Operation` to drf-spectacular. Only the making of the schema imports this."""
+"""Tells drf-spectacular how callers sign in, and how operations are named and described."""
 
 import re
-from functools import cache
 from inspect import getdoc
-from typing import Any, cast
+from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
-from uritemplate import variables
+from drf_spectacular.utils import OpenApiResponse
+from rest_framework import serializers
 
 from recommendations.advising.people.sessions import COOKIE
-from recommendations.api.endpoints import Endpoint, Operation, Paging
-from recommendations.api.serializing import field_for, serializer_for, serializer_of
 
-_Refusal = serializer_of(
-    "Refusal", lambda: {"detail": field_for(str), "fields": field_for(dict[str, Any], required=False)}
-)
+# The `responses` of an operation that returns a file.
+FILE = {(200, "*/*"): OpenApiTypes.BINARY}
+
+
+class RefusalSerializer(serializers.Serializer):
+    detail = serializers.CharField()
+    fields = serializers.DictField(child=serializers.JSONField(), required=False)  # type: ignore[assignment]
 
 
 class TokenScheme(OpenApiAuthenticationExtension):
@@ -36,48 +37,30 @@ class LaunchScheme(OpenApiAuthenticationExtension):
 
 
 class OperationSchema(AutoSchema):
-    @property
-    def described(self) -> Operation:
-        return cast(Operation, cast(Endpoint, self.view).operation_for(self.method))
+    view: Any
 
     def get_operation_id(self) -> str:
+        """Such as `get_one_plan`, from the method and the view's name."""
         return self.method.lower() + re.sub("[A-Z]", lambda found: f"_{found[0].lower()}", type(self.view).__name__)
 
     def get_tags(self) -> list[str]:
         return [type(self.view).__module__.rpartition(".")[2]]
 
     def get_summary(self) -> str:
-        return (getdoc(self.described.handler) or "").partition("\n")[0].removesuffix(".")
+        return self._docstring().partition("\n")[0].removesuffix(".")
 
     def get_description(self) -> str:  # type: ignore[override]
-        described = self.described
-        cost = f" It counts as {described.cost} requests." if described.cost > 1 else ""
-        details = (getdoc(described.handler) or "").partition("\n")[2]
-        return f"{details}\n\nFor {described.audience.value}.{cost}".strip()
+        details = self._docstring().partition("\n")[2]
+        audience, cost = self.view.audiences[self.method], self.view.costs.get(self.method)
+        counts_as = f" It counts as {cost} requests." if cost else ""
+        return f"{details}\n\nFor {audience.value}.{counts_as}".strip()
 
-    def get_request_serializer(self) -> Any:
-        return self.described.inputs(variables(self.path)) if self.described.has_body else None
+    def get_paginated_name(self, serializer_name: str) -> str:
+        return f"{serializer_name}Page"
 
-    def get_override_parameters(self) -> list[Any]:
-        inputs = self.described.inputs(variables(self.path))
-        parameters: list[Any] = [inputs] if inputs().fields and not self.described.has_body else []
-        if self.described.paged:
-            size = f"{Paging.page_size} unless given, and at most {Paging.max_page_size}."
-            parameters += [OpenApiParameter("page", int), OpenApiParameter("page_size", int, description=size)]
-        return parameters
+    def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
+        refusal = OpenApiResponse(RefusalSerializer, "`detail` says why, and `fields` where.")
+        return super()._get_response_bodies(direction) | {"4XX": self._get_response_for_code(refusal, "4XX")}
 
-    def get_response_serializers(self) -> Any:
-        answer, status = self.described.answer, self.described.status
-        refusals = {"4XX": OpenApiResponse(_Refusal, "`detail` says why, and `fields` where.")}
-        if answer is bytes:
-            return {(status, "*/*"): OpenApiTypes.BINARY, **refusals}
-        return {status: answer and (_page_of if self.described.paged else serializer_for)(answer), **refusals}
-
-    def _is_list_view(self, serializer: Any = None) -> bool:
-        return False
-
-
-@cache
-def _page_of(row: Any) -> Any:
-    hints = {"count": int, "next": str | None, "previous": str | None, "results": list[row]}
-    return serializer_of(f"{row.__name__}Page", lambda: {name: field_for(hint) for name, hint in hints.items()})
+    def _docstring(self) -> str:
+        return getdoc(getattr(self.view, self.method.lower())) or ""

@@ -2,7 +2,7 @@ from django.urls import path, re_path, register_converter
 from django.views.generic import RedirectView
 
 from recommendations.api import pages
-from recommendations.api.subjects import Id
+from recommendations.api.converters import Id
 from recommendations.api.views import (
     advice,
     caseload,
@@ -22,7 +22,7 @@ register_converter(Id, "id")
 _STUDENT = "students/<id:student_id>/"
 _PLAN = "plans/<int:plan_id>/"
 # An id may hold slashes, so of the addresses about a student the longest comes first and the bare one last.
-_ENDPOINTS = [
+_VIEWS = [
     ("me/", students.Me, "me"),
     ("about/", students.About, "about"),
     ("students/", students.Students, "students"),
@@ -89,7 +89,7 @@ _ENDPOINTS = [
 
 app_name = "api"
 urlpatterns = [
-    *(path(route, endpoint.as_view(), name=name) for route, endpoint, name in _ENDPOINTS),
+    *(path(route, view.as_view(), name=name) for route, view, name in _VIEWS),
     path("schema/", pages.schema, name="schema"),
     path("docs/", pages.docs, name="docs"),
     path("", RedirectView.as_view(pattern_name="api:docs")),

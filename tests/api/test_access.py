@@ -11,8 +11,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from recommendations.advising.people.models import Person
+from recommendations.advising.throttling.models import Usage
 from recommendations.api.callers import Audience
-from recommendations.api.models import Token, Usage
+from recommendations.api.models import Token
 from recommendations.records.models import Student
 from recommendations.records.uploads.models import Upload
 from recommendations.runs.models import Run

@@ -14,12 +14,12 @@ from tests.test_access_grid import STUDENT, make_case
 
 NOTES = "students/S01/notes/"
 GOOD = {"course_id": "C4A", "for_course_id": "FREE", "term": "2026.2", "key": "check-in", "student_ids": [STUDENT]}
-PLAIN = {"_Text": "x", "IntegerField": 1, "BooleanField": True, "ListField": [], "DictField": {}}
+PLAIN = {"TextField": "x", "IntegerField": 1, "BooleanField": True, "ListField": [], "DictField": {}}
 # By the kind of field: values that its type lets through, or nearly.
 AWKWARD = {
-    "_Text": ["a\0b", "é" * 3000, " "],
+    "TextField": ["a\0b", "é" * 3000, " "],
     "IntegerField": [-(2**63), 2**64 - 1],
-    "_Number": ["nan", "inf", -1e308],
+    "NumberField": ["nan", "inf", -1e308],
     "DateField": ["0001-01-01", "9999-12-31"],
     "ListField": [["a\0b"], ["é" * 3000], [None], [{}]],
     "DictField": [{"a\0b": "2026.2"}, {"a\0b": 1}, {"C4A": "é" * 3000}, {"grade": "nan"}],
@@ -82,7 +82,7 @@ def test_no_field_of_any_operation_breaks_on_an_awkward_value(db, person, script
     for name, parameters, method, operation in operations():
         path = reverse(f"api:{name}", kwargs={key: keys[key] for key in parameters})
         client = (student if operation.audience == Audience.STUDENT else token).client
-        fields = operation.inputs(parameters)().fields
+        fields = operation.fields
         usual = {key: usual_value(key, field) for key, field in fields.items() if field.required}
         for key, field in fields.items():
             for value in AWKWARD.get(type(field).__name__, []):

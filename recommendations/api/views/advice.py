@@ -1,154 +1,158 @@
 """A student's advice, and what they do with it."""
 
-from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Any, cast
 
 from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from recommendations.advising.guidance import choices, lookup, shapes, what_if
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.api.callers import Audience
-from recommendations.api.endpoints import Endpoint, operation
-from recommendations.api.views.plans import PlanRow
-from recommendations.engine.steering.preferences import Load
-from recommendations.records.models import Course, Student
-
-Grades = Annotated[bool, {"help_text": "Asks for grade estimates. They come only where the institution allows it."}]
-
-
-class Advice(shapes.Guidance):
-    course_ids: list[str]
-
-
-class ChangedAdvice:
-    displaced: Annotated[list[shapes.CourseName], {"help_text": "The courses that made room for a pinned one."}]
-    advice: Advice
-
-
-class RouteStep:
-    term: Annotated[str, lambda step: step[0]]
-    courses: Annotated[list[shapes.CourseName], lambda step: step[1]]
-
-
-class Route:
-    steps: list[RouteStep]
-    blockers: list[str]
+from recommendations.api.inputs import read_body, read_query
+from recommendations.api.serializers.advice import (
+    AcceptancePostSerializer,
+    AdviceSerializer,
+    CatalogueQuerySerializer,
+    ChangedAdviceSerializer,
+    ChoicesPostSerializer,
+    CourseDetailSerializer,
+    FeedbackPostSerializer,
+    GivenFeedbackSerializer,
+    GradesQuerySerializer,
+    MatchesSerializer,
+    ScenarioSerializer,
+    SteeringPutSerializer,
+    WhatIfQuerySerializer,
+)
+from recommendations.api.serializers.plans import PlanRowSerializer
+from recommendations.api.views.base import CallerView, find_by_id
+from recommendations.records.models import Course
 
 
-class CourseDetail(shapes.Detail):
-    route: Route | None  # type: ignore[assignment]
+class StudentAdvice(CallerView):
+    audiences = {"GET": Audience.READER}
 
-
-class Scenario(what_if.Scenario):
-    expected: Annotated[list[int] | None, {"help_text": "The least and most credits to expect, with `grades`."}]  # type: ignore[assignment]
-
-
-class Matches:
-    count: int
-    next: str | None
-    previous: str | None
-    results: list[shapes.Place]
-
-
-class GivenFeedback:
-    course_id: str
-    term: str
-    helpful: bool
-    comment: str
-    given_at: datetime
-
-
-class StudentAdvice(Endpoint):
-    @operation(Audience.READER, Advice)
-    def get(self, student: Student, grades: Grades = False) -> Any:
+    @extend_schema(parameters=[GradesQuerySerializer], responses=AdviceSerializer)
+    def get(self, request: Request, student_id: str) -> Response:
         """The advice for the next term, as the student sees it.
 
         `chosen` is the recommended set and `others` are further choices. Both are empty unless `state` is `ready`.
         """
-        return advice_for(student, grades)
+        student = self.get_student(student_id)
+        query = read_query(request, GradesQuerySerializer)
+        advice = advice_for(student, query["grades"])
+        return Response(AdviceSerializer(advice).data)
 
 
-class Choices(Endpoint):
-    @operation(Audience.STUDENT, ChangedAdvice)
-    def post(
-        self,
-        student: Student,
-        action: Literal["pin", "postpone", "dismiss", "swap", "undo"],
-        course_id: str,
-        for_course_id: Annotated[str, {"help_text": "In a swap, the course that comes in."}] = "",
-    ) -> Any:
+class Choices(CallerView):
+    audiences = {"POST": Audience.STUDENT}
+
+    @extend_schema(request=ChoicesPostSerializer, responses=ChangedAdviceSerializer)
+    def post(self, request: Request, student_id: str) -> Response:
         """Pin, postpone, dismiss or swap a course, or undo that."""
+        student = self.get_student(student_id)
+        body = read_body(request, ChoicesPostSerializer)
         displaced: list[shapes.CourseName] = []
-        match action:
+        match body["action"]:
             case "pin":
-                displaced = choices.pin(student, course_id)[1]
+                displaced = choices.pin(student, body["course_id"])[1]
             case "postpone" | "dismiss":
-                choices.dismiss(student, course_id, this_term_only=action == "postpone")
+                choices.dismiss(student, body["course_id"], this_term_only=body["action"] == "postpone")
             case "swap":
-                choices.swap(student, course_id, for_course_id)
+                choices.swap(student, body["course_id"], body["for_course_id"])
             case "undo":
-                choices.undo(student, course_id)
-        return {"displaced": displaced, "advice": advice_for(student)}
+                choices.undo(student, body["course_id"])
+        changed_advice = {"displaced": displaced, "advice": advice_for(student)}
+        return Response(ChangedAdviceSerializer(changed_advice).data)
 
 
-class Steering(Endpoint):
-    @operation(Audience.STUDENT, Advice)
-    def put(
-        self,
-        student: Student,
-        weights: dict[str, float] | None = None,
-        departments: list[str] | None = None,
-        load: Load = Load.USUAL,
-    ) -> Any:
+class Steering(CallerView):
+    audiences = {"PUT": Audience.STUDENT}
+
+    @extend_schema(request=SteeringPutSerializer, responses=AdviceSerializer)
+    def put(self, request: Request, student_id: str) -> Response:
         """Replace what matters to the student.
 
         `weights` has any of `interest`, `timing` and `grade`, from 0 to 100. An empty body resets the steering.
         """
-        choices.steer(student, weights, departments or (), load)
-        return advice_for(student)
+        student = self.get_student(student_id)
+        body = read_body(request, SteeringPutSerializer)
+        choices.steer(student, body["weights"], body["departments"] or (), body["load"])
+        return Response(AdviceSerializer(advice_for(student)).data)
 
 
-class Acceptance(Endpoint):
-    @operation(Audience.STUDENT, PlanRow)
-    def post(self, student: Student, course_ids: list[str]) -> Any:
+class Acceptance(CallerView):
+    audiences = {"POST": Audience.STUDENT}
+
+    @extend_schema(request=AcceptancePostSerializer, responses=PlanRowSerializer)
+    def post(self, request: Request, student_id: str) -> Response:
         """Put the recommended set into the main plan.
 
         `course_ids` is the set as it was shown. If it has changed since, nothing is saved.
         """
-        return choices.accept(student, course_ids)
+        student = self.get_student(student_id)
+        body = read_body(request, AcceptancePostSerializer)
+        plan = choices.accept(student, body["course_ids"])
+        return Response(PlanRowSerializer(plan).data)
 
 
-class Catalogue(Endpoint):
-    @operation(Audience.READER, Matches)
-    def get(self, student: Student, q: Annotated[str, {"max_length": lookup.MAX_QUERY}] = "", page: int = 1) -> Any:
+class Catalogue(CallerView):
+    audiences = {"GET": Audience.READER}
+
+    @extend_schema(parameters=[CatalogueQuerySerializer], responses=MatchesSerializer)
+    def get(self, request: Request, student_id: str) -> Response:
         """Search the catalogue, with where each course stands for the student. Its pages have a fixed size."""
-        found = lookup.search(student, q, page)
-        # The search has chosen its page already. This gives the links to the others.
-        self.paging.page_size, self.paging.page_size_query_param = lookup.PAGE_SIZE, ""
-        self.page(range(found.count))
-        return self.paging.get_paginated_response(found.places).data
+        student = self.get_student(student_id)
+        query = read_query(request, CatalogueQuerySerializer)
+        found = lookup.search(student, query["q"], query["page"])
+        # The search has chosen its page already. The paginator only adds the links to the others.
+        paginator = PageNumberPagination()
+        paginator.page_size = lookup.PAGE_SIZE
+        paginator.paginate_queryset(cast(Any, range(found.count)), request)
+        return Response(MatchesSerializer(paginator.get_paginated_response(found.places).data).data)
 
 
-class WhyNot(Endpoint):
-    @operation(Audience.READER, CourseDetail, cost=2)
-    def get(self, student: Student, course: Course, grades: Grades = False) -> Any:
+class WhyNot(CallerView):
+    audiences = {"GET": Audience.READER}
+    costs = {"GET": 2}
+
+    @extend_schema(parameters=[GradesQuerySerializer], responses=CourseDetailSerializer)
+    def get(self, request: Request, student_id: str, course_id: str) -> Response:
         """Why a course is recommended or why not, and the shortest way to it."""
-        if (detail := lookup.course_for(student, course.pk, grades)) is None:
+        student = self.get_student(student_id)
+        course = find_by_id(Course.objects.all(), course_id)
+        query = read_query(request, GradesQuerySerializer)
+        if (detail := lookup.course_for(student, course.pk, query["grades"])) is None:
             raise Http404
-        return detail
+        return Response(CourseDetailSerializer(detail).data)
 
 
-class WhatIf(Endpoint):
-    @operation(Audience.STUDENT, Scenario, paged=True, cost=5)
-    def get(self, student: Student, retake: str = "", grades: Grades = False) -> Any:
+class WhatIf(CallerView):
+    audiences = {"GET": Audience.STUDENT}
+    costs = {"GET": 5}
+
+    @extend_schema(parameters=[WhatIfQuerySerializer], responses=ScenarioSerializer(many=True))
+    def get(self, request: Request, student_id: str) -> Response:
         """Compare loads or, with a failed course in `retake`, taking it now and later."""
-        return self.page(
-            what_if.compare_retake(student, retake, grades) if retake else what_if.compare_loads(student, grades)
-        )
+        student = self.get_student(student_id)
+        query = read_query(request, WhatIfQuerySerializer)
+        if query["retake"]:
+            scenarios = what_if.compare_retake(student, query["retake"], query["grades"])
+        else:
+            scenarios = what_if.compare_loads(student, query["grades"])
+        return self.paginated(ScenarioSerializer, scenarios)
 
 
-class Feedback(Endpoint):
-    @operation(Audience.STUDENT, GivenFeedback)
-    def post(self, student: Student, course_id: str, helpful: bool, comment: str = "") -> Any:
+class Feedback(CallerView):
+    audiences = {"POST": Audience.STUDENT}
+
+    @extend_schema(request=FeedbackPostSerializer, responses=GivenFeedbackSerializer)
+    def post(self, request: Request, student_id: str) -> Response:
         """Say whether a recommendation is helpful. A later opinion replaces it."""
-        return choices.give_feedback(student, course_id, helpful, comment)
+        student = self.get_student(student_id)
+        body = read_body(request, FeedbackPostSerializer)
+        given_feedback = choices.give_feedback(student, body["course_id"], body["helpful"], body["comment"])
+        return Response(GivenFeedbackSerializer(given_feedback).data)

@@ -1,170 +1,134 @@
 """An advisor's students as a list, who looks after whom, and figures about their programmes."""
 
-from datetime import date
-from typing import Annotated, Any, TypedDict, Unpack
-
 from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from recommendations.advising.casework.caseload import exporting, handing_over, listing
 from recommendations.advising.casework.models import SavedView
 from recommendations.advising.casework.programme import report
 from recommendations.api.callers import Audience
-from recommendations.api.endpoints import Endpoint, operation
-from recommendations.api.serializing import one_of
-from recommendations.api.views.flags import FlagSummary
+from recommendations.api.inputs import read_body, read_query
+from recommendations.api.schema import FILE
+from recommendations.api.serializers.caseload import (
+    CaseloadFiltersSerializer,
+    CaseloadRowSerializer,
+    ColleagueSerializer,
+    GroupsSerializer,
+    HandedOverSerializer,
+    HandOversPostSerializer,
+    ProgrammeFiguresSerializer,
+    ProgrammeSerializer,
+    SavedViewsPostSerializer,
+    ViewSerializer,
+)
+from recommendations.api.views.base import CallerView
 
 
-class CaseloadFilters(TypedDict, total=False):
-    q: str
-    programme: str
-    cohort: str
-    status: Annotated[str, one_of(listing.CHOICES["status"])]
-    flag: Annotated[str, one_of(listing.CHOICES["flag"])]
-    assigned: Annotated[str, one_of(listing.CHOICES["assigned"])]
-    sort: Annotated[str, one_of(listing.CHOICES["sort"])]
+class Caseload(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
 
-
-class CaseloadRow:
-    student_id: str
-    name: str
-    email: str
-    programme: Annotated[str, lambda row: row["main_programme"] or row["programme"]]
-    cohort: str | None
-    semester: int | None
-    credits_earned: Annotated[float | None, {"source": "credits"}]
-    current: bool | None
-    on_leave: bool | None
-    assigned_to: Annotated[str | None, {"source": "advisor"}]
-    risk_percent: Annotated[int | None, {"source": "risk"}]
-    flags: list[FlagSummary]
-
-
-class Groups:
-    programmes: list[str]
-    cohorts: list[str]
-
-
-class View:
-    id: int
-    name: str
-    filters: dict[str, str]
-
-
-class Colleague:
-    id: int
-    name: str
-
-
-class HandedOver:
-    students: int
-    lent: Annotated[int, {"help_text": "How many of them the colleague could not see before, and now can for a time."}]
-
-
-class Programme:
-    programme: str
-
-
-class Retention:
-    cohort: str
-    students: int
-    stayed: list[int]
-
-
-class Seats:
-    course_id: str
-    title: str
-    students: int
-
-
-class Blocker(Seats):
-    unlocks: int
-
-
-class Reach:
-    label: str
-    flags: int
-    reached: int
-    days: float | None
-
-
-class ProgrammeFigures(Programme):
-    term: str
-    retention: list[Retention]
-    blockers: list[Blocker]
-    seats: list[Seats]
-    reach: list[Reach]
-
-
-class Caseload(Endpoint):
-    @operation(Audience.ADVISOR, CaseloadRow, paged=True)
-    def get(self, **filters: Unpack[CaseloadFilters]) -> Any:
+    @extend_schema(parameters=[CaseloadFiltersSerializer], responses=CaseloadRowSerializer(many=True))
+    def get(self, request: Request) -> Response:
         """The advisor's students with their risk and flags. Unless asked otherwise: the current ones, flagged first."""
-        return listing.rows_of(self.page(listing.Pageable(self.viewer, listing.Filters(**filters))))
+        query = read_query(request, CaseloadFiltersSerializer)
+        rows = listing.rows_of(self.get_page(listing.Pageable(self.viewer, listing.Filters(**query))))
+        return self.get_paginated_response(CaseloadRowSerializer(rows, many=True).data)
 
 
-class CaseloadExport(Endpoint):
-    @operation(Audience.ADVISOR, bytes, cost=30)
-    def get(self, file_format: str, **filters: Unpack[CaseloadFilters]) -> HttpResponse:
+class CaseloadExport(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+    costs = {"GET": 30}
+
+    @extend_schema(parameters=[CaseloadFiltersSerializer], responses=FILE)
+    def get(self, request: Request, file_format: str) -> HttpResponse:
         """Every matching student, as `csv` or `xlsx`."""
+        query = read_query(request, CaseloadFiltersSerializer)
         if file_format not in exporting.FORMATS:
             raise Http404
-        return exporting.export(self.viewer, listing.Filters(**filters), file_format)
+        return exporting.export(self.viewer, listing.Filters(**query), file_format)
 
 
-class CaseloadGroups(Endpoint):
-    @operation(Audience.ADVISOR, Groups)
-    def get(self) -> Any:
+class CaseloadGroups(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+
+    @extend_schema(responses=GroupsSerializer)
+    def get(self, request: Request) -> Response:
         """The values that the filters `programme` and `cohort` can take."""
         programmes, cohorts = listing.groups_of(self.viewer)
-        return {"programmes": programmes, "cohorts": cohorts}
+        groups = {"programmes": programmes, "cohorts": cohorts}
+        return Response(GroupsSerializer(groups).data)
 
 
-class SavedViews(Endpoint):
-    @operation(Audience.ADVISOR, View, paged=True)
-    def get(self) -> Any:
+class SavedViews(CallerView):
+    audiences = {"GET": Audience.ADVISOR, "POST": Audience.ACTING_ADVISOR}
+
+    @extend_schema(responses=ViewSerializer(many=True))
+    def get(self, request: Request) -> Response:
         """The advisor's saved filters."""
-        return self.page(SavedView.objects.filter(advisor=self.viewer.advisor))
+        return self.paginated(ViewSerializer, SavedView.objects.filter(advisor=self.viewer.advisor))
 
-    @operation(Audience.ACTING_ADVISOR, View, status=201)
-    def post(self, name: str, **filters: Unpack[CaseloadFilters]) -> Any:
+    @extend_schema(request=SavedViewsPostSerializer, responses={201: ViewSerializer})
+    def post(self, request: Request) -> Response:
         """Save filters of the caseload under a name. A view of that name is replaced."""
-        return listing.save_view(self.viewer, name, listing.Filters(**filters))
+        body = read_body(request, SavedViewsPostSerializer)
+        view = listing.save_view(self.viewer, body.pop("name"), listing.Filters(**body))
+        return Response(ViewSerializer(view).data, status.HTTP_201_CREATED)
 
 
-class OneSavedView(Endpoint):
-    @operation(Audience.ACTING_ADVISOR)
-    def delete(self, view: SavedView) -> None:
+class OneSavedView(CallerView):
+    audiences = {"DELETE": Audience.ACTING_ADVISOR}
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, view_id: int) -> Response:
         """Delete a saved view."""
+        view = get_object_or_404(SavedView, advisor=self.viewer.advisor, pk=view_id)
         view.delete()
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class Colleagues(Endpoint):
-    @operation(Audience.ADVISOR, Colleague, paged=True)
-    def get(self) -> Any:
+class Colleagues(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+
+    @extend_schema(responses=ColleagueSerializer(many=True))
+    def get(self, request: Request) -> Response:
         """The advisors to whom students can be handed over."""
-        return self.page(handing_over.colleagues())
+        return self.paginated(ColleagueSerializer, handing_over.colleagues())
 
 
-class HandOvers(Endpoint):
-    @operation(Audience.ACTING_ADVISOR, HandedOver, cost=5)
-    def post(self, student_ids: list[str], advisor_id: int | None, until: date | None = None) -> Any:
+class HandOvers(CallerView):
+    audiences = {"POST": Audience.ACTING_ADVISOR}
+    costs = {"POST": 5}
+
+    @extend_schema(request=HandOversPostSerializer, responses=HandedOverSerializer)
+    def post(self, request: Request) -> Response:
         """Assign students, with their flags and follow-ups, to an advisor or to nobody.
 
         A colleague who could not see a student before can until the day `until`.
         """
-        lent = handing_over.assign(self.viewer, student_ids, advisor_id, until)
-        return {"students": len(set(student_ids)), "lent": lent}
+        body = read_body(request, HandOversPostSerializer)
+        lent = handing_over.assign(self.viewer, body["student_ids"], body["advisor_id"], body["until"])
+        handed_over = {"students": len(set(body["student_ids"])), "lent": lent}
+        return Response(HandedOverSerializer(handed_over).data)
 
 
-class Programmes(Endpoint):
-    @operation(Audience.ADVISOR, Programme, paged=True)
-    def get(self) -> Any:
+class Programmes(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+
+    @extend_schema(responses=ProgrammeSerializer(many=True))
+    def get(self, request: Request) -> Response:
         """The programmes for which the advisor is appointed."""
-        return self.page([{"programme": name} for name in report.programmes_of(self.viewer)])
+        return self.paginated(ProgrammeSerializer, [{"programme": name} for name in report.programmes_of(self.viewer)])
 
 
-class OneProgramme(Endpoint):
-    @operation(Audience.ADVISOR, ProgrammeFigures)
-    def get(self, programme: str) -> Any:
+class OneProgramme(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+
+    @extend_schema(responses=ProgrammeFiguresSerializer)
+    def get(self, request: Request, programme: str) -> Response:
         """Retention, blocking courses, planned seats and flags reached. Small groups are left out."""
-        return report.report(self.viewer, programme)
+        programme_figures = report.report(self.viewer, programme)
+        return Response(ProgrammeFiguresSerializer(programme_figures).data)

@@ -1,124 +1,41 @@
 """What advisors know, write and decide about one student."""
 
-from datetime import date, datetime
-from typing import Annotated, Any
-
 from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-from recommendations.advising.casework.models import Assignment, Decision, Note, Summary
+from recommendations.advising.casework.models import Assignment, Summary
 from recommendations.advising.casework.notes import actions
 from recommendations.advising.casework.student import deciding, record
 from recommendations.advising.casework.student.timeline import timeline_of
 from recommendations.api.callers import Audience
-from recommendations.api.endpoints import Endpoint, operation
-from recommendations.api.serializing import one_of
-from recommendations.api.views.plans import Version
+from recommendations.api.inputs import read_body, read_query, require_empty_body
+from recommendations.api.serializers.casework import (
+    DecisionRowSerializer,
+    DecisionsDeleteQuerySerializer,
+    DecisionsPostSerializer,
+    MomentSerializer,
+    NoteHistorySerializer,
+    NoteRowSerializer,
+    NotesPostSerializer,
+    OneNotePutSerializer,
+    OverviewSerializer,
+)
+from recommendations.api.views.base import CallerView
 from recommendations.engine.errors import InputError
-from recommendations.records.models import Student
-
-_DECISIONS = [action for action in Decision.Action.values if action != Decision.Action.WITHDRAWN]
 
 
-class RiskPoint:
-    day: date
-    term: str
-    percent: int
+class Case(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
 
-
-class Risk:
-    percent: int
-    term: str
-    reasons: list[str]
-    reliability: str
-    if_passed: int | None
-    points: list[RiskPoint]
-
-
-class Standing:
-    current: bool
-    on_leave: bool
-    programme: str
-    cohort: str
-    semester: int
-
-
-class CohortCredits:
-    students: int
-    quartiles: list[float]
-
-
-class AssignedTo:
-    advisor_id: int
-    name: Annotated[str, {"source": "advisor"}]
-    until: date | None
-
-
-class MoodleActivity:
-    course_id: str
-    term: Annotated[str, {"source": "term_id"}]
-    last_access: datetime | None
-    running_total: float | None
-    hidden_from_student: bool
-    missed_items: int | None
-    synced_at: datetime
-    fresh: bool
-
-
-class Overview:
-    student_id: str
-    standing: Standing | None
-    assigned_to: AssignedTo | None
-    risk: Risk | None
-    cohort_credits: CohortCredits | None
-    activity: list[MoodleActivity]
-
-
-class Moment:
-    at: datetime
-    title: str
-    by: str
-    text: str
-
-
-class DecisionRow:
-    action: Decision.Action
-    course: str
-    reason: str
-    by: Annotated[str, {"source": "actor_name"}]
-    at: datetime
-
-
-class NoteRow:
-    id: int
-    student_id: str
-    flag_id: int | None
-    author_name: str
-    text: str
-    shared: bool
-    follow_up_on: date | None
-    followed_up_at: datetime | None
-    created_at: datetime
-    version: int
-
-
-class NoteVersion:
-    editor_name: str
-    text: str
-    shared: bool
-    follow_up_on: date | None
-    at: datetime
-
-
-class NoteHistory(NoteRow):
-    versions: Annotated[list[NoteVersion], {"source": "versions.all"}]
-
-
-class Case(Endpoint):
-    @operation(Audience.ADVISOR, Overview)
-    def get(self, student: Student) -> Any:
+    @extend_schema(responses=OverviewSerializer)
+    def get(self, request: Request, student_id: str) -> Response:
         """Where a student stands: risk with its reasons, cohort, activity in Moodle, and who looks after them."""
+        student = self.get_student(student_id)
         summary = Summary.objects.filter(student=student).first()
-        return {
+        overview = {
             "student_id": student.pk,
             "standing": summary,
             "assigned_to": Assignment.objects.filter(student=student).select_related("advisor").first(),
@@ -126,78 +43,100 @@ class Case(Endpoint):
             "cohort_credits": record.cohort_credits(summary),
             "activity": record.activity_of(student),
         }
+        return Response(OverviewSerializer(overview).data)
 
 
-class Timeline(Endpoint):
-    @operation(Audience.ADVISOR, Moment, paged=True)
-    def get(self, student: Student) -> Any:
+class Timeline(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+
+    @extend_schema(responses=MomentSerializer(many=True))
+    def get(self, request: Request, student_id: str) -> Response:
         """What has been said and done about a student, the newest first."""
-        return self.page(timeline_of(student))
+        student = self.get_student(student_id)
+        return self.paginated(MomentSerializer, timeline_of(student))
 
 
-class Decisions(Endpoint):
-    @operation(Audience.ADVISOR, DecisionRow, paged=True)
-    def get(self, student: Student) -> Any:
+class Decisions(CallerView):
+    audiences = {"GET": Audience.ADVISOR, "POST": Audience.ACTING_ADVISOR, "DELETE": Audience.ACTING_ADVISOR}
+
+    @extend_schema(responses=DecisionRowSerializer(many=True))
+    def get(self, request: Request, student_id: str) -> Response:
         """The log of decisions, the newest first. Those in force are in the advice, under `staff`."""
-        return self.page(student.decisions.order_by("-pk"))
+        student = self.get_student(student_id)
+        return self.paginated(DecisionRowSerializer, student.decisions.order_by("-pk"))
 
-    @operation(Audience.ACTING_ADVISOR, DecisionRow, status=201)
-    def post(
-        self,
-        student: Student,
-        action: Annotated[str, one_of(_DECISIONS)],
-        course_id: str,
-        reason: str,
-        replaces: str = "",
-    ) -> Any:
+    @extend_schema(request=DecisionsPostSerializer, responses={201: DecisionRowSerializer})
+    def post(self, request: Request, student_id: str) -> Response:
         """Recommend or exclude a course, or grant a waiver. The student sees the reason.
 
         A `substitute` names the required course in `replaces`.
         """
-        return deciding.decide(self.viewer, student.pk, action, course_id, reason, replaces)
+        student = self.get_student(student_id)
+        body = read_body(request, DecisionsPostSerializer)
+        decision = deciding.decide(
+            self.viewer, student.pk, body["action"], body["course_id"], body["reason"], body["replaces"]
+        )
+        return Response(DecisionRowSerializer(decision).data, status.HTTP_201_CREATED)
 
-    @operation(Audience.ACTING_ADVISOR)
-    def delete(self, student: Student, course_id: str = "", waiver_id: int | None = None) -> None:
+    @extend_schema(parameters=[DecisionsDeleteQuerySerializer], responses={204: None})
+    def delete(self, request: Request, student_id: str) -> Response:
         """Withdraw a waiver, or the recommendation or exclusion of a course."""
-        if bool(course_id) == (waiver_id is not None):
+        student = self.get_student(student_id)
+        query = read_query(request, DecisionsDeleteQuerySerializer)
+        if bool(query["course_id"]) == (query["waiver_id"] is not None):
             raise InputError("Give either course_id or waiver_id.")
-        if not deciding.withdraw(self.viewer, student.pk, course_id, waiver_id):
+        if not deciding.withdraw(self.viewer, student.pk, query["course_id"], query["waiver_id"]):
             raise Http404
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class Notes(Endpoint):
-    @operation(Audience.ADVISOR, NoteRow, paged=True)
-    def get(self, student: Student) -> Any:
+class Notes(CallerView):
+    audiences = {"GET": Audience.ADVISOR, "POST": Audience.ACTING_ADVISOR}
+
+    @extend_schema(responses=NoteRowSerializer(many=True))
+    def get(self, request: Request, student_id: str) -> Response:
         """The notes on a student, private and shared, the newest first."""
-        return self.page(student.notes.all())
+        student = self.get_student(student_id)
+        return self.paginated(NoteRowSerializer, student.notes.all())
 
-    @operation(Audience.ACTING_ADVISOR, NoteHistory, status=201)
-    def post(
-        self,
-        student: Student,
-        text: str,
-        shared: bool = False,
-        follow_up_on: date | None = None,
-        flag_id: int | None = None,
-    ) -> Any:
+    @extend_schema(request=NotesPostSerializer, responses={201: NoteHistorySerializer})
+    def post(self, request: Request, student_id: str) -> Response:
         """Write a note. The student reads it only if it is `shared`."""
-        return actions.add_note(self.viewer, student.pk, text, shared, follow_up_on, flag_id)
+        student = self.get_student(student_id)
+        body = read_body(request, NotesPostSerializer)
+        note = actions.add_note(
+            self.viewer, student.pk, body["text"], body["shared"], body["follow_up_on"], body["flag_id"]
+        )
+        return Response(NoteHistorySerializer(note).data, status.HTTP_201_CREATED)
 
 
-class OneNote(Endpoint):
-    @operation(Audience.ADVISOR, NoteHistory)
-    def get(self, note: Note) -> Any:
+class OneNote(CallerView):
+    audiences = {"GET": Audience.ADVISOR, "PUT": Audience.ACTING_ADVISOR}
+
+    @extend_schema(responses=NoteHistorySerializer)
+    def get(self, request: Request, note_id: int) -> Response:
         """A note, with each of its versions."""
-        return note
+        note = self.audited(actions.note_or_404(self.viewer, note_id))
+        return Response(NoteHistorySerializer(note).data)
 
-    @operation(Audience.ACTING_ADVISOR, NoteHistory)
-    def put(self, note: Note, version: Version, text: str, shared: bool, follow_up_on: date | None) -> Any:
+    @extend_schema(request=OneNotePutSerializer, responses=NoteHistorySerializer)
+    def put(self, request: Request, note_id: int) -> Response:
         """Edit a note."""
-        return actions.edit_note(self.viewer, note.pk, version, text, shared, follow_up_on)
+        note = self.audited(actions.note_or_404(self.viewer, note_id))
+        body = read_body(request, OneNotePutSerializer)
+        note = actions.edit_note(
+            self.viewer, note.pk, body["version"], body["text"], body["shared"], body["follow_up_on"]
+        )
+        return Response(NoteHistorySerializer(note).data)
 
 
-class FollowedUp(Endpoint):
-    @operation(Audience.ACTING_ADVISOR, NoteHistory)
-    def post(self, note: Note) -> Any:
+class FollowedUp(CallerView):
+    audiences = {"POST": Audience.ACTING_ADVISOR}
+
+    @extend_schema(request=None, responses=NoteHistorySerializer)
+    def post(self, request: Request, note_id: int) -> Response:
         """Mark a note's follow-up as done."""
-        return actions.finish_follow_up(self.viewer, note.pk)
+        note = self.audited(actions.note_or_404(self.viewer, note_id))
+        require_empty_body(request)
+        note = actions.finish_follow_up(self.viewer, note.pk)
+        return Response(NoteHistorySerializer(note).data)

@@ -1,125 +1,94 @@
 """What an advisor should do today, and why."""
 
-from datetime import date, datetime
-from typing import Annotated, Any
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from recommendations.advising.casework.flags import actions
-from recommendations.advising.casework.models import Flag, FlagEvent
-from recommendations.advising.casework.queue.items import SECTIONS, Queue
+from recommendations.advising.casework.models import Flag
+from recommendations.advising.casework.queue.items import Queue
 from recommendations.api.callers import Audience
-from recommendations.api.endpoints import Endpoint, operation
-from recommendations.api.serializing import one_of
-from recommendations.api.views.plans import Version
-from recommendations.records.models import Student
+from recommendations.api.inputs import read_body, read_query
+from recommendations.api.serializers.flags import (
+    FlagHistorySerializer,
+    FlagRowSerializer,
+    FlagsQuerySerializer,
+    FlagStatePostSerializer,
+    NewFlagPostSerializer,
+    QueueEntrySerializer,
+    TodayQuerySerializer,
+)
+from recommendations.api.views.base import CallerView
 
 
-class FlagSummary:
-    id: int
-    kind: Flag.Kind
-    reason: Annotated[str, {"source": "sentence"}]
-    state: Flag.State
-    urgency: float
+class Today(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
 
-
-class FlagRow(FlagSummary):
-    student_id: str
-    live: Annotated[bool, {"source": "is_live"}]
-    news: str
-    outcome: str
-    owner: str | None
-    due_on: date | None
-    raised_at: datetime
-    contacted_at: datetime | None
-    version: int
-
-
-class FlagChange:
-    action: FlagEvent.Action
-    by: Annotated[str, {"source": "actor_name"}]
-    detail: str
-    at: datetime
-
-
-class FlagHistory(FlagRow):
-    events: Annotated[list[FlagChange], {"source": "events.all"}]
-
-
-class QueueItem:
-    source: Annotated[str, {"help_text": "`flag`, `due_flag`, `note`, `question`, `plan` or `mail`."}]
-    id: Annotated[int, {"source": "pk"}]
-    urgency: float
-    label: str
-    reason: str
-    since: date
-    news: str
-    owner: str
-
-
-class QueueEntry:
-    student_id: str
-    name: str
-    items: list[QueueItem]
-
-
-class Today(Endpoint):
-    @operation(Audience.ADVISOR, QueueEntry, paged=True)
-    def get(self, section: Annotated[str, one_of(["", *SECTIONS])] = "", everyones: bool = False) -> Any:
+    @extend_schema(parameters=[TodayQuerySerializer], responses=QueueEntrySerializer(many=True))
+    def get(self, request: Request) -> Response:
         """The queue: what waits for the advisor, by student, the most urgent first.
 
         With `everyones`, it also holds what colleagues own.
         """
-        queue = Queue(self.viewer, everyones)
-        entries = queue.entries(self.page(queue.student_ids(section)), section)
-        return [{"student_id": student.pk, "name": student.name, "items": items} for student, items in entries]
+        query = read_query(request, TodayQuerySerializer)
+        queue = Queue(self.viewer, query["everyones"])
+        entries = queue.entries(self.get_page(queue.student_ids(query["section"])), query["section"])
+        rows = [{"student_id": student.pk, "name": student.name, "items": items} for student, items in entries]
+        return self.get_paginated_response(QueueEntrySerializer(rows, many=True).data)
 
 
-class Flags(Endpoint):
-    @operation(Audience.ADVISOR, FlagRow, paged=True)
-    def get(
-        self,
-        student_id: str = "",
-        kind: Flag.Kind | None = None,
-        state: Flag.State | None = None,
-        past: bool = False,
-    ) -> Any:
+class Flags(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+
+    @extend_schema(parameters=[FlagsQuerySerializer], responses=FlagRowSerializer(many=True))
+    def get(self, request: Request) -> Response:
         """The flags on the advisor's students, the most urgent first.
 
         Those that are closed, or whose cause has gone, come only with `past` or a closed `state`.
         """
-        filters = {"student": student_id, "kind": kind, "state": state}
+        query = read_query(request, FlagsQuerySerializer)
+        filters = {"student": query["student_id"], "kind": query["kind"], "state": query["state"]}
         flags = Flag.objects.visible_to(self.viewer).filter(**{name: value for name, value in filters.items() if value})
-        if not past and state in (None, *Flag.UNCLOSED):
+        if not query["past"] and query["state"] in (None, *Flag.UNCLOSED):
             flags = flags.live()
-        return self.page(flags.select_related("owner").order_by("-urgency", "pk"))
+        return self.paginated(FlagRowSerializer, flags.select_related("owner").order_by("-urgency", "pk"))
 
 
-class NewFlag(Endpoint):
-    @operation(Audience.ACTING_ADVISOR, FlagHistory, status=201)
-    def post(self, student: Student, reason: str) -> Any:
+class NewFlag(CallerView):
+    audiences = {"POST": Audience.ACTING_ADVISOR}
+
+    @extend_schema(request=NewFlagPostSerializer, responses={201: FlagHistorySerializer})
+    def post(self, request: Request, student_id: str) -> Response:
         """Raise a flag. The same reason again names the same flag."""
-        return actions.raise_flag(self.viewer, student.pk, reason)
+        student = self.get_student(student_id)
+        body = read_body(request, NewFlagPostSerializer)
+        flag = actions.raise_flag(self.viewer, student.pk, body["reason"])
+        return Response(FlagHistorySerializer(flag).data, status.HTTP_201_CREATED)
 
 
-class OneFlag(Endpoint):
-    @operation(Audience.ADVISOR, FlagHistory)
-    def get(self, flag: Flag) -> Any:
+class OneFlag(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+
+    @extend_schema(responses=FlagHistorySerializer)
+    def get(self, request: Request, flag_id: int) -> Response:
         """A flag, with its history."""
-        return flag
+        flag = self.audited(actions.flag_or_404(self.viewer, flag_id))
+        return Response(FlagHistorySerializer(flag).data)
 
 
-class FlagState(Endpoint):
-    @operation(Audience.ACTING_ADVISOR, FlagHistory)
-    def post(
-        self,
-        flag: Flag,
-        state: Flag.State,
-        version: Version,
-        outcome: Flag.Outcome | None = None,
-        due_on: date | None = None,
-        note: str = "",
-    ) -> Any:
+class FlagState(CallerView):
+    audiences = {"POST": Audience.ACTING_ADVISOR}
+
+    @extend_schema(request=FlagStatePostSerializer, responses=FlagHistorySerializer)
+    def post(self, request: Request, flag_id: int) -> Response:
         """Say what has happened.
 
         `resolved` needs an `outcome`. `due_on` is when a contacted or snoozed flag comes back. `note` stays private.
         """
-        return actions.change_state(self.viewer, flag.pk, state, outcome or "", due_on, note, version)
+        flag = self.audited(actions.flag_or_404(self.viewer, flag_id))
+        body = read_body(request, FlagStatePostSerializer)
+        flag = actions.change_state(
+            self.viewer, flag.pk, body["state"], body["outcome"] or "", body["due_on"], body["note"], body["version"]
+        )
+        return Response(FlagHistorySerializer(flag).data)

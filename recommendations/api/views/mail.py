@@ -1,134 +1,158 @@
 """An advisor's e-mail to students."""
 
-from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
 from django.http import Http404
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from recommendations.advising.casework.mail import sending, wording
 from recommendations.advising.casework.models import Mail, MailPreference, Template
 from recommendations.api.callers import Audience
-from recommendations.api.endpoints import Endpoint, operation
-from recommendations.records.models import Student
+from recommendations.api.inputs import read_body, read_query, require_empty_body
+from recommendations.api.serializers.mail import (
+    DraftSerializer,
+    MailDraftQuerySerializer,
+    MailSettingsPutSerializer,
+    MailTemplateSerializer,
+    MailTemplatesPostSerializer,
+    MessageSerializer,
+    MessagesPostSerializer,
+    PreferenceSerializer,
+)
+from recommendations.api.views.base import CallerView
 
 
-class Message:
-    id: int
-    student_id: str
-    advisor_name: str
-    to: str
-    subject: str
-    body: str
-    state: Mail.State
-    error: str
-    created_at: datetime
-    finished_at: datetime | None
+class Messages(CallerView):
+    audiences = {"GET": Audience.ADVISOR, "POST": Audience.ACTING_ADVISOR}
 
-
-class Draft:
-    subject: str
-    body: str
-    obstacle: Annotated[str, {"help_text": "Why nothing can be sent to this student. Blank if it can."}]
-
-
-class Preference:
-    address: str
-    digest: bool
-    can_send: bool
-
-
-class MailTemplate:
-    key: str
-    own: Annotated[bool, {"help_text": "Only the advisor's own can be changed. Their `key` is their id."}]
-    name: str
-    subject: str
-    body: str
-
-
-class Messages(Endpoint):
-    @operation(Audience.ADVISOR, Message, paged=True)
-    def get(self, student: Student) -> Any:
+    @extend_schema(responses=MessageSerializer(many=True))
+    def get(self, request: Request, student_id: str) -> Response:
         """The messages to a student, the newest first."""
-        return self.page(student.mail.all())
+        student = self.get_student(student_id)
+        return self.paginated(MessageSerializer, student.mail.all())
 
-    @operation(Audience.ACTING_ADVISOR, Message, status=202)
-    def post(self, student: Student, subject: str, body: str, mark_contacted: bool = True) -> Any:
+    @extend_schema(request=MessagesPostSerializer, responses={202: MessageSerializer})
+    def post(self, request: Request, student_id: str) -> Response:
         """Queue a message. With `mark_contacted`, the student's waiting flags become contacted once it is sent."""
-        return sending.send(self.viewer, student.pk, subject, body, mark_contacted)
+        student = self.get_student(student_id)
+        body = read_body(request, MessagesPostSerializer)
+        message = sending.send(self.viewer, student.pk, body["subject"], body["body"], body["mark_contacted"])
+        return Response(MessageSerializer(message).data, status.HTTP_202_ACCEPTED)
 
 
-class MailDraft(Endpoint):
-    @operation(Audience.ADVISOR, Draft)
-    def get(self, student: Student, key: str) -> Any:
+class MailDraft(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+
+    @extend_schema(parameters=[MailDraftQuerySerializer], responses=DraftSerializer)
+    def get(self, request: Request, student_id: str) -> Response:
         """The template with this `key`, filled in for a student."""
-        if (template := wording.templates_for(self.viewer).get(key)) is None:
+        student = self.get_student(student_id)
+        query = read_query(request, MailDraftQuerySerializer)
+        if (template := wording.templates_for(self.viewer).get(query["key"])) is None:
             raise Http404
         subject, body = wording.draft(self.viewer, student, template)
-        return {"subject": subject, "body": body, "obstacle": sending.obstacle(student)}
+        draft = {"subject": subject, "body": body, "obstacle": sending.obstacle(student)}
+        return Response(DraftSerializer(draft).data)
 
 
-class OneMessage(Endpoint):
-    @operation(Audience.ADVISOR, Message)
-    def get(self, mail: Mail) -> Any:
+class OneMessage(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+
+    @extend_schema(responses=MessageSerializer)
+    def get(self, request: Request, mail_id: int) -> Response:
         """A message, and whether it was sent."""
-        return mail
+        mail = self.audited(sending.mail_or_404(self.viewer, mail_id))
+        return Response(MessageSerializer(mail).data)
 
 
-class SendAgain(Endpoint):
-    @operation(Audience.ACTING_ADVISOR, Message)
-    def post(self, mail: Mail) -> Any:
+class SendAgain(CallerView):
+    audiences = {"POST": Audience.ACTING_ADVISOR}
+
+    @extend_schema(request=None, responses=MessageSerializer)
+    def post(self, request: Request, mail_id: int) -> Response:
         """Queue a failed message again."""
+        mail = self.audited(sending.mail_or_404(self.viewer, mail_id))
+        require_empty_body(request)
         sending.send_again(self.viewer, mail.pk)
-        return Mail.objects.get(pk=mail.pk)
+        message = Mail.objects.get(pk=mail.pk)
+        return Response(MessageSerializer(message).data)
 
 
-class GiveUp(Endpoint):
-    @operation(Audience.ACTING_ADVISOR, Message)
-    def post(self, mail: Mail) -> Any:
+class GiveUp(CallerView):
+    audiences = {"POST": Audience.ACTING_ADVISOR}
+
+    @extend_schema(request=None, responses=MessageSerializer)
+    def post(self, request: Request, mail_id: int) -> Response:
         """Take a failed message out of the queue."""
+        mail = self.audited(sending.mail_or_404(self.viewer, mail_id))
+        require_empty_body(request)
         sending.give_up(self.viewer, mail.pk)
-        return Mail.objects.get(pk=mail.pk)
+        message = Mail.objects.get(pk=mail.pk)
+        return Response(MessageSerializer(message).data)
 
 
-class MailSettings(Endpoint):
-    @operation(Audience.ADVISOR, Preference)
-    def get(self) -> Any:
+class MailSettings(CallerView):
+    audiences = {"GET": Audience.ADVISOR, "PUT": Audience.ACTING_ADVISOR}
+
+    @extend_schema(responses=PreferenceSerializer)
+    def get(self, request: Request) -> Response:
         """Where replies go, and whether the advisor gets the weekly digest."""
-        return self._preference()
+        return Response(PreferenceSerializer(self._preference()).data)
 
-    @operation(Audience.ACTING_ADVISOR, Preference)
-    def put(self, address: str, digest: bool) -> Any:
+    @extend_schema(request=MailSettingsPutSerializer, responses=PreferenceSerializer)
+    def put(self, request: Request) -> Response:
         """Change both. A blank address means the one in the advisor's record."""
-        sending.set_preference(self.viewer, address, digest)
-        return self._preference()
+        body = read_body(request, MailSettingsPutSerializer)
+        sending.set_preference(self.viewer, body["address"], body["digest"])
+        return Response(PreferenceSerializer(self._preference()).data)
 
     def _preference(self) -> dict[str, Any]:
         digest = MailPreference.objects.filter(advisor=self.viewer.advisor, digest=True).exists()
         return {"address": sending.address_of(self.viewer.advisor), "digest": digest, "can_send": sending.is_set_up()}
 
 
-class MailTemplates(Endpoint):
-    @operation(Audience.ADVISOR, MailTemplate, paged=True)
-    def get(self) -> Any:
+class MailTemplates(CallerView):
+    audiences = {"GET": Audience.ADVISOR, "POST": Audience.ACTING_ADVISOR}
+
+    @extend_schema(responses=MailTemplateSerializer(many=True))
+    def get(self, request: Request) -> Response:
         """The advisor's own templates, the institution's, and those that are built in."""
-        return self.page([_listed(template, key) for key, template in wording.templates_for(self.viewer).items()])
+        return self.paginated(
+            MailTemplateSerializer,
+            [_listed(template, key) for key, template in wording.templates_for(self.viewer).items()],
+        )
 
-    @operation(Audience.ACTING_ADVISOR, MailTemplate, status=201)
-    def post(self, name: str, subject: str, body: str) -> Any:
+    @extend_schema(request=MailTemplatesPostSerializer, responses={201: MailTemplateSerializer})
+    def post(self, request: Request) -> Response:
         """Add a template. `{name}`, `{advisor}`, `{term}` and `{institution}` are filled in."""
-        return _listed(wording.save_template(self.viewer, name, subject, body))
+        body = read_body(request, MailTemplatesPostSerializer)
+        mail_template = _listed(wording.save_template(self.viewer, body["name"], body["subject"], body["body"]))
+        return Response(MailTemplateSerializer(mail_template).data, status.HTTP_201_CREATED)
 
 
-class OneMailTemplate(Endpoint):
-    @operation(Audience.ACTING_ADVISOR, MailTemplate)
-    def put(self, template: Template, name: str, subject: str, body: str) -> Any:
+class OneMailTemplate(CallerView):
+    audiences = {"PUT": Audience.ACTING_ADVISOR, "DELETE": Audience.ACTING_ADVISOR}
+
+    @extend_schema(request=MailTemplatesPostSerializer, responses=MailTemplateSerializer)
+    def put(self, request: Request, template_id: int) -> Response:
         """Change one of the advisor's own templates."""
-        return _listed(wording.save_template(self.viewer, name, subject, body, template.pk))
+        template = get_object_or_404(Template, owner=self.viewer.advisor, pk=template_id)
+        body = read_body(request, MailTemplatesPostSerializer)
+        mail_template = _listed(
+            wording.save_template(self.viewer, body["name"], body["subject"], body["body"], template.pk)
+        )
+        return Response(MailTemplateSerializer(mail_template).data)
 
-    @operation(Audience.ACTING_ADVISOR)
-    def delete(self, template: Template) -> None:
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, template_id: int) -> Response:
         """Delete one of the advisor's own templates."""
+        template = get_object_or_404(Template, owner=self.viewer.advisor, pk=template_id)
         template.delete()
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 def _listed(template: Template, key: str = "") -> dict[str, Any]:

@@ -1,194 +1,164 @@
 """Degree progress, and plans for the terms ahead."""
 
-from datetime import datetime
-from typing import Annotated, Any, Literal
+from django.http import Http404, QueryDict
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-from django.http import QueryDict
-
+from recommendations.advising.casework.student.deciding import plan_or_404
 from recommendations.advising.plans import actions, editing, proposals, services
-from recommendations.advising.plans.boards import Entry, board_of
-from recommendations.advising.plans.candidates import MAX_QUERY, Candidates, candidates
+from recommendations.advising.plans.candidates import candidates
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.progress import progress_of
 from recommendations.api.callers import Audience
-from recommendations.api.endpoints import Endpoint, operation
-from recommendations.api.subjects import subject
+from recommendations.api.inputs import read_body, read_query
+from recommendations.api.serializers.plans import (
+    CandidatesSerializer,
+    CheckedPlanSerializer,
+    DegreeProgressSerializer,
+    OnePlanDeleteQuerySerializer,
+    OnePlanPutSerializer,
+    PlanCandidatesQuerySerializer,
+    PlanEditsPostSerializer,
+    PlanProposalQuerySerializer,
+    PlanReviewSerializer,
+    PlanReviewsPostSerializer,
+    PlanRowSerializer,
+    PlansPostSerializer,
+    ProposalSerializer,
+)
+from recommendations.api.views.base import CallerView
 from recommendations.records.models import Student
 
-Version = Annotated[int, {"help_text": "The version that was read. If there is a newer one, nothing is saved."}]
+
+class PlanView(CallerView):
+    def get_plan(self, plan_id: int) -> Plan:
+        """The caller's own plan, or one that was sent to them as an advisor, as far as the operation is for either."""
+        if self.audience in (Audience.STUDENT, Audience.SHARED):
+            own = Plan.objects.filter(student=self.caller.student, pk=plan_id).prefetch_related("courses", "reviews")
+            if plan := own.select_related("student").first():
+                return plan
+        if self.audience == Audience.STUDENT:
+            raise Http404
+        return self.audited(plan_or_404(self.viewer, plan_id))
 
 
-class AuditedCourse:
-    course_id: str
-    stage: Annotated[str, lambda item: item.stage.name.lower()]
-    credits: float
-    through: list[str]
-    basis: str
+class Progress(CallerView):
+    audiences = {"GET": Audience.READER}
 
-
-class Requirement:
-    programme: str
-    name: str
-    every_course: Annotated[bool, {"help_text": "The amounts count courses. Otherwise they are credits."}]
-    needed: float
-    done: float
-    in_progress: float
-    planned: float
-    unconfirmed: float
-    missing: float
-    items: list[AuditedCourse]
-
-
-class DegreeProgress:
-    credits_earned: Annotated[float, {"source": "credits"}]
-    credits_in_progress: float
-    truncated: bool
-    complete: bool
-    requirements: list[Requirement]
-    others: list[AuditedCourse]
-
-
-class PlanReview:
-    approved: bool
-    comment: str
-    advisor_name: str
-    created_at: datetime
-
-
-class PlanRow:
-    id: int
-    student_id: str
-    name: str
-    is_main: bool
-    version: int
-    status: Plan.Status
-    courses: Annotated[dict[str, str], lambda plan: plan.content()["courses"]]
-    terms_off: list[str]
-    max_credits: float | None
-    last_review: PlanReview | None
-    sent_at: datetime | None
-    changed_at: datetime
-
-
-class PlannedTerm:
-    term: str
-    off: bool
-    credits: float
-    entries: list[Entry]
-    problems: list[str]
-
-
-class Board:
-    limit: float
-    terms: Annotated[list[PlannedTerm], {"source": "columns"}]
-    stranded: list[Entry]
-    problems: Annotated[list[str], lambda board: [finding.text for finding in board.problems]]
-    gaps: list[str]
-    unconfirmed: list[str]
-    graduates: bool
-    graduation: str | None
-    broken: bool
-
-
-class CheckedPlan(PlanRow):
-    board: Annotated[Board, board_of]
-
-
-class Proposal:
-    version: int
-    courses: dict[str, str]
-    board: Board | None
-    changes: list[proposals.Change]
-    shortest: bool
-    blockers: list[str]
-
-
-class Progress(Endpoint):
-    @operation(Audience.READER, DegreeProgress)
-    def get(self, student: Student) -> Any:
+    @extend_schema(responses=DegreeProgressSerializer)
+    def get(self, request: Request, student_id: str) -> Response:
         """What is done, in progress, planned and missing in each requirement."""
-        return progress_of(student)
+        student = self.get_student(student_id)
+        return Response(DegreeProgressSerializer(progress_of(student)).data)
 
 
-class Plans(Endpoint):
-    @operation(Audience.SHARED, PlanRow, paged=True)
-    def get(self, student: Student) -> Any:
+class Plans(PlanView):
+    audiences = {"GET": Audience.SHARED, "POST": Audience.STUDENT}
+    costs = {"POST": 5}
+
+    @extend_schema(responses=PlanRowSerializer(many=True))
+    def get(self, request: Request, student_id: str) -> Response:
         """A student's plans. Advisors see only those that were sent to them."""
+        student = self.get_student(student_id)
         if student == self.caller.student:
-            return self.page(student.plans.prefetch_related("courses", "reviews"))
-        return self.page(services.shared_plans(Student.objects.filter(pk=student.pk)))
+            return self.paginated(PlanRowSerializer, student.plans.prefetch_related("courses", "reviews"))
+        return self.paginated(PlanRowSerializer, services.shared_plans(Student.objects.filter(pk=student.pk)))
 
-    @operation(Audience.STUDENT, CheckedPlan, status=201, cost=5)
-    def post(self, student: Student, name: str = "", copy_of: int | None = None, fastest: bool = False) -> Any:
+    @extend_schema(request=PlansPostSerializer, responses={201: CheckedPlanSerializer})
+    def post(self, request: Request, student_id: str) -> Response:
         """Start a plan: empty, as a copy, or filled with the fastest way to graduate where there is one."""
-        source = None if copy_of is None else subject(self.caller, Audience.STUDENT, "plan_id", copy_of)
-        plan = editing.create(student, name, source)
-        if fastest:
+        student = self.get_student(student_id)
+        body = read_body(request, PlansPostSerializer)
+        source = None if body["copy_of"] is None else self.get_plan(body["copy_of"])
+        plan = editing.create(student, body["name"], source)
+        if body["fastest"]:
             proposals.fill(plan)
-        return _afresh(plan)
+        return Response(CheckedPlanSerializer(_afresh(plan)).data, status.HTTP_201_CREATED)
 
 
-class OnePlan(Endpoint):
-    @operation(Audience.SHARED, CheckedPlan)
-    def get(self, plan: Plan) -> Any:
+class OnePlan(PlanView):
+    audiences = {"GET": Audience.SHARED, "PUT": Audience.STUDENT, "DELETE": Audience.STUDENT}
+
+    @extend_schema(responses=CheckedPlanSerializer)
+    def get(self, request: Request, plan_id: int) -> Response:
         """A plan by term, checked against today's records."""
-        return plan
+        plan = self.get_plan(plan_id)
+        return Response(CheckedPlanSerializer(plan).data)
 
-    @operation(Audience.STUDENT, CheckedPlan)
-    def put(self, plan: Plan, courses: dict[str, str], version: Version) -> Any:
+    @extend_schema(request=OnePlanPutSerializer, responses=CheckedPlanSerializer)
+    def put(self, request: Request, plan_id: int) -> Response:
         """Replace the courses, as when a proposal is accepted. `courses` maps course ids to terms."""
-        editing.replace(plan, courses, version)
-        return _afresh(plan)
+        plan = self.get_plan(plan_id)
+        body = read_body(request, OnePlanPutSerializer)
+        editing.replace(plan, body["courses"], body["version"])
+        return Response(CheckedPlanSerializer(_afresh(plan)).data)
 
-    @operation(Audience.STUDENT)
-    def delete(self, plan: Plan, version: Version) -> None:
+    @extend_schema(parameters=[OnePlanDeleteQuerySerializer], responses={204: None})
+    def delete(self, request: Request, plan_id: int) -> Response:
         """Delete a plan."""
-        editing.delete(plan, version)
+        plan = self.get_plan(plan_id)
+        query = read_query(request, OnePlanDeleteQuerySerializer)
+        editing.delete(plan, query["version"])
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class PlanEdits(Endpoint):
-    @operation(Audience.STUDENT, CheckedPlan)
-    def post(
-        self,
-        plan: Plan,
-        action: Literal["place", "remove", "pin", "unpin", "off", "on", "limit", "rename", "main", "send", "withdraw"],
-        course_id: str = "",
-        term: str = "",
-        name: str = "",
-        credits: float | None = None,
-    ) -> Any:
+class PlanEdits(PlanView):
+    audiences = {"POST": Audience.STUDENT}
+
+    @extend_schema(request=PlanEditsPostSerializer, responses=CheckedPlanSerializer)
+    def post(self, request: Request, plan_id: int) -> Response:
         """Make one edit, or send the plan for review. An edit that breaks a rule is saved, and `board` names the problem.
 
         `place` takes `course_id` and `term`; `remove`, `pin` and `unpin` take `course_id`; `off` and `on` take `term`;
         `limit` takes `credits`, or null for the usual limit; `rename` takes `name`.
         """
+        plan = self.get_plan(plan_id)
+        body = read_body(request, PlanEditsPostSerializer)
         form = QueryDict(mutable=True)
-        form.update({"action": action, "course": course_id, "term": term, "name": name})
-        form["credits"] = "" if credits is None else str(credits)
+        form.update({"action": body["action"], "course": body["course_id"], "term": body["term"], "name": body["name"]})
+        form["credits"] = "" if body["credits"] is None else str(body["credits"])
         actions.perform(plan, form)
-        return _afresh(plan)
+        return Response(CheckedPlanSerializer(_afresh(plan)).data)
 
 
-class PlanCandidates(Endpoint):
-    @operation(Audience.STUDENT, Candidates)
-    def get(self, plan: Plan, term: str, q: Annotated[str, {"max_length": MAX_QUERY}] = "") -> Any:
+class PlanCandidates(PlanView):
+    audiences = {"GET": Audience.STUDENT}
+
+    @extend_schema(parameters=[PlanCandidatesQuerySerializer], responses=CandidatesSerializer)
+    def get(self, request: Request, plan_id: int) -> Response:
         """The courses that could be added to a term, those that fit and count first."""
-        return candidates(plan, term, q)
+        plan = self.get_plan(plan_id)
+        query = read_query(request, PlanCandidatesQuerySerializer)
+        found = candidates(plan, query["term"], query["q"])
+        return Response(CandidatesSerializer(found).data)
 
 
-class PlanProposal(Endpoint):
-    @operation(Audience.STUDENT, Proposal, cost=5)
-    def get(self, plan: Plan, repair: bool = False) -> Any:
+class PlanProposal(PlanView):
+    audiences = {"GET": Audience.STUDENT}
+    costs = {"GET": 5}
+
+    @extend_schema(parameters=[PlanProposalQuerySerializer], responses=ProposalSerializer)
+    def get(self, request: Request, plan_id: int) -> Response:
         """The fastest plan around the pins or, with `repair`, the one with the fewest changes. Nothing is saved."""
-        return proposals.propose(plan, repair)
+        plan = self.get_plan(plan_id)
+        query = read_query(request, PlanProposalQuerySerializer)
+        proposal = proposals.propose(plan, query["repair"])
+        return Response(ProposalSerializer(proposal).data)
 
 
-class PlanReviews(Endpoint):
-    @operation(Audience.ACTING_ADVISOR, PlanReview, status=201)
-    def post(self, plan: Plan, approved: bool, version: Version, comment: str = "") -> Any:
+class PlanReviews(PlanView):
+    audiences = {"POST": Audience.ACTING_ADVISOR}
+
+    @extend_schema(request=PlanReviewsPostSerializer, responses={201: PlanReviewSerializer})
+    def post(self, request: Request, plan_id: int) -> Response:
         """Approve a plan that was sent, or ask for changes."""
+        plan = self.get_plan(plan_id)
+        body = read_body(request, PlanReviewsPostSerializer)
         assert self.viewer.advisor
-        return services.review(plan, self.viewer.advisor, approved, comment, version)
+        plan_review = services.review(plan, self.viewer.advisor, body["approved"], body["comment"], body["version"])
+        return Response(PlanReviewSerializer(plan_review).data, status.HTTP_201_CREATED)
 
 
 def _afresh(plan: Plan) -> Plan:

@@ -1,54 +1,69 @@
 """A student's rights over their data."""
 
-from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
 from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from recommendations.advising.privacy import downloads, rights
 from recommendations.api.callers import Audience
-from recommendations.api.endpoints import Endpoint, operation
+from recommendations.api.inputs import read_body, require_empty_body
+from recommendations.api.schema import FILE
+from recommendations.api.serializers.privacy import PrivacyPutSerializer, RightsSerializer
+from recommendations.api.views.base import CallerView
 from recommendations.records.models import Student
 
 
-class Rights:
-    no_estimates: Annotated[bool, {"help_text": "Opted out of estimates of whether they might leave."}]
-    no_training: Annotated[bool, {"help_text": "Opted out of being used to advise others."}]
-    full_file_requested_at: datetime | None
-    full_file_available_until: datetime | None
+class Privacy(CallerView):
+    audiences = {"GET": Audience.STUDENT, "PUT": Audience.STUDENT}
+    costs = {"PUT": 5}
 
-
-class Privacy(Endpoint):
-    @operation(Audience.STUDENT, Rights)
-    def get(self, student: Student) -> Any:
+    @extend_schema(responses=RightsSerializer)
+    def get(self, request: Request, student_id: str) -> Response:
         """The student's opt-outs, and where their request for the full file stands."""
-        return _rights(student)
+        student = self.get_student(student_id)
+        return Response(RightsSerializer(_rights(student)).data)
 
-    @operation(Audience.STUDENT, Rights, cost=5)
-    def put(self, student: Student, no_estimates: bool, no_training: bool) -> Any:
+    @extend_schema(request=PrivacyPutSerializer, responses=RightsSerializer)
+    def put(self, request: Request, student_id: str) -> Response:
         """Set both opt-outs."""
-        rights.set_opt_outs(student, no_estimates, no_training)
-        return _rights(student)
+        student = self.get_student(student_id)
+        body = read_body(request, PrivacyPutSerializer)
+        rights.set_opt_outs(student, body["no_estimates"], body["no_training"])
+        return Response(RightsSerializer(_rights(student)).data)
 
 
-class Download(Endpoint):
-    @operation(Audience.STUDENT, bytes, cost=10)
-    def get(self, student: Student) -> HttpResponse:
+class Download(CallerView):
+    audiences = {"GET": Audience.STUDENT}
+    costs = {"GET": 10}
+
+    @extend_schema(responses=FILE)
+    def get(self, request: Request, student_id: str) -> HttpResponse:
         """Records, advice, plans and shared notes, as one JSON file."""
+        student = self.get_student(student_id)
         return downloads.own_data(self.viewer, student)
 
 
-class FullFile(Endpoint):
-    @operation(Audience.STUDENT, bytes, cost=10)
-    def get(self, student: Student) -> HttpResponse:
+class FullFile(CallerView):
+    audiences = {"GET": Audience.STUDENT, "POST": Audience.STUDENT}
+    costs = {"GET": 10}
+
+    @extend_schema(responses=FILE)
+    def get(self, request: Request, student_id: str) -> HttpResponse:
         """Everything that is held about the student, once staff have released it."""
+        student = self.get_student(student_id)
         return downloads.released_file(self.viewer, student)
 
-    @operation(Audience.STUDENT, Rights, status=202)
-    def post(self, student: Student) -> Any:
+    @extend_schema(request=None, responses={202: RightsSerializer})
+    def post(self, request: Request, student_id: str) -> Response:
         """Ask staff for the full file."""
+        student = self.get_student(student_id)
+        require_empty_body(request)
         rights.request_full_file(student)
-        return _rights(student)
+        return Response(RightsSerializer(_rights(student)).data, status.HTTP_202_ACCEPTED)
 
 
 def _rights(student: Student) -> dict[str, Any]:

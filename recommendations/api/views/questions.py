@@ -1,67 +1,71 @@
 """What passes between a student and their advisors."""
 
-from datetime import datetime
-from typing import Any
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from recommendations.advising.casework.models import Note
+from recommendations.advising.casework.student.deciding import question_or_404
 from recommendations.advising.guidance import questions
-from recommendations.advising.guidance.models import Question
 from recommendations.advising.people.access import advisors_of
 from recommendations.api.callers import Audience
-from recommendations.api.endpoints import Endpoint, operation
-from recommendations.records.models import Student
+from recommendations.api.inputs import read_body
+from recommendations.api.serializers.questions import (
+    AnswerPostSerializer,
+    ContactSerializer,
+    QuestionRowSerializer,
+    QuestionsPostSerializer,
+    SharedNoteSerializer,
+)
+from recommendations.api.views.base import CallerView
 
 
-class Contact:
-    name: str
-    email: str
+class Advisors(CallerView):
+    audiences = {"GET": Audience.SHARED}
 
-
-class QuestionRow:
-    id: int
-    student_id: str
-    course_id: str | None
-    text: str
-    asked_at: datetime
-    answer: str
-    answered_by: str
-    answered_at: datetime | None
-
-
-class SharedNote:
-    text: str
-    author_name: str
-    created_at: datetime
-
-
-class Advisors(Endpoint):
-    @operation(Audience.SHARED, Contact, paged=True)
-    def get(self, student: Student) -> Any:
+    @extend_schema(responses=ContactSerializer(many=True))
+    def get(self, request: Request, student_id: str) -> Response:
         """The student's advisors."""
-        return self.page(advisors_of(student))
+        student = self.get_student(student_id)
+        return self.paginated(ContactSerializer, advisors_of(student))
 
 
-class Questions(Endpoint):
-    @operation(Audience.SHARED, QuestionRow, paged=True)
-    def get(self, student: Student) -> Any:
+class Questions(CallerView):
+    audiences = {"GET": Audience.SHARED, "POST": Audience.STUDENT}
+
+    @extend_schema(responses=QuestionRowSerializer(many=True))
+    def get(self, request: Request, student_id: str) -> Response:
         """The student's questions and their answers, the newest first."""
-        return self.page(student.questions.all())
+        student = self.get_student(student_id)
+        return self.paginated(QuestionRowSerializer, student.questions.all())
 
-    @operation(Audience.STUDENT, QuestionRow, status=201)
-    def post(self, student: Student, text: str, course_id: str = "") -> Any:
+    @extend_schema(request=QuestionsPostSerializer, responses={201: QuestionRowSerializer})
+    def post(self, request: Request, student_id: str) -> Response:
         """Ask the advisors a question."""
-        return questions.ask(student, text, course_id)
+        student = self.get_student(student_id)
+        body = read_body(request, QuestionsPostSerializer)
+        question = questions.ask(student, body["text"], body["course_id"])
+        return Response(QuestionRowSerializer(question).data, status.HTTP_201_CREATED)
 
 
-class Answer(Endpoint):
-    @operation(Audience.ACTING_ADVISOR, QuestionRow)
-    def post(self, question: Question, text: str) -> Any:
+class Answer(CallerView):
+    audiences = {"POST": Audience.ACTING_ADVISOR}
+
+    @extend_schema(request=AnswerPostSerializer, responses=QuestionRowSerializer)
+    def post(self, request: Request, question_id: int) -> Response:
         """Answer a question. An answer is never overwritten."""
-        return questions.answer(question.student, question.pk, text, str(self.viewer.advisor))
+        question = self.audited(question_or_404(self.viewer, question_id))
+        body = read_body(request, AnswerPostSerializer)
+        question = questions.answer(question.student, question.pk, body["text"], str(self.viewer.advisor))
+        return Response(QuestionRowSerializer(question).data)
 
 
-class SharedNotes(Endpoint):
-    @operation(Audience.SHARED, SharedNote, paged=True)
-    def get(self, student: Student) -> Any:
+class SharedNotes(CallerView):
+    audiences = {"GET": Audience.SHARED}
+
+    @extend_schema(responses=SharedNoteSerializer(many=True))
+    def get(self, request: Request, student_id: str) -> Response:
         """The notes that advisors have shared with the student."""
-        return self.page(Note.objects.shared_with(student))
+        student = self.get_student(student_id)
+        return self.paginated(SharedNoteSerializer, Note.objects.shared_with(student))

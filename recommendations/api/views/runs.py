@@ -1,75 +1,78 @@
 """Runs, for scripts. Nothing here names a student."""
 
-from datetime import datetime
-from typing import Annotated, Any
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from recommendations.api.callers import Audience
-from recommendations.api.endpoints import Endpoint, operation
-from recommendations.records.models import ID_LENGTH
+from recommendations.api.inputs import read_body, read_query, require_empty_body
+from recommendations.api.serializers.runs import (
+    RunDetailSerializer,
+    RunRowSerializer,
+    RunsPostSerializer,
+    RunsQuerySerializer,
+)
+from recommendations.api.views.base import CallerView
 from recommendations.runs import lifecycle
 from recommendations.runs.models import Run
 
 
-class RunRow:
-    id: int
-    term: str
-    state: Run.State
-    started_by: str
-    error: str
-    student_count: int | None
-    model_version: str
-    fingerprint: str
-    created_at: datetime
-    finished_at: datetime | None
-    published_at: datetime | None
+class Runs(CallerView):
+    audiences = {"GET": Audience.RUN_WATCHER, "POST": Audience.RUN_STARTER}
+    costs = {"POST": 300}
 
-
-class RunProgress:
-    stage: Annotated[str, lambda progress: progress[0]]
-    share: Annotated[float, lambda progress: progress[1]]
-
-
-class RunDetail(RunRow):
-    progress: Annotated[RunProgress | None, lambda run: lifecycle.progress_of(run) if run.state in Run.ACTIVE else None]
-    messages: list[str]
-    options: dict[str, Any]
-    comparison: Annotated[dict[str, Any], {"help_text": "How it differs from the run before."}]
-
-
-class Runs(Endpoint):
-    @operation(Audience.RUN_WATCHER, RunRow, paged=True)
-    def get(self, state: Run.State | None = None, term: str = "") -> Any:
+    @extend_schema(parameters=[RunsQuerySerializer], responses=RunRowSerializer(many=True))
+    def get(self, request: Request) -> Response:
         """The runs, the newest first."""
-        filters = {name: value for name, value in (("state", state), ("term", term)) if value}
-        return self.page(Run.objects.filter(**filters).defer("card", "comparison").order_by("-pk"))
+        query = read_query(request, RunsQuerySerializer)
+        filters = {name: value for name, value in (("state", query["state"]), ("term", query["term"])) if value}
+        return self.paginated(
+            RunRowSerializer, Run.objects.filter(**filters).defer("card", "comparison").order_by("-pk")
+        )
 
-    @operation(Audience.RUN_STARTER, RunDetail, status=202, cost=300)
-    def post(self, term: Annotated[str, {"max_length": ID_LENGTH}] = "") -> Any:
+    @extend_schema(request=RunsPostSerializer, responses={202: RunDetailSerializer})
+    def post(self, request: Request) -> Response:
         """Queue a run, or join the same one that is still waiting. Without `term` it is for the next one."""
-        return _afresh(lifecycle.start(self.caller.signature, term))
+        body = read_body(request, RunsPostSerializer)
+        run = _afresh(lifecycle.start(self.caller.signature, body["term"]))
+        return Response(RunDetailSerializer(run).data, status.HTTP_202_ACCEPTED)
 
 
-class OneRun(Endpoint):
-    @operation(Audience.RUN_WATCHER, RunDetail)
-    def get(self, run: Run) -> Any:
+class OneRun(CallerView):
+    audiences = {"GET": Audience.RUN_WATCHER}
+
+    @extend_schema(responses=RunDetailSerializer)
+    def get(self, request: Request, run_id: int) -> Response:
         """A run. Ask again while `state` is `queued` or `running`."""
-        return run
+        run = get_object_or_404(Run, pk=run_id)
+        return Response(RunDetailSerializer(run).data)
 
 
-class CancelRun(Endpoint):
-    @operation(Audience.RUN_STARTER, RunDetail)
-    def post(self, run: Run) -> Any:
+class CancelRun(CallerView):
+    audiences = {"POST": Audience.RUN_STARTER}
+
+    @extend_schema(request=None, responses=RunDetailSerializer)
+    def post(self, request: Request, run_id: int) -> Response:
         """Stop a run that is under way. One that has ended stays as it is."""
+        run = get_object_or_404(Run, pk=run_id)
+        require_empty_body(request)
         lifecycle.stop(run)
-        return _afresh(run)
+        return Response(RunDetailSerializer(_afresh(run)).data)
 
 
-class PublishRun(Endpoint):
-    @operation(Audience.PUBLISHER, RunDetail, cost=300)
-    def post(self, run: Run) -> Any:
+class PublishRun(CallerView):
+    audiences = {"POST": Audience.PUBLISHER}
+    costs = {"POST": 300}
+
+    @extend_schema(request=None, responses=RunDetailSerializer)
+    def post(self, request: Request, run_id: int) -> Response:
         """Publish a run that is held for review, or roll back to an earlier one."""
+        run = get_object_or_404(Run, pk=run_id)
+        require_empty_body(request)
         lifecycle.publish(run)
-        return _afresh(run)
+        return Response(RunDetailSerializer(_afresh(run)).data)
 
 
 def _afresh(run: Run) -> Run:

@@ -2,106 +2,90 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
 from django.db.models import Q
 from django.middleware.csrf import get_token
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from recommendations.advising.casework.student.record import transcript_of
 from recommendations.advising.plans.progress import earned_credits
 from recommendations.api.callers import Audience
-from recommendations.api.endpoints import Endpoint, operation
+from recommendations.api.inputs import read_query
+from recommendations.api.serializers.students import (
+    FreshnessSerializer,
+    IdentitySerializer,
+    StudentRecordSerializer,
+    StudentRowSerializer,
+    StudentsQuerySerializer,
+)
+from recommendations.api.views.base import CallerView
 from recommendations.engine.errors import InputError
-from recommendations.engine.vocabulary import Status
-from recommendations.records.models import NAME_LENGTH, Student
+from recommendations.records.models import Student
 from recommendations.records.moodle.templatetags.data_date import data_date
 from recommendations.runs.published import current_run
 
-Query = Annotated[str, {"max_length": NAME_LENGTH}]
 
+class Me(CallerView):
+    audiences = {"GET": Audience.ANYONE}
 
-class Identity:
-    student_id: str | None
-    is_advisor: bool
-    name: str
-    token_expires_at: datetime | None
-
-
-class Freshness:
-    institution: Annotated[str | None, {"source": "name"}]
-    records_changed_at: Annotated[datetime | None, {"source": "changed_at"}]
-    synced_at: datetime | None
-    stale: bool | None
-    term: Annotated[str | None, {"source": "run.term"}]
-    computed_at: Annotated[datetime | None, {"source": "run.finished_at"}]
-
-
-class StudentRow:
-    student_id: str
-    name: str
-    email: str
-    programme: str
-    start_term: str
-    outcome: str
-    outcome_term: str
-    credits_earned: float | None
-
-
-class Attempt:
-    term: str
-    course_id: Annotated[str, {"source": "course"}]
-    title: Annotated[str, {"source": "course__title"}]
-    grade: str
-    status: Status
-
-
-class StudentRecord(StudentRow):
-    transcript: list[Attempt]
-
-
-class Me(Endpoint):
-    @operation(Audience.ANYONE, Identity)
-    def get(self) -> Any:
+    @extend_schema(responses=IdentitySerializer)
+    def get(self, request: Request) -> Response:
         """The launched person, or the token."""
         student, token = self.caller.student, self.caller.token
         if not token:
-            # Sets the cookie that changes need, should the browser have lost it.
+            # This sets the cookie that changes need, should the browser have lost it.
             get_token(self.request._request)
-        return {
+        identity = {
             "student_id": student and student.pk,
             "is_advisor": self.viewer.advisor is not None,
             "name": token.name if token else self.viewer.person.name,
             "token_expires_at": token and token.expires_at,
         }
+        return Response(IdentitySerializer(identity).data)
 
 
-class About(Endpoint):
-    @operation(Audience.ANYONE, Freshness)
-    def get(self) -> Any:
+class About(CallerView):
+    audiences = {"GET": Audience.ANYONE}
+
+    @extend_schema(responses=FreshnessSerializer)
+    def get(self, request: Request) -> Response:
         """How old the records and the published advice are."""
-        return (data_date() or {}) | {"run": current_run()}
+        freshness = (data_date() or {}) | {"run": current_run()}
+        return Response(FreshnessSerializer(freshness).data)
 
 
-class Students(Endpoint):
-    @operation(Audience.READER, StudentRow, paged=True)
-    def get(self, q: Query = "", programme: Query = "") -> Any:
+class Students(CallerView):
+    audiences = {"GET": Audience.READER}
+
+    @extend_schema(parameters=[StudentsQuerySerializer], responses=StudentRowSerializer(many=True))
+    def get(self, request: Request) -> Response:
         """The students whom the caller may see, by id.
 
         Each word of `q` is looked for in the id, the name and the e-mail address.
         """
-        students = self.caller.students(Audience.READER).filter(Q(programme=programme) if programme else Q())
-        for word in q.split()[:8]:
+        query = read_query(request, StudentsQuerySerializer)
+        students = self.caller.students(Audience.READER).filter(
+            Q(programme=query["programme"]) if query["programme"] else Q()
+        )
+        for word in query["q"].split()[:8]:
             students = students.filter(Q(pk__icontains=word) | Q(name__icontains=word) | Q(email__icontains=word))
-        return _with_credits(self.page(students.order_by("pk")))
+        rows = _with_credits(self.get_page(students.order_by("pk")))
+        return self.get_paginated_response(StudentRowSerializer(rows, many=True).data)
 
 
-class OneStudent(Endpoint):
-    @operation(Audience.READER, StudentRecord)
-    def get(self, student: Student) -> Any:
+class OneStudent(CallerView):
+    audiences = {"GET": Audience.READER}
+
+    @extend_schema(responses=StudentRecordSerializer)
+    def get(self, request: Request, student_id: str) -> Response:
         """A student, with the transcript."""
+        student = self.get_student(student_id)
         transcript = [attempt for _term, attempts in transcript_of(student) for attempt in attempts]
-        return _with_credits([student])[0] | {"transcript": transcript}
+        student_record = _with_credits([student])[0] | {"transcript": transcript}
+        return Response(StudentRecordSerializer(student_record).data)
 
 
 def _with_credits(students: Sequence[Student]) -> list[dict[str, Any]]:

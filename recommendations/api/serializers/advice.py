@@ -1,0 +1,235 @@
+"""What the views in `views/advice.py` take and give."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from recommendations.advising.guidance import lookup
+from recommendations.advising.guidance.shapes import State
+from recommendations.api.inputs import (
+    ChoiceField,
+    InputSerializer,
+    NumberField,
+    TextField,
+)
+from recommendations.api.serializers.courses import CourseFieldsSerializer, CourseNameSerializer
+from recommendations.engine.steering.preferences import Load
+
+
+class GradesQuerySerializer(InputSerializer):
+    grades = serializers.BooleanField(
+        default=False, help_text="Asks for grade estimates. They come only where the institution allows it."
+    )
+
+
+class StatementSerializer(serializers.Serializer):
+    code = serializers.CharField()
+    text = serializers.CharField()
+
+
+class StaffWordSerializer(CourseFieldsSerializer):
+    kind = serializers.CharField()
+    text = serializers.CharField()
+    reason = serializers.CharField()
+    by = serializers.CharField()
+    at = serializers.DateTimeField()
+    waiver_id = serializers.IntegerField(allow_null=True)
+
+
+class OutlookSerializer(serializers.Serializer):
+    chance = serializers.CharField()
+    grade_range = serializers.CharField()
+
+
+class CardSerializer(CourseFieldsSerializer):
+    reasons = StatementSerializer(many=True)
+    conditions = StatementSerializer(many=True)
+    requirement = serializers.CharField()
+    required = serializers.BooleanField()  # type: ignore[assignment]
+    unlocks = CourseNameSerializer(many=True)
+    attempts = serializers.IntegerField()
+    last_attempt = serializers.BooleanField()
+    pinned = serializers.BooleanField()
+    newly_open = serializers.BooleanField()
+    recommended = serializers.BooleanField()
+    staff = StaffWordSerializer(many=True)
+    outlook = OutlookSerializer(allow_null=True)
+
+
+class WaitingSerializer(CourseFieldsSerializer):
+    pinned = serializers.BooleanField()
+    why = StatementSerializer(many=True)
+
+
+class SetAsideSerializer(CourseFieldsSerializer):
+    why = StatementSerializer()
+
+
+class SemesterSerializer(serializers.Serializer):
+    term = serializers.CharField()
+    taken = serializers.FloatField()
+    passed = serializers.FloatField()
+    open = serializers.BooleanField()
+
+
+class WorkloadSerializer(serializers.Serializer):
+    credits = serializers.FloatField()
+    registered_credits = serializers.FloatField()
+    limit = serializers.FloatField()
+    limit_stated = serializers.BooleanField()
+    in_credits = serializers.BooleanField()
+    estimated = serializers.BooleanField()
+    comparison = StatementSerializer(allow_null=True)
+    past = SemesterSerializer(many=True)
+
+
+class PeerCourseSerializer(CourseFieldsSerializer):
+    passed = serializers.IntegerField()
+    took = serializers.IntegerField(allow_null=True)
+
+
+class PeerGroupSerializer(serializers.Serializer):
+    size = serializers.IntegerField()
+    description = serializers.CharField()
+    courses = PeerCourseSerializer(many=True)
+
+
+class ControlsSerializer(serializers.Serializer):
+    weights = serializers.DictField(child=serializers.IntegerField())
+    departments = serializers.ListField(child=serializers.CharField())
+    load = serializers.CharField()
+    load_unmet = serializers.BooleanField()
+    department_choices = serializers.ListField(child=serializers.CharField())
+    changed = serializers.BooleanField()
+
+
+class AdviceSerializer(serializers.Serializer):
+    state = serializers.ChoiceField(choices=list(map(str, State)))
+    term = serializers.CharField()
+    semester = serializers.IntegerField()
+    computed_at = serializers.DateTimeField(allow_null=True)
+    chosen = CardSerializer(many=True)
+    others = CardSerializer(many=True)
+    registered = CourseNameSerializer(many=True)
+    waiting = WaitingSerializer(many=True)
+    set_aside = SetAsideSerializer(many=True)
+    staff = StaffWordSerializer(many=True)
+    workload = WorkloadSerializer(allow_null=True)
+    peers = PeerGroupSerializer(allow_null=True)
+    controls = ControlsSerializer(allow_null=True)
+    notices = StatementSerializer(many=True)
+    grades_allowed = serializers.BooleanField()
+    grades_shown = serializers.BooleanField()
+    course_ids = serializers.ListField(child=serializers.CharField())
+
+
+class ChoicesPostSerializer(InputSerializer):
+    action = ChoiceField(choices=["pin", "postpone", "dismiss", "swap", "undo"])
+    course_id = TextField()
+    for_course_id = TextField(default="", help_text="In a swap, the course that comes in.")
+
+
+class ChangedAdviceSerializer(serializers.Serializer):
+    displaced = CourseNameSerializer(many=True, help_text="The courses that made room for a pinned one.")
+    advice = AdviceSerializer()
+
+
+class SteeringPutSerializer(InputSerializer):
+    weights = serializers.DictField(child=NumberField(), allow_null=True, default=None)
+    departments = serializers.ListField(child=TextField(), allow_null=True, default=None)
+    load = ChoiceField(choices=list(Load), default="usual")
+
+
+class AcceptancePostSerializer(InputSerializer):
+    course_ids = serializers.ListField(child=TextField())
+
+
+class CatalogueQuerySerializer(InputSerializer):
+    q = TextField(default="", max_length=lookup.MAX_QUERY)
+    page = serializers.IntegerField(default=1)
+
+
+class PlaceSerializer(CourseFieldsSerializer):
+    status = serializers.CharField()
+    why = StatementSerializer(many=True)
+
+
+class MatchesSerializer(serializers.Serializer):
+    count = serializers.IntegerField()
+    next = serializers.CharField(allow_null=True)
+    previous = serializers.CharField(allow_null=True)
+    results = PlaceSerializer(many=True)
+
+
+class RouteStepSerializer(serializers.Serializer):
+    term = serializers.CharField()
+    courses = CourseNameSerializer(many=True)
+
+    def to_representation(self, step: tuple[str, list[Any]]) -> dict[str, Any]:
+        term, courses = step
+        return super().to_representation({"term": term, "courses": courses})
+
+
+class RouteSerializer(serializers.Serializer):
+    steps = RouteStepSerializer(many=True)
+    blockers = serializers.ListField(child=serializers.CharField())
+
+
+class CourseDetailSerializer(serializers.Serializer):
+    place = PlaceSerializer()
+    term = serializers.CharField()
+    description = serializers.CharField()
+    prerequisites = serializers.CharField()
+    corequisites = serializers.CharField()
+    equivalents = serializers.CharField()
+    card = CardSerializer(allow_null=True)
+    advised = serializers.BooleanField()
+    staff = StaffWordSerializer(many=True)
+    peers = PeerGroupSerializer(allow_null=True)
+    route = RouteSerializer(allow_null=True)
+    grades_allowed = serializers.BooleanField()
+
+
+class WhatIfQuerySerializer(GradesQuerySerializer):
+    retake = TextField(default="")
+
+
+class StepSerializer(serializers.Serializer):
+    term = serializers.CharField()
+    course_ids = serializers.ListField(child=serializers.CharField())
+
+
+class WaySerializer(serializers.Serializer):
+    term = serializers.CharField(allow_null=True)
+    semesters = serializers.IntegerField()
+    steps = StepSerializer(many=True)
+    shortest = serializers.BooleanField()
+    blockers = serializers.ListField(child=serializers.CharField())
+
+
+class ScenarioSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    is_current = serializers.BooleanField()
+    courses = CourseNameSerializer(many=True)
+    credits = serializers.FloatField()
+    expected = serializers.ListField(
+        child=serializers.IntegerField(),
+        allow_null=True,
+        help_text="The least and most credits to expect, with `grades`.",
+    )
+    graduation = WaySerializer(allow_null=True)
+    last_attempts = CourseNameSerializer(many=True)
+
+
+class FeedbackPostSerializer(InputSerializer):
+    course_id = TextField()
+    helpful = serializers.BooleanField()
+    comment = TextField(default="")
+
+
+class GivenFeedbackSerializer(serializers.Serializer):
+    course_id = serializers.CharField()
+    term = serializers.CharField()
+    helpful = serializers.BooleanField()
+    comment = serializers.CharField()
+    given_at = serializers.DateTimeField()

@@ -1,0 +1,105 @@
+"""What the views in `views/caseload.py` take and give."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from recommendations.advising.casework.caseload import listing
+from recommendations.api.inputs import ChoiceField, InputSerializer, TextField
+from recommendations.api.serializers.flags import FlagSummarySerializer
+
+
+class CaseloadFiltersSerializer(InputSerializer):
+    q = TextField(required=False)
+    programme = TextField(required=False)
+    cohort = TextField(required=False)
+    status = ChoiceField(choices=listing.CHOICES["status"], required=False)
+    flag = ChoiceField(choices=listing.CHOICES["flag"], required=False)
+    assigned = ChoiceField(choices=listing.CHOICES["assigned"], required=False)
+    sort = ChoiceField(choices=listing.CHOICES["sort"], required=False)
+
+
+class CaseloadRowSerializer(serializers.Serializer):
+    student_id = serializers.CharField()
+    name = serializers.CharField()
+    email = serializers.CharField()
+    programme = serializers.SerializerMethodField()
+    cohort = serializers.CharField(allow_null=True)
+    semester = serializers.IntegerField(allow_null=True)
+    credits_earned = serializers.FloatField(allow_null=True, source="credits")
+    current = serializers.BooleanField(allow_null=True)
+    on_leave = serializers.BooleanField(allow_null=True)
+    assigned_to = serializers.CharField(allow_null=True, source="advisor")
+    risk_percent = serializers.IntegerField(allow_null=True, source="risk")
+    flags = FlagSummarySerializer(many=True)
+
+    def get_programme(self, row: dict[str, Any]) -> str:
+        return row["main_programme"] or row["programme"]
+
+
+class GroupsSerializer(serializers.Serializer):
+    programmes = serializers.ListField(child=serializers.CharField())
+    cohorts = serializers.ListField(child=serializers.CharField())
+
+
+class ViewSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    filters = serializers.DictField(child=serializers.CharField())
+
+
+class SavedViewsPostSerializer(CaseloadFiltersSerializer):
+    name = TextField()
+
+
+class ColleagueSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+
+
+class HandOversPostSerializer(InputSerializer):
+    student_ids = serializers.ListField(child=TextField())
+    advisor_id = serializers.IntegerField(allow_null=True)
+    until = serializers.DateField(allow_null=True, default=None)
+
+
+class HandedOverSerializer(serializers.Serializer):
+    students = serializers.IntegerField()
+    lent = serializers.IntegerField(
+        help_text="How many of them the colleague could not see before, and now can for a time."
+    )
+
+
+class ProgrammeSerializer(serializers.Serializer):
+    programme = serializers.CharField()
+
+
+class RetentionSerializer(serializers.Serializer):
+    cohort = serializers.CharField()
+    students = serializers.IntegerField()
+    stayed = serializers.ListField(child=serializers.IntegerField())
+
+
+class SeatsSerializer(serializers.Serializer):
+    course_id = serializers.CharField()
+    title = serializers.CharField()
+    students = serializers.IntegerField()
+
+
+class BlockerSerializer(SeatsSerializer):
+    unlocks = serializers.IntegerField()
+
+
+class ReachSerializer(serializers.Serializer):
+    label = serializers.CharField()  # type: ignore[assignment]
+    flags = serializers.IntegerField()
+    reached = serializers.IntegerField()
+    days = serializers.FloatField(allow_null=True)
+
+
+class ProgrammeFiguresSerializer(ProgrammeSerializer):
+    term = serializers.CharField()
+    retention = RetentionSerializer(many=True)
+    blockers = BlockerSerializer(many=True)
+    seats = SeatsSerializer(many=True)
+    reach = ReachSerializer(many=True)

@@ -1,0 +1,177 @@
+"""What the views in `views/plans.py` take and give."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from recommendations.advising.plans.boards import Board, board_of
+from recommendations.advising.plans.candidates import MAX_QUERY
+from recommendations.advising.plans.models import Plan
+from recommendations.api.inputs import (
+    ChoiceField,
+    InputSerializer,
+    NumberField,
+    TextField,
+    VersionField,
+)
+
+
+class AuditedCourseSerializer(serializers.Serializer):
+    course_id = serializers.CharField()
+    stage = serializers.SerializerMethodField()
+    credits = serializers.FloatField()
+    through = serializers.ListField(child=serializers.CharField())
+    basis = serializers.CharField()
+
+    def get_stage(self, item: Any) -> str:
+        return item.stage.name.lower()
+
+
+class RequirementSerializer(serializers.Serializer):
+    programme = serializers.CharField()
+    name = serializers.CharField()
+    every_course = serializers.BooleanField(help_text="The amounts count courses. Otherwise they are credits.")
+    needed = serializers.FloatField()
+    done = serializers.FloatField()
+    in_progress = serializers.FloatField()
+    planned = serializers.FloatField()
+    unconfirmed = serializers.FloatField()
+    missing = serializers.FloatField()
+    items = AuditedCourseSerializer(many=True)
+
+
+class DegreeProgressSerializer(serializers.Serializer):
+    credits_earned = serializers.FloatField(source="credits")
+    credits_in_progress = serializers.FloatField()
+    truncated = serializers.BooleanField()
+    complete = serializers.BooleanField()
+    requirements = RequirementSerializer(many=True)
+    others = AuditedCourseSerializer(many=True)
+
+
+class PlanReviewSerializer(serializers.Serializer):
+    approved = serializers.BooleanField()
+    comment = serializers.CharField()
+    advisor_name = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+
+class PlanRowSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    student_id = serializers.CharField()
+    name = serializers.CharField()
+    is_main = serializers.BooleanField()
+    version = serializers.IntegerField()
+    status = serializers.ChoiceField(choices=Plan.Status.values)
+    courses = serializers.DictField(child=serializers.CharField(), source="content.courses")
+    terms_off = serializers.ListField(child=serializers.CharField())
+    max_credits = serializers.FloatField(allow_null=True)
+    last_review = PlanReviewSerializer(allow_null=True)
+    sent_at = serializers.DateTimeField(allow_null=True)
+    changed_at = serializers.DateTimeField()
+
+
+class PlansPostSerializer(InputSerializer):
+    name = TextField(default="")
+    copy_of = serializers.IntegerField(allow_null=True, default=None)
+    fastest = serializers.BooleanField(default=False)
+
+
+class EntrySerializer(serializers.Serializer):
+    course_id = serializers.CharField()
+    title = serializers.CharField()
+    term = serializers.CharField()
+    credits = serializers.FloatField(allow_null=True)
+    requirement = serializers.CharField()
+    pinned = serializers.BooleanField()
+    registered = serializers.BooleanField()
+    problems = serializers.ListField(child=serializers.CharField())
+    notes = serializers.ListField(child=serializers.CharField())
+
+
+class PlannedTermSerializer(serializers.Serializer):
+    term = serializers.CharField()
+    off = serializers.BooleanField()
+    credits = serializers.FloatField()
+    entries = EntrySerializer(many=True)
+    problems = serializers.ListField(child=serializers.CharField())
+
+
+class BoardSerializer(serializers.Serializer):
+    limit = serializers.FloatField()
+    terms = PlannedTermSerializer(many=True, source="columns")
+    stranded = EntrySerializer(many=True)
+    problems = serializers.SerializerMethodField()
+    gaps = serializers.ListField(child=serializers.CharField())
+    unconfirmed = serializers.ListField(child=serializers.CharField())
+    graduates = serializers.BooleanField()
+    graduation = serializers.CharField(allow_null=True)
+    broken = serializers.BooleanField()
+
+    def get_problems(self, board: Board) -> list[str]:
+        return [finding.text for finding in board.problems]
+
+
+class CheckedPlanSerializer(PlanRowSerializer):
+    board = serializers.SerializerMethodField()
+
+    @extend_schema_field(BoardSerializer)
+    def get_board(self, plan: Plan) -> dict[str, Any]:
+        return BoardSerializer(board_of(plan)).data
+
+
+class OnePlanPutSerializer(InputSerializer):
+    courses = serializers.DictField(child=TextField())
+    version = VersionField()
+
+
+class OnePlanDeleteQuerySerializer(InputSerializer):
+    version = VersionField()
+
+
+class PlanEditsPostSerializer(InputSerializer):
+    action = ChoiceField(
+        choices=["place", "remove", "pin", "unpin", "off", "on", "limit", "rename", "main", "send", "withdraw"]
+    )
+    course_id = TextField(default="")
+    term = TextField(default="")
+    name = TextField(default="")
+    credits = NumberField(allow_null=True, default=None)
+
+
+class PlanCandidatesQuerySerializer(InputSerializer):
+    term = TextField()
+    q = TextField(default="", max_length=MAX_QUERY)
+
+
+class CandidatesSerializer(serializers.Serializer):
+    entries = EntrySerializer(many=True)
+    found = serializers.IntegerField()
+
+
+class PlanProposalQuerySerializer(InputSerializer):
+    repair = serializers.BooleanField(default=False)
+
+
+class ChangeSerializer(serializers.Serializer):
+    course_id = serializers.CharField()
+    title = serializers.CharField()
+    before = serializers.CharField()
+    after = serializers.CharField()
+    was_pinned = serializers.BooleanField()
+
+
+class ProposalSerializer(serializers.Serializer):
+    version = serializers.IntegerField()
+    courses = serializers.DictField(child=serializers.CharField())
+    board = BoardSerializer(allow_null=True)
+    changes = ChangeSerializer(many=True)
+    shortest = serializers.BooleanField()
+    blockers = serializers.ListField(child=serializers.CharField())
+
+
+class PlanReviewsPostSerializer(InputSerializer):
+    approved = serializers.BooleanField()
+    version = VersionField()
+    comment = TextField(default="")

@@ -1,0 +1,36 @@
+"""What the views in `views/questions.py` take and give."""
+
+from rest_framework import serializers
+
+from recommendations.api.inputs import InputSerializer, TextField
+
+
+class ContactSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    email = serializers.CharField()
+
+
+class QuestionRowSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    student_id = serializers.CharField()
+    course_id = serializers.CharField(allow_null=True)
+    text = serializers.CharField()
+    asked_at = serializers.DateTimeField()
+    answer = serializers.CharField()
+    answered_by = serializers.CharField()
+    answered_at = serializers.DateTimeField(allow_null=True)
+
+
+class QuestionsPostSerializer(InputSerializer):
+    text = TextField()
+    course_id = TextField(default="")
+
+
+class AnswerPostSerializer(InputSerializer):
+    text = TextField()
+
+
+class SharedNoteSerializer(serializers.Serializer):
+    text = serializers.CharField()
+    author_name = serializers.CharField()
+    created_at = serializers.DateTimeField()
