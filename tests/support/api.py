@@ -1,6 +1,5 @@
 from dataclasses import dataclass
 
-from drf_spectacular.generators import SchemaGenerator
 from rest_framework.serializers import Serializer
 
 from recommendations.api import urls
@@ -23,9 +22,10 @@ def operations():
 
 
 def describe(callback, method):
-    view = SchemaGenerator().create_view(callback, method)
-    schema, has_body = view.schema, method in ("POST", "PUT", "PATCH")
-    schema.method, schema.path = method, ""
+    view, has_body = callback.cls(request=None, kwargs={}), method in ("POST", "PUT", "PATCH")
+    # This is where `extend_schema` keeps what it was told.
+    schema = getattr(view, method.lower()).kwargs["schema"]()
+    schema.view, schema.method, schema.path = view, method, ""
     declared = [schema.get_request_serializer()] if has_body else schema.get_override_parameters()
     inputs = [one for one in declared if isinstance(one, type) and issubclass(one, Serializer)]
     return Operation(view.audiences[method], has_body, dict(inputs[0]().fields) if inputs else {})
