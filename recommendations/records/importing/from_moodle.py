@@ -26,7 +26,7 @@ from recommendations.records.importing.current import STORES, Current
 from recommendations.records.importing.moodle_people import People
 from recommendations.records.importing.moodle_totals import Totals
 from recommendations.records.importing.options import Options
-from recommendations.records.moodle.course_codes import Catalogue
+from recommendations.records.moodle.course_codes import CourseFinder
 from recommendations.records.moodle.grading import UNKNOWN, USUAL_PASS_PERCENT, Result
 from recommendations.records.moodle.models import MoodleCourse, Site
 from recommendations.records.moodle.term_finder import TermFinder
@@ -130,7 +130,7 @@ class Download:
         course, term = (
             Spelling(names[kind]).of(cells.code(cells.clean(getattr(options, kind)))) for kind in ("course", "term")
         )
-        catalogue = Catalogue(names["course"], self.site.pattern, grows=False)
+        catalogue = CourseFinder(names["course"], self.site.pattern, grows=False)
         finder = TermFinder(self.terms, self.site.pattern, self.site.category_first)
         synced = {course.short_name: course for course in MoodleCourse.objects.filter(listed=True)}
         unmapped = []

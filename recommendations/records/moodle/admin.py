@@ -16,7 +16,7 @@ from courserec_common.environment import env
 from courserec_common.model_admins import OneRowAdmin
 from recommendations.engine.errors import InputError
 from recommendations.jobs.admin import JobAdmin
-from recommendations.records.moodle import credentials, mapping, starting
+from recommendations.records.moodle import course_mapping, credentials, starting
 from recommendations.records.moodle.forms import SiteForm
 from recommendations.records.moodle.models import MoodleCourse, Site, Sync
 
@@ -61,8 +61,10 @@ class SiteAdmin(OneRowAdmin):
 
     def save_model(self, request: HttpRequest, obj: Site, form: Any, change: bool) -> None:
         # A sync may be writing the other fields at this moment.
+        if "token" in form.changed_data:
+            Site.objects.update(token_refused=False)
         obj.save(update_fields=["sealed_token", *(set(form.changed_data) - {"token", "closed_terms"})])
-        mapping.refresh(obj)
+        course_mapping.refresh(obj)
 
     def test_connection(self, request: HttpRequest) -> HttpResponse:
         from recommendations.records.moodle.diagnosis import diagnose
@@ -111,17 +113,17 @@ class MoodleCourseAdmin(Unaddable):
 
     def save_model(self, request: HttpRequest, obj: MoodleCourse, form: Any, change: bool) -> None:
         obj.save(update_fields=form.changed_data)
-        mapping.refresh(Site.load())
+        course_mapping.refresh(Site.load())
 
     @admin.action(description="Ignore the selected courses", permissions=["change"])
     def ignore(self, request: HttpRequest, queryset: QuerySet[MoodleCourse]) -> None:
         queryset.update(ignored=True)
-        mapping.refresh(Site.load())
+        course_mapping.refresh(Site.load())
 
     @admin.action(description="Stop ignoring the selected courses", permissions=["change"])
     def include(self, request: HttpRequest, queryset: QuerySet[MoodleCourse]) -> None:
         queryset.update(ignored=False)
-        mapping.refresh(Site.load())
+        course_mapping.refresh(Site.load())
 
 
 @admin.register(Sync)

@@ -15,6 +15,7 @@ from recommendations.engine.errors import InputError
 from recommendations.records.moodle.credentials import ENDPOINT, Credentials
 
 T = TypeVar("T")
+SITE_INFO = "core_webservice_get_site_info"
 ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 60
@@ -23,7 +24,7 @@ MAX_REPLY_BYTES = 256 * 2**20
 
 # After one of these, every later call to the function would fail too.
 _FATAL = {
-    "invalidtoken": "Moodle does not know the token",
+    "invalidtoken": "Moodle does not know the token. Tokens expire after 30 days by default",
     "accessexception": "the function is not in the token's service, the role lacks webservice/rest:use, "
     "or the token has expired",
     "sitemaintenance": "the site is in maintenance mode",
@@ -50,6 +51,11 @@ class MoodleError(InputError):
     def fatal(self) -> bool:
         return self.code in _FATAL
 
+    @property
+    def token_refused(self) -> bool:
+        """Moodle answers an expired token once with `accessexception`, and then deletes it."""
+        return self.code == "invalidtoken" or (self.code, self.function) == ("accessexception", SITE_INFO)
+
 
 class Unavailable(MoodleError):
     """No answer came, and one may come later."""
@@ -63,7 +69,7 @@ class Client:
 
     def __init__(self, credentials: Credentials, patient: bool = True) -> None:
         """A client that is not `patient` serves a page: it tries once, and not for long."""
-        self._token, self._url, self._patient = credentials.token, credentials.url + ENDPOINT, patient
+        self.site_url, self._token, self._patient = credentials.url, credentials.token, patient
         self._http = httpx.Client(
             follow_redirects=False, trust_env=not is_loopback(credentials.url), headers={"User-Agent": "Courserec"}
         )
@@ -105,9 +111,9 @@ class Client:
         fixed = {"wstoken": self._token, "wsfunction": function, "moodlewsrestformat": "json"}
         # Formatted grades would otherwise follow the language of the token's user.
         form = fixed | {"moodlewssettinglang": "en"} | dict(_fields(parameters))
-        body, deadline = bytearray(), time.monotonic() + 2 * seconds
+        body, deadline, limits = bytearray(), time.monotonic() + 2 * seconds, httpx.Timeout(seconds, connect=10)
         try:
-            with self._http.stream("POST", self._url, data=form, timeout=httpx.Timeout(seconds, connect=10)) as reply:
+            with self._http.stream("POST", self.site_url + ENDPOINT, data=form, timeout=limits) as reply:
                 _check_status(function, reply)
                 for chunk in reply.iter_bytes():
                     body += chunk

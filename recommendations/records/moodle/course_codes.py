@@ -41,7 +41,7 @@ def lasting_title(course: MoodleCourse) -> str:
     return title
 
 
-class Catalogue:
+class CourseFinder:
     """`grows` where Moodle is the only source, so that its courses become the catalogue."""
 
     def __init__(self, course_ids: Iterable[str], pattern: str, grows: bool) -> None:

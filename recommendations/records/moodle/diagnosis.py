@@ -15,7 +15,7 @@ from recommendations.records.moodle.service import (
     OPTIONAL,
     REQUIRED,
     ROSTER,
-    Member,
+    MoodleUser,
     Service,
 )
 
@@ -87,7 +87,7 @@ def _sample(service: Service, result: Diagnosis) -> list[MoodleCourse]:
     return list(dict.fromkeys([*kinds.values(), *courses]))[:SAMPLED_COURSES]
 
 
-def _try_roster(service: Service, course: MoodleCourse, result: Diagnosis) -> list[Member] | None:
+def _try_roster(service: Service, course: MoodleCourse, result: Diagnosis) -> list[MoodleUser] | None:
     if ROSTER not in service.functions:
         return None
     try:

@@ -5,8 +5,8 @@ from django import forms
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Institution
 from recommendations.records.moodle import credentials
+from recommendations.records.moodle.course_mapping import PERCENT_SCALE
 from recommendations.records.moodle.grading import Grading
-from recommendations.records.moodle.mapping import PERCENT_SCALE
 
 
 class SiteForm(forms.ModelForm):

@@ -94,6 +94,10 @@ class Site(models.Model):
     synced_at = models.DateTimeField("last sync", null=True, editable=False)
     # The last sync failed, or left a course out.
     behind = models.BooleanField(default=False, editable=False)
+    # Moodle turned the token down at the last attempt. Tokens expire after 30 days by default.
+    token_refused = models.BooleanField(default=False, editable=False)
+    # The address that the courses were read from. It may have come from the environment of a worker alone.
+    synced_url = models.CharField(max_length=NAME_LENGTH, blank=True, editable=False)
 
     class Meta:
         verbose_name = verbose_name_plural = "Moodle site"
@@ -170,7 +174,7 @@ class MoodleCourse(models.Model):
         return bool(self.course_code and self.term_name)
 
 
-class Reading(models.Model):
+class LastRead(models.Model):
     """The last time that a catalogue course was read for a term, from one Moodle course or several."""
 
     course = models.ForeignKey(Course, models.CASCADE, related_name="+")
@@ -201,6 +205,8 @@ class Account(models.Model):
     id = models.BigIntegerField("Moodle user id", primary_key=True)
     student = models.ForeignKey(Student, models.CASCADE, related_name="moodle_accounts")
     username = models.CharField(max_length=NAME_LENGTH, blank=True)
+    # What was moved to `student` from the student whom a sync had added for this user. See `merging`.
+    merge = models.JSONField(null=True)
 
     def __str__(self) -> str:
         return f"Moodle user {self.id}"
@@ -256,6 +262,8 @@ class Activity(models.Model):
     term = models.ForeignKey(Term, models.CASCADE)
     # None: never opened.
     last_access = models.DateTimeField(null=True)
+    # False where the site hides "Last access" from the token, so that `last_access` says nothing.
+    last_access_known = models.BooleanField(default=True)
     # Points on the institution's scale, over the items graded so far.
     running_total = models.FloatField(null=True)
     hidden_from_student = models.BooleanField(default=True)

@@ -7,10 +7,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from recommendations.records.moodle import gradebook
-from recommendations.records.moodle.client import Client, MoodleError, Unavailable
+from recommendations.records.moodle.client import SITE_INFO, Client, MoodleError, Unavailable
 from recommendations.records.moodle.names import one_line, plain
 
-SITE_INFO = "core_webservice_get_site_info"
 COURSES = "core_course_get_courses_by_field"
 ROSTER = "core_enrol_get_enrolled_users"
 GRADES = "gradereport_user_get_grade_items"
@@ -33,7 +32,7 @@ ROSTER_OVERLAP = 10
 VALUES_PER_CALL = 200
 
 
-class Member(NamedTuple):
+class MoodleUser(NamedTuple):
     id: int
     name: str
     username: str = ""
@@ -64,7 +63,7 @@ class Service:
         found.pop(self._home, None)
         return found
 
-    def roster(self, course: int, first: int = 0) -> list[Member]:
+    def roster(self, course: int, first: int = 0) -> list[MoodleUser]:
         """Everyone enrolled, or the `first` few, with teachers and suspended enrolments."""
         fields = "id,fullname,username,idnumber,email,roles,lastcourseaccess"
         return self._enrolled(course, first, userfields=fields)
@@ -100,8 +99,8 @@ class Service:
                 found.get(user.id_number, set()).add(user.id)
         return found
 
-    def _enrolled(self, course: int, first: int, **options: object) -> list[Member]:
-        found: dict[int, Member] = {}
+    def _enrolled(self, course: int, first: int, **options: object) -> list[MoodleUser]:
+        found: dict[int, MoodleUser] = {}
         start = 0
         while True:
             paged = options | {"limitfrom": start, "limitnumber": first or ROSTER_PAGE}
@@ -166,9 +165,9 @@ def _credits(custom_fields: Sequence[Mapping[str, Any]]) -> float | None:
     return credits if 0 <= credits < math.inf else None
 
 
-def _members(reply: Any) -> list[Member]:
+def _members(reply: Any) -> list[MoodleUser]:
     return [
-        Member(
+        MoodleUser(
             int(user["id"]),
             one_line(user.get("fullname")),
             one_line(user.get("username")),

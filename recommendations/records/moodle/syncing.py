@@ -16,15 +16,15 @@ from recommendations.engine.errors import InputError
 from recommendations.jobs.models import Interrupted
 from recommendations.records import changes
 from recommendations.records.models import Course, Institution, Term
-from recommendations.records.moodle import credentials, mapping
+from recommendations.records.moodle import course_mapping, credentials
+from recommendations.records.moodle.accounts import AccountLinks
 from recommendations.records.moodle.client import Client, MoodleError, Unavailable
 from recommendations.records.moodle.fetching import Fetcher, identify, student_roles
-from recommendations.records.moodle.linking import Links
-from recommendations.records.moodle.models import MoodleCourse, Reading, Site, Sync
+from recommendations.records.moodle.models import LastRead, MoodleCourse, Site, Sync
+from recommendations.records.moodle.offerings import MoodleOffering, offerings_of, settled_records
 from recommendations.records.moodle.service import COURSES, OPTIONAL, Service
 from recommendations.records.moodle.signals import sync_finished
 from recommendations.records.moodle.storing import Writer
-from recommendations.records.moodle.units import Unit, settled_records, units_of
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -46,20 +46,28 @@ class Syncing:
         self.catalogue_changed = False
 
     def run(self) -> None:
+        try:
+            self._run()
+        except MoodleError as error:
+            Site.objects.update(token_refused=error.token_refused)
+            raise
+
+    def _run(self) -> None:
         with closing(Client(credentials.in_force(self.site))) as client:
             self.client = client
             self.job.report("Reading the list of courses", 0)
             service = Service(client)
+            Site.objects.update(token_refused=False)
             self.notes += [
                 f"Without {name}, {loss}." for name, loss in OPTIONAL.items() if name not in service.functions
             ]
             self._list_courses(service)
             try:
                 with self._writing():
-                    mapped = mapping.refresh(self.site)
+                    mapped = course_mapping.refresh(self.site)
                     if self.job.kind != Sync.Kind.PREVIEW:
-                        self.catalogue_changed = mapping.add_to_catalogue(mapped, service.name or "Moodle")
-                unmapped = mapping.unmapped(mapped.courses)
+                        self.catalogue_changed = course_mapping.add_to_catalogue(mapped, service.name or "Moodle")
+                unmapped = course_mapping.unmapped(mapped.courses)
                 self.summary.append(
                     f"Courses: {sum(c.mapped for c in mapped.courses)} mapped, {len(unmapped)} unmapped"
                 )
@@ -77,8 +85,9 @@ class Syncing:
         if not found and MoodleCourse.objects.filter(listed=True).exists():
             raise MoodleError(COURSES, "Moodle lists no course at all, though it did before")
         with self._writing():
-            mapping.store_list(found)
-            courses = mapping.refresh(self.site).courses
+            course_mapping.store_list(found)
+            Site.objects.update(synced_url=self.client.site_url)
+            courses = course_mapping.refresh(self.site).courses
         unknown = [c for c in courses if "id_number" not in found[c.pk] and not c.ignored and self._worth_asking(c)]
         for course, report in self._each("Reading ID numbers", unknown, partial(identify, service, self.site), 0, 0.1):
             MoodleCourse.objects.filter(pk=course.pk).update(
@@ -94,39 +103,42 @@ class Syncing:
             return True
         return not course.mapped and (running or self.job.kind == Sync.Kind.PREVIEW)
 
-    def _read_courses(self, service: Service, mapped: mapping.Mapped) -> None:
+    def _read_courses(self, service: Service, mapped: course_mapping.Mapped) -> None:
         if not (institution := Institution.objects.first()):
             return
-        site, scale, links = self.site, institution.scale, Links(self.site, service)
+        site, scale, links = self.site, institution.scale, AccountLinks(self.site, service)
         grading = site.grading(scale)
-        made_scale = mapped.makes_catalogue and scale == mapping.PERCENT_SCALE and site.pass_percent is None
+        made_scale = mapped.makes_catalogue and scale == course_mapping.PERCENT_SCALE and site.pass_percent is None
         settings = (repr(grading), sorted(student_roles(site)), site.id_number_locked, links.adds_students)
         self.writer = writer = Writer(grading, not (made_scale or grading.guesses_pass_mark), links, settings)
         with self._writing():
-            writer.changed |= links.join_students() | links.take_back_mistakes()
+            writer.changed |= links.take_back_mistakes() | links.merge_added_students()
             self._note_change(bool(writer.changed))
         closed = set(site.closed_terms.values_list("pk", flat=True))
-        units = units_of(mapped.courses, closed, self.grace)
-        due = self._due(units, writer)
+        offerings = offerings_of(mapped.courses, closed, self.grace)
+        due = self._due(offerings, writer)
         # A course whose ID number could not be read might map elsewhere.
-        ready = [unit for unit in due if all(part.id_number is not None for part in unit.parts)]
+        ready = [offering for offering in due if all(part.id_number is not None for part in offering.parts)]
         read = 0
-        for unit, fetched in self._each("Reading courses", ready, Fetcher(service, site, links).fetch, 0.1, 1):
+        for offering, fetched in self._each("Reading courses", ready, Fetcher(service, site, links).fetch, 0.1, 1):
             with self._writing():
                 if Institution.objects.get().scale != scale:
                     raise InputError("The grade scale changed during the sync. Start it again.")
                 # An import may have removed either since they were mapped.
-                if Course.objects.filter(pk=unit.course_id).exists() and Term.objects.filter(pk=unit.term).exists():
-                    self._note_change(writer.write(unit, fetched))
+                if (
+                    Course.objects.filter(pk=offering.course_id).exists()
+                    and Term.objects.filter(pk=offering.term).exists()
+                ):
+                    self._note_change(writer.write(offering, fetched))
             read += 1
         with self._writing():
-            self._note_change(writer.retire(units, closed, self.grace))
-            if mapping.remove_superseded_terms(site):
+            self._note_change(writer.retire(offerings, closed, self.grace))
+            if course_mapping.remove_superseded_terms(site):
                 self.catalogue_changed = True
                 self._note_change(True)
-        if self.problems and not read and not self._resumed(units):
+        if self.problems and not read and not self._resumed(offerings):
             raise InputError(self._first_problem())
-        self.summary.append(f"{read} read, {len(units) - len(due)} not read again, {len(self.problems)} failed")
+        self.summary.append(f"{read} read, {len(offerings) - len(due)} not read again, {len(self.problems)} failed")
         self.summary.append(f"students with changed records: {len(writer.changed)}")
         if writer.unlinked:
             self.notes.append(
@@ -134,37 +146,39 @@ class Syncing:
                 "moodle_user_id or username, or confirm in the admin that ID numbers are locked."
             )
         noted = defaultdict(list)
-        for course, term, notes in Reading.objects.exclude(notes=[]).values_list("course", "term", "notes"):
+        for course, term, notes in LastRead.objects.exclude(notes=[]).values_list("course", "term", "notes"):
             for note in notes:
                 noted[note].append(f"{course} in {term}")
         self.notes += [f"{note} ({', '.join(at[:5])}{', …' * (len(at) > 5)})." for note, at in sorted(noted.items())]
 
-    def _due(self, units: Sequence[Unit], writer: Writer) -> list[Unit]:
+    def _due(self, offerings: Sequence[MoodleOffering], writer: Writer) -> list[MoodleOffering]:
         """Running courses first, and among them those whose completion has waited longest."""
-        settled = settled_records() if any(unit.previous and unit.previous.final for unit in units) else {}
-        resumed = {id(unit) for unit in self._resumed(units)}
+        settled = (
+            settled_records() if any(offering.previous and offering.previous.final for offering in offerings) else {}
+        )
+        resumed = {id(offering) for offering in self._resumed(offerings)}
 
-        def is_due(unit: Unit) -> bool:
-            last = unit.previous
-            if not last or last.final != unit.finished or last.fingerprint != unit.fingerprint(writer.settings):
+        def is_due(offering: MoodleOffering) -> bool:
+            last = offering.previous
+            if not last or last.final != offering.finished or last.fingerprint != offering.fingerprint(writer.settings):
                 return True
-            return id(unit) not in resumed and (
+            return id(offering) not in resumed and (
                 not last.final
                 or self.job.kind == Sync.Kind.FULL
-                or (last.recheck_at is not None and last.recheck_at < unit.now)
-                or settled.get((unit.course_id, unit.term), 0) < last.settled_records
+                or (last.recheck_at is not None and last.recheck_at < offering.now)
+                or settled.get((offering.course_id, offering.term), 0) < last.settled_records
                 or writer.links.knows_any(last.unlinked_keys)
             )
 
-        def turn(unit: Unit) -> tuple[bool, float]:
-            return unit.finished, unit.completion_read_at.timestamp() if unit.completion_read_at else 0
+        def turn(offering: MoodleOffering) -> tuple[bool, float]:
+            return offering.finished, offering.completion_read_at.timestamp() if offering.completion_read_at else 0
 
-        return sorted(filter(is_due, units), key=turn)
+        return sorted(filter(is_due, offerings), key=turn)
 
-    def _resumed(self, units: Sequence[Unit]) -> list[Unit]:
+    def _resumed(self, offerings: Sequence[MoodleOffering]) -> list[MoodleOffering]:
         """What an earlier attempt at this sync has read."""
         since = max(self.job.created_at, timezone.now() - RESUME_WITHIN)
-        return [unit for unit in units if unit.previous and unit.previous.read_at >= since]
+        return [offering for offering in offerings if offering.previous and offering.previous.read_at >= since]
 
     def _each(
         self, stage: str, items: Sequence[T], read: Callable[[T], R], start: float, end: float

@@ -53,6 +53,17 @@ def test_a_failed_sync_names_its_cause_and_loses_nothing(three, fault, message):
     assert "stale" not in render_to_string("parts/data_date.html")
 
 
+@pytest.mark.parametrize(
+    ("code", "refused"), [("invalidtoken", True), ("accessexception", True), ("sitemaintenance", False)]
+)
+def test_a_refused_token_is_remembered_until_one_works(three, code, refused):
+    three.faults = [Fault(errorcode=code, times=1)]
+    sync()
+    assert Site.load().token_refused == refused
+    sync()
+    assert not Site.load().token_refused
+
+
 def test_one_failing_course_makes_the_sync_partial(three):
     three.faults = [Fault(GRADES, course=3, errorcode="dmlreadexception")]
     with pytest.raises(CommandError, match=f"partial.*\nCS2: {GRADES}"):
@@ -120,10 +131,10 @@ def test_optional_functions_may_be_missing(three):
 def test_a_crashed_sync_is_resumed_by_the_command(three, announced, monkeypatch):
     write = storing.Writer.write
 
-    def crash_at_the_third(self, unit, fetched):
+    def crash_at_the_third(self, offering, fetched):
         if Activity.objects.count() == 4:
             raise SystemExit
-        return write(self, unit, fetched)
+        return write(self, offering, fetched)
 
     with monkeypatch.context() as patch:
         patch.setattr(storing.Writer, "write", crash_at_the_third)

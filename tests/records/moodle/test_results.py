@@ -2,7 +2,7 @@ import pytest
 
 from recommendations.demo.webservices.site import Enrolment, Item
 from recommendations.records.models import Course, Institution, Record, Student, Term
-from recommendations.records.moodle.models import Activity, MoodleCourse, Reading, Site
+from recommendations.records.moodle.models import Activity, LastRead, MoodleCourse, Site
 from recommendations.records.stored import load_tables
 from tests.support.folders import load
 from tests.support.moodle_sites import ADA, BEN, CARLA, DAY, DEV, NOW, course, finished, results, running, sync
@@ -119,11 +119,11 @@ def test_late_and_hidden_marks_are_awaited(moodle):
     sync()
     assert results() == {("moodle-3", "CS1"): IN_PROGRESS, ("moodle-4", "CS1"): UNKNOWN}
     ada.hidden, ben.grades = set(), [30, 30]
-    reading = Reading.objects.get()
-    Reading.objects.update(recheck_at=reading.recheck_at - (reading.recheck_at - reading.read_at) * 2)
+    reading = LastRead.objects.get()
+    LastRead.objects.update(recheck_at=reading.recheck_at - (reading.recheck_at - reading.read_at) * 2)
     sync()
     assert results() == {("moodle-3", "CS1"): ("85", "passed"), ("moodle-4", "CS1"): ("60", "passed")}
-    assert Reading.objects.get().recheck_at is None
+    assert LastRead.objects.get().recheck_at is None
 
 
 def test_a_course_that_has_not_begun_is_a_registration(moodle):

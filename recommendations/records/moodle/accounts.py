@@ -7,15 +7,15 @@ from functools import cached_property
 from django.db.models import Exists, OuterRef
 
 from recommendations.records.models import Record, Student
-from recommendations.records.moodle.handover import hand_over
+from recommendations.records.moodle.course_mapping import has_registrar
 from recommendations.records.moodle.identity import PREFIX, own_id, staff_links
-from recommendations.records.moodle.mapping import has_registrar
-from recommendations.records.moodle.models import Account, Activity, Reading, Site
-from recommendations.records.moodle.service import USERS, Member, Service
+from recommendations.records.moodle.merging import merge_students, undo_merge
+from recommendations.records.moodle.models import Account, Activity, LastRead, Site
+from recommendations.records.moodle.service import USERS, MoodleUser, Service
 from recommendations.records.pseudonyms import erased_among, pseudonym
 
 
-class Links:
+class AccountLinks:
     """The students as they were when it was made. `resolve` needs no database, so threads may call it."""
 
     def __init__(self, site: Site, service: Service | None = None) -> None:
@@ -42,47 +42,46 @@ class Links:
         # Beside a registrar's students, an unknown user may be one of them who is not linked yet.
         self.adds_students = not self._user_of and not has_registrar()
 
-    def resolve(self, members: Sequence[Member]) -> dict[int, str]:
+    def resolve(self, members: Sequence[MoodleUser]) -> dict[int, str]:
         """The student of each member who has one. An ambiguous value links nobody."""
         asked = {m.id_number for m in members if f"id number {m.id_number}" in self._students} - self._holders.keys()
         if self._service:
             self._holders |= self._service.holders(sorted(asked))
         return {member.id: student for member in members if (student := self._student(member))}
 
-    def join_students(self) -> set[str]:
+    def merge_added_students(self) -> set[str]:
         """Hand the students whom a sync added over to the registrar's rows for them, and return those."""
         usernames = dict(Account.objects.filter(student__pk__startswith=PREFIX).values_list("student", "username"))
-        successors, accounts = {}, []
+        successors = {}
         for own in self._own:
             if (user := own.removeprefix(PREFIX)).isdecimal():
-                member = Member(int(user), "", usernames.get(own, ""))
-                if (student := self._student(member)) in self._user_of:
+                student = self._student(MoodleUser(int(user), "", usernames.get(own, "")))
+                if student in self._user_of:
                     successors[own] = student
-                    accounts.append(Account(pk=member.id, student_id=own))
-        # Those from an export have none, and it is what lets a wrong link be taken back.
-        Account.objects.bulk_create(accounts, 1000, ignore_conflicts=True)
-        hand_over(successors)
+        merge_students(successors)
         self._own -= successors.keys()
         return set(successors.values())
 
     def take_back_mistakes(self) -> set[str]:
         """Remove Moodle's data from students whose user has turned out to be someone else, and return them."""
-        wrong, accounts = set(), Account.objects.exclude(student__pk__startswith=PREFIX)
-        for user, username, student in accounts.values_list("pk", "username", "student_id"):
-            now = self._student(Member(user, "", username))
+        wrong, restored, accounts = set(), set(), Account.objects.exclude(student__pk__startswith=PREFIX)
+        for user, username, student in list(accounts.values_list("pk", "username", "student_id")):
+            now = self._student(MoodleUser(user, "", username))
             # Whoever merely lost the link, as a graduate may, keeps their results.
             if now != student and (str(user) in self._staff or now not in ("", own_id(user))):
                 wrong.add(student)
-        read = Reading.objects.filter(term=OuterRef("term"), course=OuterRef("course"))
+                restored |= undo_merge(user) - {student}
+        self._own |= restored
+        read = LastRead.objects.filter(term=OuterRef("term"), course=OuterRef("course"))
         for student in wrong:
             held = Record.objects.filter(student_id=student, term=OuterRef("term"), course=OuterRef("course"))
-            Reading.objects.filter(Exists(held)).update(fingerprint="")
+            LastRead.objects.filter(Exists(held)).update(fingerprint="")
             Record.objects.filter(Exists(read), student_id=student, source=Record.Source.MOODLE).delete()
             for model in (Activity, Account):
                 model.objects.filter(student_id=student).delete()
-        return wrong
+        return wrong | restored
 
-    def unlinked_keys(self, members: Iterable[Member], students: Mapping[int, str]) -> list[str]:
+    def unlinked_keys(self, members: Iterable[MoodleUser], students: Mapping[int, str]) -> list[str]:
         """Pseudonyms of values that no student of the registrar has. Once one has, the course is worth reading again."""
         unlinked = (m for m in members if not self.adds_students and students.get(m.id, own_id(m.id)) == own_id(m.id))
         return sorted(_short(key) for member in unlinked for key in _keys(member) if key not in self._known)
@@ -98,7 +97,7 @@ class Links:
     def _known_pseudonyms(self) -> set[str]:
         return set(map(_short, self._known))
 
-    def _student(self, member: Member) -> str:
+    def _student(self, member: MoodleUser) -> str:
         if str(member.id) in self._staff:
             return self._staff[str(member.id)]
         by_user, by_name, by_number = (self._students.get(key, []) for key in _keys(member))
@@ -110,7 +109,7 @@ class Links:
         return own_id(member.id) if self.adds_students or own_id(member.id) in self._own else ""
 
 
-def admit(members: Mapping[int, Member], students: Mapping[int, str]) -> dict[int, str]:
+def admit(members: Mapping[int, MoodleUser], students: Mapping[int, str]) -> dict[int, str]:
     """`students` without those who were erased or removed meanwhile. Adds the students whom only Moodle knows."""
     users = erased_among(map(str, students), "moodle_user_id")
     usernames = erased_among((members[user].username for user in students), "username")
@@ -129,7 +128,7 @@ def admit(members: Mapping[int, Member], students: Mapping[int, str]) -> dict[in
     )
     added = {own_id(user): student for user, student in kept.items() if stored.get(own_id(user))}
     if successors := {own: student for own, student in added.items() if student != own and student in stored}:
-        hand_over(successors)
+        merge_students(successors)
         Site.objects.update(unannounced=True)
     admitted = {user: student for user, student in kept.items() if student in stored or student == own_id(user)}
     known = set(Account.objects.filter(pk__in=admitted).values_list("pk", "student_id", "username"))
@@ -143,7 +142,7 @@ def admit(members: Mapping[int, Member], students: Mapping[int, str]) -> dict[in
     return admitted
 
 
-def _keys(member: Member) -> tuple[str, str, str]:
+def _keys(member: MoodleUser) -> tuple[str, str, str]:
     return f"user {member.id}", f"username {member.username.casefold()}", f"id number {member.id_number}"
 
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from recommendations.engine.terms import Term
 from recommendations.records import models
-from recommendations.records.moodle.course_codes import Catalogue, lasting_title
+from recommendations.records.moodle.course_codes import CourseFinder, lasting_title
+from recommendations.records.moodle.course_pages import course_pages
 from recommendations.records.moodle.models import MoodleCourse
 from recommendations.records.moodle.names import plain
 from recommendations.records.moodle.term_finder import HalfYears, TermFinder
@@ -39,7 +40,7 @@ def listed(name="X", start="2025-09-01", end="2025-12-20", **fields):
     ],
 )
 def test_courses_in_a_catalogue(course, expected):
-    catalogue = Catalogue(["CS101", "MATH 2010"], r"^FB\d_(?P<course>[^_]+)", grows=False)
+    catalogue = CourseFinder(["CS101", "MATH 2010"], r"^FB\d_(?P<course>[^_]+)", grows=False)
     assert catalogue.find(course, "Fall 2025")[0] == expected
 
 
@@ -48,7 +49,7 @@ def test_courses_in_a_catalogue(course, expected):
     [("CS101-2025F", "CS101"), ("ART-2025F", "ART"), ("HIST 2025", "HIST 2025"), ("HIST 2010 2025-2", "HIST 2010")],
 )
 def test_courses_without_a_catalogue(name, expected):
-    assert Catalogue([], "", grows=True).find(listed(name, id_number="88213"), "")[0] == expected
+    assert CourseFinder([], "", grows=True).find(listed(name, id_number="88213"), "")[0] == expected
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,14 @@ def test_the_id_number_is_read_from_the_grade_report_and_the_rest_is_listed(mood
     assert results(course="CS1", term="This term") == {("S1", "CS1"): ("", "in_progress")}
 
 
+def test_a_course_with_one_visible_moodle_course_has_its_page(moodle, registrar):
+    sections = [running(3, "CS2-F25-A", (ADA,)), running(4, "CS2-F25-B", (ADA,))]
+    moodle.site.courses = [running(2, "CS1", (ADA,)), *sections, running(5, "CS3", (ADA,), visible=False)]
+    sync()
+    assert course_pages("This term", ["CS1", "CS2", "CS3"]) == {"CS1": f"{moodle.url}/course/view.php?id=2"}
+    assert course_pages("Fall 2020", ["CS1"]) == {}
+
+
 def test_a_preview_changes_no_records(moodle):
     moodle.site.courses = [finished(2, "CS1-2020F", (ADA, 30, 30))]
     sync("preview")
@@ -120,7 +129,7 @@ def test_names(name, expected):
 def test_any_name_can_be_mapped_and_stored(name):
     course = listed(plain(name))
     assert "\0" not in course.short_name
-    assert Catalogue([], "", grows=True).find(course, "")[0] in course.short_name
+    assert CourseFinder([], "", grows=True).find(course, "")[0] in course.short_name
 
 
 @pytest.mark.parametrize(

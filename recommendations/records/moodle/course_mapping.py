@@ -21,7 +21,7 @@ from recommendations.records.models import (
     Student,
     Term,
 )
-from recommendations.records.moodle.course_codes import Catalogue, lasting_title
+from recommendations.records.moodle.course_codes import CourseFinder, lasting_title
 from recommendations.records.moodle.grading import USUAL_PASS_PERCENT
 from recommendations.records.moodle.identity import PREFIX
 from recommendations.records.moodle.models import MoodleCourse, Site
@@ -75,7 +75,7 @@ def refresh(site: Site) -> Mapped:
     stored_terms = [terms.Term(*row) for row in in_use.values_list("name", "starts_on", "regular")]
     alone = not has_registrar()
     makes_terms = alone and (site.made_terms or not stored_terms)
-    catalogue = Catalogue(course_ids, site.pattern, grows=alone and (site.made_catalogue or not course_ids))
+    catalogue = CourseFinder(course_ids, site.pattern, grows=alone and (site.made_catalogue or not course_ids))
     categories = (name for course in courses for name in course.categories)
     finder = (
         HalfYears(stored_terms, site.pattern, site.category_first, categories)
@@ -143,7 +143,7 @@ def unmapped(courses: Sequence[MoodleCourse]) -> list[MoodleCourse]:
     return [course for course in courses if not course.mapped and not course.ignored]
 
 
-def _place(course: MoodleCourse, catalogue: Catalogue, finder: TermFinder) -> tuple[str, str, str]:
+def _place(course: MoodleCourse, catalogue: CourseFinder, finder: TermFinder) -> tuple[str, str, str]:
     term, term_reason = finder.find(course)
     code, code_reason = catalogue.find(course, term)
     reasons = [reason for found, reason in ((code, code_reason), (term, term_reason)) if (code and term) or not found]

@@ -1,4 +1,4 @@
-"""The unit of a sync: one catalogue course in one term, with the Moodle courses that map to it."""
+"""What a sync reads at once: one catalogue course in one term, with the Moodle courses that map to it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from recommendations.engine.vocabulary import Status
 from recommendations.records.models import Record
-from recommendations.records.moodle.models import MoodleCourse, Reading
+from recommendations.records.moodle.models import LastRead, MoodleCourse
 
 PENDING = (Status.IN_PROGRESS, Status.REGISTERED)
 # For this long after a course's end, missing marks may still come and hidden ones may still be released.
@@ -20,14 +20,14 @@ RECHECK_AFTER = timedelta(days=7)
 
 
 @dataclass
-class Unit:
+class MoodleOffering:
     course_id: str
     term: str
     parts: list[MoodleCourse]
     closed: bool
     grace: timedelta
     now: datetime
-    previous: Reading | None
+    previous: LastRead | None
 
     def __str__(self) -> str:
         return ", ".join(part.short_name for part in self.parts)
@@ -74,14 +74,16 @@ class Unit:
         return sha256(repr((settings, sorted(self.sources), maxima, self.closed)).encode()).hexdigest()
 
 
-def units_of(courses: Iterable[MoodleCourse], closed: Collection[str], grace: timedelta) -> list[Unit]:
-    readings = {(reading.course_id, reading.term_id): reading for reading in Reading.objects.all()}
+def offerings_of(courses: Iterable[MoodleCourse], closed: Collection[str], grace: timedelta) -> list[MoodleOffering]:
+    readings = {(reading.course_id, reading.term_id): reading for reading in LastRead.objects.all()}
     parts = defaultdict(list)
     for course in courses:
         if course.mapped:
             parts[course.course_code, course.term_name].append(course)
     now = timezone.now()
-    return [Unit(*key, found, key[1] in closed, grace, now, readings.get(key)) for key, found in parts.items()]
+    return [
+        MoodleOffering(*key, found, key[1] in closed, grace, now, readings.get(key)) for key, found in parts.items()
+    ]
 
 
 def settled_records() -> dict[tuple[str, str], int]:

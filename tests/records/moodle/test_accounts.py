@@ -4,7 +4,7 @@ import pytest
 
 from recommendations.demo.webservices.site import Enrolment, User
 from recommendations.records.models import Erased, Record, Student, Term, Waiver
-from recommendations.records.moodle import linking
+from recommendations.records.moodle import accounts
 from recommendations.records.moodle.models import Site
 from recommendations.records.pseudonyms import pseudonym
 from tests.support.folders import load
@@ -48,7 +48,7 @@ def test_a_later_link_brings_finished_courses_in(moodle, registrar, monkeypatch)
     Student.objects.filter(pk="S3").update(username="carla")
     sync()
     assert synced() == {"S3"}
-    monkeypatch.setattr(linking, "staff_links", [lambda: {"6": "S4"}])
+    monkeypatch.setattr(accounts, "staff_links", [lambda: {"6": "S4"}])
     sync()
     assert synced() == {"S3", "S4"}
 
@@ -104,6 +104,19 @@ def test_an_import_joins_an_added_student_at_once_with_their_choices_and_work(mo
     assert synced() == {"S1", "moodle-4"}
 
 
+def test_a_wrong_merge_is_undone_with_the_work_that_it_moved(moodle):
+    moodle.site.courses = [finished(2, "CS1", (ADA, 34, 51))]
+    sync()
+    Student.objects.update(no_risk=True)
+    Waiver.objects.create(student_id="moodle-3", course_id="CS1", kind="prerequisites")
+    load({"students.csv": "student_id,moodle_user_id\nS1,3\nS2,"})
+    Waiver.objects.create(student_id="S1", course_id="CS1", kind="met")
+    load({"students.csv": "student_id,moodle_user_id\nS1,9\nS2,3"})
+    sync()
+    assert dict(Waiver.objects.values_list("kind", "student")) == {"prerequisites": "S2", "met": "S1"}
+    assert (results(), Student.objects.get(pk="S2").no_risk) == ({("S2", "CS1"): ("85", "passed")}, True)
+
+
 def test_work_that_cannot_move_stays_on_the_added_student(moodle):
     moodle.site.courses = [finished(2, "CS1", (ADA, 34, 51))]
     sync()
@@ -146,6 +159,6 @@ def test_results_follow_a_corrected_link(moodle, registrar, monkeypatch):
     Student.objects.filter(pk="S3").update(moodle_user_id="3")
     sync()
     assert results(source="moodle") == {("S3", "CS1"): ("85", "passed"), ("S2", "CS1"): ("60", "passed")}
-    monkeypatch.setattr(linking, "staff_links", [lambda: {"3": ""}])
+    monkeypatch.setattr(accounts, "staff_links", [lambda: {"3": ""}])
     sync()
     assert synced() == {"S2"}
