@@ -26,7 +26,7 @@ FREE_TEXT = {
     "guidance.Direction": ["reason"],
     "guidance.Feedback": ["comment"],
     "guidance.Question": ["text", "answer"],
-    "moodle.Reading": ["notes"],
+    "moodle.LastRead": ["notes"],
     "moodle.Sync": ["error", "problems", "notes"],
     "plans.Plan": ["name"],
     "plans.Review": ["comment"],

@@ -14,8 +14,8 @@ from recommendations.records import changes, mappings, models, rescaling
 from recommendations.records.importing.comparing import OPT_OUTS, Difference
 from recommendations.records.importing.current import OPTIONAL_REFERENCES, STORES, named
 from recommendations.records.importing.planning import Plan, Progress
+from recommendations.records.moodle.accounts import AccountLinks
 from recommendations.records.moodle.identity import PREFIX
-from recommendations.records.moodle.linking import Links
 from recommendations.records.moodle.models import Site
 
 _CATALOGUE = ("terms", "courses", "offerings", "curriculum", "requirements")
@@ -51,7 +51,7 @@ def write(plan: Plan, progress: Progress) -> None:
     if touched["students"] and models.Student.objects.filter(pk__startswith=PREFIX).exists():
         # At once, or the run that follows would advise the registrar's student without their results.
         progress("Joining the students whom Moodle had added", 0.97)
-        students |= Links(Site.load()).join_students()
+        students |= AccountLinks(Site.load()).merge_added_students()
     changes.announce("import", students, catalogue=bool(plan.institution or any(touched[name] for name in _CATALOGUE)))
 
 

@@ -10,8 +10,8 @@ from recommendations.demo.moodle.server import StandInMoodle
 from recommendations.engine.errors import InputError
 from recommendations.records.changes import announce
 from recommendations.records.models import Advisor, Appointment, Erased, Student
+from recommendations.records.moodle import accounts as sync
 from recommendations.records.moodle import credentials
-from recommendations.records.moodle import linking as sync
 from recommendations.records.moodle.models import Site as MoodleSite
 from recommendations.records.pseudonyms import pseudonym
 from tests.support.launches import ADA, BEN, TINA, launch, student_id, viewer
