@@ -6,11 +6,13 @@ import socket
 import sqlite3
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import timedelta
 from typing import Any
 
 from celery.signals import beat_init, worker_ready
+from celery.worker import state as worker_state
 from django.conf import settings
 from django.core.management import call_command
 from django.db import Error, connection
@@ -24,14 +26,14 @@ logger = logging.getLogger(__name__)
 BEAT_EVERY = timedelta(seconds=15)
 
 
-def _keep_reporting(*names: str) -> None:
+def _keep_reporting(names: list[str], idle_queues: Callable[[], list[str]] = list) -> None:
     def report() -> None:
         while True:
             with suppress(Error):
                 for name in names:
                     Heartbeat(name, timezone.now()).save()
                 # In a thread of every worker, so that recovery depends on no queue and no scheduler.
-                running.recover()
+                running.recover(idle_queues())
             # Not kept open, because the worker forks.
             connection.close()
             time.sleep(min(BEAT_EVERY.total_seconds(), settings.JOB_STALE_SECONDS / 4))
@@ -43,13 +45,17 @@ def _keep_reporting(*names: str) -> None:
 def worker_started(sender: Any, **details: object) -> None:
     queues = sorted(sender.app.amqp.queues.consume_from)
     logger.info("The worker is ready for the queues: %s", ", ".join(queues))
-    _keep_reporting(*(f"{queue} {socket.gethostname()} {os.getpid()}" for queue in queues))
+
+    def idle_queues() -> list[str]:
+        return queues if len(worker_state.reserved_requests) < sender.controller.concurrency else []
+
+    _keep_reporting([f"{queue} {socket.gethostname()} {os.getpid()}" for queue in queues], idle_queues)
 
 
 @beat_init.connect
 def scheduler_started(**details: object) -> None:
     logger.info("The scheduler is ready")
-    _keep_reporting(Heartbeat.SCHEDULER)
+    _keep_reporting([Heartbeat.SCHEDULER])
 
 
 @every(timedelta(hours=1))

@@ -34,6 +34,7 @@ INSTALLED_APPS = [
     "rest_framework",
     "lti",
     "recommendations.records",
+    "recommendations.records.pending_changes",
     "recommendations.records.uploads",
     "recommendations.records.moodle",
     "recommendations.runs",

@@ -3,6 +3,7 @@ from typing import ClassVar
 
 from django.db import models, transaction
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 
 class Interrupted(Exception):
@@ -10,7 +11,7 @@ class Interrupted(Exception):
 
 
 class Job(models.Model):
-    """A piece of background work. Subclasses add its input and result, and `perform`, which must be safe to repeat."""
+    """A piece of background work. Subclasses add its input and result, and name the function that does it."""
 
     class State(models.TextChoices):
         # Saved, but waiting for a person to start it.
@@ -22,6 +23,11 @@ class Job(models.Model):
         CANCELLED = "cancelled"
 
     ACTIVE = (State.QUEUED, State.RUNNING)
+    # The dotted path of the function that does the work. It is called with the job, and must be safe to repeat.
+    # An `InputError` fails the job with its message. The function saves its results with `update_fields`.
+    work: ClassVar[str]
+    # The dotted path of a function that is called with the job once it has failed for good, if any.
+    work_after_failure: ClassVar[str] = ""
     queue: ClassVar[str] = "long"
     max_attempts: ClassVar[int] = 3
 
@@ -41,8 +47,7 @@ class Job(models.Model):
         abstract = True
 
     def perform(self) -> None:
-        """Do the work. An `InputError` fails the job with its message. Save results with `update_fields`."""
-        raise NotImplementedError
+        import_string(self.work)(self)
 
     def failing(self) -> AbstractContextManager:
         """The transaction in which the job fails. It takes the locks that `on_failure` needs, before that of the job's row."""
@@ -50,6 +55,8 @@ class Job(models.Model):
 
     def on_failure(self) -> None:
         """Called once the job has failed for good, with `error` set."""
+        if self.work_after_failure:
+            import_string(self.work_after_failure)(self)
 
     def report(self, stage: str, progress: float) -> None:
         """Note how far the work is, from 0 to 1. It costs no query, and is seen outside the job's own transaction."""

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from traceback import format_tb
@@ -89,13 +89,20 @@ def job_models() -> list[type[Job]]:
     return [model for model in apps.get_models() if issubclass(model, Job)]
 
 
-def recover() -> None:
-    """Send again the jobs that the broker or a worker has lost, and fail those that were lost too often."""
+def recover(idle_queues: Collection[str] = ()) -> None:
+    """Queue again the jobs whose worker has gone silent, and fail those that were cut off too often.
+
+    A job that has waited long is sent again only if its queue is among `idle_queues`. A worker with nothing to do shows
+    that the message was lost. Without one, the message is still in the broker, and copies would pile up there.
+    """
     since = timezone.now() - timedelta(seconds=settings.JOB_STALE_SECONDS)
-    kinds = [model._default_manager.filter(state__in=Job.ACTIVE, touched_at__lt=since) for model in job_models()]
-    if any(silent.filter(state=State.RUNNING).exists() for silent in kinds):
-        _let_workers_speak()
-    for silent in kinds:
+    silent_by_kind = []
+    for model in job_models():
+        states = Job.ACTIVE if model.queue in idle_queues else [State.RUNNING]
+        silent_by_kind.append(model._default_manager.filter(state__in=states, touched_at__lt=since))
+    if any(silent.filter(state=State.RUNNING).exists() for silent in silent_by_kind):
+        _wait_for_heartbeats()
+    for silent in silent_by_kind:
         for job in silent.only("state", "attempts"):
             if job.state == State.RUNNING and job.attempts >= job.max_attempts:
                 _fail(job, CUT_OFF.format(job.attempts))
@@ -103,8 +110,8 @@ def recover() -> None:
                 _send(job)
 
 
-def _let_workers_speak() -> None:
-    """A live worker is silent too while the database is away, or while anyone writes to SQLite."""
+def _wait_for_heartbeats() -> None:
+    """Gives live workers time to report. They cannot while the database is down, or while anyone writes to SQLite."""
     with transaction.atomic():
         # On SQLite, opening it waits for that writer.
         pass

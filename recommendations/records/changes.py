@@ -1,4 +1,4 @@
-"""Tells the layers above that the stored records have changed."""
+"""Every change of the stored records is announced here. `recommendations/workflow.py` says what follows."""
 
 import uuid
 from collections.abc import Collection
@@ -6,14 +6,15 @@ from contextlib import AbstractContextManager
 from typing import Literal
 
 from django.db import transaction
-from django.dispatch import Signal
 from django.utils import timezone
 
+from recommendations.jobs import running
 from recommendations.jobs.locks import locked
 from recommendations.records.models import Institution
+from recommendations.records.pending_changes.models import PendingChange
 
-# Sent after the commit, with `students` (ids, or None for anyone), `catalogue` and `source`.
-records_changed = Signal()
+# A change to more students than this is treated as one to everyone.
+MOST_NAMED_STUDENTS = 1_000
 
 
 def exclusive() -> AbstractContextManager[None]:
@@ -27,4 +28,15 @@ def announce(source: Literal["import", "sync", "edit"], students: Collection[str
         Institution.objects.update(revision=uuid.uuid4())
     if source != "edit":
         Institution.objects.update(changed_at=timezone.now())
-    transaction.on_commit(lambda: records_changed.send(None, students=students, catalogue=catalogue, source=source))
+    student_ids = None if students is None or len(students) > MOST_NAMED_STUDENTS else sorted(students)
+    _follow_up(PendingChange.objects.create(source=source, student_ids=student_ids, catalogue=catalogue))
+
+
+def announce_moodle_activity() -> None:
+    """Call this in the transaction that finishes a sync."""
+    _follow_up(PendingChange.objects.create(source=PendingChange.Source.MOODLE_ACTIVITY))
+
+
+def _follow_up(change: PendingChange) -> None:
+    """The work is done in this process, so that it needs no worker. Should the process die first, a worker does it."""
+    transaction.on_commit(lambda: running.execute(change))

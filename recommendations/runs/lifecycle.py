@@ -1,21 +1,14 @@
 """Starts, stops, publishes and prunes runs. The admin, the API, commands and tasks all come here."""
 
-from contextlib import AbstractContextManager
-
 from django.utils import timezone
 
 from recommendations.engine.errors import InputError
 from recommendations.jobs import running
-from recommendations.jobs.locks import locked
 from recommendations.jobs.models import Job
 from recommendations.records.models import ID_LENGTH
+from recommendations.runs.locks import one_at_a_time
 from recommendations.runs.models import Artifact, Rescore, Run, Settings, Step, StudentAdvice, StudentRisk
 from recommendations.runs.published import advice_published, current_run
-
-
-def one_at_a_time() -> AbstractContextManager[None]:
-    """A transaction in which no other process changes the state of any run. Take it after the records' lock."""
-    return locked(b"runs")
 
 
 def start(started_by: str, term: str = "", local: bool = False, automatic: bool = False) -> Run:
@@ -51,6 +44,10 @@ def stop(run: Run, state: Run.State = Run.State.CANCELLED, error: str = "") -> N
         ):
             run.steps.filter(state__in=Job.ACTIVE).update(state=Job.State.CANCELLED)
             _drop_content([run.pk])
+
+
+def stop_after_failure(step: Step) -> None:
+    stop(step.run, Run.State.FAILED, step.error)
 
 
 def publish(run: Run) -> None:

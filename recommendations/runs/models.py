@@ -8,6 +8,7 @@ from django.utils import timezone
 from recommendations.engine.options import METHODS, Options
 from recommendations.jobs.models import Job
 from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Student
+from recommendations.runs.locks import one_at_a_time
 
 _METHODS = [(method, method) for method in METHODS]
 _SHARE = [MinValueValidator(0), MaxValueValidator(1)]
@@ -170,6 +171,9 @@ class Step(Job):
         ADVISE = "advise", "Advising"
         FINISH = "finish", "Publishing"
 
+    work = "recommendations.runs.steps.perform"
+    work_after_failure = "recommendations.runs.lifecycle.stop_after_failure"
+
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
     kind = models.CharField(max_length=10, choices=Kind)
     # The part to train, or the number of the block of students to advise.
@@ -181,40 +185,20 @@ class Step(Job):
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.name}".strip()
 
-    def perform(self) -> None:
-        from recommendations.runs.steps import perform
-
-        perform(self)
-
     def failing(self) -> AbstractContextManager:
-        from recommendations.runs.lifecycle import one_at_a_time
-
         return one_at_a_time()
-
-    def on_failure(self) -> None:
-        from recommendations.runs.lifecycle import stop
-
-        stop(self.run, Run.State.FAILED, self.error)
 
 
 class Rescore(Job):
     """One student's advice brought up to date with the published run's models, after their own records changed."""
 
+    work = "recommendations.runs.rescoring.perform"
     queue = "short"
 
     student = models.ForeignKey(Student, models.CASCADE, related_name="rescores")
 
     def __str__(self) -> str:
         return f"Rescore {self.pk}"
-
-    def perform(self) -> None:
-        from recommendations.runs.lifecycle import one_at_a_time
-        from recommendations.runs.rescoring import rescore
-
-        # Done under the same lock: publishing repeats finished rescorings, and counts on the others to come after it.
-        with one_at_a_time():
-            rescore([self.student_id])
-            self.complete()
 
 
 class Artifact(models.Model):

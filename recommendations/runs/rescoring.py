@@ -2,13 +2,22 @@
 
 from recommendations.engine.storage import StaleModelError
 from recommendations.records.stored import student_tables
-from recommendations.runs import artifacts, lifecycle, results
+from recommendations.runs import artifacts, results
+from recommendations.runs.locks import one_at_a_time
+from recommendations.runs.models import Rescore
 from recommendations.runs.published import advice_published, current_run
+
+
+def perform(job: Rescore) -> None:
+    # The job is marked done under the lock, because publishing repeats finished rescorings and leaves the others be.
+    with one_at_a_time():
+        rescore([job.student_id])
+        job.complete()
 
 
 def rescore(student_ids: list[str]) -> None:
     # All under the lock, so that neither a newer run nor a newer rescoring is overwritten with older results.
-    with lifecycle.one_at_a_time():
+    with one_at_a_time():
         if (run := current_run()) is None:
             return
         try:

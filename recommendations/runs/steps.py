@@ -14,6 +14,7 @@ from recommendations.engine.storage import MODEL_VERSION
 from recommendations.jobs.models import Interrupted, Job
 from recommendations.records.stored import load_tables
 from recommendations.runs import artifacts, comparison, files, lifecycle, results
+from recommendations.runs.locks import one_at_a_time
 from recommendations.runs.models import Artifact, Run, Settings, Step
 from recommendations.runs.published import current_run, published_term
 from recommendations.runs.terms import doubt_about, steady_term, term_to_advise
@@ -91,7 +92,7 @@ def _finish(step: Step, run: Run) -> None:
 @contextmanager
 def _storing(step: Step) -> Iterator[bool]:
     """A step's result is stored together with the fact that it is done. Yields whether it is the last of its kind."""
-    with lifecycle.one_at_a_time():
+    with one_at_a_time():
         if not step.still_ours().exists():
             raise Interrupted
         yield not step.run.steps.exclude(pk=step.pk).exclude(state=Job.State.DONE).exists()

@@ -8,6 +8,7 @@ from django.utils import timezone
 from recommendations.jobs import running
 from recommendations.records.models import Student
 from recommendations.runs import lifecycle
+from recommendations.runs.locks import one_at_a_time
 from recommendations.runs.models import Rescore, Run, Settings
 from recommendations.runs.published import current_run
 
@@ -16,7 +17,7 @@ MOST_RESCORED = 50
 SCHEDULE = "schedule"
 
 
-def after_records_changed(students: Collection[str] | None, source: str, **details: object) -> None:
+def after_records_changed(students: Collection[str] | None, source: str) -> None:
     if students is not None and len(students) <= MOST_RESCORED and Run.objects.exists():
         for student in Student.objects.filter(pk__in=students):
             running.submit(Rescore.objects.create(student=student))
@@ -30,6 +31,6 @@ def start_scheduled_run() -> None:
         return
     now = timezone.localtime()
     due = datetime.combine(now.date() - timedelta(days=now.time() < time), time, now.tzinfo)
-    with lifecycle.one_at_a_time():
+    with one_at_a_time():
         if now - due < timedelta(hours=1) and not Run.objects.filter(created_at__gte=due).exists():
             lifecycle.start(SCHEDULE, automatic=True)

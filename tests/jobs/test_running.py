@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.db import connection, transaction
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from recommendations.engine.errors import InputError
 from recommendations.jobs import running
@@ -88,3 +89,17 @@ def test_a_step_that_fails_while_its_run_is_cancelled_does_not_deadlock(job):
         lifecycle.stop(job.run)
     failing.result()
     assert (stored(job).state, Run.objects.get().state) == ("cancelled", "cancelled")
+
+
+@pytest.mark.parametrize(("idle_queues", "sent"), [([], 0), (["short"], 0), (["long"], 1)])
+def test_a_waiting_job_is_sent_again_only_when_a_worker_of_its_queue_is_idle(job, monkeypatch, idle_queues, sent):
+    messages = []
+    monkeypatch.setattr(running.perform, "apply_async", lambda arguments, queue: messages.append(arguments))
+    Step.objects.update(touched_at=timezone.now() - timedelta(seconds=90))
+    running.recover(idle_queues)
+    assert len(messages) == sent
+
+
+@pytest.mark.parametrize("model", running.job_models())
+def test_every_kind_of_job_names_a_function(model):
+    assert all(callable(import_string(path)) for path in (model.work, model.work_after_failure or model.work))

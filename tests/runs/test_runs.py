@@ -14,8 +14,9 @@ from recommendations.engine.planner import uptake
 from recommendations.jobs import running
 from recommendations.records import changes
 from recommendations.records.models import Offering, Record, Student, Term
+from recommendations.records.pending_changes.models import PendingChange
 from recommendations.records.stored import load_tables
-from recommendations.runs import artifacts, card, lifecycle, published, results, steps, triggers
+from recommendations.runs import artifacts, card, lifecycle, published, rescoring, results, steps, triggers
 from recommendations.runs.models import Artifact, ProgrammeSettings, Rescore, Run, Settings, StudentAdvice
 from recommendations.runs.terms import steady_term, term_to_advise
 from recommendations.runs.waiting import see_through
@@ -214,6 +215,15 @@ def test_a_run_follows_changed_records(source, earlier_run, runs):
     assert Run.objects.count() == runs
 
 
+def test_an_import_that_dies_after_its_commit_still_gets_its_run():
+    publish(method="popular")
+    # What is to be done after the commit never happens in this test.
+    changes.announce("import", None, catalogue=False)
+    PendingChange.objects.update(touched_at=timezone.now() - timedelta(minutes=2))
+    running.recover(["long"])
+    assert (Run.objects.latest("pk").started_by, PendingChange.objects.count()) == ("import", 0)
+
+
 @pytest.mark.parametrize(("minutes_ago", "runs"), [(2, 1), (-2, 0), (120, 0)])
 def test_the_daily_run_starts_once_when_it_is_due(minutes_ago, runs):
     Settings.objects.create(daily_at=(timezone.localtime() - timedelta(minutes=minutes_ago)).time())
@@ -259,7 +269,7 @@ def test_a_mistyped_programme_gets_no_settings(admin_client):
 
 
 def test_a_rescoring_is_finished_before_a_run_can_be_published(monkeypatch):
-    job, seen, locked = Rescore.objects.create(student=Student.objects.earliest("pk")), [], lifecycle.one_at_a_time
+    job, seen, locked = Rescore.objects.create(student=Student.objects.earliest("pk")), [], rescoring.one_at_a_time
 
     @contextmanager
     def watched():
@@ -267,7 +277,7 @@ def test_a_rescoring_is_finished_before_a_run_can_be_published(monkeypatch):
             yield
             seen.append(Rescore.objects.get().state)
 
-    monkeypatch.setattr(lifecycle, "one_at_a_time", watched)
+    monkeypatch.setattr(rescoring, "one_at_a_time", watched)
     running.execute(job)
     assert seen[-1] == "done"
 

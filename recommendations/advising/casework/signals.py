@@ -12,21 +12,9 @@ from recommendations.advising.casework import upkeep
 from recommendations.advising.casework.caseload import handing_over
 from recommendations.advising.casework.models import Assignment
 from recommendations.advising.people.models import Person
-from recommendations.records.changes import records_changed
 from recommendations.records.models import Appointment
-from recommendations.records.moodle.signals import sync_finished
 from recommendations.runs.models import Run
 from recommendations.runs.published import advice_published
-
-
-@receiver(records_changed)
-def after_records_changed(students: Collection[str] | None, catalogue: bool, source: str, **details: Any) -> None:
-    upkeep.after_records_changed(students, catalogue, source)
-
-
-@receiver(sync_finished)
-def after_sync(**details: Any) -> None:
-    upkeep.after_sync()
 
 
 @receiver(advice_published)

@@ -101,6 +101,11 @@ def staff_links() -> dict[str, str]:
     return {sub: student or "" for sub, student in linked.values_list("sub", "student")}
 
 
+def relink_after_records_changed(student_ids: Collection[str] | None) -> None:
+    """Checks those who are linked to these students, and those who are linked to nobody. None checks everyone."""
+    relink_all(Person.objects.filter(Q() if student_ids is None else Q(student__in=student_ids) | Q(student=None)))
+
+
 def relink_all(people: QuerySet[Person]) -> None:
     last = 0
     while batch := list(people.filter(pk__gt=last).order_by("pk")[:_BATCH]):

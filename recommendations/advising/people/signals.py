@@ -1,6 +1,5 @@
 """Keeps the stored links, and so the admin's queue, up to date for people who are not there to ask."""
 
-from collections.abc import Collection
 from typing import Any
 
 from django.db.models import Q
@@ -11,12 +10,9 @@ from lti.models import Platform
 from recommendations.advising.people.automatic_links import relink_all, staff_links
 from recommendations.advising.people.models import Person
 from recommendations.advising.people.sites import follow_platforms, forget_id_numbers, other_sites
-from recommendations.records.changes import records_changed
 from recommendations.records.models import Advisor
 from recommendations.records.moodle import identity
 from recommendations.records.moodle.models import Site as MoodleSite
-
-_FEW = 500
 
 identity.staff_links.append(staff_links)
 identity.other_sites.append(other_sites)
@@ -38,9 +34,3 @@ def lock_changed(raw: bool, **kwargs: Any) -> None:
 def advisor_changed(instance: Advisor, raw: bool, **kwargs: Any) -> None:
     if not raw:
         relink_all(Person.objects.filter(Q(sub=instance.moodle_user_id) | Q(advisor=instance)))
-
-
-@receiver(records_changed)
-def students_changed(students: Collection[str] | None, **kwargs: Any) -> None:
-    everyone = students is None or len(students) > _FEW
-    relink_all(Person.objects.filter(Q() if everyone else Q(student__in=list(students or ())) | Q(student=None)))

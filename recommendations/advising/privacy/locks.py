@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from recommendations.advising.casework.flags import reconciling
-from recommendations.runs import lifecycle
+from recommendations.runs import locks as run_locks
 
 
 @contextmanager
 def runs_and_flags() -> Iterator[None]:
     """In the order in which publishing a run takes them."""
-    with lifecycle.one_at_a_time(), reconciling.flags_lock():
+    with run_locks.one_at_a_time(), reconciling.flags_lock():
         yield

@@ -23,7 +23,6 @@ from recommendations.records.moodle.fetching import Fetcher, identify, student_r
 from recommendations.records.moodle.models import LastRead, MoodleCourse, Site, Sync
 from recommendations.records.moodle.offerings import MoodleOffering, offerings_of, settled_records
 from recommendations.records.moodle.service import COURSES, OPTIONAL, Service
-from recommendations.records.moodle.signals import sync_finished
 from recommendations.records.moodle.storing import Writer
 
 T = TypeVar("T")
@@ -242,7 +241,7 @@ class Syncing:
             job.complete()
             if job.kind != Sync.Kind.PREVIEW:
                 Site.objects.update(synced_at=timezone.now(), behind=job.partial)
-                transaction.on_commit(lambda: sync_finished.send(None, partial=job.partial))
+                changes.announce_moodle_activity()
 
 
 def _lines(lines: Sequence[str]) -> str:

@@ -1,14 +1,15 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db import models, transaction
+from django.db import models
 
 from recommendations.jobs.models import Job
-from recommendations.runs.models import Settings
 
 MAX_TERMS = 20
 
 
 class Backtest(Job):
     """Every method, scored on past terms of the stored records. It holds figures on groups, and no student's data."""
+
+    work = "recommendations.runs.backtests.work.perform"
 
     terms = models.PositiveSmallIntegerField(
         "terms to test",
@@ -28,14 +29,3 @@ class Backtest(Job):
 
     def __str__(self) -> str:
         return f"Backtest {self.pk}"
-
-    def perform(self) -> None:
-        from recommendations.engine.evaluation.backtest import backtest
-        from recommendations.engine.evaluation.report import as_json, render, verdict
-        from recommendations.records.stored import load_tables
-
-        figures = backtest(load_tables(audit=True), self.terms, self.report, Settings.get().options())
-        self.figures, self.html, self.verdict = as_json(figures), render(figures), verdict(figures)
-        with transaction.atomic():
-            self.save(update_fields=["figures", "html", "verdict"])
-            self.complete()

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from recommendations.advising.casework import upkeep
 from recommendations.advising.casework.flags.actions import change_state
 from recommendations.advising.casework.models import Flag, Summary
 from recommendations.advising.casework.queue.items import Queue
@@ -10,7 +11,6 @@ from recommendations.advising.casework.screening.screen import screen_students
 from recommendations.advising.casework.student.deciding import decide
 from recommendations.records.models import Institution, Record, Student, Term
 from recommendations.records.moodle.models import Activity
-from recommendations.records.moodle.signals import sync_finished
 from tests.support.casework import CS, publish_risks
 
 pytestmark = pytest.mark.usefixtures("university")
@@ -119,7 +119,7 @@ def sync(idle_days, totals=(), started=60, age=0):
             course_started_at=now - timedelta(started),
             synced_at=now,
         )
-    sync_finished.send(None, partial=False)
+    upkeep.after_sync()
 
 
 def test_inactivity_is_judged_against_the_class():

@@ -9,7 +9,7 @@ from recommendations.records.models import Record
 from recommendations.records.moodle import fetching
 from recommendations.records.moodle.freshness import fresh_activity
 from recommendations.records.moodle.models import Activity, Site
-from recommendations.records.moodle.signals import sync_finished
+from recommendations.records.pending_changes.models import PendingChange
 from tests.support.moodle_sites import ADA, BEN, CARLA, DAY, DEV, NOW, results, running, sync
 
 
@@ -69,18 +69,10 @@ def test_only_a_change_of_records_asks_for_a_run(moodle, registrar, announced):
     assert Activity.objects.get(student="S1").running_total == 25
 
 
-def test_listeners_hear_of_a_finished_sync(moodle, registrar, django_capture_on_commit_callbacks):
-    heard = []
-
-    def listen(partial, **others):
-        heard.append(partial)
-
-    sync_finished.connect(listen)
-    with django_capture_on_commit_callbacks(execute=True):
-        sync("preview")
-        sync()
-    sync_finished.disconnect(listen)
-    assert heard == [False]
+def test_a_finished_sync_announces_its_activity_and_a_preview_does_not(moodle, registrar):
+    sync("preview")
+    sync()
+    assert PendingChange.objects.filter(source="activity").count() == 1
 
 
 def test_old_data_is_stale_and_raises_no_flag(moodle, registrar, django_assert_num_queries):
