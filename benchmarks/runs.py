@@ -45,7 +45,7 @@ def run_rescoring(bench: Bench) -> Iterator[Row]:
 
 def rescore() -> None:
     """Runs inside the installation. A time runs from the start of the change until the new advice can be read."""
-    from recommendations.advising.guidance.directions import grant_waiver
+    from recommendations.advising.guidance.advisor_actions import grant_waiver
     from recommendations.records import changes
     from recommendations.records.models import Record
     from recommendations.runs import published

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from recommendations.advising.guidance.models import Choice, Direction
+from recommendations.advising.guidance.models import AdvisorChoice, Choice
 from recommendations.advising.guidance.shapes import Guidance, State
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Institution, Student, Term
@@ -37,5 +37,5 @@ def situation_of(student: Student) -> "Situation | None":
 def unwanted_by(student: Student, **details: object) -> set[str]:
     """For the planner: the courses that the student has dismissed, or their advisor has excluded."""
     dismissed = student.course_choices.filter(kind=Choice.Kind.DISMISSED).values_list("course", flat=True)
-    kinds = dict(student.directions.values_list("course", "kind"))
-    return {course for course in {*dismissed, *kinds} if kinds.get(course) != Direction.Kind.RECOMMENDED}
+    kinds = dict(student.advisor_choices.values_list("course", "kind"))
+    return {course for course in {*dismissed, *kinds} if kinds.get(course) != AdvisorChoice.Kind.RECOMMENDED}

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from recommendations.advising.guidance import wording
-from recommendations.advising.guidance.models import Direction
+from recommendations.advising.guidance.models import AdvisorChoice
 from recommendations.advising.guidance.shapes import (
     Card,
     Controls,
@@ -110,7 +110,7 @@ def cards(situation: Situation, course_ids: list[str], grades: bool) -> dict[str
             row["last_attempt"],
             pinned=course_id in situation.pins,
             newly_open=course_id in selection.opened,
-            recommended=any(word.kind == Direction.Kind.RECOMMENDED for word in staff),
+            recommended=any(word.kind == AdvisorChoice.Kind.RECOMMENDED for word in staff),
             staff=staff,
             outlook=wording.outlook(*expected, catalogue.institution.scale) if grades else None,
         )
@@ -121,7 +121,7 @@ def staff_words(situation: Situation) -> list[StaffWord]:
     name, title = situation.name, situation.catalogue.title
     words = [
         StaffWord(name(d.course_id), d.kind, wording.staff_text(d.kind), d.reason, d.given_by, d.given_at)
-        for d in situation.directions.values()
+        for d in situation.advisor_choices.values()
     ]
     for w in situation.waivers:
         text = wording.staff_text(w.kind, title(w.replaces_id or ""))
@@ -135,7 +135,7 @@ def kept_out(situation: Situation, course_id: str) -> list[Statement]:
     verdict, course = situation.eligibility.verdict(course_id), catalogue.index[course_id]
     if not verdict.eligible:
         return wording.obstacles(verdict, catalogue.title, situation.term)
-    if (direction := situation.directions.get(course_id)) and direction.kind == Direction.Kind.EXCLUDED:
+    if (direction := situation.advisor_choices.get(course_id)) and direction.kind == AdvisorChoice.Kind.EXCLUDED:
         return [Statement("excluded", wording.staff_text(direction.kind))]
     selection = situation.selection
     if twins := [c for c in selection.chosen if catalogue.index[c] in catalogue.equivalent_to.get(course, ())]:

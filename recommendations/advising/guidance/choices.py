@@ -43,7 +43,7 @@ def swap(student: Student, course_id: str, for_course_id: str) -> tuple[Course, 
     student.course_choices.filter(course=old).delete()
     if earlier and earlier.instead_of == new:
         return old, new
-    if earlier and earlier.kind != Choice.Kind.PINNED and old.pk not in situation.directions:
+    if earlier and earlier.kind != Choice.Kind.PINNED and old.pk not in situation.advisor_choices:
         # It had its place by the student's own choice, and the new course takes that over.
         _choose(situation, new, earlier.kind, earlier.instead_of)
     else:

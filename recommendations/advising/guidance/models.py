@@ -1,5 +1,7 @@
 """What students and advisors have said about the advice. It is people's work, so no import or run removes it."""
 
+from datetime import timedelta
+
 from django.db import models
 from django.utils import timezone
 
@@ -49,25 +51,36 @@ class Steering(models.Model):
         return "Steering"
 
 
-class Direction(models.Model):
-    """An advisor's word for or against one course. It holds until it is withdrawn."""
+class AdvisorChoice(models.Model):
+    """An advisor's recommendation or exclusion of one course.
+
+    An exclusion holds for `term`. Either kind lapses after `LIFETIME`, as its reasons are out of date by then.
+    """
+
+    LIFETIME = timedelta(days=365)
 
     class Kind(models.TextChoices):
         RECOMMENDED = "recommended"
         EXCLUDED = "excluded"
 
-    student = models.ForeignKey(Student, models.PROTECT, related_name="directions")
+    student = models.ForeignKey(Student, models.PROTECT, related_name="advisor_choices")
     course = models.ForeignKey(Course, models.PROTECT, related_name="+")
     kind = models.CharField(max_length=12, choices=Kind)
     reason = models.TextField(help_text="The student sees this.")
+    # The term that was being advised. Blank if no advice had been published.
+    term = models.CharField(max_length=ID_LENGTH, blank=True)
     given_by = models.CharField(max_length=NAME_LENGTH, blank=True)
     given_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["student", "course"], name="one_direction")]
+        constraints = [models.UniqueConstraint(fields=["student", "course"], name="one_advisor_choice")]
 
     def __str__(self) -> str:
         return f"{self.course_id}: {self.kind}"
+
+    def holds_in(self, term: str) -> bool:
+        is_recent = self.given_at > timezone.now() - self.LIFETIME
+        return is_recent and (self.kind == self.Kind.RECOMMENDED or self.term in ("", term))
 
 
 class Question(models.Model):

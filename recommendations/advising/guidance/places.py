@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance import cards, wording
-from recommendations.advising.guidance.models import Direction
+from recommendations.advising.guidance.models import AdvisorChoice
 from recommendations.advising.guidance.shapes import Detail, Place, Route, Statement
 from recommendations.advising.guidance.situation import Situation
 from recommendations.advising.phrases import rule_text
@@ -26,7 +26,7 @@ def place_of(situation: Situation, course_id: str) -> Place:
     if not verdict.eligible:
         why = wording.obstacles(verdict, situation.catalogue.title, situation.term)
         return Place(course, _STATUSES.get(verdict.obstacles[0], "blocked"), why)
-    if (direction := situation.directions.get(course_id)) and direction.kind == Direction.Kind.EXCLUDED:
+    if (direction := situation.advisor_choices.get(course_id)) and direction.kind == AdvisorChoice.Kind.EXCLUDED:
         return Place(course, "excluded", cards.kept_out(situation, course_id))
     if choice := situation.declined.get(course_id):
         return Place(course, "set_aside", [wording.refusal(choice.kind, situation.catalogue.title(choice.course_id))])

@@ -33,7 +33,7 @@ class Statement:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class GradeEstimate:
     """Deliberately coarse. Either is blank where the records cannot support it."""
 
     chance: str
@@ -42,7 +42,7 @@ class Outlook:
 
 @dataclass(frozen=True)
 class StaffWord:
-    """An advisor's recommendation or exclusion, or a waiver. `kind` is a `Direction.Kind` or a `WaiverKind`."""
+    """An advisor's recommendation or exclusion, or a waiver. `kind` is a `AdvisorChoice.Kind` or a `WaiverKind`."""
 
     course: CourseName
     kind: str
@@ -71,7 +71,7 @@ class Card:
     recommended: bool
     staff: list[StaffWord]
     # Only where the student asked, and the institution allows it.
-    outlook: Outlook | None
+    outlook: GradeEstimate | None
 
     @property
     def headline(self) -> Statement:

@@ -6,7 +6,7 @@ from typing import Any
 # Before Python 3.12, the standard one makes all threads take turns.
 from django.utils.functional import cached_property
 
-from recommendations.advising.guidance.models import Choice, Direction, Steering
+from recommendations.advising.guidance.models import AdvisorChoice, Choice, Steering
 from recommendations.advising.guidance.shapes import CourseName, State
 from recommendations.advising.plans.progress import Progress
 from recommendations.engine.catalogue import Catalogue
@@ -87,8 +87,9 @@ class Situation:
         return Options.from_json(self.stored.run.options).for_programme(self.stored.student["programme"])
 
     @cached_property
-    def directions(self) -> dict[str, Direction]:
-        return {direction.course_id: direction for direction in self.student.directions.order_by("given_at", "pk")}
+    def advisor_choices(self) -> dict[str, AdvisorChoice]:
+        stored = self.student.advisor_choices.order_by("given_at", "pk")
+        return {choice.course_id: choice for choice in stored if choice.holds_in(self.term)}
 
     @cached_property
     def waivers(self) -> list[Waiver]:
@@ -102,7 +103,7 @@ class Situation:
     @cached_property
     def declined(self) -> dict[str, Choice]:
         """What the student dismissed, postponed or swapped out. Of that and an advisor's recommendation, the later one holds."""
-        advised = {c: d.given_at for c, d in self.directions.items() if d.kind == Direction.Kind.RECOMMENDED}
+        advised = {c: d.given_at for c, d in self.advisor_choices.items() if d.kind == AdvisorChoice.Kind.RECOMMENDED}
         refusals = {c.instead_of_id: c for c in self.choices if c.instead_of_id}
         refusals |= {c.course_id: c for c in self.choices if c.kind in Choice.REFUSALS}
         return {c: choice for c, choice in refusals.items() if advised.get(c, choice.made_at) <= choice.made_at}
@@ -123,8 +124,8 @@ class Situation:
 
     @cached_property
     def wishes(self) -> Wishes:
-        kinds = {course_id: direction.kind for course_id, direction in self.directions.items()}
-        advised = [course_id for course_id, kind in kinds.items() if kind == Direction.Kind.RECOMMENDED]
+        kinds = {course_id: direction.kind for course_id, direction in self.advisor_choices.items()}
+        advised = [course_id for course_id, kind in kinds.items() if kind == AdvisorChoice.Kind.RECOMMENDED]
         unwanted = kinds.keys() - advised | self.declined.keys()
         added = [c.course_id for c in self.choices if c.kind == Choice.Kind.ADDED or c.instead_of_id in advised]
         return Wishes(

@@ -5,7 +5,7 @@ from statistics import median
 
 from django.utils.translation import gettext as _
 
-from recommendations.advising.guidance.shapes import Outlook, Semester, Statement
+from recommendations.advising.guidance.shapes import GradeEstimate, Semester, Statement
 from recommendations.advising.phrases import Title, credits, number, rule_text
 from recommendations.engine.eligibility import Obstacle, Verdict
 from recommendations.engine.reasons import Peers
@@ -70,7 +70,7 @@ def staff_text(kind: str, replaces: str = "") -> str:
     }[kind] % {"course": replaces}
 
 
-def outlook(chance: float, grade: float, scale: GradeScale) -> Outlook | None:
+def outlook(chance: float, grade: float, scale: GradeScale) -> GradeEstimate | None:
     words = ""
     if chance >= 0.8:
         words = _("A pass looks very likely.")
@@ -81,7 +81,7 @@ def outlook(chance: float, grade: float, scale: GradeScale) -> Outlook | None:
     elif chance >= 0:
         words = _("It looks demanding, so plan extra time and support.")
     grades = "" if math.isnan(grade) else grade_range(grade, scale)
-    return Outlook(words, grades) if words or grades else None
+    return GradeEstimate(words, grades) if words or grades else None
 
 
 def grade_range(grade: float, scale: GradeScale) -> str:

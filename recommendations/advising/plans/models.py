@@ -85,7 +85,11 @@ class PlannedCourse(models.Model):
 
 
 class Review(models.Model):
-    plan = models.ForeignKey(Plan, models.CASCADE, related_name="reviews")
+    """An advisor's verdict on a plan. It is the advisor's work, so it stays when the student deletes the plan."""
+
+    student = models.ForeignKey(Student, models.PROTECT, related_name="plan_reviews")
+    plan = models.ForeignKey(Plan, models.SET_NULL, null=True, blank=True, related_name="reviews")
+    plan_name = models.CharField(max_length=MAX_NAME, blank=True)
     advisor = models.ForeignKey(Advisor, models.SET_NULL, null=True, related_name="+")
     advisor_name = models.CharField(max_length=NAME_LENGTH, blank=True)
     approved = models.BooleanField()
@@ -98,4 +102,4 @@ class Review(models.Model):
         ordering = ["-pk"]
 
     def __str__(self) -> str:
-        return f"Review of plan {self.plan_id}"
+        return f"Review {self.pk}"

@@ -160,7 +160,13 @@ def review(plan: Plan, advisor: Advisor, approved: bool, comment: str, version: 
         plan.sent_at = None
         plan.save(update_fields=["sent_at"])
         return plan.reviews.create(
-            advisor=advisor, advisor_name=advisor.name, approved=approved, comment=comment, content=plan.content()
+            student_id=plan.student_id,
+            plan_name=plan.name,
+            advisor=advisor,
+            advisor_name=advisor.name,
+            approved=approved,
+            comment=comment,
+            content=plan.content(),
         )
 
 

@@ -18,7 +18,7 @@ FORMAT = 1
 # The tables that a student may take at any time, and which of their rows. Any other needs a release by staff.
 _OWN = {
     **dict.fromkeys(["records.student", "records.record", "records.programmeenrolment", "records.waiver"], Q()),
-    **{f"guidance.{name}": Q() for name in ("choice", "steering", "direction", "question", "feedback")},
+    **{f"guidance.{name}": Q() for name in ("choice", "steering", "advisorchoice", "question", "feedback")},
     **dict.fromkeys(["plans.plan", "plans.plannedcourse", "plans.review"], Q()),
     "casework.note": Q(shared=True),
 }

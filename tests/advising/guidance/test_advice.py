@@ -1,9 +1,11 @@
 import dataclasses
 import re
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
-from recommendations.advising.guidance import choices, directions
+from recommendations.advising.guidance import advisor_actions, choices
 from recommendations.advising.guidance.advice import advice_for, situation_of
 from recommendations.advising.guidance.cards import peer_group
 from recommendations.records.changes import announce
@@ -121,38 +123,38 @@ def test_before_any_import_and_before_any_run():
 
 
 def test_an_advisors_word_takes_effect_at_once(student):
-    directions.recommend_course(student, "phy", "You liked it at school.", "Ada")
-    directions.exclude_course(student, "M2", "Not with your job.", "Ada")
+    advisor_actions.recommend_course(student, "phy", "You liked it at school.", "Ada")
+    advisor_actions.exclude_course(student, "M2", "Not with your job.", "Ada")
     shown = advice_for(student)
     assert {"PHY", "LAB"} <= set(shown.course_ids)
     assert "M2" not in cards(shown)
     assert [(word.kind, word.reason) for word in shown.staff_elsewhere] == [("excluded", "Not with your job.")]
     assert cards(shown)["PHY"].staff[0].reason == "You liked it at school."
-    assert directions.withdraw_direction(student, "M2")
+    assert advisor_actions.withdraw_choice(student, "M2")
     assert "M2" in advice_for(student).course_ids
 
 
 def test_a_recommendation_waits_for_the_rules_until_a_waiver_opens_it(student):
-    directions.recommend_course(student, "M3", "You are ready.", "Ada")
+    advisor_actions.recommend_course(student, "M3", "You are ready.", "Ada")
     (waiting,) = advice_for(student).waiting
     assert waiting.why[0].text == "You first need: Calculus II."
-    waiver = directions.grant_waiver(student, "M3", "prerequisites", "Tested in person.", "Ada")
+    waiver = advisor_actions.grant_waiver(student, "M3", "prerequisites", "Tested in person.", "Ada")
     assert "M3" in advice_for(student).course_ids
-    assert directions.withdraw_waiver(Student.objects.get(pk="new"), waiver.pk) is None
-    directions.withdraw_waiver(student, waiver.pk)
+    assert advisor_actions.withdraw_waiver(Student.objects.get(pk="new"), waiver.pk) is None
+    advisor_actions.withdraw_waiver(student, waiver.pk)
     assert "M3" not in cards(advice_for(student))
 
 
 def test_of_a_dismissal_and_a_recommendation_the_later_holds(student):
     choices.dismiss(student, "M2")
-    directions.recommend_course(student, "M2", "You need it.", "Ada")
+    advisor_actions.recommend_course(student, "M2", "You need it.", "Ada")
     assert "M2" in advice_for(student).course_ids
     choices.dismiss(student, "M2")
     assert "M2" not in advice_for(student).course_ids
 
 
 def test_a_substitute_takes_the_place_of_the_required_course(student):
-    directions.grant_waiver(student, "X9", "substitute", "A clash.", "Ada", replaces="L2")
+    advisor_actions.grant_waiver(student, "X9", "substitute", "A clash.", "Ada", replaces="L2")
     shown = advice_for(student)
     assert "X9" in shown.course_ids
     assert "L2" not in cards(shown)
@@ -165,7 +167,7 @@ def test_a_substitute_takes_the_place_of_the_required_course(student):
 def test_a_waiver_has_the_student_rescored(student, django_capture_on_commit_callbacks, monkeypatch):
     monkeypatch.setattr("recommendations.jobs.running.submit", lambda job: None)
     with django_capture_on_commit_callbacks(execute=True):
-        directions.grant_waiver(student, "M2", "met", "At another university.", "Ada")
+        advisor_actions.grant_waiver(student, "M2", "met", "At another university.", "Ada")
     assert [job.student_id for job in Rescore.objects.all()] == ["steady"]
     assert "M3" in cards(advice_for(student))
 
@@ -181,3 +183,14 @@ def test_a_course_in_the_set_that_counts_for_nothing_says_so(college):
     choices.pin(Student.objects.get(pk="finishing"), "X9")
     surplus = {c.course.course_id for c in advice("finishing").chosen if "surplus" in [s.code for s in c.conditions]}
     assert surplus == {"X9"}
+
+
+def test_an_exclusion_ends_with_its_term_and_a_recommendation_after_a_year(student):
+    advisor_actions.exclude_course(student, "M2", "Not with your job.", "Ada")
+    advisor_actions.recommend_course(student, "X9", "Try it.", "Ada")
+    publish("2024.1")
+    assert {"M2", "X9"} & set(advice_for(student).course_ids) == {"X9"}
+    publish("2024.2")
+    assert {"M2", "X9"} <= set(advice_for(student).course_ids)
+    student.advisor_choices.update(given_at=timezone.now() - timedelta(days=366))
+    assert advice_for(student).staff == []

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from recommendations.advising.guidance import directions, questions
+from recommendations.advising.guidance import advisor_actions, questions
 from recommendations.advising.people.models import Visit
 from recommendations.records.models import Student
 from tests.support.browser import assert_accessible
@@ -69,8 +69,8 @@ def test_a_newcomer_steers_by_keyboard_and_accepts_the_set(visit):
 
 def test_a_student_who_failed_two_courses_weighs_a_retake_and_asks(visit):
     student = Student.objects.get(pk="failed")
-    directions.recommend_course(student, "M1", "Take it with the Tuesday tutorial.", "Ada Advisor")
-    directions.exclude_course(student, "PHY", "Leave this until you have passed Calculus I.", "Ada Advisor")
+    advisor_actions.recommend_course(student, "M1", "Take it with the Tuesday tutorial.", "Ada Advisor")
+    advisor_actions.exclude_course(student, "PHY", "Leave this until you have passed Calculus I.", "Ada Advisor")
     page = visit("failed")
     expect(page.get_by_text("This would be your last attempt.")).to_be_visible()
     page.get_by_role("link", name="Show expected grades").click()

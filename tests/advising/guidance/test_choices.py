@@ -1,6 +1,6 @@
 import pytest
 
-from recommendations.advising.guidance import choices, directions, lookup, questions, what_if
+from recommendations.advising.guidance import advisor_actions, choices, lookup, questions, what_if
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.models import Choice, Steering
 from recommendations.advising.people.access import advisors_of
@@ -63,7 +63,7 @@ def test_a_pin_against_the_rules_is_refused_and_leaves_nothing(student, course_i
 
 
 def test_a_pin_cannot_overrule_the_advisor_or_leave_a_corequisite_behind(student):
-    directions.exclude_course(student, "LAB", "It is full.", "Ada")
+    advisor_actions.exclude_course(student, "LAB", "It is full.", "Ada")
     with pytest.raises(InputError, match="Your advisor has taken it out"):
         choices.pin(student, "LAB")
     with pytest.raises(InputError, match="needs Physics Lab"):
@@ -172,12 +172,12 @@ def test_an_advisors_bad_input_is_named(student):
         (("M2", "substitute", "Why"), "stands in for"),
     ]:
         with pytest.raises(InputError, match=why):
-            directions.grant_waiver(student, *arguments, "Ada")
+            advisor_actions.grant_waiver(student, *arguments, "Ada")
     assert not student.waivers.exists()
 
 
 def test_a_swap_for_an_advisors_addition_leaves_the_rest_alone(student):
-    directions.recommend_course(student, "X9", "Try it.", "Ada")
+    advisor_actions.recommend_course(student, "X9", "Try it.", "Ada")
     choices.swap(student, "X9", ODD_ID)
     assert chosen(student) == USUAL | {ODD_ID}
 

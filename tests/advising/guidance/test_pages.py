@@ -6,7 +6,7 @@ from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from recommendations.advising.guidance import choices, directions, questions, urls
+from recommendations.advising.guidance import advisor_actions, choices, questions, urls
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.models import Choice, Feedback
 from recommendations.advising.plans import editing
@@ -79,7 +79,7 @@ def test_bad_input_gets_a_message(student):
 
 
 def test_peoples_text_stays_text(student):
-    directions.recommend_course(student, ODD_ID, "<b>x</b>", "<b>Ada</b>")
+    advisor_actions.recommend_course(student, ODD_ID, "<b>x</b>", "<b>Ada</b>")
     questions.answer(student, questions.ask(student, "<b>x</b>", ODD_ID).pk, "<b>x</b>", "<b>Ada</b>")
     client = launched("steady")
     for page in PAGES:
@@ -116,8 +116,8 @@ def test_queries_do_not_grow_with_choices(student):
     choices.swap(student, "L2", "X9")
     choices.dismiss(student, "M2")
     for course_id in ("M3", "T3", "PHY"):
-        directions.recommend_course(student, course_id, "Why not.", "Ada")
-        directions.grant_waiver(student, course_id, "prerequisites", "Why not.", "Ada")
+        advisor_actions.recommend_course(student, course_id, "Why not.", "Ada")
+        advisor_actions.grant_waiver(student, course_id, "prerequisites", "Why not.", "Ada")
         questions.ask(student, "Why?", course_id)
     assert queries() == before
 

@@ -164,3 +164,19 @@ def test_an_unwanted_course_is_left_out_where_another_will_do(advised, course_id
     finally:
         unwanted_courses.disconnect(unwanted)
     assert courses.keys() & {course_id, "CS2"} == {"CS2"}
+
+
+def test_a_review_outlives_its_plan(students):
+    plan = services.accept_set(students["new"], FALL25, ["MAT1"])
+    services.send(plan)
+    services.review(plan, appoint(programme="Science"), False, "Add Programming.", plan.version)
+    editing.delete(plan, plan.version)
+    kept = students["new"].plan_reviews.get()
+    assert (kept.plan, kept.plan_name, kept.comment) == (None, "My plan", "Add Programming.")
+
+
+def test_a_plan_moves_to_a_student_who_has_one_of_that_name(students):
+    moved, left, _ = editing.create(students["new"]), editing.create(students["new"]), editing.create(students["busy"])
+    moved.move_to("busy")
+    assert list(students["busy"].plans.values_list("name", "is_main")) == [("My plan", True), ("My plan (2)", False)]
+    assert students["new"].plans.get(is_main=True) == left

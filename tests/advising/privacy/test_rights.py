@@ -82,6 +82,6 @@ def test_opting_out_deletes_the_flag_that_quotes_the_risk_and_keeps_its_notes(st
 
 
 def test_the_full_file_has_all_that_the_own_file_has(student):
-    student.plans.get().reviews.create(approved=True, content={"format": 1})
+    student.plans.get().reviews.create(student=student, approved=True, content={"format": 1})
     own, full = (json.loads(make(student))["tables"] for make in (files.own_file, files.full_file))
     assert full["plans.review"] == own["plans.review"] != []

@@ -8,7 +8,6 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from recommendations.advising.casework.models import Flag, FlagEvent, Mail, Note
-from recommendations.advising.plans.models import Review
 from recommendations.records.models import Student
 
 
@@ -55,7 +54,7 @@ def _entries(student: Student) -> Iterator[TimelineEntry]:
         yield TimelineEntry(question.asked_at, _("Question from the student"), "", question.text)
         if question.answered_at:
             yield TimelineEntry(question.answered_at, _("Question answered"), question.answered_by, question.answer)
-    for review in Review.objects.filter(plan__student=student):
+    for review in student.plan_reviews.all():
         title = _("Plan approved") if review.approved else _("Changes to the plan requested")
-        url = reverse("casework:plan", args=[review.plan_id])
+        url = reverse("casework:plan", args=[review.plan_id]) if review.plan_id else ""
         yield TimelineEntry(review.created_at, title, review.advisor_name, review.comment, url)

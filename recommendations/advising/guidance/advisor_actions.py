@@ -8,25 +8,27 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance.inputs import known_course, written
-from recommendations.advising.guidance.models import Direction
+from recommendations.advising.guidance.models import AdvisorChoice
 from recommendations.engine.errors import InputError
 from recommendations.engine.vocabulary import WaiverKind
 from recommendations.records.changes import announce
 from recommendations.records.models import Student, Waiver
+from recommendations.runs import published
 
 
-def recommend_course(student: Student, course_id: str, reason: str, by: str) -> Direction:
+def recommend_course(student: Student, course_id: str, reason: str, by: str) -> AdvisorChoice:
     """The course joins the set whenever the rules allow it. Until then the advice lists it under `waiting`."""
-    return _direct(student, course_id, Direction.Kind.RECOMMENDED, reason, by)
+    return _choose(student, course_id, AdvisorChoice.Kind.RECOMMENDED, reason, by)
 
 
-def exclude_course(student: Student, course_id: str, reason: str, by: str) -> Direction:
-    return _direct(student, course_id, Direction.Kind.EXCLUDED, reason, by)
+def exclude_course(student: Student, course_id: str, reason: str, by: str) -> AdvisorChoice:
+    """The course stays out of the term that is being advised."""
+    return _choose(student, course_id, AdvisorChoice.Kind.EXCLUDED, reason, by)
 
 
-def withdraw_direction(student: Student, course_id: str) -> bool:
+def withdraw_choice(student: Student, course_id: str) -> bool:
     """Whether there was a recommendation or an exclusion to withdraw."""
-    return bool(student.directions.filter(course=known_course(course_id)).delete()[0])
+    return bool(student.advisor_choices.filter(course=known_course(course_id)).delete()[0])
 
 
 @transaction.atomic
@@ -55,10 +57,11 @@ def withdraw_waiver(student: Student, waiver_id: int) -> Waiver | None:
     return waiver
 
 
-def _direct(student: Student, course_id: str, kind: Direction.Kind, reason: str, by: str) -> Direction:
+def _choose(student: Student, course_id: str, kind: AdvisorChoice.Kind, reason: str, by: str) -> AdvisorChoice:
     course = known_course(course_id)
     values = {"kind": kind, "reason": _reason(reason), "given_by": by, "given_at": timezone.now()}
-    return Direction.objects.update_or_create(values, student=student, course=course)[0]
+    values["term"] = published.published_term() or ""
+    return AdvisorChoice.objects.update_or_create(values, student=student, course=course)[0]
 
 
 def _reason(text: str) -> str:
