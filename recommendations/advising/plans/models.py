@@ -3,6 +3,7 @@
 Courses and terms are held by name. A plan names terms that no file does yet, and outlives a course of the catalogue.
 """
 
+from itertools import chain, count
 from typing import Any
 
 from django.db import models
@@ -47,6 +48,20 @@ class Plan(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def move_to(self, student_id: str) -> None:
+        """Give the plan and its reviews to another student, as when it was made under a wrong link. Needs a transaction."""
+        left_behind = (
+            Plan.objects.filter(student=self.student_id).exclude(pk=self.pk).order_by("-is_main", "pk").first()
+        )
+        taken = {name.casefold() for name in Plan.objects.filter(student=student_id).values_list("name", flat=True)}
+        names = chain([self.name], (f"{self.name[: MAX_NAME - 5]} ({number})" for number in count(2)))
+        self.name = next(name for name in names if name.casefold() not in taken)
+        self.student_id, self.is_main = student_id, not taken
+        self.save()
+        self.reviews.update(student=student_id)
+        if left_behind:
+            Plan.objects.filter(pk=left_behind.pk).update(is_main=True)
 
     def content(self) -> dict[str, Any]:
         """What an advisor approves."""
