@@ -1,9 +1,11 @@
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import urlencode
 
 from django import template
 from django.urls import get_script_prefix, reverse
 
+from recommendations.advising.guidance.shapes import CourseName
 from recommendations.advising.phrases import credits
 
 register = template.Library()
@@ -25,6 +27,11 @@ def at(course_id: str, page: str) -> str:
 @lru_cache(maxsize=4096)
 def _address(course_id: str, page: str, script_prefix: str) -> str:
     return f"{reverse(f'guidance:{page}')}?{urlencode({'course': course_id})}"
+
+
+@register.filter
+def course_titles(courses: Iterable[CourseName]) -> str:
+    return ", ".join(course.title for course in courses)
 
 
 @register.filter
