@@ -45,6 +45,8 @@ def _of_pins(task: Task) -> Iterator[Problem]:
     alone = replace(draft, courses={name: draft.courses[name] for name in draft.pins})
     problems = check(context, alone).problems if draft.pins else []
     for problem in problems:
+        if problem.course_id in context.booked:
+            continue
         if problem.kind == Kind.OVERLOAD:
             place = context.place[problem.term]
             pinned = tuple(name for name in sorted(draft.pins) if task.pins[name] == place)

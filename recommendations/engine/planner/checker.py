@@ -115,6 +115,8 @@ def check(context: PlanContext, draft: Draft) -> Check:
         for place in sorted(set(places.values()))
         if loads[place] > draft.limit + TOLERANCE
     ]
+    if context.terms[0] in draft.off:
+        found += [Problem(Kind.TERM_OFF, course_id, context.terms[0]) for course_id in context.booked]
     found.sort(key=lambda problem: context.place.get(problem.term, -1))
     return Check(
         [problem for problem in found if problem.kind not in NOTES],

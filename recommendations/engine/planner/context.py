@@ -23,12 +23,16 @@ ENDINGS = (*_GRADES, Status.WITHDRAWN)
 
 @dataclass(frozen=True)
 class Draft:
-    """A plan: each course's term, the courses that are to stay there, the terms off, and the most credits in a term."""
+    """A plan: each course's term, the courses that are to stay there, the terms off, and the most credits in a term.
+
+    The solver puts no `postponed` course in the first term.
+    """
 
     limit: float
     courses: Mapping[str, str] = field(default_factory=dict)
     pins: frozenset[str] = frozenset()
     off: frozenset[str] = frozenset()
+    postponed: frozenset[str] = frozenset()
 
 
 class Facts(NamedTuple):

@@ -53,6 +53,7 @@ def solve(
     *,
     target: str | None = None,
     keep: bool = False,
+    shorten: bool = False,
     first_term_closed: bool = False,
     polish: bool = True,
     seconds: float = SECONDS,
@@ -60,8 +61,9 @@ def solve(
 ) -> Solution:
     """The shortest plan to graduation, or to the course `target`, with the pins, terms off and limit of `draft`.
 
-    With `keep`, the rest of `draft` changes as little as it can, and the plan is not made shorter than it is. With
-    `first_term_closed`, the first term holds its pins and nothing else. Without `polish`, only the length matters.
+    With `keep`, the rest of `draft` changes as little as it can, and the plan is not made shorter than it is unless
+    `shorten` is set. With `first_term_closed`, the first term holds its pins and nothing else, even above the limit.
+    Without `polish`, only the length matters.
     Several questions about one student can share their `routes`.
     """
     deadline = monotonic() + seconds
@@ -81,11 +83,10 @@ def solve(
         first_term_closed=first_term_closed,
         extra=kept,
     )
-    # The way to one course starts from the verdict that the student has just read, which grants what is unknown.
-    task = stated(cautious=not target, sample=not polish)
+    task = stated(sample=not polish)
     places, settled = _at_the_bound(task, costs) if task.sampled else None, True
     if places is None:
-        task = stated(cautious=not target) if task.sampled else task
+        task = stated() if task.sampled else task
         places, settled = _shortest(task, costs, deadline)
     if places is None and task.tightened:
         task = stated(cautious=False)
@@ -93,7 +94,7 @@ def solve(
     if places is None:
         return Solution(None, blockers=blockers(task) or [_last_resort(task, costs, settled, deadline)])
     if polish:
-        count = max(_length(places), _length(kept))
+        count = _length(places) if shorten else max(_length(places), _length(kept))
         until = deadline if keep else min(deadline, monotonic() + seconds * POLISH_SHARE)
         places = _polished(task, costs, places, kept, count, until)
     count = _length(places)
@@ -136,13 +137,24 @@ def _extended(context: PlanContext, solution: Solution, asked: Draft) -> Solutio
 
 
 def repair(
-    context: PlanContext, draft: Draft, preferences: PlanPreferences = NO_PREFERENCES, seconds: float = SECONDS
+    context: PlanContext,
+    draft: Draft,
+    preferences: PlanPreferences = NO_PREFERENCES,
+    seconds: float = SECONDS,
+    *,
+    first_term_closed: bool = False,
+    shorten: bool = False,
 ) -> Solution:
-    """The plan nearest to `draft` that graduates. Pins that stand in the way are let go."""
+    """The plan nearest to `draft` that graduates. Pins that stand in the way are let go, except in a closed first term.
+
+    With `shorten`, the fewest terms come first and the fewest changes second.
+    """
     deadline = monotonic() + seconds
+    firm = {name for name in draft.pins if first_term_closed and draft.courses[name] == context.terms[0]}
+    nearest = partial(solve, keep=True, shorten=shorten, first_term_closed=first_term_closed)
     while True:
-        solution = solve(context, draft, preferences, keep=True, seconds=deadline - monotonic())
-        named = {name for problem in solution.blockers for name in (problem.course_id, *problem.others)}
+        solution = nearest(context, draft, preferences, seconds=deadline - monotonic())
+        named = {name for problem in solution.blockers for name in (problem.course_id, *problem.others)} - firm
         if not named & draft.pins:
             return solution
         draft = replace(draft, pins=draft.pins - named)

@@ -198,11 +198,16 @@ class Task:
             credits, offered, before, beside, twins, calls_for = self.routes.constraints(name)
             if name in self.pins:
                 offered = [place for place in offered if place == self.pins[name]]
-            elif name in context.ended or (self._first_term is not None and name not in self._first_term):
+            elif not self._may_go_first(name):
                 offered = [place for place in offered if place]
             places = [place for place in offered if credits <= most[place]]
             self.options[name] = Option(credits, credits, places, before, beside, twins)
             waiting += calls_for
+
+    def _may_go_first(self, name: str) -> bool:
+        if name in self.context.ended or name in self.draft.postponed:
+            return False
+        return self._first_term is None or name in self._first_term
 
     def _add_fillers(self) -> None:
         rules = [rule for option in self.options.values() for rule in (option.before, option.beside)]

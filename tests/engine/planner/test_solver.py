@@ -152,3 +152,28 @@ def test_real_students_get_plans_that_graduate(shared):
         solution = solve(context, Draft(24), polish=student % 5 == 0, seconds=SECONDS)
         assert solution.shortest
         assert check(context, solution.draft).graduates
+
+
+def test_a_postponed_course_stays_out_of_the_first_term():
+    solution = planned("new", replace(FREE, postponed=frozenset(["MAT1", "CS1"])))
+    assert FALL25 not in (solution.draft.courses["MAT1"], solution.draft.courses["CS1"])
+
+
+def test_a_repair_around_a_closed_first_term_above_the_limit():
+    draft = Draft(
+        12, {"MAT1": FALL25, "CS1": FALL25, "ART": FALL25, "THE": "Fall 2030"}, frozenset(["MAT1", "CS1", "ART"])
+    )
+    solution = repair(context_of("new"), draft, seconds=SECONDS, first_term_closed=True, shorten=True)
+    assert {c for c, term in solution.draft.courses.items() if term == FALL25} == draft.pins
+    assert solution.terms == 4
+
+
+def test_a_registration_in_a_term_off_is_a_problem_that_does_not_block_the_solver():
+    context = context_of("new", degree(records=rows(RECORDS, "new,Fall 2025,CS1,,registered")))
+    solution = solve(context, replace(pinned(ART=SPRING26), off=frozenset([FALL25])), seconds=SECONDS)
+    assert [(p.kind, p.course_id) for p in check(context, solution.draft).problems] == [("term_off", "CS1")]
+
+
+def test_the_way_to_a_course_takes_the_known_alternative():
+    tables = degree(courses=COURSES.replace("6,CS1,", "6,CS1 OR X9,"))
+    assert solve(context_of("new", tables), FREE, target="CS2", seconds=SECONDS).draft.courses.keys() == {"CS1", "CS2"}
