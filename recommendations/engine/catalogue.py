@@ -16,7 +16,7 @@ from recommendations.engine.curricula import Curricula
 from recommendations.engine.errors import InputError
 from recommendations.engine.expressions import AnyOf, Credits, Needs, Rule, parse
 from recommendations.engine.tables import Tables, conform
-from recommendations.engine.terms import Calendar
+from recommendations.engine.terms import Calendar, Term
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -47,8 +47,10 @@ class Catalogue:
     """
 
     def __init__(self, tables: Tables, coverage: Coverage | None = None, as_trained: bool = False) -> None:
-        self.institution, self.calendar = tables.institution, tables.calendar
+        self.institution = tables.institution
         self.coverage = coverage or coverage_of(tables)
+        terms = (Term(*row) for row in tables.terms.itertuples(index=False))
+        self.calendar = Calendar(terms, self.coverage.get("sizes"))
         courses = tables.courses
         self.programmes = self.coverage["programmes"]
         if as_trained:

@@ -1,6 +1,6 @@
 """What the records as a whole say, and one student's rows cannot."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,8 @@ class Coverage(TypedDict):
 
     # The terms that have begun, in order.
     terms: list[str]
+    # The number of records in each. Runs of release 1.0.0 did not keep it.
+    sizes: NotRequired[dict[str, int]]
     courses: list[str]
     # For each course, a hexadecimal number whose bit i is set if somebody took the course in `terms[i]`.
     taught: list[str]
@@ -35,11 +37,13 @@ def coverage_of(tables: Tables, term: str | None = None) -> Coverage:
     (term_codes, term_names), (course_codes, course_ids) = pd.factorize(records.term), pd.factorize(records.course_id)
     seen = np.zeros((len(term_names), len(course_ids)), bool)
     seen[term_codes[attended], course_codes[attended]] = True
+    sizes = np.bincount(term_codes[attended], minlength=len(term_names))
     for name, row in zip(term_names.tolist(), seen, strict=True):
         for course_id in course_ids[row].tolist():
             taught[course_id] = taught.get(course_id, 0) | bits[name]
     return {
         "terms": terms,
+        "sizes": {name: int(size) for name, size in zip(term_names.tolist(), sizes, strict=True) if size},
         "courses": list(taught),
         "taught": [f"{mask:x}" for mask in taught.values()],
         "programmes": programmes_of(tables),

@@ -122,7 +122,7 @@ class History:
         return replace(
             self,
             calendar=calendar,
-            now=calendar.position[calendar.next_regular(self.term)],
+            now=calendar.position[calendar.regular_after(self.term)[0]],
             begun=np.append(self.begun, self.now),
             records=take(records, np.argsort(records.student, kind="stable")),
             registered=take(self.registered, np.zeros(0, int)),

@@ -76,7 +76,7 @@ def prepare(tables: Tables, term: str) -> History:
     """Everyone's history before `term`, or an `InputError` if there is nobody to advise."""
     if not term.strip():
         raise InputError("Name the term to advise.")
-    tables.calendar.check(term)
+    term = tables.calendar.resolve(term)
     history = History.of(tables, term)
     if not len(history.records.term):
         raise InputError(f"There are no records before {term}, so there is nothing to base advice on.")

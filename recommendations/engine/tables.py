@@ -11,7 +11,7 @@ import pandas as pd
 from recommendations.engine.arrays import ranges
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
-from recommendations.engine.terms import Calendar, Term
+from recommendations.engine.terms import Calendar, Term, current_term
 from recommendations.engine.vocabulary import Status
 
 TEXT, NUMBER, FLAG, ANY = "str", "float64", "bool", "object"
@@ -119,7 +119,7 @@ class Tables:
 
     @cached_property
     def calendar(self) -> Calendar:
-        return Calendar(Term(*row) for row in self.terms.itertuples(index=False))
+        return Calendar((Term(*row) for row in self.terms.itertuples(index=False)), self.term_sizes)
 
     @cached_property
     def term_sizes(self) -> dict[str, int]:
@@ -128,10 +128,10 @@ class Tables:
         return self.records.term[begun].value_counts().to_dict()
 
     def next_term(self) -> str:
-        """The first regular term after the latest one with results or courses in progress."""
-        if not self.term_sizes:
+        """The first regular term after the one that the bulk of the records has reached."""
+        if (now := current_term(self.calendar, self.term_sizes)) is None:
             raise InputError("There are no results or courses in progress yet. Import records first.")
-        return self.calendar.next_regular(max(self.term_sizes, key=self.calendar.position.__getitem__))
+        return self.calendar.next_regular(now)
 
     def of_students(self, student_ids: list[str]) -> "Tables":
         """The whole catalogue, with the rows of these students alone."""

@@ -1,4 +1,4 @@
-"""What the names of terms tell: their order, their seasons, and what the next one will be called."""
+"""What the names of terms tell: their years, their seasons and their order."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,8 @@ _WORDS = {
 _SEASON_OF_WORD = {word: season for season, words in _WORDS.items() for word in words.split()}
 _MONTH = {"winter": 1, "spring": 2, "summer": 6, "fall": 9, "german winter": 10}
 _MONTH |= {month: number for number, month in enumerate(_MONTHS.split(), 1)}
-# Letters are seasons only as one of these whole sets. Beside F and W, S may be spring or summer: it starts between them.
+# Single letters are read as seasons only if the institution's letters are exactly one of these sets.
+# Beside F and W, S may be spring or summer. Either way it comes between them, so May stands for both.
 _SEASON_LETTERS = (
     {"s": "spring", "f": "fall"},
     {"s": "spring", "u": "summer", "f": "fall"},
@@ -25,7 +26,7 @@ _SEASON_LETTERS = (
     {"s": "summer", "w": "german winter"},
     {"w": "january", "s": "may", "f": "september"},
 )
-# Letters up to L may count terms or months. They do if one of these, which begin no season's name, is among them.
+# The letters A to L may number the terms or months. No season begins with one of these, so they show that they do.
 _COUNTING = set("bcdgj")
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6"}
 # The terms of a two-term year, for naming the next one when the records hold less than a year.
@@ -37,10 +38,13 @@ _FULL_YEAR = re.compile(r"((?:19|20)\d\d)(?:([/–-])(\d{4}|\d\d)(?!\d))?")
 _SHORT_YEAR = re.compile(r"(?<!\d)(\d\d)(?:([/–-])(\d\d))?(?!\d)")
 # Beside another number, two digits are a year only if they cannot be a month.
 _LATE_SHORT_YEAR = re.compile(r"(?<!\d)(1[3-9]|[2-9]\d)(?:([/–-])(\d\d))?(?!\d)")
+# Codes such as 2244 have a digit for the century, two for the year and one for the term.
+_CODE = re.compile(r"(\d?)(\d\d)(\d)")
+_MOST_TERMS_IN_A_CODED_YEAR = 6
 
 
 @dataclass(frozen=True)
-class Name:
+class TermName:
     """A term's name, taken apart around its year. `word` is the season or month that it states."""
 
     before: str
@@ -67,13 +71,21 @@ class Name:
         year = int(self.year)
         return year if len(self.year) == 4 else year + (1900 if year > 68 else 2000)
 
-    def a_year_later(self) -> "Name":
-        year, second_year = (_one_more(year)[-len(year) :] for year in (self.year, self.second_year))
-        return replace(self, year=year, second_year=second_year)
+    @property
+    def pattern(self) -> tuple:
+        """What the name has in common with the same term of other years."""
+        return self.before, len(self.year), self.joint, len(self.second_year), self.after
+
+    def in_year(self, year: int) -> "TermName":
+        """The name of the same term in another year."""
+        second_year = self.second_year and str(year + 1)[-len(self.second_year) :]
+        return replace(self, year=str(year)[-len(self.year) :], second_year=second_year)
 
 
-def taken_apart(names: Sequence[str]) -> list[Name]:
-    """All of an institution's names together, since what a letter or “2008-09” means depends on the others."""
+def taken_apart(names: Sequence[str]) -> list[TermName]:
+    """Pass all of an institution's names together: what a letter, 2244 or “2008-09” means depends on the others."""
+    if coded := _codes_taken_apart(names):
+        return coded
     letters = {re.sub(r"[\W\d_]", "", name.lower()) for name in names}
     seasons = next((known for known in _SEASON_LETTERS if set(known) == letters), _SEASON_OF_WORD)
     parts = [_taken_apart(name, seasons) for name in names]
@@ -98,27 +110,33 @@ def spelling(name: str) -> tuple:
     return (part.year and part.full_year, *pieces)
 
 
-def next_name(regular: Sequence[str], known: Sequence[str]) -> str:
-    """The name of the regular term after these, which are in order. It is none of the `known` names."""
-    parts = taken_apart(regular)
-    last = parts[-1]
-    if not all(part.year for part in parts):
-        counted = re.sub(r"\d+(?=\D*$)", lambda number: _one_more(number[0]), known[-1])
-        return counted if counted not in known else f"{known[-1]} + 1"
-    # The season that followed this one last time follows it again.
-    year_ago = max((i for i, part in enumerate(parts[:-1]) if part.season == last.season), default=-1)
-    following = parts[year_ago + 1] if len(parts) > 1 else _other_half(last)
-    for _ in range(last.full_year - following.full_year + 3):
-        name = str(following)
-        if name not in known and following.full_year >= last.full_year:
-            keys = sort_keys([*regular, name])
-            if not keys or keys[name] > keys[regular[-1]]:
-                return name
-        following = following.a_year_later()
-    return f"{regular[-1]} + {len(known)}"
+def other_half(name: TermName) -> TermName:
+    """The other term of a year with two, or the same name where it has no known counterpart."""
+
+    def swapped(text: str) -> str:
+        return _PIECE.sub(lambda piece: _OTHER_HALF.get(piece[0].lower(), piece[0]), text)
+
+    other = replace(name, before=swapped(name.before), after=swapped(name.after))
+    if name.word == "german winter":
+        return replace(other, joint="", second_year="")
+    if name.word == "summer" and other != name and not name.second_year:
+        return replace(other, joint="/", second_year=str(name.full_year + 1)[-2:])
+    return other
 
 
-def _taken_apart(name: str, seasons: dict[str, str]) -> Name:
+def _codes_taken_apart(names: Sequence[str]) -> list[TermName]:
+    """Empty unless the names are codes such as 2244, rather than years or a running number."""
+    codes = [code for name in names if (code := _CODE.fullmatch(name))]
+    if len(codes) < len(names) or all(map(_FULL_YEAR.fullmatch, names)):
+        return []
+    centuries, years, terms = ({code[group] for code in codes} for group in (1, 2, 3))
+    running = max(map(int, names)) - min(map(int, names)) < len(names)
+    if running or len(centuries) > 1 or len(years) < 2 or len(terms) > _MOST_TERMS_IN_A_CODED_YEAR:
+        return []
+    return [TermName(code[1], code[2], after=code[3]) for code in codes]
+
+
+def _taken_apart(name: str, seasons: dict[str, str]) -> TermName:
     word = next((seasons[piece] for piece in _PIECE.findall(name.lower()) if piece in seasons), "")
     found = _FULL_YEAR.search(name)
     if not found and word:
@@ -126,13 +144,13 @@ def _taken_apart(name: str, seasons: dict[str, str]) -> Name:
     elif not found and len(re.findall(r"\d+", name)) > 1:
         found = _LATE_SHORT_YEAR.search(name)
     if not found:
-        return Name(name, word=word)
+        return TermName(name, word=word)
     if found[3] and int(found[3]) % 100 == (int(found[1]) + 1) % 100:
-        return Name(name[: found.start()], found[1], found[2], found[3], name[found.end() :], word)
-    return Name(name[: found.start()], found[1], after=name[found.end(1) :], word=word)
+        return TermName(name[: found.start()], found[1], found[2], found[3], name[found.end() :], word)
+    return TermName(name[: found.start()], found[1], after=name[found.end(1) :], word=word)
 
 
-def _by_season(parts: list[Name]) -> list[tuple] | None:
+def _by_season(parts: list[TermName]) -> list[tuple] | None:
     words, months = {part.word for part in parts}, dict(_MONTH)
     if "fs" in {piece for part in parts for piece in part.pieces} and "fall" not in words and len(words) > 1:
         return None  # FS is the spring beside HS, and the fall semester beside SS.
@@ -143,7 +161,7 @@ def _by_season(parts: list[Name]) -> list[tuple] | None:
     return [(p.full_year + (bool(p.second_year) and months[p.word] < 7), months[p.word]) for p in parts]
 
 
-def _by_number(parts: list[Name]) -> list[tuple] | None:
+def _by_number(parts: list[TermName]) -> list[tuple] | None:
     years = [part.full_year if part.year else 0 for part in parts]
     if len(set(years)) == len(years):
         return [(year,) for year in years]
@@ -160,26 +178,8 @@ def _by_number(parts: list[Name]) -> list[tuple] | None:
 def _numbers(column: Sequence[str]) -> list[int]:
     """What digits, Roman numerals or counting letters stand for. Empty for anything else, such as seasons' initials."""
     pieces = set(column)
-    if pieces <= set(_ROMAN) and ("v" not in pieces or "iv" in pieces):  # A lone V is “verano”.
+    if pieces <= set(_ROMAN) and ("v" not in pieces or "iv" in pieces):  # Without IV, V is “verano”, the summer.
         column = [_ROMAN[piece] for piece in column]
     if pieces <= set("abcdefghijkl") and pieces & _COUNTING:
         return [ord(piece) for piece in column]
     return [int(piece) for piece in column] if all(piece.isdecimal() for piece in column) else []
-
-
-def _other_half(name: Name) -> Name:
-    """The other term of the same year, or the same name where it has no known counterpart."""
-
-    def swapped(text: str) -> str:
-        return _PIECE.sub(lambda piece: _OTHER_HALF.get(piece[0].lower(), piece[0]), text)
-
-    other = replace(name, before=swapped(name.before), after=swapped(name.after))
-    if name.word == "german winter":
-        return replace(other, joint="", second_year="")
-    if name.word == "summer" and other != name and not name.second_year:
-        return replace(other, joint="/", second_year=_one_more(name.year)[-2:])
-    return other
-
-
-def _one_more(digits: str) -> str:
-    return digits and str(int(digits) + 1).zfill(len(digits))

@@ -1,13 +1,16 @@
-"""Finds the newest records without reading the old ones."""
+"""Which term it is now, going by the stored records."""
 
-from collections.abc import Sequence
+from django.db.models import Count
 
-from django.db.models import QuerySet
+from recommendations.engine import terms
+from recommendations.engine.vocabulary import Status
+from recommendations.records.models import Record, Term
 
-from recommendations.records.models import Record
 
-
-def latest_term(names: Sequence[str], records: QuerySet[Record]) -> str | None:
-    """The last of these terms in which there is one of the records."""
-    # Asked in the index's order: `exists` would scan the table from its oldest students on.
-    return next((name for name in reversed(names) if records.filter(term=name).order_by("course_id").first()), None)
+def calendar_and_current_term() -> tuple[terms.Calendar, str | None]:
+    """The term is None while there are no results or courses in progress. An `InputError` if terms have no order."""
+    studied = Record.objects.exclude(status__in=[Status.REGISTERED, Status.TRANSFER])
+    sizes = dict(studied.order_by().values_list("term").annotate(size=Count("*")))
+    rows = Term.objects.values_list("name", "starts_on", "regular")
+    calendar = terms.Calendar((terms.Term(*row) for row in rows), sizes)
+    return calendar, terms.current_term(calendar, sizes)

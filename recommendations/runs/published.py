@@ -138,14 +138,11 @@ _kept_histories = kept_per_catalogue(_histories)
 
 def _next_term() -> str:
     from recommendations.engine.errors import InputError
-    from recommendations.engine.vocabulary import Status
-    from recommendations.records.latest import latest_term
-    from recommendations.records.models import Record
-    from recommendations.records.stored import catalogue_tables
+    from recommendations.records.latest import calendar_and_current_term
 
-    calendar, begun = catalogue_tables().calendar, Record.objects.exclude(status=Status.REGISTERED)
-    if name := latest_term(calendar.names, begun):
-        return calendar.next_regular(name)
+    calendar, now = calendar_and_current_term()
+    if now:
+        return calendar.next_regular(now)
     if not calendar.names:
         raise InputError("There are no terms yet. Import records first.")
     return calendar.names[0]

@@ -107,26 +107,26 @@ def test_advice_moves_on_once_the_new_term_has_most_of_its_records(university):
     latest = Record.objects.filter(status="in_progress").values_list("student", "course")
     rows = [Record(student_id=s, course_id=c, term_id=before.term, status="in_progress") for s, c in latest]
     Record.objects.filter(term=before.term).delete()
-    Record.objects.bulk_create(rows[:3])
+    some = len(rows) // 4
+    Record.objects.bulk_create(rows[:some])
     early = run_now()
     assert (early.state, published.current_run()) == ("held", before)
-    assert f"{before.term} has only 3 of the records" in early.why_held
-    Record.objects.bulk_create(rows[3:])
+    assert f"{before.term} has only {some} of the records" in early.why_held
+    Record.objects.bulk_create(rows[some:])
     assert (run_now().state, published.current_run().term) == ("published", early.term)
 
 
 @pytest.mark.parametrize("ahead", [[0], [0, 1], [3]])
-def test_stray_rows_hold_a_run_that_was_asked_for_and_leave_an_automatic_one_in_its_term(university, ahead):
+def test_stray_rows_leave_runs_in_their_term(university, ahead):
     before = publish(method="popular")
     calendar = university.calendar.extended(before.term, 4)
     terms, row = [before.term, *calendar.regular_after(before.term)], Record.objects.first()
     for term in [terms[place] for place in ahead]:
         Term.objects.get_or_create(pk=term)
         Record.objects.update_or_create({"status": "in_progress"}, student=row.student, course=row.course, term_id=term)
-    assert run_now().state == "held"
+    assert run_now().term == before.term
     see_through(automatic := lifecycle.start("sync", local=True, automatic=True))
     assert (automatic.state, automatic.term) == ("published", before.term)
-    assert "has only 1 of the records" in automatic.messages[0]
 
 
 def test_one_row_of_a_summer_session_does_not_skip_the_term_before_it():
@@ -137,7 +137,7 @@ def test_one_row_of_a_summer_session_does_not_skip_the_term_before_it():
         ),
         offerings="term,course_id\nSpring 2027,A",
     )
-    assert (tables.next_term(), steady_term(tables, "Spring 2027")) == ("Fall 2027", "Spring 2027")
+    assert (tables.next_term(), steady_term(tables, "Spring 2027")) == ("Spring 2027", "Spring 2027")
 
 
 def test_a_first_run_a_repeated_term_and_the_next_term_are_published(university):
@@ -256,7 +256,7 @@ def test_a_typed_term_is_spelled_as_the_records_do_and_a_slip_is_refused(univers
         term
     ] * 3
     assert term_to_advise(university, "Fall 2099") == "Fall 2099"
-    with pytest.raises(InputError, match=f"not a term of these records, whose next one is “{term}”"):
+    with pytest.raises(InputError, match=f"not a term of these records, which have names such as “{term}”"):
         run_now("Sprnig 2027")
     with pytest.raises(InputError, match="at most"):
         lifecycle.start("test", "x" * 500)

@@ -5,15 +5,13 @@ from functools import lru_cache
 
 from django.db.models import Q
 
-from recommendations.engine import terms
 from recommendations.engine.errors import InputError
-from recommendations.engine.vocabulary import Status
-from recommendations.records.latest import latest_term
-from recommendations.records.models import Institution, ProgrammeEnrolment, Record, Term
+from recommendations.records.latest import calendar_and_current_term
+from recommendations.records.models import Institution, ProgrammeEnrolment, Term
 
 
 def in_force() -> Q:
-    """Enrolments that have begun, and whose last term is not past. Now is the latest term in which anyone has studied."""
+    """Enrolments that have begun, and whose last term is not past. Now is the term that most records have reached."""
     version = Institution.objects.values_list("revision", "changed_at").first()
     # An edit in the admin leaves the version as it is, so the answer is kept for a minute at most.
     begun, not_past = _terms_around_now(version, time.monotonic() // 60 if version else time.monotonic())
@@ -26,8 +24,7 @@ def _terms_around_now(*cache_key: object) -> tuple[list[str], list[str]]:
     pairs = ProgrammeEnrolment.objects.values_list("from_term", "until_term").distinct()
     names = {term.name for term in rows} | {name for pair in pairs for name in pair if name}
     try:
-        calendar = terms.Calendar(terms.Term(term.name, term.starts_on) for term in rows)
-        now = latest_term(calendar.names, Record.objects.exclude(status__in=[Status.REGISTERED, Status.TRANSFER]))
+        calendar, now = calendar_and_current_term()
     except InputError:
         now = None
     if now is None:

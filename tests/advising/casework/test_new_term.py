@@ -25,6 +25,9 @@ def test_an_early_row_of_a_new_term_moves_the_caseload_only_with_the_advice(db, 
     screen_students()
     assert standing() == before
 
+    latest = Record.objects.filter(status="in_progress").values_list("student", "course")
+    rows = [Record(student_id=s, course_id=c, term_id=term, status="in_progress") for s, c in latest]
+    Record.objects.bulk_create(rows, ignore_conflicts=True)
     with committed():
         publish()
     assert standing()[0] == published.current_run().term != term
