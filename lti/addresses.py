@@ -53,3 +53,8 @@ def validate_site(url: str) -> None:
     validate_address(url)
     if "?" in url or url.endswith(".php"):
         raise ValidationError("Give the address of the site itself, such as https://moodle.example.edu, not of a page.")
+
+
+def validate_sites(urls: str) -> None:
+    for url in urls.split():
+        validate_site(url)

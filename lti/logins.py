@@ -3,7 +3,6 @@
 https://www.imsglobal.org/spec/security/v1p0/#openid_connect_launch_flow
 """
 
-import re
 import secrets
 import time
 from collections.abc import Mapping
@@ -14,16 +13,18 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from lti import limits
+from lti import limits, moodle_urls
 from lti.addresses import is_under, public_url, with_query
 from lti.causes import Cause, Refused
-from lti.models import MOODLE_ENDPOINTS, Login, Platform
+from lti.models import Login, Platform
 from lti.platforms import platform_for
 
 _PARAMETERS = ("iss", "login_hint", "target_link_uri", "lti_message_hint", "client_id", "lti_deployment_id")
 _MAX_PARAMETER = 2000
 # Each open login has a cookie. Abandoned ones must not grow the Cookie header past what servers accept.
 _MAX_OPEN = 12
+# The user id that Moodle gives to someone who is not signed in.
+_NOT_SIGNED_IN = "0"
 
 
 def begin(request: HttpRequest, sent: Mapping[str, object]) -> HttpResponse:
@@ -37,8 +38,16 @@ def begin(request: HttpRequest, sent: Mapping[str, object]) -> HttpResponse:
     if "target_link_uri" in given:
         check_target(given["target_link_uri"])
 
+    activity_id = moodle_urls.activity_id_in(platform, given.get("lti_message_hint", ""))
+    in_frame = request.headers.get("Sec-Fetch-Dest") == "iframe"
+    if activity_id and given["login_hint"] == _NOT_SIGNED_IN:
+        # Moodle would answer this login with an error page, whereas the activity's own page asks for a sign-in.
+        if in_frame:
+            raise Refused(Cause.PLATFORM_ERROR)
+        return HttpResponseRedirect(moodle_urls.activity_url(platform.issuer, activity_id))
+
     again = with_query(reverse("lti:login"), **given)
-    if request.headers.get("Sec-Fetch-Dest") == "iframe" and not _has_cookies(request):
+    if in_frame and not _has_cookies(request):
         # Moodle honours a message hint once, so find out whether cookies work before it is spent.
         if "probed" in sent:
             raise Refused(Cause.NO_COOKIES, restart_url=again)
@@ -54,7 +63,8 @@ def begin(request: HttpRequest, sent: Mapping[str, object]) -> HttpResponse:
         state=f"{time.time_ns():016x}{secrets.token_hex(20)}",
         nonce=secrets.token_hex(20),
         platform=platform,
-        restart_url=_moodle_activity(platform, given.get("lti_message_hint", "")) or again,
+        restart_url=moodle_urls.launch_url(platform.issuer, activity_id) if activity_id else again,
+        activity_id=activity_id,
         address=address,
         caller=caller,
     )
@@ -92,7 +102,7 @@ def check(request: HttpRequest, login: Login) -> None:
 
 
 def spend(login: Login) -> None:
-    """Of any number of simultaneous calls, one returns."""
+    """Mark the login as used. Of several simultaneous calls only one succeeds, and the others are refused."""
     if not Login.objects.filter(state=login.state, used=False).update(used=True, restart_url=""):
         raise Refused(Cause.REPLAYED)
 
@@ -116,14 +126,6 @@ def _authentication_url(login: Login, given: dict[str, str]) -> str:
     )
 
 
-def _moodle_activity(platform: Platform, message_hint: str) -> str:
-    """The page that Moodle's frame loads. Opened in a window, it starts a launch with a hint that is not yet spent."""
-    activity = re.search(r'"cmid":\s*"?([1-9]\d*)', message_hint, re.ASCII)
-    if activity and platform.auth_url == platform.issuer + MOODLE_ENDPOINTS["auth_url"]:
-        return f"{platform.issuer}/mod/lti/launch.php?id={activity[1]}"
-    return ""
-
-
 def _has_cookies(request: HttpRequest) -> bool:
     return any(name.startswith(settings.LTI_COOKIE_PREFIX) for name in request.COOKIES)
 
@@ -133,5 +135,5 @@ def _cookie_name(state: str) -> str:
 
 
 def _proof(login: Login) -> str:
-    """Not the state itself, which travels in addresses and so reaches logs."""
+    """The cookie's value. It is a hash, because the state itself travels in addresses and so reaches logs."""
     return salted_hmac("lti.logins", login.state, algorithm="sha256").hexdigest()[:32]

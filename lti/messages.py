@@ -20,6 +20,7 @@ from lti.platform_keys import public_key
 LTI = "https://purl.imsglobal.org/spec/lti/claim/"
 DEEP_LINKING = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 VERSION = "1.3.0"
+_INSTRUCTOR = "http://purl.imsglobal.org/vocab/lis/v2/membership#Instructor"
 MAX_TOKEN = 64_000
 # Seconds by which the platform's clock may be ahead of ours, and by which a token may be overdue.
 CLOCK_LEAD, GRACE = 60, 5
@@ -37,7 +38,7 @@ class LinkRequest:
 
 @dataclass(frozen=True)
 class Launch:
-    """Who the platform says is there. Roles are left out: none of them grants anything."""
+    """Who the platform says is there."""
 
     platform: Platform
     deployment_id: str
@@ -52,6 +53,10 @@ class Launch:
     # One of `settings.LANGUAGES`.
     language: str
     link_request: LinkRequest | None
+    # They may manage this activity. Teachers hand out that role themselves, so it must never grant anything.
+    is_teacher: bool
+    # Moodle's course module id of the activity. Other platforms give none.
+    activity_id: int | None
 
 
 def verify(token: str, login: Login) -> Launch:
@@ -78,6 +83,8 @@ def verify(token: str, login: Login) -> Launch:
         email=_text(claims, "email"),
         custom=_part(claims, LTI + "custom"),
         language=_language(claims),
+        is_teacher=isinstance(roles := claims.get(LTI + "roles"), list) and _INSTRUCTOR in roles,
+        activity_id=login.activity_id,
     )
 
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.db import models
 from django.utils import timezone
 
-from lti.addresses import origin, validate_address, validate_site
+from lti.addresses import is_under, origin, validate_address, validate_site, validate_sites
 
 MOODLE_ENDPOINTS = {"auth_url": "/mod/lti/auth.php", "jwks_url": "/mod/lti/certs.php"}
 _FOLLOWS = "Leave blank for Moodle: it follows from the platform ID."
@@ -21,6 +21,13 @@ class Platform(models.Model):
     )
     jwks_url = models.CharField(
         "public keyset URL", max_length=500, blank=True, validators=[validate_address], help_text=_FOLLOWS
+    )
+    school_url = models.CharField(
+        "school's address",
+        max_length=255,
+        blank=True,
+        validators=[validate_site],
+        help_text="Leave blank for Moodle. For Canvas or Blackboard, the address at which your people open it.",
     )
     active = models.BooleanField(default=True, help_text="Switching this off refuses launches and ends open sessions.")
     created_at = models.DateTimeField("registered", default=timezone.now, editable=False)
@@ -42,7 +49,8 @@ class Platform(models.Model):
 
     @property
     def origins(self) -> set[str]:
-        return {origin(self.issuer), origin(self.auth_url)} - {""}
+        """The sites that may frame our pages, and to which a teacher's choice of activity may be returned."""
+        return {origin(self.issuer), origin(self.auth_url), origin(self.school_url)} - {""}
 
 
 class Deployment(models.Model):
@@ -62,7 +70,7 @@ class KeySet(models.Model):
     url = models.CharField(primary_key=True, max_length=500)
     keys = models.JSONField(default=list)
     fetched_at = models.DateTimeField(null=True)
-    # Each fetch moves this on; while it lies too far ahead, none is made.
+    # Limits the rate of fetches: each one moves this time on, and none is made while it is far in the future.
     rested_at = models.DateTimeField(default=timezone.now)
     failure = models.TextField(blank=True)
 
@@ -95,6 +103,8 @@ class Login(models.Model):
     used = models.BooleanField(default=False)
     # Starts the same launch afresh, for a browser that lost the cookie on the way.
     restart_url = models.TextField()
+    # Moodle's course module id of the activity that is being opened.
+    activity_id = models.BigIntegerField(null=True)
     # Keyed hashes, for the rate limits.
     address = models.CharField(max_length=32)
     caller = models.CharField(max_length=32)
@@ -139,9 +149,20 @@ class Invitation(models.Model):
         validators=[validate_site],
         help_text="Such as https://moodle.example.edu. The invitation works for this site alone.",
     )
+    other_addresses = models.CharField(
+        max_length=1000,
+        blank=True,
+        validators=[validate_sites],
+        help_text="Leave blank for Moodle. Canvas and Blackboard have their platform ID, sign-in and keys on other hosts "
+        "than your school's: list those here, separated by spaces, such as https://canvas.instructure.com "
+        "https://sso.canvaslms.com.",
+    )
     token_hash = models.CharField(max_length=64, unique=True, editable=False)
     expires_at = models.DateTimeField("expires", editable=False)
     used_at = models.DateTimeField("used", null=True, editable=False)
 
     def __str__(self) -> str:
         return f"Invitation for {self.site}"
+
+    def covers(self, url: str) -> bool:
+        return any(is_under(url, site) for site in [self.site, *self.other_addresses.split()])

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.templatetags.static import static
 from django.utils import timezone
 
 from lti.addresses import is_under, origin, public_url, with_query
@@ -36,15 +37,22 @@ def register(invite: str, configuration_url: str, registration_token: str) -> Pl
         raise Refused(Cause.INVITATION)
     if not configuration_url:
         raise Refused(Cause.NOT_A_LAUNCH)
-    if not is_under(configuration_url, invitation.site):
+    if not invitation.covers(configuration_url):
         raise Refused(Cause.NOT_INVITED, f"It is for {invitation.site}.")
     if not still_open.update(used_at=timezone.now()):
         raise Refused(Cause.INVITATION)
     try:
-        return _send_registration(_read_configuration(configuration_url, invitation.site), registration_token)
+        configuration = _read_configuration(configuration_url, registration_token, invitation)
+        return _send_registration(configuration, registration_token, invitation)
     except Refused:
         own.update(used_at=None)
         raise
+
+
+def framing_origin(invite: str, configuration_url: str) -> str:
+    """The site that shows the registration in its frame. A platform's configuration may be on another of its hosts."""
+    invitation = Invitation.objects.filter(token_hash=_hashed(invite)).first()
+    return origin(invitation.site if invitation and invitation.covers(configuration_url) else configuration_url)
 
 
 def manual_values() -> list[tuple[str, str]]:
@@ -62,26 +70,32 @@ def manual_values() -> list[tuple[str, str]]:
         ("Default launch container", "Embed, without blocks"),
         ("Supports Deep Linking (Content-Item Message)", "Ticked"),
         ("Content Selection URL", launch),
+        ("Icon URL", _icon_url()),
         ("Share launcher's name with tool", "Always"),
         ("Share launcher's email with tool", "Always"),
         ("Accept grades from the tool", "Never"),
     ]
 
 
-def _read_configuration(url: str, site: str) -> dict[str, Any]:
+def _read_configuration(url: str, token: str, invitation: Invitation) -> dict[str, Any]:
     try:
-        configuration = fetch_json(url)
+        configuration = fetch_json(url, token=token)
         for name in ("issuer", "authorization_endpoint", "jwks_uri", "registration_endpoint"):
-            if not isinstance(configuration.get(name), str) or not is_under(configuration[name], site):
-                raise PlatformError(f"its “{name}” is not an address on the invited site.")
-        if not is_under(url, configuration["issuer"]):
+            if not isinstance(address := configuration.get(name), str) or not origin(address):
+                raise PlatformError(f"its “{name}” is not an address.")
+            if not invitation.covers(address):
+                raise PlatformError(
+                    f"its “{name}” is not an address on the invited site. If {origin(address)} is part of your "
+                    "platform, list it under “Other addresses” in a new invitation."
+                )
+        if not invitation.other_addresses and not is_under(url, configuration["issuer"]):
             raise PlatformError("it belongs to another issuer than the one it names.")
     except PlatformError as error:
         raise Refused(Cause.CONFIGURATION, problem=error) from None
     return configuration
 
 
-def _send_registration(configuration: dict[str, Any], token: str) -> Platform:
+def _send_registration(configuration: dict[str, Any], token: str, invitation: Invitation) -> Platform:
     try:
         reply = fetch_json(configuration["registration_endpoint"], _tool_description(), token)
         tool = reply.get(TOOL_CONFIGURATION)
@@ -89,6 +103,8 @@ def _send_registration(configuration: dict[str, Any], token: str) -> Platform:
         if not all(type(value) in (str, int) and str(value).isprintable() for value in ids):
             raise PlatformError("the answer has no client ID or no deployment ID.")
         endpoints = {"auth_url": configuration["authorization_endpoint"], "jwks_url": configuration["jwks_uri"]}
+        if origin(invitation.site) != origin(configuration["issuer"]):
+            endpoints["school_url"] = invitation.site
         return add_platform(configuration["issuer"], str(ids[0]), [str(ids[1])], **endpoints)
     except PlatformError as error:
         raise Refused(Cause.REGISTRATION, problem=error) from None
@@ -105,6 +121,7 @@ def _tool_description() -> dict[str, Any]:
         "initiate_login_uri": public_url("lti:login"),
         "redirect_uris": [launch],
         "client_name": "Courserec",
+        "logo_uri": _icon_url(),
         "jwks_uri": public_url("lti:jwks"),
         "token_endpoint_auth_method": "private_key_jwt",
         # No LTI service is used.
@@ -121,6 +138,10 @@ def _tool_description() -> dict[str, Any]:
             ],
         },
     }
+
+
+def _icon_url() -> str:
+    return settings.PUBLIC_URL + static("courserec/icon.svg")
 
 
 def _hashed(token: str) -> str:

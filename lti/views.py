@@ -2,7 +2,7 @@
 
 from django.conf import settings
 from django.core.exceptions import BadRequest, SuspiciousOperation
-from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse, QueryDict
 from django.http.multipartparser import MultiPartParserError
 from django.shortcuts import render
 from django.utils.module_loading import import_string
@@ -32,6 +32,9 @@ def login(request: HttpRequest) -> HttpResponse:
 @csrf_exempt
 @never_cache
 def launch(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST" and request.headers.get("User-Agent", "").lower().startswith("moodlebot/"):
+        # When an activity is saved, Moodle's server looks for a cartridge file here. That is no attempt to launch.
+        return HttpResponseNotAllowed(["POST"])
     issuer = ""
     try:
         if request.method != "POST":
@@ -64,13 +67,14 @@ def jwks(request: HttpRequest) -> HttpResponse:
 @never_cache
 def register(request: HttpRequest) -> HttpResponse:
     invite, url, token = (request.GET.get(n, "") for n in ("invite", "openid_configuration", "registration_token"))
+    parent = registration.framing_origin(invite, url)
     try:
         platform = registration.register(invite, url, token)
-        response = render(request, "lti/registered.html", {"platform": platform, "origin": origin(url)})
+        response = render(request, "lti/registered.html", {"platform": platform, "origin": parent})
     except Refused as refused:
         response = refusal_page(request, refused, "registration", origin(url))
     # Moodle shows this page in a frame before it is registered. The page holds no record and no form.
-    allow_framing(response, [origin(url)])
+    allow_framing(response, [parent])
     return response
 
 

@@ -5,7 +5,9 @@ from base64 import b32encode
 import django_otp
 import segno
 from django.contrib import admin
-from django.contrib.auth import logout
+from django.contrib.auth import SESSION_KEY, logout
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -38,6 +40,14 @@ def ask(request: HttpRequest) -> HttpResponse:
         context |= {"qr": segno.make(device.config_url).svg_data_uri(scale=4, light="#fff")}
         context |= {"key": b32encode(device.bin_key).decode()}
     return render(request, "admin/second_factor.html", context)
+
+
+@transaction.atomic
+def reset(user: User) -> None:
+    """Also signs the user out everywhere: a browser that stayed signed in would get a new key without the password."""
+    TOTPDevice.objects.filter(user=user).delete()
+    theirs = [session.pk for session in Session.objects.all() if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=theirs).delete()
 
 
 def _device(request: HttpRequest) -> TOTPDevice:

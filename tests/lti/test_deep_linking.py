@@ -42,3 +42,9 @@ def test_choosing_ends_someone_elses_session_but_not_ones_own(client, moodle):
 
 def test_a_place_that_takes_no_links_is_refused(client, moodle):
     assert "does not accept" in launch(client, moodle.platform, TINA, link_request(moodle, accept_types=["file"])).text
+
+
+def test_moodles_look_for_a_cartridge_on_saving_an_activity_is_no_refused_launch(client, moodle):
+    response = client.get("/lti/launch/", headers={"User-Agent": f"MoodleBot/4.5 (+{moodle.url})"})
+    assert (response.status_code, response.content) == (405, b"")
+    assert not Refusal.objects.exists()

@@ -103,7 +103,7 @@ def test_pages_leave_the_csrf_cookie_of_an_open_admin_form_alone(client, moodle)
 def test_an_expired_session_says_how_to_get_back_in(client, moodle):
     launch(client, moodle.platform)
     form = open_form(client)
-    Visit.objects.update(expires_at=F("expires_at") - sessions.LIFETIME - timedelta(seconds=1))
+    Visit.objects.update(expires_at=F("expires_at") - sessions.IDLE - timedelta(seconds=1))
     for response in (client.get("/advice/"), client.post("/advice/", form), client.post("/advice/")):
         assert response.status_code == 403
         assert "Reload the Moodle page" in response.text

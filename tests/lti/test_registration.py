@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -11,8 +12,8 @@ from lti.addresses import is_under, origin
 from lti.models import Invitation, Platform
 from recommendations.advising.people.models import Site
 from recommendations.demo.moodle.server import Reply, StandInMoodle
-from tests.support.launches import launch
-from tests.support.manage_tools import ManageTools
+from tests.support.launches import TINA, launch
+from tests.support.manage_tools import ManageTools, link_request
 
 REGISTER = "/mod/lti/openid-registration.php"
 
@@ -100,7 +101,8 @@ def test_moodles_recorded_answers_register_it(client, db, shared, monkeypatch):
     assert client.get("/lti/register/", recorded["initiation"]["query"] | {"invite": invite}).status_code == 200
     platform = Platform.objects.get()
     assert (platform.client_id, str(platform.deployments.get())) == (recorded["reply"]["client_id"], "1")
-    assert sent[1].keys() == recorded["request"].keys()
+    assert sent[1].keys() == recorded["request"].keys() | {"logo_uri"}
+    assert client.get(sent[1]["logo_uri"])["Content-Type"] == "image/svg+xml"
 
 
 def test_the_manual_page_lists_moodles_fields_and_fills_in_its_endpoints(admin_client):
@@ -161,3 +163,27 @@ def test_an_origin_is_safe_in_a_header(text):
     found = origin(f"https://{text}")
     assert not set(found) & set(" ;*'\\\n@")
     assert origin(found) == found
+
+
+def test_a_platform_whose_school_has_a_host_of_its_own_registers_frames_and_takes_an_activity(client, tools):
+    school = tools.moodle
+    with StandInMoodle(school.platform.tool_url) as cloud:
+        tools.configuration |= {"issuer": cloud.url, "jwks_uri": f"{cloud.url}/mod/lti/certs.php"}
+        tools.configuration["authorization_endpoint"] = f"{cloud.url}/api/lti/authorize_redirect"
+        refusal = client.get(tools.pasted(registration.issue(Invitation(site=school.url))))
+        assert f"If {cloud.url} is part of your platform" in refusal.text
+
+        response = client.get(tools.pasted(registration.issue(Invitation(site=school.url, other_addresses=cloud.url))))
+        assert "Courserec is registered" in response.text
+        assert launch(client, cloud.platform).status_code == 303
+        ancestors = re.search("frame-ancestors ([^;]*)", client.get("/")["Content-Security-Policy"])[1]
+        assert school.url in ancestors.split()
+        chooser = launch(client, cloud.platform, TINA, link_request(school))
+        assert f'action="{school.url}/' in chooser.text
+        assert school.url in re.search("form-action ([^;]*)", chooser["Content-Security-Policy"])[1].split()
+
+
+def test_add_platform_takes_the_schools_address(db):
+    ids = ["--issuer=https://lms.example.com", "--client-id=a", "--deployment-id=1"]
+    call_command("add_platform", *ids, "--auth-url=https://sso.example.com/go", "--school-url=https://lms.example.edu")
+    assert Platform.objects.get().origins == {f"https://{host}" for host in ("lms.example.com", "sso.example.com", "lms.example.edu")}

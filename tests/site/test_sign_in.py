@@ -5,6 +5,8 @@ from django.core.management import call_command
 from django.test import Client
 from django_otp.oath import totp
 
+from tests.support.staff import signed_in
+
 pytestmark = pytest.mark.django_db
 
 
@@ -47,6 +49,18 @@ def test_a_lost_second_factor_can_be_reset(admin_client, admin_user):
     call_command("reset_second_factor", "admin")
     assert admin_client.get("/admin/").status_code == 302
     assert "Scan this" in give_password(Client()).text
+
+
+@pytest.mark.parametrize("by", ["command", "colleague"])
+def test_after_a_reset_the_old_browser_needs_the_password_again(admin_client, admin_user, django_user_model, by):
+    colleague = signed_in(django_user_model.objects.create_superuser("colleague"))
+    if by == "command":
+        call_command("reset_second_factor", "admin")
+    else:
+        colleague.post("/admin/auth/user/", {"action": "reset_second_factor", "_selected_action": admin_user.pk})
+    for address in ("/admin/", "/admin/second-factor/"):
+        assert 'type="password"' in admin_client.get(address, follow=True).text
+    assert colleague.get("/admin/").status_code == 200
 
 
 def test_wrong_passwords_lock_one_name_at_one_address(client, admin_user, django_user_model, settings):

@@ -6,6 +6,8 @@ from pathlib import Path
 from axe_playwright_python.sync_playwright import Axe
 
 PHONE, DESKTOP = {"width": 320, "height": 700}, {"width": 1200, "height": 800}
+# What Moodle leaves for its frame.
+LAPTOP_FRAME, PHONE_FRAME = {"width": 1000, "height": 520}, {"width": 375, "height": 475}
 
 
 def assert_accessible(page, name):

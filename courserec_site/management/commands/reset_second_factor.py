@@ -3,7 +3,8 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError
-from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from courserec_site.administration import second_factor
 
 
 class Command(BaseCommand):
@@ -13,7 +14,7 @@ class Command(BaseCommand):
         parser.add_argument("username")
 
     def handle(self, *args: Any, username: str, **options: Any) -> None:
-        if not User.objects.filter(username=username).exists():
+        if (user := User.objects.filter(username=username).first()) is None:
             raise CommandError(f"There is no administrator “{username}”.")
-        TOTPDevice.objects.filter(user__username=username).delete()
-        self.stdout.write(f"{username} will set up a new second factor at the next sign-in.")
+        second_factor.reset(user)
+        self.stdout.write(f"{username} is signed out, and will set up a new second factor at the next sign-in.")

@@ -17,12 +17,12 @@ class Command(BaseCommand):
         parser.add_argument("--deployment-id", required=True, metavar="ID", action="append", help="may be repeated")
         parser.add_argument("--auth-url", metavar="URL", help="Authentication request URL (default: Moodle's)")
         parser.add_argument("--jwks-url", metavar="URL", help="Public keyset URL (default: Moodle's)")
+        parser.add_argument("--school-url", metavar="URL", help="Where people open the platform, if not at its issuer")
 
     def handle(self, *args: Any, issuer: str, client_id: str, deployment_id: list[str], **options: Any) -> None:
+        addresses = {name: options[name] for name in ("auth_url", "jwks_url", "school_url")}
         try:
-            platform = add_platform(
-                issuer, client_id, deployment_id, auth_url=options["auth_url"], jwks_url=options["jwks_url"]
-            )
+            platform = add_platform(issuer, client_id, deployment_id, **addresses)
         except ValidationError as error:
             problems = (f"--{name.replace('_', '-')}: {' '.join(texts)}" for name, texts in error.message_dict.items())
             raise CommandError("\n".join(problems)) from None

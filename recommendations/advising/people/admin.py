@@ -36,6 +36,7 @@ class QueueFilter(admin.SimpleListFilter):
     FILTERS: dict[str, dict[str, bool]] = {
         "students": {"student__isnull": False},
         "advisors": {"advisor__isnull": False},
+        "teachers": {"is_teacher": True},
         "dismissed": {"dismissed": True},
         "everyone": {},
     }
@@ -63,7 +64,7 @@ class PersonAdmin(KeptAdmin):
     actions = ["dismiss"]
     show_facets = admin.ShowFacets.NEVER
 
-    @admin.action(description="Take off the queue (such as teachers)", permissions=["change"])
+    @admin.action(description="Take off the queue", permissions=["change"])
     def dismiss(self, request: HttpRequest, people: QuerySet[Person]) -> None:
         self.message_user(request, f"{people.update(dismissed=True)} taken off the queue.")
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
+from recommendations.advising.people import authorship
 from recommendations.advising.people.models import LinkedBy, Person, Site
 from recommendations.records.models import Advisor, Erased, Student
 from recommendations.records.moodle.identity import PREFIX as SYNCED
@@ -41,7 +42,7 @@ class _Candidates:
         rows = [_Row(*row) for row in students.values_list("pk", "moodle_user_id", "lower")]
         self.by_sub: defaultdict[str, list[_Row]] = defaultdict(list)
         self.by_username: defaultdict[str, list[_Row]] = defaultdict(list)
-        # Students whom a sync added stand back for the registrar's own row, once there is one.
+        # A student whom a sync added is linked only where no student of the registrar's matches.
         self.synced = {row.moodle_user_id: row for row in rows if row.student_id == SYNCED + row.moodle_user_id}
         for row in set(rows) - set(self.synced.values()):
             self.by_sub[row.moodle_user_id].append(row)
@@ -58,7 +59,7 @@ class _Candidates:
         if by_sub:
             rival = len(by_username) == 1 and not by_username[0].moodle_user_id
             return (by_sub[0].student_id, LinkedBy.MOODLE_USER_ID) if len(by_sub) == 1 and not rival else _NOBODY
-        # From here on, a row that names a Moodle account names somebody else's.
+        # No row has this person's user id, so a row that has any user id belongs to somebody else.
         if by_username:
             free = len(by_username) == 1 and not by_username[0].moodle_user_id
             return (by_username[0].student_id, LinkedBy.USERNAME) if free else _NOBODY
@@ -135,5 +136,8 @@ def _store(person: Person, role: str, target: object, by: LinkedBy) -> None:
     if Person.objects.filter(pk=person.pk).exclude(**{f"{role}_by": LinkedBy.STAFF}).update(**link):
         for name, value in link.items():
             setattr(person, name, value)
+        # Someone who merely loses the link, as a graduate may, leaves their work where it is.
+        if role == "student" and target:
+            authorship.move_work(person)
     else:
         person.refresh_from_db(fields=[role, f"{role}_by"])

@@ -1,4 +1,4 @@
-"""What staff do about links. Every change is logged."""
+"""The links that staff make and undo by hand. Every change is logged."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,6 +6,7 @@ from typing import Literal
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
+from recommendations.advising.people import authorship
 from recommendations.advising.people.automatic_links import erased, relink
 from recommendations.advising.people.models import LinkChange, LinkedBy, Person, Site
 from recommendations.engine.errors import InputError
@@ -32,6 +33,8 @@ def link(person: Person, target: Student | Advisor, staff: str) -> None:
         _log(person, LinkChange.Action.UNLINKED, role, staff)
     _change(person, **{role: target, f"{role}_by": LinkedBy.STAFF}, **person.spare_hints(), dismissed=False)
     _log(person, LinkChange.Action.LINKED, role, staff)
+    if role == "student":
+        authorship.move_work(person)
 
 
 @transaction.atomic
@@ -43,6 +46,8 @@ def unlink(person: Person, role: Role, staff: str) -> None:
     _follow_records(person, role)
     if getattr(person, role) == former:
         _change(person, **{role: None, f"{role}_by": LinkedBy.STAFF})
+    if role == "student":
+        authorship.move_work(person)
 
 
 @transaction.atomic

@@ -4,14 +4,19 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import translation
 
+from recommendations.advising.people import authorship, sessions
 from recommendations.advising.people.access import Viewer
 from recommendations.advising.people.automatic_links import relink
-from recommendations.advising.people.models import Person
-from recommendations.advising.people.sessions import launched_person
+from recommendations.advising.people.models import Person, Visit
 
 
 def viewer_of(request: HttpRequest) -> Viewer | None:
     return getattr(request, "viewer", None)
+
+
+def visit_of(request: HttpRequest) -> Visit | None:
+    """The browser's session, even if it has expired."""
+    return getattr(request, "visit", None)
 
 
 def use_form_secret(request: HttpRequest, person: Person) -> None:
@@ -23,24 +28,30 @@ def use_form_secret(request: HttpRequest, person: Person) -> None:
 
 
 class ViewerMiddleware:
-    """Sets `request.viewer` from the launch session, and answers in the launch's language."""
+    """Sets `request.visit` and `request.viewer` from the launch session, and answers in the launch's language."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         in_admin = request.path.startswith("/admin/")
-        # A launch owes nothing to whoever used the browser before.
-        person = None if in_admin or request.path.startswith("/lti/") else launched_person(request)
+        # A launch must not depend on the session of whoever used the browser before.
+        visit = None if in_admin or request.path.startswith("/lti/") else sessions.find_visit(request)
         had_cookie = settings.CSRF_COOKIE_NAME in request.COOKIES
-        if person:
-            relink([person])
-            use_form_secret(request, person)
-        vars(request)["viewer"] = Viewer.of(person) if person else None
-        language = person.locale if person else "en" if in_admin else translation.get_language_from_request(request)
-        with translation.override(language or "en"):
+        viewer = None
+        if visit:
+            use_form_secret(request, visit.person)
+        if visit and not visit.has_expired:
+            sessions.extend(visit)
+            relink([visit.person])
+            viewer = Viewer.of(visit.person)
+        vars(request).update(visit=visit, viewer=viewer)
+
+        language = visit.person.locale if visit else "en" if in_admin else translation.get_language_from_request(request)
+        author = viewer.person if viewer and request.method not in ("GET", "HEAD") else None
+        with translation.override(language or "en"), authorship.recording(author):
             response = self.get_response(request)
-        if person and had_cookie:
+        if visit and had_cookie:
             # The admin, open in another tab, may depend on the cookie that is there.
             request.META["CSRF_COOKIE_NEEDS_UPDATE"] = False
         return response

@@ -9,6 +9,7 @@ from lti.models import Platform
 from recommendations.records.models import Advisor, Student
 
 KEEP_UNMATCHED = timedelta(days=180)
+PATH_LENGTH = 1000
 
 
 class Site(models.Model):
@@ -37,6 +38,10 @@ class Site(models.Model):
     def __str__(self) -> str:
         return self.issuer
 
+    @classmethod
+    def contact_for(cls, issuer: str) -> str:
+        return cls.objects.filter(issuer=issuer).values_list("contact", flat=True).first() or ""
+
     def validate_constraints(self, exclude: Collection[str] | None = None) -> None:
         """Choosing a site as the owner takes the ids from the former one, so a form must not refuse it."""
 
@@ -58,9 +63,9 @@ def new_form_secret() -> str:
 
 class PersonQuerySet(models.QuerySet["Person"]):
     def waiting(self) -> "PersonQuerySet":
-        """Those who could not be matched, and whom staff have not dealt with."""
+        """Those who could not be matched, do not teach, and have not been dealt with by staff."""
         recently = timezone.now() - KEEP_UNMATCHED
-        return self.filter(student=None, advisor=None, dismissed=False, launched_at__gt=recently)
+        return self.filter(student=None, advisor=None, dismissed=False, is_teacher=False, launched_at__gt=recently)
 
 
 class Person(models.Model):
@@ -81,6 +86,10 @@ class Person(models.Model):
     advisor = models.ForeignKey(Advisor, models.SET_NULL, null=True, blank=True, related_name="people")
     advisor_by = models.CharField(max_length=20, blank=True, choices=LinkedBy, default=LinkedBy.STAFF)
     dismissed = models.BooleanField(default=False)
+    # Their latest launch came with a teacher's role. That chooses the page for someone unmatched, and grants nothing.
+    is_teacher = models.BooleanField(default=False)
+    # The Moodle activity of their latest launch, through which they can be launched again.
+    activity_id = models.BigIntegerField(null=True, blank=True)
     form_secret = models.CharField(max_length=32, default=new_form_secret)
     launched_at = models.DateTimeField("last launch", default=timezone.now, db_index=True)
 
@@ -127,7 +136,59 @@ class Visit(models.Model):
     token_hash = models.CharField(primary_key=True, max_length=64)
     person = models.ForeignKey(Person, models.CASCADE)
     platform = models.ForeignKey(Platform, models.CASCADE, null=True)
+    # Use moves `expires_at` on, but never past `ends_by`.
     expires_at = models.DateTimeField(db_index=True)
+    ends_by = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return f"Visit until {self.expires_at}"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at <= timezone.now()
+
+
+class WantedPage(models.Model):
+    """A page that someone asked for without a session. Their next launch leads there."""
+
+    LIFETIME = timedelta(minutes=10)
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="+")
+    page = models.CharField(max_length=PATH_LENGTH)
+    asked_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Wanted page {self.pk}"
+
+
+class Draft(models.Model):
+    """One field of a form that someone has filled in but not saved. Only they see it."""
+
+    LIFETIME = timedelta(days=7)
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="+")
+    # The student whom the page is about, so that erasure finds the draft.
+    student = models.ForeignKey(Student, models.CASCADE, null=True, related_name="+")
+    # The page that shows the form, and the path that the form posts to.
+    page = models.CharField(max_length=PATH_LENGTH, blank=True)
+    action = models.CharField(max_length=PATH_LENGTH)
+    name = models.CharField(max_length=PATH_LENGTH)
+    value = models.TextField(blank=True)
+    # The form was sent after the session had ended.
+    interrupted = models.BooleanField(default=False)
+    saved_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Draft {self.pk}"
+
+
+class AuthoredRow(models.Model):
+    """Says that this account made a row of `authorship.TABLES`, and which student holds it."""
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="+")
+    student = models.ForeignKey(Student, models.CASCADE, related_name="+")
+    table = models.CharField(max_length=100)
+    key = models.CharField(max_length=255)
+
+    def __str__(self) -> str:
+        return f"{self.table} {self.key}"

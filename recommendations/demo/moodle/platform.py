@@ -105,7 +105,7 @@ class Platform:
         claims = self._begun.pop(query.get("lti_message_hint", ""), None)
         expected = {"scope": "openid", "response_type": "id_token", "response_mode": "form_post", "prompt": "none"}
         expected |= {"client_id": self.client_id, "redirect_uri": self.launch_url}
-        if not (claims and query.get("nonce") and query.get("login_hint") == claims["sub"]):
+        if not (claims and query.get("nonce") and query.get("login_hint") == claims["sub"] != "0"):
             raise InvalidRequest
         if any(query.get(name) != value for name, value in expected.items()):
             raise InvalidRequest

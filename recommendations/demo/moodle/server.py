@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from django.http import parse_cookie
 from django.template.loader import render_to_string
@@ -53,6 +53,7 @@ class StandInMoodle:
         self.page = page
         self.routes: dict[str, Callable[[Request], Reply]] = {
             "/": self._course,
+            "/mod/lti/view.php": self._course,
             "/mod/lti/launch.php": self._launch,
             "/mod/lti/auth.php": self._authenticate,
             "/mod/lti/certs.php": lambda request: Reply(json.dumps(self.platform.key_set()), 200, "application/json"),
@@ -80,28 +81,37 @@ class StandInMoodle:
         context = self.page | {
             "user": user,
             "q": request.query.get("q", ""),
-            "lang": request.query.get("lang", "en"),
+            "lang": self._language(request),
             "activity": activity,
             "title": ACTIVITIES[activity][0],
             "advisors": [each for each in found if each.teacher][:_SHOWN],
             "students": students[:_SHOWN],
             "more": max(len(students) - _SHOWN, 0),
         }
-        signed_in = {"Set-Cookie": f"stand_in_user={quote(user.id)}; Path=/; HttpOnly; SameSite=Lax"} if user else {}
+        session = urlencode({"user": user.id, "lang": self._language(request)} if user else {})
+        signed_in = {"Set-Cookie": f"stand_in_session={quote(session)}; Path=/; HttpOnly; SameSite=Lax"}
         return Reply(render_to_string("demo/course.html", context), headers=signed_in)
 
     def _launch(self, request: Request) -> Reply:
-        if (user := self._user(request)) is None:
-            raise InvalidRequest
-        claims = self.platform.claims(user, int(request.query["id"]), request.query.get("lang", "en"))
+        # Moodle begins a login before it checks for a sign-in, with the user id 0.
+        user = self._user(request) or User("0")
+        claims = self.platform.claims(user, int(request.query["id"]), self._language(request))
         return self.post_from_browser(self.platform.login_url, self.platform.begin(claims))
 
     def _authenticate(self, request: Request) -> Reply:
         return self.post_from_browser(self.platform.launch_url, self.platform.authenticate(request.query))
 
     def _user(self, request: Request) -> User | None:
-        signed_in = unquote(parse_cookie(request.headers.get("Cookie", "")).get("stand_in_user", ""))
-        return self.users.get(request.query.get("user", signed_in))
+        return self.users.get(_choices(request).get("user", ""))
+
+    def _language(self, request: Request) -> str:
+        return _choices(request).get("lang", "en")
+
+
+def _choices(request: Request) -> dict[str, str]:
+    """The user and language in the address, or else those last chosen in this browser."""
+    session = unquote(parse_cookie(request.headers.get("Cookie", "")).get("stand_in_session", ""))
+    return dict(parse_qsl(session)) | request.query
 
 
 class _Server(ThreadingHTTPServer):

@@ -9,6 +9,7 @@ from recommendations.demo.moodle.platform import LTI, User
 from recommendations.demo.moodle.server import StandInMoodle
 from recommendations.engine.errors import InputError
 from recommendations.records.changes import announce
+from recommendations.advising.people.tasks import tidy_launches
 from recommendations.records.models import Advisor, Appointment, Erased, Student
 from recommendations.records.moodle import accounts as sync
 from recommendations.records.moodle import credentials
@@ -220,13 +221,20 @@ def test_a_mistyped_first_address_can_be_corrected(moodle):
 
 
 @pytest.mark.parametrize("mark", [("3", "moodle_user_id"), ("ada", "username")])
-def test_an_erased_person_is_not_linked_named_or_queued_again(client, moodle, mark):
+def test_an_erased_person_is_not_stored_again(client, moodle, mark):
     students(("A", "3", ""))
     Erased.objects.create(pseudonym=pseudonym(*mark))
-    launch(client, moodle.platform)
-    assert student_id(client) is None
-    assert Person.objects.values_list("name", "username").get() == ("", "")
-    assert not Person.objects.waiting().exists()
+    assert "Your data was erased" in launch(client, moodle.platform).text
+    assert viewer(client) is None
+    assert not Person.objects.exists()
+
+
+def test_the_id_that_an_earlier_version_kept_of_an_erased_person_is_removed(moodle):
+    Erased.objects.create(pseudonym=pseudonym("3", "moodle_user_id"))
+    for sub in "34":
+        Person.objects.create(issuer=moodle.url, sub=sub, dismissed=True)
+    tidy_launches()
+    assert Person.objects.get().sub == "4"
 
 
 def test_an_erased_person_who_had_launched_before_is_not_linked_by_files_or_staff(client, moodle):

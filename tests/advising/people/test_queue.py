@@ -3,14 +3,16 @@ from datetime import timedelta
 import pytest
 from django.contrib.auth.models import Permission, User
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
+from recommendations.advising.guidance.models import Question
 from recommendations.advising.people.models import LinkChange, Person, Site, Visit
 from recommendations.advising.people.tasks import tidy_launches
 from recommendations.demo.moodle import platform
-from recommendations.records.models import Advisor, Student
+from recommendations.records.models import Advisor, Appointment, Student
 from tests.support.browser import assert_accessible
-from tests.support.launches import ADA, launch, student_id, viewer
+from tests.support.launches import ADA, BEN, TINA, launch, student_id, viewer
 from tests.support.staff import signed_in
 
 CARLA = platform.User("5", "Carla <b>Diaz</b>", "carla")
@@ -92,7 +94,7 @@ def test_a_teacher_can_be_taken_off_the_queue(carla, moodle, admin_client):
 
 def test_ended_sessions_and_long_gone_strangers_are_forgotten(carla, moodle):
     launch(Client(), moodle.platform)
-    Visit.objects.filter(person__sub=CARLA.id).update(expires_at=timezone.now())
+    Visit.objects.filter(person__sub=CARLA.id).update(expires_at=timezone.now() - timedelta(days=8))
     Person.objects.update(launched_at=timezone.now() - timedelta(days=181))
     tidy_launches()
     assert Visit.objects.get().person.sub == ADA.id
@@ -107,3 +109,37 @@ def test_the_page_for_someone_unmatched_is_accessible(page_as):
     page.goto("/")
     assert "could not find your record" in page.locator("h1").inner_text()
     assert_accessible(page, "launch-unmatched")
+
+
+def test_a_teacher_is_shown_what_the_activity_does_and_is_not_queued(client, moodle, admin_client):
+    launch(client, moodle.platform, TINA)
+    assert "What this activity does" in client.get("/").text
+    assert not Person.objects.waiting().exists()
+    assert TINA.name in admin_client.get("/admin/people/person/?show=teachers").text
+
+
+@pytest.mark.parametrize("corrected", ["by undoing first", "by linking again", "in the files"])
+def test_what_someone_wrote_under_a_wrong_link_follows_them(carla, moodle, admin_client, corrected):
+    def write(client, text):
+        client.post(reverse("guidance:advisor"), {"text": text})
+
+    Appointment.objects.create(advisor=Advisor.objects.get(), student_id="S1002")
+    launch(ben := Client(), moodle.platform, BEN)
+    if corrected == "in the files":
+        Student.objects.filter(pk="S1001").update(moodle_user_id=CARLA.id)
+    else:
+        admin_client.post(page_of(CARLA), {"student": "S1002"})
+    write(carla, "Carla's question")
+    write(ben, "Ben's question")
+    assert Question.objects.count() == 2
+    if corrected == "by undoing first":
+        admin_client.post(page_of(CARLA), {"unlink": "student"})
+        assert Question.objects.get(student="S1002").text == "Ben's question"
+    if corrected == "in the files":
+        Student.objects.filter(pk="S1001").update(moodle_user_id=ADA.id)
+        Student.objects.filter(pk="S1003").update(moodle_user_id=CARLA.id)
+    else:
+        admin_client.post(page_of(CARLA), {"student": "S1003"})
+    assert student_id(carla) == "S1003"
+    assert dict(Question.objects.values_list("text", "student")) == {"Carla's question": "S1003", "Ben's question": "S1002"}
+    assert Student.objects.count() == 3
