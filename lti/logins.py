@@ -16,7 +16,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from lti import limits, moodle_urls
 from lti.addresses import is_under, public_url, with_query
 from lti.causes import Cause, Refused
-from lti.models import Login, Platform
+from lti.models import Login
 from lti.platforms import platform_for
 
 _PARAMETERS = ("iss", "login_hint", "target_link_uri", "lti_message_hint", "client_id", "lti_deployment_id")

@@ -105,10 +105,8 @@ def test_a_teacher_is_shown_what_the_activity_does(moodle, open_as):
 def test_the_first_screen_shows_a_whole_suggested_course_at_both_frame_sizes(open_as, language):
     page, frame = open_as(ADA, language)
     for size in (LAPTOP_FRAME, PHONE_FRAME):
-        page.locator("iframe").evaluate(
-            "(frame, size) => frame.style = `position: fixed; inset: 0; border: 0; width: ${size.width}px; height: ${size.height}px`",
-            size,
-        )
+        style = "position: fixed; inset: 0; border: 0; width: {width}px; height: {height}px".format(**size)
+        page.locator("iframe").evaluate("(frame, style) => frame.style = style", style)
         if folder := os.environ.get("SCREENSHOTS"):
             page.locator("iframe").screenshot(path=Path(folder, f"frame-{language}-{size['width']}.png"))
         assert frame.locator(".bar").bounding_box()["height"] <= 44

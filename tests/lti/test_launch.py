@@ -162,7 +162,7 @@ def test_a_launch_without_cookies_offers_a_new_window_with_an_unspent_hint(clien
     form, bare = moodle.platform.authenticate(log_in(client, moodle.platform)), Client()
     response = bare.post("/lti/launch/", form)
     assert_refused(response, bare, Cause.NO_COOKIES)
-    assert f'href="{moodle.url}/mod/lti/launch.php?id=2" target="_blank"' in response.text
+    assert f'href="{moodle.url}/mod/lti/launch.php?id=2" target="_blank"' in " ".join(response.text.split())
 
 
 def test_for_other_platforms_the_new_window_repeats_the_login(client, moodle):

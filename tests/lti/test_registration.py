@@ -186,4 +186,6 @@ def test_a_platform_whose_school_has_a_host_of_its_own_registers_frames_and_take
 def test_add_platform_takes_the_schools_address(db):
     ids = ["--issuer=https://lms.example.com", "--client-id=a", "--deployment-id=1"]
     call_command("add_platform", *ids, "--auth-url=https://sso.example.com/go", "--school-url=https://lms.example.edu")
-    assert Platform.objects.get().origins == {f"https://{host}" for host in ("lms.example.com", "sso.example.com", "lms.example.edu")}
+    assert Platform.objects.get().origins == {
+        f"https://{host}" for host in ("lms.example.com", "sso.example.com", "lms.example.edu")
+    }

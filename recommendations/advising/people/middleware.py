@@ -47,7 +47,9 @@ class ViewerMiddleware:
             viewer = Viewer.of(visit.person)
         vars(request).update(visit=visit, viewer=viewer)
 
-        language = visit.person.locale if visit else "en" if in_admin else translation.get_language_from_request(request)
+        language = (
+            visit.person.locale if visit else "en" if in_admin else translation.get_language_from_request(request)
+        )
         author = viewer.person if viewer and request.method not in ("GET", "HEAD") else None
         with translation.override(language or "en"), authorship.recording(author):
             response = self.get_response(request)

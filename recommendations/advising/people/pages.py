@@ -12,6 +12,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
+from lti.moodle_urls import activity_url, launch_url
 from recommendations.advising.people import drafts, relaunching, sessions
 from recommendations.advising.people.access import Viewer, visible_to
 from recommendations.advising.people.middleware import viewer_of, visit_of
@@ -32,13 +33,17 @@ def advisor_page(view: View) -> View:
 
 def session_ended(request: HttpRequest) -> HttpResponse:
     """Where the expired session tells who it was, the page offers a new launch that leads back."""
-    context = {}
+    context: dict[str, Any] = {}
     if visit := visit_of(request):
-        page = relaunching.page_asked_for(request) if request.method == "GET" else _page_shown(request)
-        context = {
-            "has_draft": Draft.objects.filter(person=visit.person, interrupted=True).exists(),
-            "continue_url": page and visit.person.activity_id and relaunching.link_for(visit.person, page),
-        }
+        person = visit.person
+        relaunching.remember(
+            person, relaunching.page_asked_for(request) if request.method == "GET" else _page_shown(request)
+        )
+        context["has_draft"] = Draft.objects.filter(person=person, interrupted=True).exists()
+        if person.activity_id:
+            # A frame cannot launch itself again: browsers withhold Moodle's cookie when our page navigates it.
+            address = launch_url if request.headers.get("Sec-Fetch-Dest") == "document" else activity_url
+            context["continue_url"] = address(person.issuer, person.activity_id)
     return render(request, "people/expired.html", context, status=403)
 
 
@@ -67,7 +72,7 @@ def _detour(request: HttpRequest, role: str) -> HttpResponse | None:
     viewer, named = viewer_of(request), relaunching.person_named_by(request)
     if named and viewer and viewer.person == named:
         return HttpResponseRedirect(relaunching.page_asked_for(request))
-    if named:
+    if named and request.headers.get("Sec-Fetch-Dest") != "iframe":
         # A session that the browser holds is somebody else's, so it must not answer this link.
         return relaunching.relaunch(request, named, role) or render(request, "people/home.html", status=403)
     # A browser that still has the cookie has timed out or signed out, and is not let back in without being asked.

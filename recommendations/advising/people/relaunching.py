@@ -51,12 +51,18 @@ def page_asked_for(request: HttpRequest) -> str:
     return escape_uri_path(request.path) + (f"?{query.urlencode()}" if query else "")
 
 
+def remember(person: Person, page: str) -> None:
+    """Have the person's next launch lead to this page."""
+    if 0 < len(page) <= PATH_LENGTH:
+        WantedPage.objects.filter(person=person, page=page).delete()
+        WantedPage.objects.create(person=person, page=page)
+
+
 def relaunch(request: HttpRequest, person: Person | None, role: str) -> HttpResponse | None:
     """Remember the page and send the browser to Moodle. None where no activity is known that could launch it."""
     page = page_asked_for(request)
-    if person and len(page) <= PATH_LENGTH:
-        WantedPage.objects.filter(person=person, page=page).delete()
-        WantedPage.objects.create(person=person, page=page)
+    if person:
+        remember(person, page)
     if person and person.activity_id:
         return HttpResponseRedirect(launch_url(person.issuer, person.activity_id))
     issuer = person.issuer if person else Site.objects.filter(owns_ids=True).values_list("issuer", flat=True).first()

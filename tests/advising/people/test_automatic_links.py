@@ -5,11 +5,11 @@ from django.test import Client
 from lti.models import Platform
 from recommendations.advising.people import automatic_links, manual_links
 from recommendations.advising.people.models import Person, Site
+from recommendations.advising.people.tasks import tidy_launches
 from recommendations.demo.moodle.platform import LTI, User
 from recommendations.demo.moodle.server import StandInMoodle
 from recommendations.engine.errors import InputError
 from recommendations.records.changes import announce
-from recommendations.advising.people.tasks import tidy_launches
 from recommendations.records.models import Advisor, Appointment, Erased, Student
 from recommendations.records.moodle import accounts as sync
 from recommendations.records.moodle import credentials

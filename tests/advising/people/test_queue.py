@@ -141,5 +141,8 @@ def test_what_someone_wrote_under_a_wrong_link_follows_them(carla, moodle, admin
     else:
         admin_client.post(page_of(CARLA), {"student": "S1003"})
     assert student_id(carla) == "S1003"
-    assert dict(Question.objects.values_list("text", "student")) == {"Carla's question": "S1003", "Ben's question": "S1002"}
+    assert dict(Question.objects.values_list("text", "student")) == {
+        "Carla's question": "S1003",
+        "Ben's question": "S1002",
+    }
     assert Student.objects.count() == 3
