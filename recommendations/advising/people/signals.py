@@ -1,4 +1,4 @@
-"""Keeps the stored links, and so the admin's queue, up to date for people who are not there to ask."""
+"""Keeps the stored links, and so the admin's queue, up to date when a site or an advisor is edited."""
 
 from typing import Any
 
@@ -7,15 +7,11 @@ from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
 from lti.models import Platform
-from recommendations.advising.people.automatic_links import relink_all, staff_links
+from recommendations.advising.people.automatic_links import relink_all
 from recommendations.advising.people.models import Person
-from recommendations.advising.people.sites import follow_platforms, forget_id_numbers, other_sites
+from recommendations.advising.people.sites import follow_platforms, forget_id_numbers
 from recommendations.records.models import Advisor
-from recommendations.records.moodle import identity
 from recommendations.records.moodle.models import Site as MoodleSite
-
-identity.staff_links.append(staff_links)
-identity.other_sites.append(other_sites)
 
 
 @receiver([post_save, post_delete], sender=Platform)

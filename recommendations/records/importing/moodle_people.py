@@ -50,7 +50,7 @@ class People:
             for student, value in zip(students.student_id, students[self._kind], strict=True):
                 self._owners[value.casefold()].add(student)
         if self._kind == "moodle_user_id":
-            self._owners |= {user: {student} - {""} for source in staff_links for user, student in source().items()}
+            self._owners |= {user: {student} - {""} for user, student in staff_links().items()}
 
     def read(self, cell: str) -> str:
         return (

@@ -21,7 +21,7 @@ class AccountLinks:
     def __init__(self, site: Site, service: Service | None = None) -> None:
         """Without a `service` to ask who else has an ID number, none links anybody."""
         self._service = service
-        self._staff = {user: student for source in staff_links for user, student in source().items()}
+        self._staff = staff_links()
         self._students: dict[str, list[str]] = defaultdict(list)
         self._user_of: dict[str, str] = {}
         self._own: set[str] = set()

@@ -48,7 +48,7 @@ def is_configured(site: Site) -> bool:
 
 def in_force(site: Site) -> Credentials:
     found = _given(site)
-    if any(found.url.casefold() == url.casefold() for source in other_sites for url in source()):
+    if any(found.url.casefold() == url.casefold() for url in other_sites()):
         # Its user 3 is not the user 3 of the records, whose student would get the grades.
         raise InputError(
             f"The ids in the records belong to another site than {found.url}. Sync with that site, or choose this one "

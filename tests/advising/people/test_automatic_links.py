@@ -253,4 +253,4 @@ def test_a_staff_link_outranks_the_files_and_reaches_the_sync(client, moodle, ca
     Student.objects.update(moodle_user_id="")
     automatic_links.relink([stale])
     assert student_id(client) == stale.student_id == "S1002"
-    assert [source() for source in sync.staff_links] == [{"3": "S1002"}]
+    assert sync.staff_links() == {"3": "S1002"}

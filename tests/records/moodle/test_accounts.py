@@ -48,7 +48,7 @@ def test_a_later_link_brings_finished_courses_in(moodle, registrar, monkeypatch)
     Student.objects.filter(pk="S3").update(username="carla")
     sync()
     assert synced() == {"S3"}
-    monkeypatch.setattr(accounts, "staff_links", [lambda: {"6": "S4"}])
+    monkeypatch.setattr(accounts, "staff_links", lambda: {"6": "S4"})
     sync()
     assert synced() == {"S3", "S4"}
 
@@ -159,6 +159,6 @@ def test_results_follow_a_corrected_link(moodle, registrar, monkeypatch):
     Student.objects.filter(pk="S3").update(moodle_user_id="3")
     sync()
     assert results(source="moodle") == {("S3", "CS1"): ("85", "passed"), ("S2", "CS1"): ("60", "passed")}
-    monkeypatch.setattr(accounts, "staff_links", [lambda: {"3": ""}])
+    monkeypatch.setattr(accounts, "staff_links", lambda: {"3": ""})
     sync()
     assert synced() == {"S2"}
