@@ -11,7 +11,7 @@ from courserec_site.tasks import BEAT_EVERY
 from recommendations.advising.people.models import Person
 from recommendations.records.models import Institution, Record
 from recommendations.records.moodle.models import Sync
-from recommendations.runs.models import Run
+from recommendations.runs.models import Rescore, Run
 from recommendations.runs.published import current_run
 
 
@@ -26,6 +26,8 @@ class Status:
     workers: dict[str, int]
     scheduler: bool
     unmatched: int
+    # Students whose records changed, and whose advice and risk could not be brought up to date.
+    awaiting_rescore: int
 
 
 def status() -> Status:
@@ -39,4 +41,5 @@ def status() -> Status:
         workers={queue: sum(name.startswith(f"{queue} ") for name in alive) for queue in settings.QUEUES},
         scheduler=Heartbeat.SCHEDULER in alive,
         unmatched=Person.objects.waiting().count(),
+        awaiting_rescore=Rescore.objects.filter(state=Rescore.State.FAILED).values("student").distinct().count(),
     )

@@ -69,6 +69,9 @@ def _health(now: Status) -> Iterator[Line]:
         yield Line(
             "Last run", last.state not in (Run.State.FAILED, Run.State.HELD), text, "runs_run_changelist", "Runs"
         )
+    if now.awaiting_rescore:
+        text = f"The advice and risk of {now.awaiting_rescore:,} changed student(s) wait for the next run."
+        yield Line("Rescoring", False, text, "runs_run_changelist", "Runs")
     if (run := now.published) and run.read_at and now.data_changed_at and run.read_at < now.data_changed_at:
         yield Line("Advice", False, "The records are newer than the published run.", "runs_run_add", "Start a run")
     for queue, count in now.workers.items():

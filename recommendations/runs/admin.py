@@ -66,7 +66,7 @@ class RunAdmin(RefreshWhileActive):
     list_display = ["__str__", "status", "student_count", "flagged_count", "started_by", "created_at", "finished_at"]
     list_filter = ["state", "term"]
     search_fields = ["term", "fingerprint", "started_by"]
-    fields = ["term"]
+    fields = ["term", "retrain"]
     actions = ["run_again", "cancel"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
@@ -90,7 +90,7 @@ class RunAdmin(RefreshWhileActive):
         return super().add_view(request, form_url, context)
 
     def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:
-        obj.pk = lifecycle.start(request.user.get_username(), obj.term).pk
+        obj.pk = lifecycle.start(request.user.get_username(), obj.term, retrain=obj.retrain).pk
 
     def response_add(self, request: HttpRequest, obj: Run, post_url_continue: str | None = None) -> HttpResponse:
         return redirect("admin:runs_run_change", obj.pk)

@@ -10,23 +10,30 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from recommendations import __version__
 from recommendations.engine import pipeline
 from recommendations.engine.history import History
 from recommendations.engine.scale import GradeScale
+from recommendations.engine.storage import MODEL_VERSION
 from recommendations.engine.tables import COLUMNS, Institution, Tables, conform
-from recommendations.runs.files import load
+from recommendations.runs.files import load, save
 from recommendations.runs.models import Artifact, Run
+
+MODEL_VERSION_NAME = f"{MODEL_VERSION} (Courserec {__version__})"
 
 Loaded = TypeVar("Loaded")
 _loaded: dict[str, tuple[object, Any]] = {}
 _loading = threading.RLock()
 
 
-def pack_input(run: Run, tables: Tables, history: History, blocks: list[list[str]]) -> dict[str, bytes]:
-    files = {"outline": json.dumps({"institution": asdict(tables.institution), "blocks": blocks}).encode()}
-    files |= {name: getattr(tables, name).to_parquet(compression=None, write_statistics=False) for name in COLUMNS}
-    _loaded.update(input=(_key(run), (tables, blocks)), history=(_key(run), history))
-    return {Artifact.INPUT + name: data for name, data in files.items()}
+def save_input(run: Run, tables: Tables, blocks: list[list[str]], history: History | None = None) -> None:
+    """Stores the input for other workers. This process keeps it loaded, with the `history` made from it, if any."""
+    packed = {"outline": json.dumps({"institution": asdict(tables.institution), "blocks": blocks}).encode()}
+    packed |= {name: getattr(tables, name).to_parquet(compression=None, write_statistics=False) for name in COLUMNS}
+    save(run, {Artifact.INPUT + name: data for name, data in packed.items()})
+    _loaded["input"] = _key(run), (tables, blocks)
+    if history:
+        _loaded["history"] = _key(run), history
 
 
 def input_of(run: Run) -> tuple[Tables, list[list[str]]]:

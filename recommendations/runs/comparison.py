@@ -5,13 +5,11 @@ from collections import Counter
 from math import fsum
 from typing import Any
 
-import numpy as np
 import orjson
-import pandas as pd
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables
+from recommendations.engine.options import Options
 from recommendations.runs import files
 from recommendations.runs.models import Artifact, Run
 
@@ -19,22 +17,16 @@ from recommendations.runs.models import Artifact, Run
 FEWEST_CHANGES = 10
 
 
-def student_fingerprints(tables: Tables) -> dict[str, int]:
-    return _summed_hashes("student_id", [getattr(tables, name)[list(COLUMNS[name])] for name in STUDENT_TABLES])
-
-
-def course_fingerprints(tables: Tables, term: str) -> bytes:
-    rules = tables.courses.drop(columns=["title", "description"])
-    frames = [rules, tables.curriculum, tables.offerings[tables.offerings.term == term]]
-    return json.dumps(_summed_hashes("course_id", frames)).encode()
-
-
 def compare(run: Run, before: Run) -> dict[str, Any]:
-    """A student's change is *explained* if their own rows changed, or those of a course that left or joined their set."""
+    """A student's change is *explained* if their own rows changed, or those of a course that left or joined their set.
+
+    Under another method no change counts as explained, since the method may be behind any of them.
+    """
     old, new = _sets(before), _sets(run)
     old_courses, new_courses = (json.loads(files.load_one(r, Artifact.COURSE_FINGERPRINTS)) for r in (before, run))
     altered = {course for course, _ in old_courses.items() ^ new_courses.items()}
     both = old.keys() & new.keys()
+    method_changed = _methods(run) != _methods(before)
     same_input = {student for student in both if old[student][1] == new[student][1]}
     moved, unexplained, seats = 0, [], Counter[str]()
     for student in old.keys() | new.keys():
@@ -44,7 +36,8 @@ def compare(run: Run, before: Run) -> dict[str, Any]:
             seats.update(now - was)
             seats.subtract(was - now)
             moved += student in both and was != now
-            if student in same_input and was != now and altered.isdisjoint(was ^ now):
+            explained = student not in same_input or not altered.isdisjoint(was ^ now)
+            if student in both and was != now and (method_changed or not explained):
                 unexplained.append(len(was ^ now) / len(was | now))
     old_risks, new_risks = (dict(r.risks.values_list("student_id", "flagged")) for r in (before, run))
     old_flags, new_flags = ({student for student, on in risks.items() if on} for risks in (old_risks, new_risks))
@@ -54,6 +47,7 @@ def compare(run: Run, before: Run) -> dict[str, Any]:
         "before": before.pk,
         "same_term": before.term == run.term,
         "term_doubt": "" if before.term == run.term else files.load_one(run, Artifact.TERM_DOUBT).decode(),
+        "method_changed": method_changed,
         "settings_changed": sorted(name for name in run.options if run.options[name] != before.options.get(name)),
         "students_in_both": len(both),
         "students_added": len(new) - len(both),
@@ -72,9 +66,11 @@ def compare(run: Run, before: Run) -> dict[str, Any]:
 
 
 def needs_review(comparison: dict[str, Any], above: float | None) -> bool:
-    """Advice for another term is expected to differ, so then only the term itself is in question."""
+    """Advice for another term is expected to differ, so then only the term and the method are in question."""
     if above is None or not comparison:
         return False
+    if comparison["method_changed"]:
+        return True
     if not comparison["same_term"]:
         return bool(comparison["term_doubt"])
     return (comparison["sets_unexplained"] >= FEWEST_CHANGES and comparison["advice_unexplained_share"] > above) or (
@@ -82,15 +78,14 @@ def needs_review(comparison: dict[str, Any], above: float | None) -> bool:
     )
 
 
+def _methods(run: Run) -> tuple[str, dict[str, str]]:
+    """The institution's method, and that of each programme which uses another."""
+    options = Options.from_json(run.options)
+    own = {programme: options.for_programme(programme).method for programme in options.programmes}
+    return options.method, {programme: method for programme, method in own.items() if method != options.method}
+
+
 def _sets(run: Run) -> dict[str, tuple[str, int]]:
     """Each student's set and fingerprint. The set stays JSON text, since most are the same in both runs."""
     rows = run.advice.values_list("student_id", Cast("course_set", TextField()), "fingerprint")
     return {student: (courses, fingerprint) for student, courses, fingerprint in rows}
-
-
-def _summed_hashes(key: str, frames: list[pd.DataFrame]) -> dict[str, int]:
-    # 40 bits of each row's hash, so that the sum fits a database integer.
-    hashes = [
-        pd.Series((pd.util.hash_pandas_object(f, index=False) // 2**24).to_numpy(np.int64), f[key]) for f in frames
-    ]
-    return pd.concat(hashes).groupby(level=0).sum().to_dict()

@@ -8,6 +8,8 @@ import numpy as np
 import orjson
 import pandas as pd
 
+from recommendations.engine.errors import InputError
+
 FORMAT = 1
 
 
@@ -45,7 +47,10 @@ def unpack_one(content: bytes | memoryview) -> tuple[dict[str, Any], dict[str, d
 
 
 def _opened(content: bytes | memoryview) -> dict[str, Any]:
-    return orjson.loads(zlib.decompress(content))
+    stored = orjson.loads(zlib.decompress(content))
+    if stored["format"] != FORMAT:
+        raise InputError(f"The stored advice has format {stored['format']}, which this release cannot read.")
+    return stored
 
 
 def _column(name: str, values: list) -> Any:

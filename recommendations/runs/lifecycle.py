@@ -10,23 +10,40 @@ from recommendations.runs.locks import one_at_a_time
 from recommendations.runs.models import Artifact, Rescore, Run, Settings, Step, StudentAdvice, StudentRisk
 from recommendations.runs.published import advice_published, current_run
 
+ROLLED_BACK = (
+    "The present settings were rolled back, so this run keeps those of the run before. "
+    "To use them after all, start a run yourself and publish it."
+)
 
-def start(started_by: str, term: str = "", local: bool = False, automatic: bool = False) -> Run:
+
+def start(started_by: str, term: str = "", local: bool = False, automatic: bool = False, retrain: bool = False) -> Run:
     """Queue a run, or join the same one if it has not read the records yet."""
     if len(term.strip()) > ID_LENGTH:
         raise InputError(f"A term's name has at most {ID_LENGTH} characters.")
-    asked = {
-        "term": term.strip(),
-        "options": Settings.get().options().as_json(),
-        "local": local,
-        "automatic": automatic,
-    }
     with one_at_a_time():
-        waiting = Run.objects.filter(state=Run.State.QUEUED, **asked)
-        if run := waiting.filter(steps__state=Job.State.QUEUED).first():
-            return run
-        run = Run.objects.create(started_by=started_by, **asked)
-        add_steps(run, Step.Kind.READ, [""])
+        run = Run(started_by=started_by, term=term.strip(), local=local, automatic=automatic, retrain=retrain)
+        run.options = Settings.stored_options()
+        published = current_run()
+        if automatic and published and published.rejected_options == run.options:
+            run.options, run.rejected_options = published.options, published.rejected_options
+            run.messages = [ROLLED_BACK]
+        return _queue(run)
+
+
+def restore_models(published: Run) -> None:
+    """Queue a run like the published one, whose models are gone, unless another is under way."""
+    with one_at_a_time():
+        if not Run.objects.filter(state__in=Run.ACTIVE).exists():
+            same = {"options": published.options, "rejected_options": published.rejected_options}
+            _queue(Run(started_by="rescoring", term=published.term, **same))
+
+
+def _queue(run: Run) -> Run:
+    same = {name: getattr(run, name) for name in ("term", "options", "local", "automatic", "retrain")}
+    if waiting := Run.objects.filter(state=Run.State.QUEUED, steps__state=Job.State.QUEUED, **same).first():
+        return waiting
+    run.save()
+    add_steps(run, Step.Kind.READ, [""])
     return run
 
 
@@ -53,17 +70,27 @@ def stop_after_failure(step: Step) -> None:
 def publish(run: Run) -> None:
     """Make a whole run the one that pages read, in one step. This also rolls back to an earlier run."""
     with one_at_a_time():
-        run.refresh_from_db(fields=["state"])
+        run.refresh_from_db(fields=["state", "options", "rejected_options", "read_at"])
         if run.state not in Run.WHOLE:
             raise InputError(f"{run} is {run.state}, so it cannot be published.")
+        if Run.objects.filter(state=Run.State.PUBLISHED, pk__gt=run.pk).exists():
+            settings = Settings.stored_options()
+            run.rejected_options = settings if settings != run.options else None
         Run.objects.filter(state=Run.State.PUBLISHED).update(state=Run.State.KEPT)
         Run.objects.filter(state=Run.State.HELD, pk__lt=run.pk).update(state=Run.State.KEPT)
         run.state, run.published_at = Run.State.PUBLISHED, timezone.now()
-        run.save(update_fields=["state", "published_at"])
+        run.save(update_fields=["state", "published_at", "rejected_options"])
         advice_published.send(None, run=run, students=None)
-        # The run has not seen what staff changed after it read the records.
+        # The run has made up for rescorings that failed before it read the records, and has not seen the later ones.
+        Rescore.objects.filter(created_at__lt=run.read_at, state=Job.State.FAILED).update(state=Job.State.DONE)
         for rescore in Rescore.objects.filter(created_at__gte=run.read_at).exclude(state__in=Job.ACTIVE):
             running.submit(rescore)
+
+
+def retry_waiting_rescores() -> None:
+    """Call this when a run has ended without being published. Its models may be what they were waiting for."""
+    for rescore in Rescore.objects.filter(state=Job.State.FAILED):
+        running.submit(rescore)
 
 
 def prune() -> None:
@@ -88,7 +115,7 @@ def discard_models(started_by: str) -> None:
         active = list(Run.objects.filter(state__in=Run.ACTIVE))
         for run in active:
             stop(run)
-        Artifact.objects.filter(name__startswith=Artifact.MODEL).delete()
+        Artifact.objects.filter(Artifact.TRAINED).delete()
         if active or current_run():
             start(started_by, automatic=True)
 

@@ -1,4 +1,6 @@
+import json
 from contextlib import AbstractContextManager
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -93,6 +95,11 @@ class Settings(EngineSettings):
     def get(cls) -> "Settings":
         return cls.objects.first() or cls()
 
+    @classmethod
+    def stored_options(cls) -> dict[str, Any]:
+        """Today's options as a run holds them, so that the two can be compared."""
+        return json.loads(json.dumps(cls.get().options().as_json()))
+
     def options(self) -> Options:
         programmes = {row.programme: row.choices() for row in ProgrammeSettings.objects.all()}
         return Options.from_json(Options().as_json() | self.choices() | {"programmes": programmes})
@@ -134,9 +141,19 @@ class Run(models.Model):
     local = models.BooleanField(default=False)
     # Nobody asked for it, so it keeps to the published term until the records are ready for the next.
     automatic = models.BooleanField(default=False)
+    retrain = models.BooleanField(
+        "train the models afresh",
+        default=False,
+        help_text="Otherwise they are trained only if the records, the catalogue or the settings have moved on.",
+    )
     options = models.JSONField(default=dict)
+    # The settings that were rolled back from. Automatic runs do not use them.
+    rejected_options = models.JSONField(null=True)
     model_version = models.CharField(max_length=200, blank=True)
     fingerprint = models.CharField("input fingerprint", max_length=64, blank=True)
+    catalogue_fingerprint = models.CharField(max_length=64, blank=True)
+    # Blank where the run kept the models of the run before.
+    why_trained = models.CharField(max_length=200, blank=True)
     card = models.JSONField(default=dict)
     messages = models.JSONField(default=list)
     comparison = models.JSONField(default=dict)
@@ -145,6 +162,8 @@ class Run(models.Model):
     flagged_count = models.PositiveIntegerField("flagged", null=True)
     created_at = models.DateTimeField(default=timezone.now)
     read_at = models.DateTimeField("records read at", null=True)
+    # When the records were read that its models were trained on. Runs that share their models share this time.
+    trained_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
     published_at = models.DateTimeField(null=True)
 
@@ -159,7 +178,12 @@ class Run(models.Model):
 
     @property
     def why_held(self) -> str:
+        if self.comparison.get("method_changed"):
+            return "It uses another method than the published run."
         return self.comparison.get("term_doubt") or "It changes more than its input explains."
+
+    def has_models(self) -> bool:
+        return self.artifacts.filter(name__startswith=Artifact.MODEL).exists()
 
 
 class Step(Job):
@@ -206,9 +230,12 @@ class Artifact(models.Model):
 
     INPUT = "input/"
     MODEL = "model/"
+    TRAINING_INPUT = "training input"
     COURSE_FINGERPRINTS = "course fingerprints"
     TERM_DOUBT = "term doubt"
     UPTAKE = "uptake"
+    # All that training leaves behind.
+    TRAINED = models.Q(name__startswith=MODEL) | models.Q(name=TRAINING_INPUT)
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="artifacts")
     name = models.CharField(max_length=100)

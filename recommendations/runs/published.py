@@ -13,8 +13,6 @@ from recommendations.records.models import Student
 from recommendations.runs.models import Artifact, ProgrammeSettings, Run, Settings, StudentAdvice, StudentRisk
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from recommendations.engine.catalogue import Catalogue
     from recommendations.engine.history import History
     from recommendations.engine.planner.uptake import Figures
@@ -22,6 +20,7 @@ if TYPE_CHECKING:
     from recommendations.records.stored import StudentRows
 
 # Sent inside the transaction that publishes a run or rescores students, with `run` and `students` (ids, or None for all).
+# Its one receiver is in `casework/signals.py`, so that flags change in the same moment as the risks.
 advice_published = Signal()
 # For how many students a process keeps what it has worked out from their records.
 STUDENTS_KEPT = 400
@@ -36,13 +35,6 @@ class StoredAdvice:
     run: Run
     student: dict[str, Any]
     rows: dict[str, dict[str, Any]]
-    content: bytes | memoryview
-
-    @property
-    def courses(self) -> "pd.DataFrame":
-        from recommendations.runs.content import unpack
-
-        return unpack([self.content])[1]
 
 
 class Histories(NamedTuple):
@@ -85,7 +77,7 @@ def advice_of(student_id: str, run: Run | None = None) -> StoredAdvice | None:
     )
     if not run or not content:
         return None
-    return StoredAdvice(run, *unpack_one(content), content)
+    return StoredAdvice(run, *unpack_one(content))
 
 
 def risks() -> QuerySet[StudentRisk]:

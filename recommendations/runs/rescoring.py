@@ -1,33 +1,42 @@
-"""Brings a few students' published advice up to date, with no retraining."""
+"""Brings one student's published advice up to date, with no retraining."""
 
-from recommendations.engine.storage import StaleModelError
+from recommendations.engine.errors import InputError
 from recommendations.records.stored import student_tables
-from recommendations.runs import artifacts, results
+from recommendations.runs import artifacts, lifecycle, results
 from recommendations.runs.locks import one_at_a_time
-from recommendations.runs.models import Rescore
+from recommendations.runs.models import Rescore, Run
 from recommendations.runs.published import advice_published, current_run
 
 
 def perform(job: Rescore) -> None:
-    # The job is marked done under the lock, because publishing repeats finished rescorings and leaves the others be.
+    # Under the lock, neither a newer run nor a newer rescoring can be overwritten with older results. The job is marked
+    # done under it too, because publishing repeats the rescorings that have ended and leaves the others be.
     with one_at_a_time():
-        rescore([job.student_id])
-        job.complete()
+        published = current_run()
+        if published is None:
+            return job.complete()
+        if trained := _run_with_models_like(published):
+            _rescore(job.student_id, published, trained)
+            return job.complete()
+        lifecycle.restore_models(published)
+    raise InputError("The published run has no models. A new run trains them, and this is then tried again.")
 
 
-def rescore(student_ids: list[str]) -> None:
-    # All under the lock, so that neither a newer run nor a newer rescoring is overwritten with older results.
-    with one_at_a_time():
-        if (run := current_run()) is None:
-            return
-        try:
-            models = artifacts.models_of(run)
-        except StaleModelError:
-            # Pages check the rules against today's records in any case; the scores wait for the next run.
-            return
-        advice, risks = results.compute(run, models, student_tables(student_ids))
-        for stored in (run.advice, run.risks):
-            stored.filter(student__in=student_ids).delete()
-        results.save((advice, risks))
-        reflagged = results.set_flags(run, models, {row.programme for row in advice})
-        advice_published.send(None, run=run, students=sorted({*student_ids, *reflagged}))
+def _run_with_models_like(published: Run) -> Run | None:
+    """The published run or, if it lost its models to an erasure or an upgrade, the newest like it that has some."""
+    alike = Run.objects.filter(
+        state__in=Run.WHOLE, term=published.term, options=published.options, model_version=artifacts.MODEL_VERSION_NAME
+    )
+    newest_first = list(alike.defer("card", "comparison").order_by("-pk"))
+    candidates = sorted(newest_first, key=lambda run: run != published)
+    return next((run for run in candidates if run.has_models()), None)
+
+
+def _rescore(student_id: str, published: Run, trained: Run) -> None:
+    models = artifacts.models_of(trained)
+    advice, risks = results.compute(published, models, student_tables([student_id]))
+    for stored in (published.advice, published.risks):
+        stored.filter(student=student_id).delete()
+    results.save((advice, risks))
+    reflagged = results.set_flags(published, models, {row.programme for row in advice})
+    advice_published.send(None, run=published, students=sorted({student_id, *reflagged}))

@@ -10,18 +10,18 @@ from recommendations.engine.options import Options
 from recommendations.engine.result import Advice
 from recommendations.engine.tables import Tables
 from recommendations.records.models import Student
-from recommendations.runs import bulk, content
-from recommendations.runs.comparison import student_fingerprints
+from recommendations.runs import bulk, content, fingerprints
 from recommendations.runs.models import Run, StudentAdvice, StudentRisk
 
 _RISK_COLUMNS = ["student_id", "risk", "reasons", "risk_if_passed"]
+_COPIED_AT_ONCE = 10_000
 Rows = tuple[list[StudentAdvice], list[StudentRisk]]
 
 
 def compute(run: Run, models: pipeline.Models, tables: Tables) -> Rows:
     """Unsaved rows for the students of `tables`, with nobody flagged yet."""
     block = pipeline.advise_students(models, tables, Options.from_json(run.options))
-    fingerprints = student_fingerprints(tables)
+    fingerprint_of = fingerprints.of_students(tables)
     advice = {
         student["student_id"]: StudentAdvice(
             run=run,
@@ -30,7 +30,7 @@ def compute(run: Run, models: pipeline.Models, tables: Tables) -> Rows:
             semester=student["semester"],
             course_set=course_set,
             content=packed,
-            fingerprint=fingerprints[student["student_id"]],
+            fingerprint=fingerprint_of[student["student_id"]],
         )
         for student, course_set, packed in content.pack(block.students, block.courses)
     }
@@ -48,6 +48,16 @@ def save(rows: Rows) -> None:
     no_risk = dict(Student.objects.filter(pk__in=[row.student_id for row in advice]).values_list("pk", "no_risk"))
     bulk.insert([row for row in advice if row.student_id in no_risk])
     bulk.insert([row for row in risks if not no_risk.get(row.student_id, True)])
+
+
+def copy_unchanged(run: Run, published: Run, tables: Tables, student_ids: list[str]) -> list[str]:
+    """Copies the published rows of those students whose input is as it was. Returns the others, in the given order."""
+    then, now = dict(published.advice.values_list("student_id", "fingerprint")), fingerprints.of_students(tables)
+    unchanged = [student_id for student_id in student_ids if then.get(student_id) == now[student_id]]
+    for start in range(0, len(unchanged), _COPIED_AT_ONCE):
+        for rows in (published.advice, published.risks):
+            bulk.copy_to_run(rows.filter(student__in=unchanged[start : start + _COPIED_AT_ONCE]), run)
+    return [student_id for student_id in student_ids if then.get(student_id) != now[student_id]]
 
 
 def set_flags(run: Run, models: pipeline.Models, programmes: Collection[str] | None = None) -> list[str]:

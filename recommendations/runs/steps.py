@@ -1,4 +1,7 @@
-"""A run as steps that share nothing but the database: read, train each part, advise each block, publish."""
+"""A run as steps that share nothing but the database: read, train each part, advise each block, publish.
+
+A run that keeps the published models skips the training, and advises only the students who have changed.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,13 +10,13 @@ import orjson
 from django.db import transaction
 from django.utils import timezone
 
-from recommendations import __version__
 from recommendations.engine import pipeline
+from recommendations.engine.history import History
 from recommendations.engine.options import Options
-from recommendations.engine.storage import MODEL_VERSION
+from recommendations.engine.tables import Tables
 from recommendations.jobs.models import Interrupted, Job
 from recommendations.records.stored import load_tables
-from recommendations.runs import artifacts, comparison, files, lifecycle, results
+from recommendations.runs import artifacts, bulk, comparison, files, fingerprints, lifecycle, results, retraining
 from recommendations.runs.locks import one_at_a_time
 from recommendations.runs.models import Artifact, Run, Settings, Step
 from recommendations.runs.published import current_run, published_term
@@ -29,23 +32,63 @@ def perform(step: Step) -> None:
 def _read(step: Step, run: Run) -> None:
     run.read_at = timezone.now()
     tables = load_tables()
-    run.term = steady_term(tables, published_term()) if run.automatic else term_to_advise(tables, run.term)
-    stayed = run.automatic and run.term != (following := tables.next_term())
-    run.messages = [doubt_about(tables, following)] if stayed else []
+    _choose_term(run, tables)
+    run.state, run.model_version = Run.State.RUNNING, artifacts.MODEL_VERSION_NAME
+    run.fingerprint, run.catalogue_fingerprint = tables.fingerprint(), fingerprints.of_catalogue(tables)
     history = pipeline.prepare(tables, run.term)
     students = pipeline.current_students(history)
-    blocks = [students[start : start + BLOCK_STUDENTS] for start in range(0, len(students), BLOCK_STUDENTS)]
-    packed = artifacts.pack_input(run, tables, history, blocks)
-    packed[Artifact.COURSE_FINGERPRINTS] = comparison.course_fingerprints(tables, run.term)
-    packed[Artifact.TERM_DOUBT] = doubt_about(tables, run.term).encode()
-    run.state, run.fingerprint = Run.State.RUNNING, tables.fingerprint()
-    run.model_version = f"{MODEL_VERSION} (Courserec {__version__})"
+    training_input = retraining.TrainingInput.of(tables)
+    for_comparison = {
+        Artifact.COURSE_FINGERPRINTS: fingerprints.of_courses(tables, run.term),
+        Artifact.TERM_DOUBT: doubt_about(tables, run.term).encode(),
+    }
     with _storing(step):
-        run.save(update_fields=["term", "state", "fingerprint", "model_version", "read_at", "messages"])
-        files.save(run, packed)
-        slowest, second, *others = pipeline.parts(Options.from_json(run.options))
-        # Of two workers the idle one takes the first step. This one, which has the input loaded, gets the slowest.
-        lifecycle.add_steps(run, Step.Kind.TRAIN, [second, slowest, *others])
+        # Decided under the lock, so that the published run and its models stay as they are until they are copied.
+        published = current_run()
+        run.why_trained = retraining.reason_to_train(run, published, training_input)
+        run.trained_at = published.trained_at if published and not run.why_trained else run.read_at
+        run.save()
+        files.save(run, for_comparison)
+        if published and not run.why_trained:
+            _keep_models(run, published, tables, students)
+        else:
+            files.save(run, {Artifact.TRAINING_INPUT: training_input.packed()})
+            _start_training(run, history, tables, students)
+
+
+def _choose_term(run: Run, tables: Tables) -> None:
+    if not run.automatic:
+        run.term = term_to_advise(tables, run.term)
+        return
+    run.term = steady_term(tables, published_term())
+    if run.term != (following := tables.next_term()):
+        run.messages.append(doubt_about(tables, following))
+
+
+def _start_training(run: Run, history: History, tables: Tables, students: list[str]) -> None:
+    artifacts.save_input(run, tables, _blocks(students), history)
+    slowest, second, *others = pipeline.parts(Options.from_json(run.options))
+    # Of two workers the idle one takes the first step. This one, which has the input loaded, gets the slowest.
+    lifecycle.add_steps(run, Step.Kind.TRAIN, [second, slowest, *others])
+
+
+def _keep_models(run: Run, published: Run, tables: Tables, students: list[str]) -> None:
+    """Takes over the published run's models and advice, and leaves only the changed students to be advised."""
+    bulk.copy_to_run(published.artifacts.filter(Artifact.TRAINED), run)
+    if changed := results.copy_unchanged(run, published, tables, students):
+        blocks = _blocks(changed)
+        artifacts.save_input(run, tables.of_students(changed), blocks)
+        _start_advising(run, blocks)
+    else:
+        lifecycle.add_steps(run, Step.Kind.FINISH, [""])
+
+
+def _start_advising(run: Run, blocks: list[list[str]]) -> None:
+    lifecycle.add_steps(run, Step.Kind.ADVISE, [str(number) for number in range(len(blocks))])
+
+
+def _blocks(students: list[str]) -> list[list[str]]:
+    return [students[start : start + BLOCK_STUDENTS] for start in range(0, len(students), BLOCK_STUDENTS)]
 
 
 def _train(step: Step, run: Run) -> None:
@@ -54,7 +97,7 @@ def _train(step: Step, run: Run) -> None:
     with _storing(step) as last:
         files.save(run, {Artifact.MODEL + step.name: model})
         if last:
-            lifecycle.add_steps(run, Step.Kind.ADVISE, [str(number) for number in range(len(blocks))])
+            _start_advising(run, blocks)
 
 
 def _advise(step: Step, run: Run) -> None:
@@ -87,6 +130,8 @@ def _finish(step: Step, run: Run) -> None:
         run.save()
         if not held and not overtaken:
             lifecycle.publish(run)
+        else:
+            lifecycle.retry_waiting_rescores()
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import zlib
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -16,7 +17,7 @@ from recommendations.records import changes
 from recommendations.records.models import Offering, Record, Student, Term
 from recommendations.records.pending_changes.models import PendingChange
 from recommendations.records.stored import load_tables
-from recommendations.runs import artifacts, card, lifecycle, published, rescoring, results, steps, triggers
+from recommendations.runs import artifacts, card, content, lifecycle, published, rescoring, results, steps, triggers
 from recommendations.runs.models import Artifact, ProgrammeSettings, Rescore, Run, Settings, StudentAdvice
 from recommendations.runs.terms import steady_term, term_to_advise
 from recommendations.runs.waiting import see_through
@@ -201,7 +202,7 @@ def test_a_corrected_grade_rescores_the_student_without_a_new_run(django_capture
         term = Record.objects.filter(student=student).earliest("term__starts_on").term
         Record.objects.update_or_create(student_id=student, course_id=course, term=term, defaults={"status": "passed"})
         changes.announce("edit", [student], catalogue=False)
-    assert course not in published.advice_of(student).courses.course_id.tolist()
+    assert course not in published.advice_of(student).rows
     assert Run.objects.count() == 1
 
 
@@ -306,10 +307,9 @@ def test_a_kept_history_lasts_only_as_long_as_the_students_records():
     assert published.history_of(record.student_id).records.failed.sum() == first.records.failed.sum() + 1
 
 
-def test_a_students_rows_are_those_of_the_frame():
-    stored = published.advice_of(publish(method="popular").advice.exclude(course_set=[]).earliest("pk").student_id)
-    rows, frame = pd.DataFrame(stored.rows.values()), stored.courses.drop(columns="student_id")
-    pd.testing.assert_frame_equal(rows, frame, check_dtype=False)
+def test_advice_in_an_unknown_format_is_refused():
+    with pytest.raises(InputError, match="format 99"):
+        content.unpack_one(zlib.compress(b'{"format": 99}'))
 
 
 def test_plans_read_the_uptake_that_the_run_counted(university):

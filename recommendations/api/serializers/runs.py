@@ -32,6 +32,7 @@ class RunRowSerializer(serializers.Serializer):
 
 class RunsPostSerializer(InputSerializer):
     term = TextField(default="", max_length=ID_LENGTH)
+    retrain = serializers.BooleanField(default=False, help_text="Train the models afresh even if little has changed.")
 
 
 class RunProgressSerializer(serializers.Serializer):

@@ -36,7 +36,7 @@ class Runs(CallerView):
     def post(self, request: Request) -> Response:
         """Queue a run, or join the same one that is still waiting. Without `term` it is for the next one."""
         body = read_body(request, RunsPostSerializer)
-        run = _afresh(lifecycle.start(self.caller.signature, body["term"]))
+        run = _afresh(lifecycle.start(self.caller.signature, body["term"], retrain=body["retrain"]))
         return Response(RunDetailSerializer(run).data, status.HTTP_202_ACCEPTED)
 
 

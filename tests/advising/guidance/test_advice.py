@@ -2,6 +2,7 @@ import dataclasses
 import re
 from datetime import timedelta
 
+import pandas as pd
 import pytest
 from django.utils import timezone
 
@@ -32,7 +33,7 @@ def test_untouched_advice_is_the_runs_own(method):
     open_college(method)
     assert StudentAdvice.objects.count() == 7
     for student_id in StudentAdvice.objects.values_list("student", flat=True):
-        shown, stored = advice(student_id), published.advice_of(student_id).courses
+        shown, stored = advice(student_id), pd.DataFrame(published.advice_of(student_id).rows.values())
         assert shown.course_ids == stored.course_id[stored.in_set].tolist()
         assert [card.course.course_id for card in shown.others] == stored.course_id[~stored.in_set].tolist()
 

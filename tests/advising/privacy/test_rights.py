@@ -54,7 +54,7 @@ def test_opting_out_removes_the_risk_and_leaves_training_but_keeps_the_advice(st
     assert (student.risks.count(), student.risk_points.count()) == (0, 0)
     run = publish()
     assert not student.risks.exists()
-    assert len(published.advice_of(student.pk).courses)
+    assert published.advice_of(student.pk).rows
     assert run.card["data"]["students"] == trained_on - 1
 
 

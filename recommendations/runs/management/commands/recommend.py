@@ -19,16 +19,17 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--term", default="", help="default: the first regular term after the latest with records")
         parser.add_argument("--local", action="store_true", help="compute in this process, without a worker")
+        parser.add_argument("--retrain", action="store_true", help="train the models afresh even if little has changed")
         parser.add_argument("--out", type=Path, help="also write the files that `advise` writes to this folder")
 
-    def handle(self, *args: Any, term: str, local: bool, out: Path | None, **options: Any) -> None:
+    def handle(self, *args: Any, term: str, local: bool, retrain: bool, out: Path | None, **options: Any) -> None:
         if not Record.objects.exists():
             raise InputError(
                 "There are no records yet. Run `courserec import_records` or `courserec sync_moodle` first."
             )
         if local:
             load_steps()
-        run = lifecycle.start("command", term, local)
+        run = lifecycle.start("command", term, local, retrain=retrain)
         see_through(run, self.stdout.write)
         for message in run.messages:
             self.stdout.write(f"Note: {message}")
