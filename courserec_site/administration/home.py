@@ -64,7 +64,14 @@ def _health(now: Status) -> Iterator[Line]:
         text = f"{'Partial' if sync.partial else sync.get_state_display()}, {naturaltime(sync.finished_at)}."
         fresh = sync.finished_at > stale_before(Site.load().every_hours)
         yield Line("Last sync", whole and fresh, text, "moodle_sync_changelist", "Syncs")
-    if last := now.last_run:
+    if Site.load().token_refused:
+        text = "Moodle refused the token, so nothing is synced. Tokens expire after 30 days by default: make a new one."
+        yield Line("Moodle token", False, text, "moodle_site_changelist", "Enter a new token")
+    if run := now.published:
+        yield Line(
+            "Published run", True, f"{run}, started {naturaltime(run.created_at)}.", "runs_run_changelist", "Runs"
+        )
+    if (last := now.last_run) and last != run:
         text = f"{last}: {last.get_state_display().lower()}, started {naturaltime(last.created_at)}."
         yield Line(
             "Last run", last.state not in (Run.State.FAILED, Run.State.HELD), text, "runs_run_changelist", "Runs"
@@ -72,7 +79,7 @@ def _health(now: Status) -> Iterator[Line]:
     if now.awaiting_rescore:
         text = f"The advice and risk of {now.awaiting_rescore:,} changed student(s) wait for the next run."
         yield Line("Rescoring", False, text, "runs_run_changelist", "Runs")
-    if (run := now.published) and run.read_at and now.data_changed_at and run.read_at < now.data_changed_at:
+    if run and run.read_at and now.data_changed_at and run.read_at < now.data_changed_at:
         yield Line("Advice", False, "The records are newer than the published run.", "runs_run_add", "Start a run")
     for queue, count in now.workers.items():
         none = f"None is running, so {settings.QUEUES[queue]} wait. Start one with “courserec worker --queues {queue}”."

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from django.core.management import call_command
+from django.urls import reverse
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -17,9 +18,9 @@ from recommendations.advising.people.models import Draft, Person, Visit
 from recommendations.advising.people.relaunching import link_for
 from recommendations.demo.moodle.platform import User
 from recommendations.demo.moodle.server import StandInMoodle
-from recommendations.records.models import Advisor, Student
+from recommendations.records.models import Advisor, Course, Student
 from tests.conftest import need
-from tests.support.browser import LAPTOP_FRAME, PHONE_FRAME, assert_accessible
+from tests.support.browser import LAPTOP_FRAME, PHONE_FRAME, assert_accessible, broken_words
 from tests.support.casework import open_university, viewer_for
 from tests.support.launches import ADA, TINA, block_third_party_cookies
 from tests.support.people import appoint
@@ -150,6 +151,28 @@ def test_a_draft_waits_after_a_visit_to_another_page_until_it_is_discarded(open_
         frame.get_by_role("button", name="Discard").click()
     expect(note_form(frame).locator("textarea")).to_have_value("")
     assert not Draft.objects.exists()
+
+
+def test_no_german_word_is_broken_across_lines(moodle, page_as):
+    student, advisor = Student.objects.get(pk="S1001"), Advisor.objects.get(moodle_user_id=TINA.id)
+    Student.objects.filter(pk=student.pk).update(name="Annegret Müller-Lüdenscheidt")
+    Course.objects.update(title="Wahrscheinlichkeitstheorie und Statistik")
+    raise_flag(viewer_for(advisor), student.pk, "Prüfungsanmeldung versäumt")
+    plan = student.plans.create(name="Studienverlaufsplan", is_main=True)
+    advising = ["", "students/", "students/?flag=any", f"students/{student.pk}/", "programme/"]
+    own = ["/advice/", reverse("guidance:catalogue"), reverse("plans:progress"), reverse("plans:index")]
+    own.append(reverse("plans:add", args=[plan.pk]) + "?term=2026.2")
+    broken = {}
+    for page, paths in [
+        (page_as(advisor=advisor, locale="de"), [f"/advising/{path}" for path in advising]),
+        (page_as(student.pk, locale="de"), own),
+    ]:
+        for path in paths:
+            assert page.goto(path).ok, path
+            for size in (LAPTOP_FRAME, PHONE_FRAME):
+                page.set_viewport_size(size)
+                broken[path, size["width"]] = broken_words(page)
+    assert not {place: words for place, words in broken.items() if words}
 
 
 @pytest.fixture

@@ -8,8 +8,11 @@ from courserec_site.metrics import exposition
 from courserec_site.models import Heartbeat
 from recommendations.advising.audit.log import entries_about
 from recommendations.records.models import Record
+from recommendations.records.moodle.models import Site
 from recommendations.runs.models import Run
+from tests.support.casework import open_university
 from tests.support.people import appoint
+from tests.support.runs import publish
 from tests.support.staff import member_of
 from tests.support.university import make_tables, store
 
@@ -92,3 +95,18 @@ def test_students_in_a_search_box_or_on_an_advisors_page_are_audited(records, ad
     admin_client.get(f"/admin/records/advisor/{appoint(student_id='S2').pk}/change/")
     assert [e.action for e in entries_about("S1")] == ["admin: student search"]
     assert [e.action for e in entries_about("S2")] == ["admin: advisor page"]
+
+
+def test_the_home_names_the_published_run_and_a_refused_token_and_fits_a_small_laptop(admin_page):
+    open_university([])
+    published = publish(method="popular")
+    Run.objects.create(state=Run.State.FAILED)
+    Site.objects.update_or_create(pk=1, defaults={"token_refused": True})
+    admin_page.set_viewport_size({"width": 1024, "height": 768})
+    admin_page.goto("/admin/")
+    assert str(published) in admin_page.get_by_role("row", name="Published run").inner_text()
+    assert "Moodle refused the token" in admin_page.locator("#health").inner_text()
+    sidebar = admin_page.locator("#content-related").bounding_box()["x"]
+    for cell in admin_page.locator(".overview td:last-child").all():
+        assert 250 < cell.bounding_box()["width"] <= sidebar - cell.bounding_box()["x"]
+    admin_page.screenshot(path="/tmp/frame_shots/home.png")

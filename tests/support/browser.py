@@ -19,3 +19,20 @@ def assert_accessible(page, name):
         results = Axe().run(page, options={"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}})
         assert not results.violations_count, results.generate_report()
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], f"{name} scrolls sideways"
+
+
+def broken_words(page):
+    """The words of the page's main part that run over two lines."""
+    return page.locator("main").evaluate(
+        """main => {
+            const broken = [], texts = document.createTreeWalker(main, NodeFilter.SHOW_TEXT), range = new Range();
+            for (let text; (text = texts.nextNode()); ) {
+                for (const word of text.data.matchAll(/\\p{L}{2,}/gu)) {
+                    range.setStart(text, word.index);
+                    range.setEnd(text, word.index + word[0].length);
+                    if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) broken.push(word[0]);
+                }
+            }
+            return broken;
+        }"""
+    )

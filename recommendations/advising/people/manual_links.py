@@ -10,7 +10,10 @@ from recommendations.advising.people import authorship
 from recommendations.advising.people.automatic_links import erased, relink
 from recommendations.advising.people.models import LinkChange, LinkedBy, Person, Site
 from recommendations.engine.errors import InputError
+from recommendations.records import changes
 from recommendations.records.models import Advisor, Student
+from recommendations.records.moodle.merging import undo_merge
+from recommendations.records.moodle.models import Account
 
 Role = Literal["student", "advisor"]
 _SHOWN = 20
@@ -30,6 +33,8 @@ def link(person: Person, target: Student | Advisor, staff: str) -> None:
     if role == "student" and _site_owns_ids(person) and erased([person]):
         raise InputError("This person's data was erased, so they cannot be linked to a student.")
     if getattr(person, role) not in (None, target):
+        if role == "student":
+            _undo_merge(person)
         _log(person, LinkChange.Action.UNLINKED, role, staff)
     _change(person, **{role: target, f"{role}_by": LinkedBy.STAFF}, **person.spare_hints(), dismissed=False)
     _log(person, LinkChange.Action.LINKED, role, staff)
@@ -42,6 +47,8 @@ def unlink(person: Person, role: Role, staff: str) -> None:
     """Undo the link. Where the records would make it again, they are overruled until `release`."""
     if (former := getattr(person, role)) is None:
         return
+    if role == "student":
+        _undo_merge(person)
     _log(person, LinkChange.Action.UNLINKED, role, staff)
     _follow_records(person, role)
     if getattr(person, role) == former:
@@ -99,6 +106,15 @@ def why_unmatched(person: Person) -> str:
 
 def _site_owns_ids(person: Person) -> bool:
     return Site.objects.filter(issuer=person.issuer, owns_ids=True).exists()
+
+
+def _undo_merge(person: Person) -> None:
+    """A sync may have moved this account's results, plans and notes to the student whom it was wrongly linked to."""
+    merged = Account.objects.filter(student=person.student_id, merge__isnull=False)
+    # Asked first, so that other changes of a link need not wait for a running import.
+    if person.sub in map(str, merged.values_list("pk", flat=True)) and _site_owns_ids(person):
+        with changes.exclusive():
+            changes.announce("edit", undo_merge(person.sub), catalogue=False)
 
 
 def _follow_records(person: Person, role: Role) -> None:

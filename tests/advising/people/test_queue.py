@@ -6,11 +6,15 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from recommendations.advising.guidance.models import Question
+from recommendations.advising.casework.models import Note
+from recommendations.advising.guidance.models import Question, Steering
+from recommendations.advising.people import authorship, manual_links
 from recommendations.advising.people.models import LinkChange, Person, Site, Visit
 from recommendations.advising.people.tasks import tidy_launches
+from recommendations.advising.plans.models import Plan
 from recommendations.demo.moodle import platform
 from recommendations.records.models import Advisor, Appointment, Student
+from recommendations.records.moodle.merging import merge_students
 from tests.support.browser import assert_accessible
 from tests.support.launches import ADA, BEN, TINA, launch, student_id, viewer
 from tests.support.staff import signed_in
@@ -146,3 +150,28 @@ def test_what_someone_wrote_under_a_wrong_link_follows_them(carla, moodle, admin
         "Ben's question": "S1002",
     }
     assert Student.objects.count() == 3
+
+
+def test_undoing_a_link_gives_back_the_plans_and_notes_that_a_sync_had_merged(carla, admin_client):
+    added = Student.objects.create(student_id="moodle-5", moodle_user_id=CARLA.id)
+    added.plans.create(name="Carla's plan")
+    added.notes.create(text="About Carla")
+    Note.objects.create(student_id="S1002", text="About Ben")
+    manual_links.link(Person.objects.get(), Student.objects.get(pk="S1002"), "registrar")
+    merge_students({"moodle-5": "S1002"})
+    admin_client.post(page_of(CARLA), {"unlink": "student"})
+    assert dict(Note.objects.values_list("text", "student")) == {"About Carla": "moodle-5", "About Ben": "S1002"}
+    assert Plan.objects.get().student_id == student_id(carla) == "moodle-5"
+
+
+def test_a_plan_that_follows_its_author_keeps_its_place_beside_one_of_the_same_name(carla):
+    person, students = Person.objects.get(), Student.objects.in_bulk()
+    students["S1003"].plans.create(name="My plan", is_main=True)
+    manual_links.link(person, students["S1002"], "registrar")
+    with authorship.recording(person):
+        students["S1002"].plans.create(name="My plan", is_main=True)
+        Steering.objects.create(student_id="S1002", load="lighter")
+    manual_links.unlink(person, "student", "registrar")
+    manual_links.link(person, students["S1003"], "registrar")
+    assert list(Plan.objects.values_list("student", "is_main")) == [("S1003", True), ("S1003", False)]
+    assert Steering.objects.get().pk == "S1003"
