@@ -109,4 +109,3 @@ def test_the_home_names_the_published_run_and_a_refused_token_and_fits_a_small_l
     sidebar = admin_page.locator("#content-related").bounding_box()["x"]
     for cell in admin_page.locator(".overview td:last-child").all():
         assert 250 < cell.bounding_box()["width"] <= sidebar - cell.bounding_box()["x"]
-    admin_page.screenshot(path="/tmp/frame_shots/home.png")
