@@ -1,4 +1,6 @@
 FROM python:3.11-slim
+# psql is for `courserec dbshell`.
+RUN apt-get update && apt-get install -y --no-install-recommends postgresql-client && rm -r /var/lib/apt/lists
 COPY requirements.txt /tmp/
 RUN pip install --no-cache-dir -r /tmp/requirements.txt
 COPY . /tmp/source

@@ -1,15 +1,16 @@
 """The `courserec` command, which is also `manage.py`."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
 
+import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 from django.db import DatabaseError
 
+from courserec_site import database_choice
+from courserec_site.schema import check_database
 from recommendations import __version__
 from recommendations.engine.errors import InputError
 
@@ -20,8 +21,12 @@ STANDALONE = {
     "generate_records": "recommendations.demo",
     "demo": "recommendations.demo",
 }
-WITHOUT_SCHEMA = {"help", "check", "migrate", "makemigrations", "showmigrations", "sqlmigrate", "dbshell"}
-WITHOUT_SCHEMA |= {"makemessages", "compilemessages", "spectacular"}
+WITHOUT_DATABASE = {"help", "check", "makemigrations", "makemessages", "compilemessages", "spectacular"}
+# These work on a database whose tables are not yet those of this release.
+WITHOUT_SCHEMA = {"migrate", "showmigrations", "sqlmigrate", "dbshell"}
+# These say which database they use, so that nobody writes to the wrong one unawares.
+NAMING_THE_DATABASE = {"migrate", "createsuperuser", "add_platform", "import_records", "export_records"}
+NAMING_THE_DATABASE |= {"sync_moodle", "recommend", "erase_student", "reset_second_factor"}
 
 
 def main() -> None:
@@ -46,17 +51,14 @@ def run(argv: list[str]) -> None:
         return
     if name in STANDALONE:
         os.environ.pop("DJANGO_SETTINGS_MODULE", None)
-        if name == "advise":
-            # Collecting what the process is about to give back anyway costs a tenth of a small run.
-            atexit.register(gc.freeze)
         load_command_class(STANDALONE[name], name).run_from_argv(argv)
         return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "courserec_site.settings")
-    if name not in WITHOUT_SCHEMA and not name.startswith("-") and not {"-h", "--help"} & set(argv):
-        import django
-
-        from courserec_site.schema import check_database
-
+    if name not in WITHOUT_DATABASE and not name.startswith("-") and not {"-h", "--help"} & set(argv):
         django.setup()
-        check_database()
+        database_choice.refuse_embedded_by_mistake()
+        if name not in WITHOUT_SCHEMA:
+            check_database()
+        if name in NAMING_THE_DATABASE:
+            print(f"Using {database_choice.database_in_words()}.", flush=True)
     execute_from_command_line(argv)

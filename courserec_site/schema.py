@@ -4,6 +4,7 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
@@ -17,10 +18,8 @@ _MIGRATION_LOCK = 0x636F7572
 
 def check_database() -> None:
     """Under another secret, a process would write hashes of students and erased people that no other can match."""
-    from lti.models import ToolKey
-
     ensure_schema()
-    if key := ToolKey.objects.first():
+    if key := apps.get_model("lti", "ToolKey").objects.first():
         decrypt(key.encrypted_pem)
 
 

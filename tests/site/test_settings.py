@@ -7,6 +7,7 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from kombu import Connection
 
+from courserec_site import database_choice
 from courserec_site.schema import ensure_schema
 from courserec_site.tasks import tidy
 from recommendations import __version__
@@ -43,6 +44,35 @@ def test_an_unsafe_setting_stops_the_start(tmp_path, variables, cause):
     assert done.returncode == 1
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_command_says_which_database_it_uses(tmp_path):
+    done = Installation(tmp_path).manage("export_records", "out", check=False)
+    assert f"Using the embedded database {tmp_path}/home/courserec.sqlite3." in done.stdout
+
+
+def test_a_home_that_served_postgresql_gets_no_embedded_database(tmp_path, migrated_database):
+    Installation(tmp_path, DATABASE_URL=migrated_database).manage("showmigrations", "lti")
+    done = Installation(tmp_path).manage("import_records", "records", check=False)
+    assert (done.returncode, "set DATABASE_URL" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("on_a_server", "in_a_checkout", "advice"),
+    [(True, True, "Load this server's settings"), (False, False, "Set DATABASE_URL")],
+)
+def test_without_any_settings_only_a_checkout_gets_an_embedded_database(
+    monkeypatch, tmp_path, on_a_server, in_a_checkout, advice
+):
+    (empty := tmp_path / "courserec.sqlite3").touch()
+    monkeypatch.setitem(connection.settings_dict, "NAME", str(empty))
+    monkeypatch.delenv("DATABASE_URL")
+    monkeypatch.setattr(database_choice, "SERVER_ENVIRONMENT", empty if on_a_server else tmp_path / "absent")
+    monkeypatch.setattr(database_choice, "IS_CHECKOUT", in_a_checkout)
+    database_choice.refuse_embedded_by_mistake()
+    monkeypatch.delenv("COURSEREC_HOME")
+    with pytest.raises(ImproperlyConfigured, match=advice):
+        database_choice.refuse_embedded_by_mistake()
 
 
 def test_starting_loads_no_heavy_library(tmp_path):

@@ -30,9 +30,10 @@ def scratch_database(server_url, template_url=None):
 
 
 class Installation:
-    """Without `DATABASE_URL` and `REDIS_URL` it uses the embedded ones."""
+    """Without `DATABASE_URL` and `REDIS_URL` it uses the embedded ones. `source` is the checkout that it runs."""
 
-    def __init__(self, folder, **variables):
+    def __init__(self, folder, source=ROOT, **variables):
+        self.source = source
         self.folder, self.port, self.processes = Path(folder), free_port(), []
         self.folder.mkdir(parents=True, exist_ok=True)
         self.url = f"http://localhost:{self.port}"
@@ -41,7 +42,7 @@ class Installation:
             for k, v in os.environ.items()
             if k not in ("DJANGO_SETTINGS_MODULE", "DJANGO_ALLOW_ASYNC_UNSAFE", "DATABASE_URL", "REDIS_URL")
         }
-        own = {"COURSEREC_HOME": str(self.folder / "home"), "PUBLIC_URL": self.url, "PYTHONPATH": str(ROOT)}
+        own = {"COURSEREC_HOME": str(self.folder / "home"), "PUBLIC_URL": self.url, "PYTHONPATH": str(source)}
         self.env = inherited | own | variables
 
     def __enter__(self):
@@ -52,7 +53,7 @@ class Installation:
             self.kill(process)
 
     def manage(self, *arguments, check=True):
-        command = [sys.executable, ROOT / "manage.py", *map(str, arguments)]
+        command = [sys.executable, self.source / "manage.py", *map(str, arguments)]
         done = subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=900)
         assert not (check and done.returncode), done.stdout + done.stderr
         return done
@@ -68,7 +69,7 @@ class Installation:
 
     def start(self, *arguments):
         """A command in the background, such as `worker` or `beat`. Its output goes to `log`."""
-        return self._spawn(ROOT / "manage.py", *arguments)
+        return self._spawn(self.source / "manage.py", *arguments)
 
     def serve(self, workers=1):
         bind = f"--bind=127.0.0.1:{self.port}"
