@@ -18,6 +18,7 @@ from tests.support.services import postgresql_programs
 TOPICS = {
     "advise": engine.run,
     "runs": runs.run,
+    "night": runs.run_night,
     "rescoring": runs.run_rescoring,
     "students": pages.students,
     "advisors": pages.advisors,

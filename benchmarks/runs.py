@@ -26,11 +26,26 @@ def run(bench: Bench) -> Iterator[Row]:
         return
     # The database and the waiting command are not pinned, as if they had a machine of their own.
     with workers(site, {cores[0]}, {cores[1]}):
-        two = recommend(site, "two workers").seconds
+        two = recommend(site, "two workers", "--retrain").seconds
     yield beside_advise("`recommend` through Redis and two workers", two)
     with workers(site, {cores[0]}):
-        one = recommend(site, "one worker").seconds
+        one = recommend(site, "one worker", "--retrain").seconds
     yield Row(*scaling, f"{two:.1f} s against {one:.1f} s: {one / two:.2f} times", one / two >= 1.6)
+
+
+def run_night(bench: Bench) -> Iterator[Row]:
+    """A run after the grade of one student in a hundred was corrected, against a run that trains."""
+    site = bench.published
+    with workers(site, None, None):
+        full = recommend(site, "a full run", "--retrain").seconds
+        site.sql(
+            "UPDATE records_record SET status = 'failed', grade = '' WHERE id IN ("
+            " SELECT max(id) FROM records_record WHERE status = 'passed' GROUP BY student_id ORDER BY md5(student_id)"
+            " LIMIT (SELECT count(*) / 100 FROM records_student))"
+        )
+        night = recommend(site, "a night's run").seconds
+    measured = f"{night:.1f} s against {full:.1f} s: {night / full:.2f}"
+    yield Row("A run with 1% of the students changed", "under a fifth of a full run", measured, night < full / 5)
 
 
 def run_rescoring(bench: Bench) -> Iterator[Row]:
