@@ -1,121 +1,67 @@
 """The engine's one input. Files and the database both become `Tables`, through `Tables.build`."""
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from recommendations.engine.arrays import ranges
 from recommendations.engine.errors import InputError
-from recommendations.engine.scale import GradeScale
+from recommendations.engine.institution import Institution
+from recommendations.engine.schema import ANY, AUDIT_PREFIX, DATE, ENGINE_TABLES, FLAG, LISTED_IN, NUMBER, TEXT, Frames
 from recommendations.engine.terms import Calendar, Term, current_term
 from recommendations.engine.vocabulary import Status
 
-TEXT, NUMBER, FLAG, ANY = "str", "float64", "bool", "object"
-AUDIT_PREFIX = "audit_"
-
-# Absent text is "", an absent number NaN, an absent flag False, and anything else that is absent None.
-COLUMNS: dict[str, dict[str, str]] = {
-    # `grade` is as the institution wrote it, with a decimal point. `status` is always a `Status`.
-    "records": {"student_id": TEXT, "term": TEXT, "course_id": TEXT, "grade": TEXT, "status": TEXT},
-    # A `datetime.date` and a bool.
-    "terms": {"term": TEXT, "starts_on": ANY, "regular": ANY},
-    "courses": {
-        "course_id": TEXT,
-        "title": TEXT,
-        "department": TEXT,
-        "credits": NUMBER,
-        "description": TEXT,
-        "prerequisites": TEXT,
-        "corequisites": TEXT,
-        "equivalents": TEXT,
-    },
-    "offerings": {"term": TEXT, "course_id": TEXT},
-    "curriculum": {"programme": TEXT, "from_term": TEXT, "group": TEXT, "course_id": TEXT, "semester": NUMBER},
-    # NaN credits mean "all": every course of the group.
-    "requirements": {"programme": TEXT, "from_term": TEXT, "group": TEXT, "credits": NUMBER},
-    "programmes": {"student_id": TEXT, "programme": TEXT, "from_term": TEXT, "until_term": TEXT},
-    # Also any `audit_…` text columns, which only the fairness report may read. No names, no Moodle ids.
-    "students": {
-        "student_id": TEXT,
-        "programme": TEXT,
-        "start_term": TEXT,
-        "outcome": TEXT,
-        "outcome_term": TEXT,
-        "no_risk": FLAG,
-        "no_training": FLAG,
-    },
-    # `kind` is a `WaiverKind`.
-    "waivers": {"student_id": TEXT, "course_id": TEXT, "kind": TEXT, "replaces": TEXT},
+# For each table, the pandas type of each column that the engine sees.
+COLUMNS = {
+    name: {heading: column.dtype for heading, column in table.columns.items() if column.for_engine}
+    for name, table in ENGINE_TABLES.items()
 }
-KEYS: dict[str, list[str]] = {
-    "records": ["student_id", "term", "course_id"],
-    "terms": ["term"],
-    "courses": ["course_id"],
-    "offerings": ["term", "course_id"],
-    "curriculum": ["programme", "from_term", "group", "course_id"],
-    "requirements": ["programme", "from_term", "group"],
-    "programmes": ["student_id", "programme", "from_term"],
-    "students": ["student_id"],
-    "waivers": ["student_id", "course_id", "kind", "replaces"],
-}
-# The columns of other tables that name a row of each of these tables.
-REFERENCES = {
-    "terms": ("term", "from_term", "until_term", "start_term", "outcome_term"),
-    "courses": ("course_id", "replaces"),
-    "students": ("student_id",),
-}
-STUDENT_TABLES = ("records", "programmes", "students", "waivers")
-_ABSENT = {TEXT: "", NUMBER: np.nan, FLAG: False, ANY: None}
-
-
-@dataclass(frozen=True)
-class Institution:
-    name: str
-    scale: GradeScale
-    max_attempts: int | None = None
-    max_credits: float | None = None
+STUDENT_TABLES = tuple(name for name, table in ENGINE_TABLES.items() if table.is_about_students)
+_BLANKS = {TEXT: "", NUMBER: np.nan, FLAG: False, DATE: pd.NaT, ANY: None}
 
 
 @dataclass(frozen=True, eq=False)
-class Tables:
-    """Every table has all its `COLUMNS` and is sorted by its `KEYS`.
+class Tables(Frames):
+    """The institution and its tables, which `schema.Frames` lists. Each has all its `COLUMNS` and is sorted by its key.
 
-    Each term, course and student that any table names has a row of its own, except courses that only a rule names.
+    A blank cell is "", NaN, False, NaT or None, by the column's type. Each term, course and student that any table
+    names has a row of its own, except courses that only a rule names.
     """
 
     institution: Institution
-    records: pd.DataFrame
-    terms: pd.DataFrame
-    courses: pd.DataFrame
-    offerings: pd.DataFrame
-    curriculum: pd.DataFrame
-    requirements: pd.DataFrame
-    programmes: pd.DataFrame
-    students: pd.DataFrame
-    waivers: pd.DataFrame
 
     @classmethod
     def build(cls, institution: Institution, frames: Mapping[str, pd.DataFrame]) -> "Tables":
         """Complete checked tables, of which any, and any optional column, may be missing."""
         tables = {name: conform(name, frames.get(name, pd.DataFrame())) for name in COLUMNS}
-        for name, columns in REFERENCES.items():
-            key = KEYS[name][0]
+        for cell, name in LISTED_IN.items():
+            key = ENGINE_TABLES[name].key[0]
             named = {
                 value
-                for table in tables.values()
-                for c in columns
-                if c in table
-                for value in table[c].unique().tolist()
+                for other, frame in tables.items()
+                for column in ENGINE_TABLES[other].columns_of(cell)
+                for value in frame[column].unique().tolist()
             }
             if missing := named - {"", *tables[name][key].tolist()}:
-                tables[name] = conform(
-                    name, pd.concat([tables[name], conform(name, pd.DataFrame({key: list(missing)}))])
-                )
-        return cls(institution, **{name: t.sort_values(KEYS[name], ignore_index=True) for name, t in tables.items()})
+                added = conform(name, pd.DataFrame({key: list(missing)}))
+                tables[name] = conform(name, pd.concat([tables[name], added]))
+        ordered = {
+            name: frame.sort_values(ENGINE_TABLES[name].key, ignore_index=True) for name, frame in tables.items()
+        }
+        return cls(institution, **ordered)
+
+    def with_students(self, frames: Mapping[str, pd.DataFrame]) -> "Tables":
+        """These tables with other `STUDENT_TABLES`."""
+        tables = replace(self, **frames)  # type: ignore[arg-type]
+        # The terms are the same, so pages need not work out their order and seasons again for each student.
+        vars(tables)["calendar"] = self.calendar
+        return tables
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -152,35 +98,46 @@ class Tables:
 
     def fingerprint(self) -> str:
         """The same for the same content, whether it came from files or from the database."""
-        scale, rules = self.institution.scale, (self.institution.max_attempts, self.institution.max_credits)
-        numbers = [scale.best, scale.worst, scale.passing, *rules, *(scale.letters[k] for k in sorted(scale.letters))]
-        digest = hashlib.sha256(repr((sorted(scale.letters), np.array(numbers, float).tolist())).encode())
+        _, (best, worst, passing, letters), *rules = astuple(self.institution)
+        settings = json.dumps([best, worst, passing, letters, rules], sort_keys=True)
+        # A file may say 4 where the database says 4.0.
+        digest = hashlib.sha256(repr(json.loads(settings, parse_int=float)).encode())
         for name in COLUMNS:
             digest.update(pd.util.hash_pandas_object(getattr(self, name), index=False).to_numpy().tobytes())
         return digest.hexdigest()
 
 
 def table_of(name: str, rows: Sequence[tuple]) -> pd.DataFrame:
-    """The table `name` from rows that have all its columns, with None for what is absent. It is quick for a few."""
-    columns = {
-        column: pd.array([_ABSENT[kind] if row[at] is None else row[at] for row in rows], dtype=kind)
-        for at, (column, kind) in enumerate(COLUMNS[name].items())
-    }
+    """The table `name` from a few rows that have all its columns, with None for a blank cell."""
+    columns = {}
+    for place, (column, dtype) in enumerate(COLUMNS[name].items()):
+        blank = _blank(name, column)
+        columns[column] = pd.array([blank if row[place] is None else row[place] for row in rows], dtype=dtype)
     return pd.DataFrame(columns, copy=False)
 
 
 def conform(name: str, frame: pd.DataFrame) -> pd.DataFrame:
     """`frame` with exactly the columns and types of the table `name`."""
-    kinds = dict(COLUMNS[name])
+    dtypes = dict(COLUMNS[name])
     if name == "students":
-        kinds |= {column: TEXT for column in sorted(frame.columns) if column.startswith(AUDIT_PREFIX)}
+        dtypes |= {column: TEXT for column in sorted(frame.columns) if column.startswith(AUDIT_PREFIX)}
     columns = {}
-    for column, kind in kinds.items():
+    for column, dtype in dtypes.items():
         if column not in frame:
-            columns[column] = pd.Series([_ABSENT[kind]] * len(frame), dtype=kind)
+            columns[column] = pd.Series([_blank(name, column)], dtype=dtype).repeat(len(frame)).reset_index(drop=True)
             continue
         values = frame[column].reset_index(drop=True)
-        if values.hasnans:
-            values = values.astype(object).where(values.notna(), _ABSENT[kind])
-        columns[column] = values.astype(kind)
-    return pd.DataFrame(columns)
+        if values.dtype != dtype or dtype in (TEXT, ANY):
+            if values.hasnans:
+                values = values.astype(object).where(values.notna(), _blank(name, column))
+            values = values.astype(dtype)
+        columns[column] = values
+    return pd.DataFrame(columns, copy=False)
+
+
+def _blank(name: str, heading: str) -> Any:
+    """What a blank cell of this column is to the engine."""
+    column = ENGINE_TABLES[name].columns.get(heading)
+    if column is None:
+        return ""
+    return _BLANKS[column.dtype] if column.default is None else column.default

@@ -24,6 +24,12 @@ class Outcome(StrEnum):
     ON_LEAVE = "on_leave"
 
 
+class ProgrammeKind(StrEnum):
+    DEGREE = "degree"
+    MINOR = "minor"
+    SPECIALISATION = "specialisation"
+
+
 class WaiverKind(StrEnum):
     # The student may take the course whatever its prerequisites.
     PREREQUISITES = "prerequisites"

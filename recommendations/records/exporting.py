@@ -1,5 +1,6 @@
 """Writes what is stored as a clean records folder."""
 
+import math
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,13 +11,15 @@ import tomli_w
 
 from recommendations import spreadsheets
 from recommendations.engine.errors import InputError
+from recommendations.engine.schema import REGISTRAR, TABLES
+from recommendations.engine.vocabulary import Status
 from recommendations.records import models
 from recommendations.records.files import cells
-from recommendations.records.files.layout import EXPORT_ONLY, LAYOUTS, SETTINGS_FILE
-from recommendations.records.files.settings import FORMAT
-from recommendations.records.files.words import REGISTRAR, Entry, Grades, Words
+from recommendations.records.files.settings import SETTINGS_FILE, as_sections
+from recommendations.records.files.words import Entry, Grades, Words
 from recommendations.records.importing.current import Current
 from recommendations.records.importing.planning import Progress
+from recommendations.records.rescaling import GRADED
 from recommendations.records.stored import NO_SCALE, snapshot
 
 MARK = "# Exported by Courserec\n"
@@ -31,32 +34,34 @@ def export(folder: Path, progress: Progress) -> dict[str, int]:
     progress("Reading the stored records", 0)
     with snapshot():
         current = Current.load()
-        current.add_records()
+        current.add_large_tables()
     if current.institution is None:
         raise InputError(NO_SCALE)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     counts: dict[str, int] = {}
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
         for name, table in _tables(current):
-            progress(f"Writing {name}", len(counts) / len(LAYOUTS))
+            progress(f"Writing {name}", len(counts) / len(TABLES))
             _as_text(table).to_csv(Path(scratch, f"{name}.csv"), index=False, lineterminator="\n", encoding="utf-8")
             counts[name] = len(table)
         Path(scratch, SETTINGS_FILE).write_text(MARK + tomli_w.dumps(_settings(current.institution, current)), "utf-8")
         for file in Path(scratch).iterdir():
             file.chmod(0o600)
             file.replace(folder / file.name)
-    for name in LAYOUTS.keys() - counts.keys():
+    for name in TABLES.keys() - counts.keys():
         (folder / f"{name}.csv").unlink(missing_ok=True)
     return counts
 
 
 def _tables(current: Current) -> Iterator[tuple[str, pd.DataFrame]]:
-    for name, layout in LAYOUTS.items():
+    for name, declared in TABLES.items():
         rows = current.tables[name]
         if name == "advisors":
             rows = current.tables["appointments"].merge(rows, on="moodle_user_id")
-        rows = rows.sort_values(layout.key, ignore_index=True)
-        table = rows[[c for c in layout.fields if c not in EXPORT_ONLY or not rows[c].isin([False, REGISTRAR]).all()]]
+        rows = rows.sort_values(declared.key, ignore_index=True)
+        table = rows[
+            [c for c in declared.columns if c in declared.to_fill or not rows[c].isin([False, REGISTRAR]).all()]
+        ]
         if name == "students":
             audit = pd.DataFrame(rows.audit.tolist())
             table = table.join(audit[sorted(audit)])
@@ -84,25 +89,19 @@ def _cell(value: Any) -> str:
         return spreadsheets.escape(value)
     if pd.isna(value):
         return ""
+    if value == math.inf:
+        return "unlimited"
     if pd.api.types.is_bool(value):
         return "yes" if value else "no"
     return value.isoformat() if hasattr(value, "isoformat") else str(value).removesuffix(".0")
 
 
 def _settings(institution: models.Institution, current: Current) -> dict[str, Any]:
-    grades: dict[str, Any] = {"best": institution.best, "worst": institution.worst, "pass": institution.passing}
-    rules = {"max_attempts": institution.max_attempts, "max_credits": institution.max_credits}
-    stated: dict[str, Any] = {
-        "format": FORMAT,
-        "name": institution.name,
-        "encoding": institution.encoding,
-        "grades": grades | ({"letters": institution.letters} if institution.letters else {}),
-        "rules": {key: value for key, value in rules.items() if value is not None},
-    }
+    stated = as_sections(institution.settings)
     for entry in _entries(institution, current):
         section = stated.setdefault(entry.kind, {})
         (section.setdefault(entry.table, {}) if entry.table else section)[entry.theirs] = entry.ours
-    return {key: value for key, value in stated.items() if value}
+    return stated
 
 
 def _entries(institution: models.Institution, current: Current) -> Iterator[Entry]:
@@ -110,8 +109,9 @@ def _entries(institution: models.Institution, current: Current) -> Iterator[Entr
     words, records = Words(current.known.entries), current.tables["records"]
     yield from words.entries.values()
     grades = Grades(institution.scale, words)
-    for grade in records.grade.unique():
+    for grade in sorted({grade for name in GRADED for grade in current.tables[name].grade.unique()}):
         try:
             grades.read(grade)
         except InputError:
-            yield Entry("marks", grade, records.status[records.grade == grade].mode()[0])
+            statuses = records.status[records.grade == grade]
+            yield Entry("marks", grade, statuses.mode()[0] if len(statuses) else Status.UNKNOWN.value)

@@ -3,19 +3,43 @@
 import uuid
 from collections.abc import Iterable
 from enum import StrEnum
+from typing import Any, ClassVar, cast
 
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
 
+from recommendations.engine.averages import ATTEMPTS
 from recommendations.engine.scale import GradeScale
-from recommendations.engine.vocabulary import Outcome, Status, WaiverKind
+from recommendations.engine.schema import ENGINE_TABLES
+from recommendations.engine.vocabulary import Outcome, ProgrammeKind, Status, WaiverKind
 from recommendations.records.files.limits import GRADE_LENGTH, ID_LENGTH, NAME_LENGTH
+from recommendations.records.files.settings import DEFAULT_SETTINGS
 from recommendations.records.files.words import Entry
 
 
 def _choices(words: Iterable[StrEnum]) -> list[tuple[str, str]]:
     return [(word.value, word.value.replace("_", " ").capitalize()) for word in words]
+
+
+class TableModel(models.Model):
+    """Stores one table of `engine.schema`, with a field for each of its columns."""
+
+    table_name: ClassVar[str]
+    # The fields whose names differ from their columns'.
+    renamed_columns: ClassVar[dict[str, str]] = {}
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def field_of(cls, column: str) -> models.Field:
+        return cast(models.Field, cls._meta.get_field(cls.renamed_columns.get(column, column)))
+
+
+class Source(models.TextChoices):
+    REGISTRAR = "registrar"
+    MOODLE = "moodle"
 
 
 class Institution(models.Model):
@@ -28,6 +52,24 @@ class Institution(models.Model):
     letters = models.JSONField(default=dict, blank=True, help_text='Letter grades as numbers: {"A": 4, "B": 3}')
     max_attempts = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Per course. Blank: no limit.")
     max_credits = models.FloatField(null=True, blank=True, help_text="Per term. Blank: follows from real loads.")
+    barred_after_last_attempt = models.BooleanField(
+        default=False, help_text="Failing the last attempt at any course ends a student's studies."
+    )
+    transfers_meet_minimum = models.BooleanField(
+        "transfers meet a minimum grade", default=True, help_text="In prerequisites and degree rules."
+    )
+    average_attempts = models.CharField(
+        "attempts that count",
+        max_length=10,
+        choices=[(word, word.capitalize()) for word in ATTEMPTS],
+        default="all",
+        blank=True,
+        help_text="Of each course: all attempts, the latest, the best, or only those that were passed.",
+    )
+    average_weighted = models.BooleanField("weighted by credits", default=True)
+    probation_below = models.FloatField(
+        null=True, blank=True, help_text="A student with a worse average is on probation. Blank: nobody is."
+    )
     encoding = models.CharField(
         max_length=40,
         blank=True,
@@ -42,6 +84,11 @@ class Institution(models.Model):
 
     def __str__(self) -> str:
         return self.name or "The institution"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The fields that `institution.toml` can state."""
+        return {name: getattr(self, name) for name in DEFAULT_SETTINGS}
 
     @property
     def scale(self) -> GradeScale:
@@ -76,7 +123,9 @@ class Mapping(models.Model):
         return Entry(self.kind, self.theirs, self.ours, self.table)
 
 
-class Term(models.Model):
+class Term(TableModel):
+    table_name, renamed_columns = "terms", {"term": "name"}
+
     name = models.CharField(primary_key=True, max_length=ID_LENGTH)
     starts_on = models.DateField(null=True, blank=True)
     regular = models.BooleanField(null=True, blank=True, help_text="No for a summer or winter session.")
@@ -85,21 +134,36 @@ class Term(models.Model):
         return self.name
 
 
-class Course(models.Model):
+class Course(TableModel):
+    table_name = "courses"
+
     course_id = models.CharField(primary_key=True, max_length=ID_LENGTH)
     title = models.CharField(max_length=NAME_LENGTH, blank=True)
     department = models.CharField(max_length=NAME_LENGTH, blank=True)
+    level = models.FloatField(null=True, blank=True, help_text="For degree rules. Blank: it follows from the id.")
+    tags = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="For degree rules, separated by commas.")
     credits = models.FloatField(null=True, blank=True)
+    max_credits = models.FloatField(null=True, blank=True, help_text="Only where the credits vary.")
+    repeat_credits = models.FloatField(
+        null=True, blank=True, help_text="The most credits that repeats earn in all, or “unlimited”. Blank: no repeats."
+    )
+    spans_terms = models.PositiveSmallIntegerField(
+        "runs over", null=True, blank=True, help_text="So many terms. Blank: one."
+    )
+    max_attempts = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Blank: the institution's limit.")
     description = models.TextField(blank=True)
     prerequisites = models.TextField(blank=True, help_text="For example: (MAT1 OR MAT1B) AND 60 credits")
     corequisites = models.TextField(blank=True)
     equivalents = models.TextField(blank=True, help_text="What stands in for this course.")
+    preclusions = models.TextField(blank=True, help_text="What cannot earn credits together with this course.")
 
     def __str__(self) -> str:
         return f"{self.course_id} {self.title}".strip()
 
 
-class Offering(models.Model):
+class Offering(TableModel):
+    table_name = "offerings"
+
     term = models.ForeignKey(Term, models.PROTECT)
     course = models.ForeignKey(Course, models.PROTECT)
 
@@ -110,7 +174,30 @@ class Offering(models.Model):
         return f"{self.course_id} in {self.term_id}"
 
 
-class CurriculumEntry(models.Model):
+class Section(TableModel):
+    """One weekly meeting of a section. A student needs one section of each kind that a course has."""
+
+    table_name = "sections"
+
+    term = models.ForeignKey(Term, models.PROTECT)
+    course = models.ForeignKey(Course, models.PROTECT)
+    section = models.CharField(max_length=ID_LENGTH)
+    kind = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="Such as lecture or lab.")
+    seats = models.FloatField(null=True, blank=True)
+    days = models.CharField(max_length=ID_LENGTH, blank=True, help_text="Such as Mon Wed, MWF or Mo/Mi.")
+    starts = models.CharField(max_length=20, blank=True, help_text="Such as 08:55 or 9:00 AM.")
+    ends = models.CharField(max_length=20, blank=True)
+    starts_on = models.DateField(null=True, blank=True, help_text="Only if it does not meet all term.")
+    ends_on = models.DateField(null=True, blank=True)
+    room = models.CharField(max_length=NAME_LENGTH, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.course_id} {self.section} in {self.term_id}"
+
+
+class CurriculumEntry(TableModel):
+    table_name = "curriculum"
+
     programme = models.CharField(max_length=NAME_LENGTH)
     from_term = models.CharField(max_length=ID_LENGTH, blank=True)
     group = models.CharField(max_length=NAME_LENGTH)
@@ -127,7 +214,9 @@ class CurriculumEntry(models.Model):
         return f"{self.course_id} in {self.programme}"
 
 
-class Requirement(models.Model):
+class Requirement(TableModel):
+    table_name = "requirements"
+
     programme = models.CharField(max_length=NAME_LENGTH)
     from_term = models.CharField(max_length=ID_LENGTH, blank=True)
     group = models.CharField(max_length=NAME_LENGTH)
@@ -140,7 +229,45 @@ class Requirement(models.Model):
         return f"{self.group} in {self.programme}"
 
 
-class Student(models.Model):
+class Rule(TableModel):
+    """One named requirement of a programme, in the words that `engine.degrees` reads."""
+
+    table_name = "rules"
+
+    programme = models.CharField(max_length=NAME_LENGTH)
+    from_term = models.CharField(max_length=ID_LENGTH, blank=True)
+    requirement = models.CharField(max_length=NAME_LENGTH)
+    rule = models.TextField()
+    note = models.TextField(blank=True, help_text="Students see this.")
+    position = models.FloatField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = "degree rule"
+        constraints = [models.UniqueConstraint(fields=["programme", "from_term", "requirement"], name="one_rule")]
+
+    def __str__(self) -> str:
+        return f"{self.requirement} in {self.programme}"
+
+
+class Degree(TableModel):
+    """A programme's title and kind. A programme without a row here is a degree."""
+
+    table_name = "degrees"
+
+    programme = models.CharField(max_length=NAME_LENGTH, unique=True)
+    title = models.CharField(max_length=NAME_LENGTH, blank=True)
+    kind = models.CharField(max_length=20, choices=_choices(ProgrammeKind), default=ProgrammeKind.DEGREE.value)
+    open_to = models.TextField(
+        blank=True, help_text="The programmes whose students may add this one, separated by commas. Blank: all."
+    )
+
+    def __str__(self) -> str:
+        return self.title or self.programme
+
+
+class Student(TableModel):
+    table_name = "students"
+
     student_id = models.CharField(primary_key=True, max_length=ID_LENGTH)
     programme = models.CharField(max_length=NAME_LENGTH, blank=True, db_index=True)
     start_term = models.CharField(max_length=ID_LENGTH, blank=True)
@@ -167,7 +294,9 @@ class Student(models.Model):
         return self.student_id
 
 
-class ProgrammeEnrolment(models.Model):
+class ProgrammeEnrolment(TableModel):
+    table_name = "programmes"
+
     student = models.ForeignKey(Student, models.CASCADE, related_name="enrolments")
     programme = models.CharField(max_length=NAME_LENGTH, db_index=True)
     from_term = models.CharField(max_length=ID_LENGTH)
@@ -180,29 +309,75 @@ class ProgrammeEnrolment(models.Model):
         return f"{self.programme} from {self.from_term}"
 
 
-class Record(models.Model):
+class Record(TableModel):
     """One attempt at a course. The database does not check its references: that would triple a bulk import's time."""
 
-    class Source(models.TextChoices):
-        REGISTRAR = "registrar"
-        MOODLE = "moodle"
+    table_name, renamed_columns = "records", {"record_source": "source"}
+    Source = Source
 
     student = models.ForeignKey(Student, models.CASCADE, related_name="records", db_constraint=False, db_index=False)
-    term = models.ForeignKey(Term, models.PROTECT, db_constraint=False, db_index=False)
+    term = models.ForeignKey(
+        Term,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        db_constraint=False,
+        db_index=False,
+        help_text="Only a transfer can be without one.",
+    )
     course = models.ForeignKey(Course, models.PROTECT, db_constraint=False, db_index=False)
+    attempt = models.PositiveSmallIntegerField(
+        default=1, db_default=1, blank=True, help_text="Orders several attempts within one term."
+    )
     grade = models.CharField(max_length=GRADE_LENGTH, blank=True)
     status = models.CharField(max_length=12, choices=_choices(Status))
+    credits = models.FloatField(null=True, blank=True, help_text="Blank: as in the catalogue.")
+    sections = models.CharField(
+        max_length=NAME_LENGTH, blank=True, db_default="", default="", help_text="Those attended, separated by spaces."
+    )
     source = models.CharField(max_length=10, choices=Source, default=Source.REGISTRAR, db_default=Source.REGISTRAR)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["student", "term", "course"], name="one_record")]
+        constraints = [
+            models.UniqueConstraint(fields=["student", "term", "course", "attempt"], name="one_record"),
+            models.UniqueConstraint(
+                fields=["student", "course", "attempt"], condition=models.Q(term=None), name="one_record_without_term"
+            ),
+        ]
         indexes = [models.Index(fields=["term", "course"], name="record_term_course")]
 
     def __str__(self) -> str:
-        return f"{self.course_id} in {self.term_id}"
+        return f"{self.course_id} in {self.term_id}" if self.term_id else self.course_id
+
+
+class RunningTotal(TableModel):
+    """A student's grade so far in a course, on one day. Its references are not checked, like those of a record."""
+
+    table_name, renamed_columns = "running_totals", {"record_source": "source"}
+
+    student = models.ForeignKey(
+        Student, models.CASCADE, related_name="running_totals", db_constraint=False, db_index=False
+    )
+    term = models.ForeignKey(Term, models.PROTECT, db_constraint=False, db_index=False)
+    course = models.ForeignKey(Course, models.PROTECT, db_constraint=False, db_index=False)
+    as_of = models.DateField()
+    grade = models.CharField(max_length=GRADE_LENGTH, blank=True)
+    hidden = models.BooleanField(default=False, help_text="The student may not see it.")
+    missed = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Work that was due and not handed in.")
+    last_access = models.DateField(null=True, blank=True)
+    source = models.CharField(max_length=10, choices=Source, default=Source.REGISTRAR)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["student", "term", "course", "as_of"], name="one_running_total")]
+        indexes = [models.Index(fields=["term", "course"], name="running_total_term_course")]
+
+    def __str__(self) -> str:
+        return f"{self.course_id} on {self.as_of}"
 
 
 class Advisor(models.Model):
+    """A row of the advisors table is stored as an advisor and an appointment."""
+
     moodle_user_id = models.CharField(max_length=ID_LENGTH, unique=True)
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
     email = models.EmailField(blank=True)
@@ -238,8 +413,10 @@ class Appointment(models.Model):
         return f"{self.advisor} for {self.programme or 'one student'}"
 
 
-class Waiver(models.Model):
+class Waiver(TableModel):
     """An exception that staff made for one student. No import removes it."""
+
+    table_name = "waivers"
 
     student = models.ForeignKey(Student, models.PROTECT, related_name="waivers")
     course = models.ForeignKey(Course, models.PROTECT, related_name="+")
@@ -256,6 +433,25 @@ class Waiver(models.Model):
         return f"{self.course_id}: {self.get_kind_display()}"
 
 
+class Approval(TableModel):
+    """A requirement that staff have ticked by hand for one student. No import removes it."""
+
+    table_name = "approvals"
+
+    student = models.ForeignKey(Student, models.PROTECT, related_name="approvals")
+    programme = models.CharField(max_length=NAME_LENGTH)
+    requirement = models.CharField(max_length=NAME_LENGTH)
+    reason = models.TextField(blank=True, help_text="The student sees this.")
+    granted_by = models.CharField(max_length=NAME_LENGTH, blank=True)
+    granted_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["student", "programme", "requirement"], name="one_approval")]
+
+    def __str__(self) -> str:
+        return f"{self.requirement} in {self.programme}"
+
+
 class Erased(models.Model):
     """The pseudonym of an identifier whose owner was erased. Imports and syncs pass over such people."""
 
@@ -266,3 +462,12 @@ class Erased(models.Model):
 
     def __str__(self) -> str:
         return self.pseudonym
+
+
+def _models_by_table() -> dict[str, type[TableModel]]:
+    found = {model.table_name: model for model in TableModel.__subclasses__()}
+    return {name: found[name] for name in ENGINE_TABLES}
+
+
+# In the order of the declarations: a table comes after those that it refers to.
+MODELS = _models_by_table()

@@ -1,17 +1,21 @@
 """Keeps a change of the grade scale from silently giving stored grades another meaning."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 
 from django.db.models import Case, Count, Value, When
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
+from recommendations.engine.schema import MOODLE, TABLES, Cell
 from recommendations.records.files.problems import quoted, some
-from recommendations.records.models import Record
+from recommendations.records.models import MODELS
 from recommendations.records.moodle.grading import Grading
 
 _PASS_PERCENT = 50
+# The tables that hold grades.
+GRADED = [name for name in MODELS if TABLES[name].columns_of(Cell.GRADE)]
 
 
 class Unconfirmed(InputError):
@@ -24,21 +28,28 @@ def has_new_range(old: GradeScale, new: GradeScale) -> bool:
 
 
 def check_stored(old: GradeScale, new: GradeScale, confirmed: bool) -> None:
-    records = Record.objects.exclude(source=Record.Source.MOODLE) if has_new_range(old, new) else Record.objects.all()
-    check(old, new, dict(records.values_list("grade").annotate(Count("pk"))), confirmed)
+    grades: Counter[str] = Counter()
+    for name in GRADED:
+        rows = MODELS[name]._default_manager.all()
+        staying = rows.exclude(source=MOODLE) if has_new_range(old, new) else rows
+        grades.update(dict(staying.values_list("grade").annotate(Count("pk"))))
+    check(old, new, grades, confirmed)
 
 
 def convert_moodle_grades(old: GradeScale, new: GradeScale) -> None:
     """Each keeps its place between the pass mark and the best or the worst grade."""
     if not has_new_range(old, new):
         return
-    records, grading, cases = Record.objects.filter(source=Record.Source.MOODLE), Grading(new, _PASS_PERCENT), []
-    for grade in records.values_list("grade", flat=True).distinct():
-        if old.holds(points := old.points(grade)):
-            end, sign = (old.best, 1) if old.passes(points) else (old.worst, -1)
-            share = (points - old.passing) / (end - old.passing) if points != old.passing else 0
-            cases.append(When(grade=grade, then=Value(grading.of_percent(_PASS_PERCENT * (1 + sign * share)).grade)))
-    records.update(grade=Case(*cases, default="grade"))
+    grading = Grading(new, _PASS_PERCENT)
+    for name in GRADED:
+        rows, cases = MODELS[name]._default_manager.filter(source=MOODLE), []
+        for grade in rows.values_list("grade", flat=True).distinct():
+            if old.holds(points := old.points(grade)):
+                end, sign = (old.best, 1) if old.passes(points) else (old.worst, -1)
+                share = (points - old.passing) / (end - old.passing) if points != old.passing else 0
+                converted = grading.of_percent(_PASS_PERCENT * (1 + sign * share)).grade
+                cases.append(When(grade=grade, then=Value(converted)))
+        rows.update(grade=Case(*cases, default="grade"))
 
 
 def check(old: GradeScale, new: GradeScale, grades: Mapping[str, int], confirmed: bool) -> None:

@@ -1,36 +1,35 @@
 """The stored records as the engine's input."""
 
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 from django.db import connection, transaction
-from django.db.models import Model, QuerySet
+from django.db.models import Field, QuerySet
 from pyarrow import csv
 
 from recommendations.engine.errors import InputError
-from recommendations.engine.tables import COLUMNS, KEYS, STUDENT_TABLES, Institution, Tables, table_of
+from recommendations.engine.institution import Institution
+from recommendations.engine.schema import ENGINE_TABLES
+from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables, table_of
 from recommendations.records import models
+from recommendations.records.files import settings
+from recommendations.records.models import MODELS
 
 NO_SCALE = "There is no grade scale yet. Import a records folder, or add the institution in the admin."
-MODELS: dict[str, type[Model]] = {
-    "records": models.Record,
-    "terms": models.Term,
-    "courses": models.Course,
-    "offerings": models.Offering,
-    "curriculum": models.CurriculumEntry,
-    "requirements": models.Requirement,
-    "programmes": models.ProgrammeEnrolment,
-    "students": models.Student,
-    "waivers": models.Waiver,
-}
-# The rows of each of `STUDENT_TABLES`, in the order of its keys.
+# The rows of each of `STUDENT_TABLES`, in the order of its key.
 StudentRows = tuple[tuple[tuple, ...], ...]
+_ARROW_TYPES = {
+    "BigAutoField": pa.int64(),
+    "BooleanField": pa.bool_(),
+    "DateField": pa.date32(),
+    "FloatField": pa.float64(),
+    "PositiveSmallIntegerField": pa.int64(),
+}
 
 
 def load_tables(audit: bool = False) -> Tables:
@@ -39,10 +38,7 @@ def load_tables(audit: bool = False) -> Tables:
     `audit` adds the demographic columns, which only the fairness report may see.
     """
     with snapshot():
-        frames = {
-            name: _frame(name, model._default_manager.all()) for name, model in MODELS.items() if name != "records"
-        }
-        frames["records"] = text_frame(models.Record.objects.all(), list(COLUMNS["records"]))
+        frames = {name: _whole_table(name) for name in MODELS}
         if audit and (found := dict(models.Student.objects.exclude(audit={}).values_list("pk", "audit"))):
             frames["students"] = frames["students"].join(pd.DataFrame(found.values(), list(found)), on="student_id")
         return Tables.build(_institution(), frames)
@@ -50,8 +46,7 @@ def load_tables(audit: bool = False) -> Tables:
 
 def catalogue_tables() -> Tables:
     """Everything but the students' own rows. It is the same object until the catalogue changes, so it can key a cache."""
-    revisions = _fetch(_revision_query())
-    return _catalogue(revisions[0][0] if revisions else None)
+    return _catalogue(models.Institution.objects.values_list("revision", flat=True).first())
 
 
 def student_tables(student_ids: Collection[str]) -> Tables:
@@ -63,18 +58,17 @@ def student_rows(student_ids: Collection[str]) -> StudentRows:
     """Cheap to read, and equal for as long as these students' records are, so that they can key a cache."""
 
     def rows(name: str) -> tuple[tuple, ...]:
-        found = _fetch(_students_query(name, len(student_ids)), *student_ids) if student_ids else []
-        keys = [list(COLUMNS[name]).index(key) for key in KEYS[name]]
-        return tuple(sorted(found, key=lambda row: [row[key] or "" for key in keys]))
+        fields = [field.attname for field in _engine_fields(name).values()]
+        found = MODELS[name]._default_manager.filter(student_id__in=student_ids).values_list(*fields)
+        # Sorted here, because a database orders text by its language and pandas does not.
+        key = [list(COLUMNS[name]).index(column) for column in ENGINE_TABLES[name].key]
+        return tuple(sorted(found, key=lambda row: ["" if row[place] is None else row[place] for place in key]))
 
     return tuple(map(rows, STUDENT_TABLES))
 
 
 def with_rows(catalogue: Tables, rows: StudentRows) -> Tables:
-    own = {name: table_of(name, found) for name, found in zip(STUDENT_TABLES, rows, strict=True)}
-    tables = replace(catalogue, **own)
-    vars(tables)["calendar"] = catalogue.calendar
-    return tables
+    return catalogue.with_students({name: table_of(name, own) for name, own in zip(STUDENT_TABLES, rows, strict=True)})
 
 
 @contextmanager
@@ -94,11 +88,14 @@ def snapshot() -> Iterator[None]:
         yield
 
 
-def text_frame(rows: QuerySet, columns: list[str]) -> pd.DataFrame:
-    """Text columns of very many rows. On PostgreSQL they never become Python objects."""
-    values = rows.values_list(*columns)
-    if connection.vendor != "postgresql":
-        return pd.DataFrame(values.iterator(20_000), columns=columns, dtype="str")
+def read_frame(rows: QuerySet, fields: Mapping[str, str], in_bulk: bool) -> pd.DataFrame:
+    """The rows as a data frame. `fields` has the model's field for each of its columns.
+
+    On PostgreSQL, rows that are read `in_bulk` never become Python objects, so a million take a second.
+    """
+    values = rows.values_list(*fields.values())
+    if not in_bulk or connection.vendor != "postgresql":
+        return pd.DataFrame(values.iterator(20_000), columns=list(fields), dtype=object)
     sql, parameters = values.query.sql_with_params()
     data = io.BytesIO()
     with (
@@ -107,51 +104,36 @@ def text_frame(rows: QuerySet, columns: list[str]) -> pd.DataFrame:
         cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", parameters) as copy,
     ):
         data.writelines(copy)
+    types = {
+        column: _ARROW_TYPES.get(rows.model._meta.get_field(field).get_internal_type(), pa.large_string())
+        for column, field in fields.items()
+    }
     return csv.read_csv(
         pa.BufferReader(data.getbuffer()),
-        csv.ReadOptions(column_names=columns, skip_rows=1, use_threads=False),
+        csv.ReadOptions(column_names=list(fields), skip_rows=1, use_threads=False),
         csv.ParseOptions(newlines_in_values=True),
-        csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
+        csv.ConvertOptions(column_types=types, true_values=["t"], false_values=["f"]),
     ).to_pandas()
 
 
+# Every page needs the catalogue, and reading it takes far longer than the rest of a page.
 @lru_cache(maxsize=1)
 def _catalogue(revision: object) -> Tables:
-    names = [name for name in MODELS if name not in STUDENT_TABLES]
     with snapshot():
-        return Tables.build(_institution(), {name: _frame(name, MODELS[name]._default_manager.all()) for name in names})
+        return Tables.build(_institution(), {name: _whole_table(name) for name in MODELS if name not in STUDENT_TABLES})
 
 
 def _institution() -> Institution:
     stored = models.Institution.objects.first()
     if stored is None:
         raise InputError(NO_SCALE)
-    return as_input(stored)
+    return settings.as_institution(stored.settings)
 
 
-def as_input(stored: models.Institution) -> Institution:
-    return Institution(stored.name, stored.scale, stored.max_attempts, stored.max_credits)
+def _engine_fields(name: str) -> dict[str, Field]:
+    return {column: MODELS[name].field_of(column) for column in COLUMNS[name]}
 
 
-def _frame(name: str, rows: QuerySet) -> pd.DataFrame:
-    columns = list(COLUMNS[name])
-    found = list(rows.values_list(*(["name", *columns[1:]] if name == "terms" else columns)))
-    return pd.DataFrame(found, columns=columns, dtype=object)
-
-
-# Every page asks these, and Django takes longer to write such a query than the database takes to answer it.
-@cache
-def _revision_query() -> str:
-    return models.Institution.objects.order_by("pk").values_list("revision").query.sql_with_params()[0]
-
-
-@lru_cache(maxsize=32)
-def _students_query(name: str, count: int) -> str:
-    rows = MODELS[name]._default_manager.filter(student_id__in=[f"student {n}" for n in range(count)])
-    return rows.order_by().values_list(*COLUMNS[name]).query.sql_with_params()[0]
-
-
-def _fetch(query: str, *parameters: str) -> list[tuple]:
-    with connection.cursor() as cursor:
-        cursor.execute(query, parameters)
-        return cursor.fetchall()
+def _whole_table(name: str) -> pd.DataFrame:
+    fields = {column: field.attname for column, field in _engine_fields(name).items()}
+    return read_frame(MODELS[name]._default_manager.all(), fields, in_bulk=ENGINE_TABLES[name].is_large)

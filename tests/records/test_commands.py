@@ -21,12 +21,12 @@ def run(*arguments):
 
 
 def everything():
-    (current := Current.load()).add_records()
+    (current := Current.load()).add_large_tables()
     tables = current.tables
     return {name: sorted(map(str, t.drop(columns="pk").values.tolist())) for name, t in tables.items()}
 
 
-@pytest.mark.parametrize("name", ["ufrn", "midfield", "synthetic"])
+@pytest.mark.parametrize("name", ["ufrn-full", "midfield", "synthetic"])
 def test_files_database_and_export_agree(name, request, tmp_path):
     if name == "synthetic":
         run("generate_records", folder := tmp_path / name, "--students", 100, "--seed", 1)

@@ -25,6 +25,24 @@ CLEAN = {
     "007,CS,2024.1,,Ada,11,ada,f\nS2,CS,2023.2,on_leave,Ben,12,ben,\nS3,CS,2024.1,,Cem,,,m\n",
     "advisors.csv": "moodle_user_id,name,programme,student_id\n90,Dana,CS,\n91,Eli,,S2\n",
 }
+# With every table and column of the format.
+EVERYTHING = CLEAN | {
+    "institution.toml": SCALE + "transfers_meet_minimum = false\n[rules]\nbarred_after_last_attempt = true\n"
+    '[average]\nattempts = "latest"\nweighted = false\nprobation_below = 5\n',
+    "records.csv": "student_id,term,course_id,grade,status,attempt,credits,sections\n007,2024.1,MAT1,7.5,,,,01 L1\n"
+    "S2,2024.1,MAT1,7,,2,,\nS2,2024.1,MAT1,3,,1,,\nS2,2024.2,MAT1,,in_progress,,,\nS3,,NA,,transfer,,2.5,\n",
+    "courses.csv": "course_id,credits,repeat_credits,spans_terms,max_attempts,level,tags,preclusions\n"
+    "MAT1,7.5,,2,2,100,core; maths,NA\nMAT2,1-4,8,,,,,\nNA,3,unlimited,,,,,\n",
+    "sections.csv": "term,course_id,section,kind,seats,days,starts,ends,starts_on,ends_on,room\n"
+    "2024.2,MAT1,01,lecture,30,MWF,9:00 AM,1:15 PM,,,Hall 1\n"
+    "2024.2,MAT1,L1,lab,12,Do,14.00,16.00,2024-08-01,2024-09-30,\n",
+    "running_totals.csv": "student_id,term,course_id,as_of,grade,hidden,missed,last_access\n"
+    "S2,2024.2,MAT1,2024-09-01,4.5,,1,2024-08-30\nS2,2024.2,MAT1,2024-10-01,,yes,2,\n",
+    "rules.csv": "programme,requirement,rule,note\nCS,Total,12 credits in all,\nCS,Colloquium,approval,Ask us.\n",
+    "degrees.csv": "programme,title,kind,open_to\nCS,Computer Science,,\nMATH,Mathematics,minor,CS\n",
+    "waivers.csv": "student_id,course_id,kind\nS3,MAT1,met\n",
+    "approvals.csv": "student_id,programme,requirement,reason\nS2,CS,Colloquium,Held in May\n",
+}
 
 
 def _bytes(content):

@@ -4,15 +4,15 @@ from contextlib import suppress
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from recommendations.engine import terms
 from recommendations.engine.errors import InputError
+from recommendations.engine.schema import COURSE_RULES, TABLES, Cell
 from recommendations.records import models
 from recommendations.records.admin.base import CheckedForm, RecordsAdmin, list_link, reported
 from recommendations.records.admin.results import of_courses
-from recommendations.records.files.layout import RULES
 from recommendations.records.files.spelling import Spelling
 
 
@@ -23,16 +23,12 @@ class NamedByRecords(RecordsAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load and list each of the records in the way, and knows nothing of terms that are named as text."""
         uses = self.uses([row.pk for row in objs])
-        if used := [
-            f"{rows.model._meta.verbose_name_plural} that name it".capitalize() for rows in uses if rows.exists()
-        ]:
-            return [], {}, set(), used
+        if used := {rows.model._meta.verbose_name_plural for rows in uses if rows.exists()}:
+            return [], {}, set(), sorted(f"{name} that name it".capitalize() for name in used)
         return super().get_deleted_objects(objs, request)
 
 
 class TermForm(CheckedForm):
-    table = "terms"
-
     def clean(self) -> dict[str, Any]:
         data = super().clean()
         stored = {row[0]: terms.Term(*row) for row in models.Term.objects.values_list("name", "starts_on", "regular")}
@@ -60,21 +56,18 @@ class TermAdmin(NamedByRecords):
 
     def uses(self, keys: list[str]) -> list[QuerySet]:
         return [
-            models.Record.objects.filter(term__in=keys),
-            models.Student.objects.filter(Q(start_term__in=keys) | Q(outcome_term__in=keys)),
-            models.ProgrammeEnrolment.objects.filter(Q(from_term__in=keys) | Q(until_term__in=keys)),
-            models.CurriculumEntry.objects.filter(from_term__in=keys),
-            models.Requirement.objects.filter(from_term__in=keys),
+            model._default_manager.filter(**{f"{column}__in": keys})
+            for name, model in models.MODELS.items()
+            for column in TABLES[name].columns_of(Cell.TERM)
+            if model is not models.Term
         ]
 
 
 class CourseForm(CheckedForm):
-    table = "courses"
-
     def clean(self) -> dict[str, Any]:
         data = super().clean()
         spelling = Spelling(models.Course.objects.values_list("pk", flat=True))
-        for name in RULES:
+        for name in COURSE_RULES:
             if data.get(name):
                 with reported(self, name):
                     data[name] = spelling.in_rule(data[name])
@@ -84,7 +77,7 @@ class CourseForm(CheckedForm):
 @admin.register(models.Course)
 class CourseAdmin(NamedByRecords):
     form, fixed = CourseForm, ("course_id",)
-    fields = ["course_id", "title", "department", "credits", "description", *RULES]
+    fields = list(TABLES["courses"].columns)
     list_display = ["course_id", "title", "department", "credits", "prerequisites", "records"]
     list_filter = [("prerequisites", admin.EmptyFieldListFilter), ("credits", admin.EmptyFieldListFilter), "department"]
     search_fields = ["course_id", "title"]
@@ -96,21 +89,23 @@ class CourseAdmin(NamedByRecords):
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         field = super().formfield_for_dbfield(db_field, request, **kwargs)
-        if field and db_field.name in RULES:
+        if field and db_field.name in COURSE_RULES:
             field.widget.attrs["rows"] = 2
         return field
 
     def uses(self, keys: list[str]) -> list[QuerySet]:
-        return [models.Record.objects.filter(of_courses(keys))]
+        return [model.objects.filter(of_courses(keys)) for model in (models.Record, models.RunningTotal)]
 
     def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        if set(RULES) & set(form.changed_data):
+        if set(COURSE_RULES) & set(form.changed_data):
             import pandas as pd
 
             from recommendations.records.importing import quality
 
-            for remark in quality.of_course(obj.pk, pd.DataFrame(models.Course.objects.values("course_id", *RULES))):
+            for remark in quality.of_course(
+                obj.pk, pd.DataFrame(models.Course.objects.values("course_id", *COURSE_RULES))
+            ):
                 messages.warning(request, remark)
 
 
@@ -123,13 +118,8 @@ class OfferingAdmin(RecordsAdmin):
     ordering = ["-term_id", "-course_id"]
 
 
-class CurriculumForm(CheckedForm):
-    table = "curriculum"
-
-
 @admin.register(models.CurriculumEntry)
 class CurriculumAdmin(RecordsAdmin):
-    form = CurriculumForm
     list_display = ["course", "programme", "from_term", "group", "semester"]
     list_filter = ["programme", "from_term", "semester"]
     search_fields = ["course__course_id", "course__title", "programme", "group"]
@@ -137,13 +127,8 @@ class CurriculumAdmin(RecordsAdmin):
     ordering = ["programme", "from_term", "group", "course_id"]
 
 
-class RequirementForm(CheckedForm):
-    table = "requirements"
-
-
 @admin.register(models.Requirement)
 class RequirementAdmin(RecordsAdmin):
-    form = RequirementForm
     list_display = ["group", "programme", "from_term", "needs"]
     list_filter = ["programme", "from_term"]
     search_fields = ["programme", "group"]

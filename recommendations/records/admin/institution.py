@@ -7,11 +7,10 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 
 from recommendations.engine.errors import InputError
-from recommendations.engine.scale import GradeScale
+from recommendations.engine.schema import TABLES
 from recommendations.records import models, rescaling
 from recommendations.records.admin.base import RecordsAdmin, reported
 from recommendations.records.files import cells, settings
-from recommendations.records.files.layout import LAYOUTS
 from recommendations.records.files.words import MEANINGS, Entry
 
 
@@ -25,10 +24,10 @@ class InstitutionForm(forms.ModelForm):
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
-        for name in ("name", "encoding", "max_attempts", "max_credits"):
+        for name, setting in settings.SETTINGS.items():
             if data.get(name) is not None:
                 with reported(self, name):
-                    data[name] = settings.CONVERT[name](cells.clean(str(data[name])))
+                    data[name] = setting.read(cells.clean(str(data[name])))
         if "letters" in data:
             with reported(self, "letters"):
                 if not isinstance(letters := data["letters"] or {}, dict):
@@ -38,7 +37,7 @@ class InstitutionForm(forms.ModelForm):
                 }
         if not self.errors:
             with reported(self, None):
-                scale = GradeScale(data["best"], data["worst"], data["passing"], data["letters"])
+                scale = settings.as_institution(data).scale
                 if self.instance.pk and scale != self.instance.scale:
                     rescaling.check_stored(self.instance.scale, scale, data["keep_grades"])
         return data
@@ -54,7 +53,11 @@ class InstitutionAdmin(RecordsAdmin):
         return [
             (None, {"fields": ["name"]}),
             ("Grade scale", {"fields": ["best", "worst", "passing", "letters", *confirmation]}),
-            ("Rules", {"fields": ["max_attempts", "max_credits"]}),
+            (
+                "Rules",
+                {"fields": ["max_attempts", "barred_after_last_attempt", "max_credits", "transfers_meet_minimum"]},
+            ),
+            ("Grade average", {"fields": ["average_attempts", "average_weighted", "probation_below"]}),
             ("Files", {"fields": ["encoding"]}),
         ]
 
@@ -80,7 +83,7 @@ class MappingForm(forms.ModelForm):
         f"{', '.join(MEANINGS['outcomes'])}. For a column or file: its name in the templates, such as student_id or records.",
     )
     table = forms.ChoiceField(
-        label="Only in table", choices=[("", "All tables"), *zip(LAYOUTS, LAYOUTS, strict=True)], required=False
+        label="Only in table", choices=[("", "All tables"), *zip(TABLES, TABLES, strict=True)], required=False
     )
 
     def clean(self) -> dict[str, Any]:
@@ -97,7 +100,7 @@ class MappingForm(forms.ModelForm):
 
 @admin.register(models.Mapping)
 class MappingAdmin(RecordsAdmin):
-    form, in_catalogue = MappingForm, False
+    form = MappingForm
     list_display = ["theirs", "ours", "kind", "table"]
     list_filter = ["kind"]
     search_fields = ["theirs", "ours"]

@@ -6,7 +6,9 @@ from django.contrib import admin
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html_join
+from django.utils.text import capfirst
 
+from recommendations.engine.schema import TABLES
 from recommendations.engine.vocabulary import WaiverKind
 from recommendations.records import models
 from recommendations.records.admin.base import CheckedForm, RecordsAdmin, list_link
@@ -25,8 +27,6 @@ class Linked(admin.SimpleListFilter):
 
 
 class StudentForm(CheckedForm):
-    table = "students"
-
     def clean(self) -> dict[str, Any]:
         data = super().clean()
         if data.get("student_id") and erased_among([data["student_id"]]):
@@ -44,7 +44,7 @@ class StudentForm(CheckedForm):
 
 @admin.register(models.Student)
 class StudentAdmin(RecordsAdmin):
-    form, fixed, in_catalogue = StudentForm, ("student_id",), False
+    form, fixed = StudentForm, ("student_id",)
     # The audit columns are for the fairness report alone, and the opt-outs are the student's to change.
     fields = ["student_id", "name", "email", "programme", "start_term", "outcome", "outcome_term"]
     fields += ["moodle_user_id", "username", "no_risk", "no_training", "more"]
@@ -56,21 +56,17 @@ class StudentAdmin(RecordsAdmin):
 
     @admin.display(description="More")
     def more(self, student: models.Student) -> str:
-        lists = {"Records": models.Record, "Programmes": models.ProgrammeEnrolment, "Waivers": models.Waiver}
-        links = [(list_link(model, text, q=student.pk),) for text, model in lists.items() if student.pk]
-        return format_html_join(" · ", "{}", links)
+        own = [model for name, model in models.MODELS.items() if TABLES[name].is_about_students and name != "students"]
+        links = [(list_link(model, capfirst(model._meta.verbose_name_plural), q=student.pk),) for model in own]
+        return format_html_join(" · ", "{}", links if student.pk else [])
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.save(update_fields=list(form.fields) if change else None)
 
 
-class EnrolmentForm(CheckedForm):
-    table = "programmes"
-
-
 @admin.register(models.ProgrammeEnrolment)
 class EnrolmentAdmin(RecordsAdmin):
-    form, fixed, in_catalogue = EnrolmentForm, ("student",), False
+    fixed = ("student",)
     fields = ["student", "programme", "from_term", "until_term"]
     list_display = ["student_id", "programme", "from_term", "until_term"]
     list_filter = ["programme"]
@@ -80,8 +76,6 @@ class EnrolmentAdmin(RecordsAdmin):
 
 
 class WaiverForm(CheckedForm):
-    table = "waivers"
-
     def clean(self) -> dict[str, Any]:
         data = super().clean()
         if "replaces" in data and (data.get("kind") == WaiverKind.SUBSTITUTE) != bool(data["replaces"]):
@@ -89,15 +83,11 @@ class WaiverForm(CheckedForm):
         return data
 
 
-@admin.register(models.Waiver)
-class WaiverAdmin(RecordsAdmin):
-    form, fixed, in_catalogue = WaiverForm, ("student",), False
-    fields = ["student", "course", "kind", "replaces", "reason", "granted_by", "granted_at"]
+class GrantedAdmin(RecordsAdmin):
+    """For staff's decisions about a student, which keep who made them."""
+
+    fixed = ("student",)
     readonly_fields = ["granted_by", "granted_at"]
-    list_display = ["student_id", "course", "kind", "replaces_id", "granted_by", "granted_at"]
-    list_filter = ["kind"]
-    search_fields = ["student__student_id", "course__course_id"]
-    autocomplete_fields = ["student", "course", "replaces"]
     ordering = ["-pk"]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
@@ -105,8 +95,27 @@ class WaiverAdmin(RecordsAdmin):
         super().save_model(request, obj, form, change)
 
 
+@admin.register(models.Waiver)
+class WaiverAdmin(GrantedAdmin):
+    form = WaiverForm
+    fields = ["student", "course", "kind", "replaces", "reason", "granted_by", "granted_at"]
+    list_display = ["student_id", "course", "kind", "replaces_id", "granted_by", "granted_at"]
+    list_filter = ["kind"]
+    search_fields = ["student__student_id", "course__course_id"]
+    autocomplete_fields = ["student", "course", "replaces"]
+
+
+@admin.register(models.Approval)
+class ApprovalAdmin(GrantedAdmin):
+    fields = ["student", "programme", "requirement", "reason", "granted_by", "granted_at"]
+    list_display = ["student_id", "programme", "requirement", "granted_by", "granted_at"]
+    list_filter = ["programme"]
+    search_fields = ["student__student_id", "requirement"]
+    autocomplete_fields = ["student"]
+
+
 class AdvisorForm(CheckedForm):
-    table = "advisors"
+    table_name = "advisors"
 
 
 class AppointmentForm(AdvisorForm):
@@ -125,7 +134,7 @@ class AppointmentInline(admin.TabularInline):
 
 @admin.register(models.Advisor)
 class AdvisorAdmin(RecordsAdmin):
-    form, fixed, in_catalogue = AdvisorForm, ("moodle_user_id",), False
+    form, fixed = AdvisorForm, ("moodle_user_id",)
     fields = ["moodle_user_id", "name", "email"]
     list_display = ["moodle_user_id", "name", "email", "appointed"]
     search_fields = ["name", "email", "moodle_user_id__exact"]
@@ -145,7 +154,7 @@ class AdvisorAdmin(RecordsAdmin):
 
 @admin.register(models.Appointment)
 class AppointmentAdmin(RecordsAdmin):
-    form, in_catalogue = AppointmentForm, False
+    form = AppointmentForm
     fields = ["advisor", "programme", "student", "imported"]
     readonly_fields = ["imported"]
     list_display = ["advisor", "programme", "student_id", "imported"]

@@ -3,8 +3,10 @@
 import io
 import zipfile
 
-from recommendations.records.files.layout import EXPORT_ONLY, LAYOUTS, SETTINGS_FILE
-from recommendations.records.files.settings import KEYS
+import xlsxwriter
+
+from recommendations.engine.schema import TABLES
+from recommendations.records.files.settings import SETTINGS, SETTINGS_FILE
 
 _SETTINGS = """\
 # Remove the # before each line that you fill in.
@@ -22,6 +24,10 @@ _SETTINGS = """\
 # max_attempts = 3
 # max_credits = 36
 
+[average]
+# attempts = "latest"
+# probation_below = 2.0
+
 # Your own words, and what they mean.
 [columns]
 # "Matrikelnummer" = "student_id"
@@ -32,7 +38,8 @@ _SETTINGS = """\
 [marks]
 # "W" = "withdrawn"
 """
-_HEADERS = {name: [c for c in layout.fields if c not in EXPORT_ONLY] for name, layout in LAYOUTS.items()}
+# The records come first, since no other table is required.
+_HEADERS = {name: TABLES[name].to_fill for name in ("records", *TABLES)}
 _TEXTS = {SETTINGS_FILE: _SETTINGS} | {f"{name}.csv": ",".join(header) + "\n" for name, header in _HEADERS.items()}
 ZIP, WORKBOOK = "courserec.zip", "courserec.xlsx"
 NAMES = [WORKBOOK, ZIP, *_TEXTS]
@@ -53,8 +60,6 @@ def blank(name: str) -> bytes:
 
 
 def _write_workbook(content: io.BytesIO) -> None:
-    import xlsxwriter
-
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         # As text, a cell keeps the zeros of 007, and 1.3 does not become a date.
         text, bold = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
@@ -63,5 +68,5 @@ def _write_workbook(content: io.BytesIO) -> None:
             sheet.set_column(0, len(header) - 1, 18, text)
             sheet.write_row(0, 0, header, bold)
             sheet.freeze_panes(1, 0)
-        keys = [f"{section}.{key}" for key, section in KEYS.items() if section]
+        keys = [f"{setting.section}.{setting.key}" for setting in SETTINGS.values() if setting.section]
         book.get_worksheet_by_name("institution").write_column(1, 0, ["name", *keys])

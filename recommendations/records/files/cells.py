@@ -1,9 +1,8 @@
 """Turns the text of one cell into its value. Each function raises an `InputError` that says what is wrong with it."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterable
-from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 
@@ -23,11 +22,7 @@ _COMMA_GROUPS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
 _GROUPS_AND_DECIMALS = re.compile(r"([1-9]\d{0,2}(?:,\d{3})+)\.(\d+)|([1-9]\d{0,2}(?:[. ]\d{3})+),(\d+)")
 _FLAGS = dict.fromkeys(("yes", "y", "true", "1", "ja", "wahr"), True)
 _FLAGS |= dict.fromkeys(("no", "n", "false", "0", "nein", "falsch"), False)
-_MONTHS = ("jan jän", "feb", "mar mär mrz", "apr", "may mai", "jun", "jul", "aug", "sep", "oct okt", "nov", "dec dez")
-_MONTH = {word: month for month, words in enumerate(_MONTHS, 1) for word in words.split()}
-_TIME = re.compile(r"[\sT,]+\d{1,2}:\d\d.*")
-_EITHER_WAY = re.compile(r"(\d{1,2})[/\s-]+(\d{1,2})[/\s-]+\d{2,4}")
-_SPREADSHEET_EPOCH = date(1899, 12, 30)
+_RANGE = re.compile(r"(\d[\d.,]*) ?(?:-|to|bis|\.\.) ?(\d[\d.,]*)")
 
 
 def clean(cell: str) -> str:
@@ -100,6 +95,11 @@ def code(cell: str) -> str:
     return identifier(re.sub(r"^(\d+),(\d+)$", r"\1.\2", cell))
 
 
+def codes(cell: str) -> str:
+    """Several codes, such as the sections that a student attended, separated by single spaces."""
+    return line(" ".join(re.split(r"[\s,;]+", cell)).strip())
+
+
 def decimal(cell: str) -> str | None:
     """The number as written, but with a decimal point and no exponent. None if the cell is no number."""
     plain = fold(cell)
@@ -122,7 +122,37 @@ def whole(cell: str) -> int | None:
     return int(float(number))
 
 
-def required_credits(cell: str) -> float | None:
+def count(cell: str) -> int | None:
+    if (number := whole(cell)) == 0:
+        raise InputError("it must be 1 or more, or blank")
+    return number
+
+
+def amount_or_range(cell: str) -> tuple[float | None, float | None]:
+    """The least and the most of a range such as 1-4. A single number has no most."""
+    span = _RANGE.fullmatch(fold(cell))
+    if not span:
+        if cell and decimal(cell) is None:
+            raise InputError("it is not a number, or a range such as “1 to 4” (a spreadsheet makes a date of 1-4)")
+        return amount(cell), None
+    least, most = amount(span[1]) or 0.0, amount(span[2]) or 0.0
+    if least > most:
+        raise InputError("a range must begin with its smaller number")
+    return least, most if most > least else None
+
+
+def amount_or_unlimited(cell: str) -> float | None:
+    word = fold(cell)
+    if word in ("unlimited", "yes", "true", "inf"):
+        return math.inf
+    if word in ("no", "false"):
+        return None
+    if cell and decimal(cell) is None:
+        raise InputError("give a number of credits, or “unlimited”")
+    return amount(cell)
+
+
+def amount_or_all(cell: str) -> float | None:
     """None stands for all courses of the group."""
     if fold_name(cell) == "all":
         return None
@@ -151,43 +181,3 @@ def rule(cell: str) -> str:
         return ""
     expressions.parse(written)
     return written
-
-
-def moment(cell: str) -> datetime | None:
-    try:
-        stated = datetime.fromisoformat(cell) if cell else None
-    except ValueError:
-        raise InputError("it is not a time such as 2025-01-31T09:30:00Z") from None
-    return stated and stated.replace(tzinfo=stated.tzinfo or UTC)
-
-
-def day_comes_first(cells: Iterable[str]) -> bool | None:
-    """How a column writes dates such as 01/02/2024. None unless other dates in it show which way."""
-    pairs = [found for cell in cells if (found := _EITHER_WAY.fullmatch(_TIME.sub("", cell.strip())))]
-    day_first, month_first = (any(int(pair[place]) > 12 for pair in pairs) for place in (1, 2))
-    return day_first if day_first != month_first else None
-
-
-def day(cell: str, day_first: bool | None = None) -> date | None:
-    if not cell:
-        return None
-    written = _TIME.sub("", unicodedata.normalize("NFKC", cell))
-    if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", written):
-        return _SPREADSHEET_EPOCH + timedelta(int(written[:5]))
-    numbers = re.findall(r"\d+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", written))
-    months = [_MONTH[word[:3]] for word in re.findall(r"[^\W\d]+", written.lower()) if word[:3] in _MONTH]
-    if months:
-        numbers.insert(1, str(months[0]))
-    elif (pair := _EITHER_WAY.fullmatch(written)) and int(pair[1]) != int(pair[2]):
-        if day_first is None and max(int(pair[1]), int(pair[2])) <= 12:
-            raise InputError("the date is ambiguous: day or month may come first. Write it like 2025-01-31")
-        if day_first is False or int(pair[2]) > 12:
-            numbers[:2] = numbers[1::-1]
-    try:
-        year, month, day_of_month = numbers if numbers and len(numbers[0]) == 4 else numbers[::-1]
-        century = (1900 if int(year) > 68 else 2000) if len(year) == 2 else 0
-        if 1900 <= century + int(year) < 2200:
-            return date(century + int(year), int(month), int(day_of_month))
-    except (ValueError, OverflowError):
-        pass
-    raise InputError("it is not a date such as 2025-01-31")

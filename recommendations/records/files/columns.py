@@ -21,34 +21,41 @@ _NOT_PLAIN = "^[ ']| $|[^ -~]"
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
-class Column(NamedTuple):
+class EncodedColumn(NamedTuple):
     """Row `n` holds `values[codes[n]]`."""
 
     codes: np.ndarray
     values: list[Any]
 
     @classmethod
-    def of(cls, texts: pa.ChunkedArray) -> "Column":
+    def of(cls, texts: pa.ChunkedArray) -> "EncodedColumn":
         encoded = texts.combine_chunks().dictionary_encode()
         values = encoded.dictionary.to_pylist()
         for code in np.flatnonzero(pyarrow.compute.match_substring_regex(encoded.dictionary, _NOT_PLAIN)).tolist():
             values[code] = spreadsheets.unescape(cells.clean(values[code]))
         return cls(encoded.indices.to_numpy(), values)
 
+    @classmethod
+    def each(cls, cells: list[Any]) -> "EncodedColumn":
+        return cls(np.arange(len(cells)), cells)
+
+    def cells(self) -> list[Any]:
+        return [self.values[code] for code in self.codes.tolist()]
+
     def test(self, holds: Callable[[Any], object]) -> np.ndarray:
         return np.fromiter(map(holds, self.values), bool, len(self.values))[self.codes]
 
-    def map(self, convert: Callable[[Any], Any]) -> "Column":
-        return Column(self.codes, [convert(value) for value in self.values])
+    def map(self, convert: Callable[[Any], Any]) -> "EncodedColumn":
+        return EncodedColumn(self.codes, [convert(value) for value in self.values])
 
-    def only(self, rows: np.ndarray) -> "Column":
+    def only(self, rows: np.ndarray) -> "EncodedColumn":
         used, codes = np.unique(self.codes[rows], return_inverse=True)
-        return Column(codes, [self.values[code] for code in used])
+        return EncodedColumn(codes, [self.values[code] for code in used])
 
     def series(self) -> pd.Series:
         if (kinds := set(map(type, self.values))) <= {str}:
             return pd.Series(pa.array(self.values, pa.large_string()).take(self.codes), dtype="str")
-        if kinds == {bool}:
+        if kinds in ({bool}, {int}):
             return pd.Series(np.array(self.values)[self.codes])
         return pd.Series(np.array(self.values, object)[self.codes], dtype=object)
 
@@ -61,7 +68,7 @@ class Rows:
     findings: Findings
     # Each column's place in the sheet.
     places: dict[str, int]
-    columns: dict[str, Column] = field(init=False)
+    columns: dict[str, EncodedColumn] = field(init=False)
     numbers: np.ndarray = field(init=False)
     refused: np.ndarray = field(init=False)
     # Rows whose cells have slipped are reported once, not once more for each cell.
@@ -69,7 +76,7 @@ class Rows:
 
     def __post_init__(self) -> None:
         sheet = self.sheet
-        self.columns = {name: Column.of(sheet.columns[place]) for name, place in self.places.items()}
+        self.columns = {name: EncodedColumn.of(sheet.columns[place]) for name, place in self.places.items()}
         self.numbers, self.refused = sheet.rows, np.zeros(len(sheet.rows), bool)
         # Not an empty row, and not a line of dashes.
         filled = np.zeros(len(sheet.rows), bool)
@@ -85,22 +92,34 @@ class Rows:
         if self.is_data.any() and self._is_total(first, last := np.flatnonzero(self.is_data)[-1]):
             self.findings.notes.append(f"{sheet.name}: the totals in {sheet.unit} {sheet.rows[last]} are passed over.")
             self.is_data[last] = False
-        if not self.is_data.all():
-            self.columns = {name: column.only(self.is_data) for name, column in self.columns.items()}
-            self.numbers, self.refused = self.numbers[self.is_data], self.refused[self.is_data]
+        self._keep(self.is_data)
+
+    def drop(self, rows: np.ndarray) -> None:
+        """Leave out the rows of a mask, as if the sheet did not have them."""
+        self.is_data[self.is_data] = ~rows
+        self._keep(~rows)
+
+    def _keep(self, rows: np.ndarray) -> None:
+        if not rows.all():
+            self.columns = {name: column.only(rows) for name, column in self.columns.items()}
+            self.numbers, self.refused = self.numbers[rows], self.refused[rows]
+
+    def blank(self, value: Any = "") -> EncodedColumn:
+        """A column that the sheet does not have."""
+        return EncodedColumn(np.zeros(len(self.numbers), np.int32), [value])
 
     def heading(self, name: str) -> str:
         return cells.clean(self.sheet.header[self.places[name]]) if name in self.places else name
 
-    def convert(self, name: str, convert: Callable[[str], Any]) -> None:
-        """Replace each value of a column. One that raises an `InputError` becomes blank, and a problem."""
+    def convert(self, name: str, convert: Callable[[str], Any], blank: Any = "") -> None:
+        """Replace each value of a column. One that raises an `InputError` becomes `blank`, and a problem."""
         column, errors = self.columns[name], {}
         values = list(column.values)
         for code, value in enumerate(values):
             try:
                 values[code] = convert(value)
             except InputError as error:
-                values[code], errors[code] = "", error
+                values[code], errors[code] = blank, error
         if errors:
             wrong = np.flatnonzero(np.isin(column.codes, list(errors)) & ~self.misshapen)
             groups = pd.Series(wrong).groupby(column.codes[wrong], sort=False)
@@ -109,7 +128,7 @@ class Rows:
             for _, (code, rows) in zip(range(MAX_LISTED), groups, strict=False):
                 cause = errors[code]
                 self.refuse(rows.to_numpy(), str(cause), name, column.values[code], getattr(cause, "kind", ""))
-        self.columns[name] = Column(column.codes, values)
+        self.columns[name] = EncodedColumn(column.codes, values)
 
     def refuse(self, rows: np.ndarray, cause: str, name: str = "", value: str = "", unmapped: str = "") -> None:
         """Report the rows, given as a mask or as positions, if there are any."""
@@ -127,7 +146,7 @@ class Rows:
         width = max(place for place, heading in enumerate(sheet.header, 1) if heading.strip())
         long = np.zeros(len(lengths), bool)
         for extra in sheet.columns[width:]:
-            long |= Column.of(extra).test(bool)[self.is_data]
+            long |= EncodedColumn.of(extra).test(bool)[self.is_data]
         if free_text:
             # In "S1,Doe, Jane," the surplus cell is blank, and nothing else would show that the name is split.
             long |= lengths > max(len(sheet.header), np.bincount(lengths).argmax())
@@ -137,12 +156,12 @@ class Rows:
         short = lengths <= max((self.places[name] for name in needed), default=0)
         if width > 1 and lengths.min() == 1:
             # A lone id may be a row whose blank cells were left off. A lone sentence is not.
-            is_sentence = Column.of(sheet.columns[0]).test(lambda cell: any(sign in cell for sign in " ,;\t|"))
+            is_sentence = EncodedColumn.of(sheet.columns[0]).test(lambda cell: any(sign in cell for sign in " ,;\t|"))
             short |= (lengths == 1) & is_sentence[self.is_data]
         self.refuse(short, f"there are fewer cells than the header's {width}. Is the line cut short, or a footer?")
         self.misshapen = long | short
 
-    def _is_total(self, first: Column, row: int) -> bool:
+    def _is_total(self, first: EncodedColumn, row: int) -> bool:
         others = [
             column.values[column.codes[row]]
             for name, column in self.columns.items()

@@ -5,17 +5,20 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from recommendations.engine.errors import InputError
-from recommendations.engine.tables import Institution, Tables
+from recommendations.engine.institution import Institution
+from recommendations.engine.schema import AUDIT_PREFIX, TABLES, Cell
+from recommendations.engine.tables import Tables
 from recommendations.records.files import cells, limits, moodle_layout, settings, sheets, sources
 from recommendations.records.files.checking import checked_tables
-from recommendations.records.files.layout import AUDIT, LAYOUTS, SETTINGS_FILE
 from recommendations.records.files.problems import Findings, Problem, some
 from recommendations.records.files.recognising import Match, header_problems, heading_test, recognise
 from recommendations.records.files.report import FileSummary
+from recommendations.records.files.settings import SETTINGS_FILE, StatedSettings
 from recommendations.records.files.sheets import Grid, Sheet
 from recommendations.records.files.sources import Source
 from recommendations.records.files.words import Entry, Grades, Words
@@ -29,21 +32,22 @@ SAMPLE_ROWS = 3
 class Known:
     """What an installation has stored. `names` has the students, terms, courses, programmes and groups."""
 
-    institution: Institution | None = None
-    encoding: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
     entries: Sequence[Entry] = ()
-    names: Mapping[str, Collection[str]] = field(default_factory=dict)
+    names: Mapping[Cell, Collection[str]] = field(default_factory=dict)
 
 
 @dataclass
 class Reading:
-    """`institution`, `encoding` and `words` are what the files state, on top of what is stored."""
+    """`settings`, `institution` and `words` are what the files state, on top of what is stored."""
 
     findings: Findings
+    settings: dict[str, Any] = field(default_factory=dict)
     institution: Institution | None = None
-    encoding: str = ""
     words: Words = field(default_factory=Words)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    # The student, term and course of each row whose status is "ignore".
+    ignored: set[tuple[str, ...]] = field(default_factory=set)
     files: list[FileSummary] = field(default_factory=list)
     # Gradebook exports and report downloads, which cannot be read without more facts.
     from_moodle: list[Sheet] = field(default_factory=list)
@@ -63,7 +67,7 @@ def whole_tables(path: Path) -> Tables:
     if (students := frames.get("students")) is not None:
         # The database keeps no trace of an empty audit column either.
         frames["students"] = students.drop(
-            columns=[c for c in students if c.startswith(AUDIT) and not students[c].any()]
+            columns=[c for c in students if c.startswith(AUDIT_PREFIX) and not students[c].any()]
         )
     tables = Tables.build(reading.institution, frames)
     tables.calendar  # noqa: B018 (raises if the terms have no order)
@@ -86,14 +90,15 @@ def read(given: Sequence[Source], known: Known) -> Reading:
     grids = [grid for source in files if not source.is_settings for grid in sheets.grids(source)]
     own = [grid for grid in grids if cells.fold_name(grid.title) == "institution"]
     stated = _settings([file for file in files if file.is_settings and not (file.beside and own)], own, findings)
-    reading.encoding = stated.values.get("encoding", known.encoding)
+    reading.settings = stated.on_top_of(known.settings)
     words = reading.words = Words([*known.entries, *stated.entries])
     usable = _matches([grid for grid in grids if not any(grid is other for other in own)], reading)
     if not (reading.files or reading.from_moodle or findings.problems or (stated.file and not grids[len(own) :])):
         findings.add(Problem("there is no table in it", ", ".join(file.name for file in given if not file.beside)))
-    reading.institution = _institution(stated, known, findings)
+    reading.institution = _institution(stated, known, reading)
     if reading.institution:
-        reading.tables = checked_tables(usable, words, Grades(reading.institution.scale, words), known.names, findings)
+        checked = checked_tables(usable, words, Grades(reading.institution.scale, words), known.names, findings)
+        reading.tables, reading.ignored = checked.frames, checked.ignored
     return reading
 
 
@@ -105,7 +110,9 @@ def _matches(grids: list[Grid], reading: Reading) -> list[Match]:
         if len(grids) > 1 and grid.source.name.lower().endswith(".txt") and not words.table(grid.title):
             continue
         try:
-            sheet = grid.read(lambda cell: is_heading(cell) or moodle_layout.is_heading(cell), reading.encoding)
+            sheet = grid.read(
+                lambda cell: is_heading(cell) or moodle_layout.is_heading(cell), reading.settings["encoding"]
+            )
         except InputError as error:
             findings.add(Problem(str(error)))
             continue
@@ -132,7 +139,7 @@ def _matches(grids: list[Grid], reading: Reading) -> list[Match]:
         if match or sheet.header:
             reading.files.append(summary(match or Match(sheet, "", {}), grid.title))
     if reading.files and not matches:
-        cause = f"no file or sheet is named after a table ({', '.join(LAYOUTS)}), or has the columns of one"
+        cause = f"no file or sheet is named after a table ({', '.join(TABLES)}), or has the columns of one"
         findings.add(Problem(cause, some([file.name for file in reading.files]), unmapped="columns"))
     return usable
 
@@ -146,7 +153,7 @@ def summary(match: Match, title: str = "") -> FileSummary:
     return FileSummary(sheet.name, title, match.table, sheet.encoding, list(match.places), rows, match.ignored)
 
 
-def _settings(tomls: list[Source], grids: list[Grid], findings: Findings) -> settings.Settings:
+def _settings(tomls: list[Source], grids: list[Grid], findings: Findings) -> StatedSettings:
     named = [source for source in tomls if cells.fold_name(source.stem) == "institution"] or tomls
     if len(named) > 1 or len(grids) > 1:
         names = [item.name for item in (named if len(named) > 1 else grids)]
@@ -158,15 +165,16 @@ def _settings(tomls: list[Source], grids: list[Grid], findings: Findings) -> set
     if grids:
         sheet = grids[0].read(lambda cell: settings.is_key(cell) or cells.fold(cell) == "value")
         return settings.from_rows(sheet.name, [sheet.header, *sheet.first_rows(5000)], findings)
-    return settings.Settings()
+    return StatedSettings()
 
 
-def _institution(stated: settings.Settings, known: Known, findings: Findings) -> Institution | None:
-    if not stated.file and not known.institution:
+def _institution(stated: StatedSettings, known: Known, reading: Reading) -> Institution | None:
+    findings = reading.findings
+    if not stated.file and not known.settings:
         findings.add(Problem(f"{NO_SCALE}, or add the institution in the admin.", unmapped="scale"))
     elif not stated.file or not any(problem.file.startswith(stated.file) for problem in findings.problems):
         try:
-            return stated.institution(known.institution)
+            return settings.as_institution(reading.settings)
         except InputError as error:
             findings.add(Problem(str(error), stated.file))
     return None

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from recommendations.engine.schema import TABLES
 from recommendations.records.files import cells
 from recommendations.records.files.columns import problem_in
-from recommendations.records.files.layout import LAYOUTS
 from recommendations.records.files.problems import Problem, quoted, some
 from recommendations.records.files.sheets import Grid, Sheet
 from recommendations.records.files.words import Words
@@ -29,7 +29,7 @@ class Match:
 
     @property
     def missing(self) -> list[str]:
-        missing = [name for name in LAYOUTS[self.table].needed if name not in self.places]
+        missing = [name for name in TABLES[self.table].needed if name not in self.places]
         if self.table == "advisors" and not {"programme", "student_id"} & set(self.places):
             missing.append("programme or student_id")
         return missing
@@ -48,7 +48,7 @@ class Match:
 
 def heading_test(words: Words) -> Callable[[str], bool]:
     """Whether any table has a column with this heading."""
-    return cache(lambda heading: len(heading) < 300 and any(words.column(table, heading) for table in LAYOUTS))
+    return cache(lambda heading: len(heading) < 300 and any(words.column(table, heading) for table in TABLES))
 
 
 def recognise(found: list[tuple[Grid, Sheet]], words: Words) -> list[Match]:
@@ -90,7 +90,7 @@ def header_problems(match: Match, words: Words) -> Iterator[Problem]:
     if not headings:
         yield Problem("it is empty: it has not even a header", sheet.name)
     elif not match.table:
-        cause = f"neither its name nor its columns ({headings}) tell its table. Name it after one: {', '.join(LAYOUTS)}"
+        cause = f"neither its name nor its columns ({headings}) tell its table. Name it after one: {', '.join(TABLES)}"
         yield problem_in(sheet, [sheet.header_row], f"{cause}. {_HOW_TO_MAP}", unmapped="columns")
     elif match.missing:
         cause = f"the {match.table} table lacks the column {', '.join(match.missing)}. The header has {headings}"
@@ -103,4 +103,4 @@ def header_problems(match: Match, words: Words) -> Iterator[Problem]:
 
 
 def _best(sheet: Sheet, words: Words) -> list[Match]:
-    return sorted((Match.of(sheet, table, words) for table in LAYOUTS), key=lambda match: match.fit, reverse=True)
+    return sorted((Match.of(sheet, table, words) for table in TABLES), key=lambda match: match.fit, reverse=True)

@@ -24,7 +24,11 @@ class FileSummary:
 
 @dataclass
 class Change:
-    """`removable` rows are stored but not in the files; they are `removed` only by choice. `in_use` ones never are."""
+    """The counts for one table.
+
+    Of the stored rows that the files lack, `dropped` ones always go, `removable` ones go if removal is chosen, and
+    those `in_use` never do. `removed` counts all that go.
+    """
 
     table: str
     added: int = 0
@@ -34,15 +38,16 @@ class Change:
     removable: int = 0
     in_use: int = 0
     examples: list[str] = field(default_factory=list)
+    dropped: int = 0
 
     @property
     def kept(self) -> int:
-        return self.removable - self.removed + self.in_use
+        return self.removable + self.dropped - self.removed + self.in_use
 
     def __str__(self) -> str:
         text = f"{self.table}: {self.added:,} added, {self.changed:,} changed, {self.removed:,} removed"
         text += f", {self.unchanged:,} unchanged"
-        if self.removable > self.removed:
+        if self.kept > self.in_use:
             text += f"; {self.removable:,} not in the files, kept unless removal is chosen"
         return text + (f"; {self.in_use:,} not in the files, but in use and kept" if self.in_use else "")
 

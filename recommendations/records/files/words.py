@@ -8,27 +8,33 @@ from typing import NamedTuple
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
-from recommendations.engine.vocabulary import Outcome, Status, WaiverKind
+from recommendations.engine.schema import AUDIT_PREFIX, TABLES, Cell, Column
+from recommendations.engine.vocabulary import Outcome, Status
 from recommendations.records.files import cells
 from recommendations.records.files.cells import fold, fold_name
-from recommendations.records.files.layout import AUDIT, LAYOUTS
 from recommendations.records.files.limits import GRADE_LENGTH, ID_LENGTH
 from recommendations.records.files.problems import Unmapped, quoted
 
-REGISTRAR, MOODLE = "registrar", "moodle"
+# The meaning of a status word or mark whose rows are no enrolment, such as "request denied".
+IGNORE = "ignore"
 # For each kind of mapping, what a word can be mapped to.
 MEANINGS: dict[str, list[str]] = {
-    "columns": sorted({column for layout in LAYOUTS.values() for column in layout.fields}),
-    "marks": list(map(str, Status)),
-    "statuses": list(map(str, Status)),
+    "columns": sorted({column for table in TABLES.values() for column in table.columns}),
+    "marks": [*map(str, Status), IGNORE],
+    "statuses": [*map(str, Status), IGNORE],
     "outcomes": [*map(str, Outcome), "current"],
-    "tables": list(LAYOUTS),
+    "tables": list(TABLES),
 }
-_FIXED = {"kind": list(map(str, WaiverKind)), "record_source": [REGISTRAR, MOODLE]}
-_KIND_OF_COLUMN = {"status": "statuses", "outcome": "outcomes"}
-WORD_COLUMNS = (*_FIXED, *_KIND_OF_COLUMN)
+_KIND_OF_CELL = {Cell.STATUS: "statuses", Cell.OUTCOME: "outcomes"}
+WORD_CELLS = (Cell.CHOICE, *_KIND_OF_CELL)
 _NOTHING = ("-", "--", "---", "null", "\\n")
-_OTHER_SPELLINGS = {"program": "programme", "programs": "programmes", "advisers": "advisors"}
+_OTHER_SPELLINGS = {
+    "program": "programme",
+    "programs": "programmes",
+    "advisers": "advisors",
+    "major": "degree",
+    "specialization": "specialisation",
+}
 
 
 class Entry(NamedTuple):
@@ -48,11 +54,11 @@ class Entry(NamedTuple):
         theirs = cells.line(cells.clean(self.theirs))
         if not theirs:
             raise InputError("the institution's own word is blank")
-        if self.table and (self.kind != "columns" or self.table not in LAYOUTS):
-            raise InputError(f"only a column can be mapped for one table, of {', '.join(LAYOUTS)}")
+        if self.table and (self.kind != "columns" or self.table not in TABLES):
+            raise InputError(f"only a column can be mapped for one table, of {', '.join(TABLES)}")
         if self.kind == "marks":
             cells.text(theirs, GRADE_LENGTH)
-        meanings = list(LAYOUTS[self.table].fields) if self.table else MEANINGS[self.kind]
+        meanings = list(TABLES[self.table].columns) if self.table else MEANINGS[self.kind]
         ours = _among(self.ours, meanings) or (self.kind == "columns" and _audit_column(self.ours))
         if not ours:
             raise InputError(f"{quoted(self.ours)} is not one of {', '.join(meanings)}")
@@ -71,24 +77,24 @@ class Words:
 
     def table(self, name: str) -> str:
         """The table that a file or sheet of this name holds, or ""."""
-        return self.meaning("tables", name) or _among(name, LAYOUTS)
+        return self.meaning("tables", name) or _among(name, TABLES)
 
     def column(self, table: str, heading: str) -> str:
         """The column of `table` that has this heading, or ""."""
         mapped = (self.meaning("columns", heading, table), self.meaning("columns", heading)) if self.entries else ()
         for name in filter(None, (*mapped, heading)):
-            if found := _among(name, LAYOUTS[table].fields) or (table == "students" and _audit_column(name)):
+            if found := _among(name, TABLES[table].columns) or (table == "students" and _audit_column(name)):
                 return found
         return ""
 
-    def word(self, column: str, cell: str) -> str:
-        """The format's word for a cell in one of the `WORD_COLUMNS`."""
+    def word(self, column: Column, cell: str) -> str:
+        """The format's word for a cell in a column of `WORD_CELLS`."""
         if not cell:
             return ""
-        kind = _KIND_OF_COLUMN.get(column, "")
-        meanings = MEANINGS[kind] if kind else _FIXED[column]
+        kind = _KIND_OF_CELL.get(column.cell, "")
+        meanings = MEANINGS[kind] if kind else list(map(str, column.choices))
         found = (
-            self.meaning(kind, cell) or _among(cell, meanings) or (column == "status" and self.meaning("marks", cell))
+            self.meaning(kind, cell) or _among(cell, meanings) or (kind == "statuses" and self.meaning("marks", cell))
         )
         if found:
             return "" if found == "current" else found
@@ -164,4 +170,4 @@ def _by_key(ours: tuple[str, ...]) -> dict[str, str]:
 
 def _audit_column(heading: str) -> str:
     name = re.sub(r"[\W_]+", "_", fold(heading)).strip("_")
-    return name if name.startswith(AUDIT) and len(name) <= ID_LENGTH else ""
+    return name if name.startswith(AUDIT_PREFIX) and len(name) <= ID_LENGTH else ""

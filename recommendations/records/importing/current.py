@@ -1,6 +1,6 @@
 """What is stored, in the shape of the files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,9 +8,8 @@ import pandas as pd
 import pyarrow as pa
 from django.db.models import Model
 
+from recommendations.engine.schema import NAMES, TABLES, TEXT, Cell, Table
 from recommendations.records import models, stored
-from recommendations.records.files.checking import NAMED
-from recommendations.records.files.layout import LAYOUTS
 from recommendations.records.files.reading import Known
 
 
@@ -18,39 +17,39 @@ from recommendations.records.files.reading import Known
 class Store:
     """Where a table is kept. `fields` gives the model's field for each column."""
 
+    table: Table
     model: type[Model]
     key: list[str]
     fields: dict[str, str]
 
     @classmethod
-    def of(cls, table: str, *more: str, **renamed: str) -> "Store":
-        layout = LAYOUTS[table]
-        return cls(
-            stored.MODELS[table], layout.key, {name: renamed.get(name, name) for name in (*layout.fields, *more)}
-        )
+    def of(cls, model: type[models.TableModel]) -> "Store":
+        table = TABLES[model.table_name]
+        return cls(table, model, table.key, {name: model.field_of(name).attname for name in table.columns})
+
+    @cached_property
+    def optional_references(self) -> list[str]:
+        return [field.attname for field in self.model._meta.concrete_fields if field.is_relation and field.null]
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [name for name, column in self.table.columns.items() if name in self.fields and column.dtype == TEXT]
 
 
-# Those that others refer to come first. A row of advisors.csv is an advisor and an appointment.
-STORES = {
-    "terms": Store.of("terms", term="name"),
-    "courses": Store.of("courses"),
-    "students": Store.of("students", "audit"),
-    "offerings": Store.of("offerings", term="term_id"),
-    "curriculum": Store.of("curriculum"),
-    "requirements": Store.of("requirements"),
-    "programmes": Store.of("programmes"),
-    "waivers": Store.of("waivers", replaces="replaces_id"),
-    "advisors": Store(models.Advisor, ["moodle_user_id"], {name: name for name in ("moodle_user_id", "name", "email")}),
-    "appointments": Store(
-        models.Appointment,
-        LAYOUTS["advisors"].key,
-        {"moodle_user_id": "advisor__moodle_user_id"}
-        | {name: name for name in ("programme", "student_id", "imported")},
-    ),
-    "records": Store.of("records", term="term_id", record_source="source"),
-}
-# References that are NULL in the database, and blank in a file.
-OPTIONAL_REFERENCES = {"waivers": "replaces", "appointments": "student_id"}
+STORES = {name: Store.of(model) for name, model in models.MODELS.items()}
+# All `audit_…` columns are kept in one field.
+STORES["students"].fields["audit"] = "audit"
+# A row of the advisors table is an advisor and an appointment.
+STORES["advisors"] = Store(
+    TABLES["advisors"], models.Advisor, ["moodle_user_id"], {name: name for name in ("moodle_user_id", "name", "email")}
+)
+STORES["appointments"] = Store(
+    TABLES["advisors"],
+    models.Appointment,
+    TABLES["advisors"].key,
+    {"moodle_user_id": "advisor__moodle_user_id"} | {name: name for name in ("programme", "student_id", "imported")},
+)
+LARGE = [name for name, store in STORES.items() if store.table.is_large]
 
 
 @dataclass
@@ -63,48 +62,39 @@ class Current:
 
     @classmethod
     def load(cls) -> "Current":
-        """All but the records, which take most of the memory: `add_records` fetches them once they are needed."""
+        """All but the `LARGE` tables, which `add_large_tables` fetches once they are needed."""
         with stored.snapshot():
-            tables = {name: _frame(name, store) for name, store in STORES.items() if name != "records"}
+            tables = {name: _frame(store) for name, store in STORES.items() if name not in LARGE}
             return cls(models.Institution.objects.first(), list(models.Mapping.objects.order_by("pk")), tables)
 
-    def add_records(self) -> None:
-        self.tables["records"] = _frame("records", STORES["records"])
+    def add_large_tables(self) -> None:
+        self.tables |= {name: _frame(STORES[name]) for name in LARGE}
         pa.default_memory_pool().release_unused()
 
     @cached_property
     def known(self) -> Known:
-        # Each student, term and course has a row, so the records need not be searched for them.
-        small = {name: table for name, table in self.tables.items() if name != "records"}
+        # Each student, term and course has a row, so the large tables need not be searched for them.
+        small = {name: table for name, table in self.tables.items() if name not in LARGE}
         return Known(
-            stored.as_input(self.institution) if self.institution else None,
-            self.institution.encoding if self.institution else "",
+            self.institution.settings if self.institution else {},
             [mapping.entry for mapping in self.mappings],
-            {kind: named(kind, small) for kind in NAMED},
+            {cell: named(cell, small) for cell in NAMES},
         )
 
 
-def named(kind: str, tables: Mapping[str, pd.DataFrame]) -> set[str]:
+def named(cell: Cell, tables: Mapping[str, pd.DataFrame]) -> set[str]:
     """Every student, term, course, programme or group that the tables name."""
     return {
         value
         for name, table in tables.items()
-        for column in columns_naming(kind, name)
+        for column in STORES[name].table.columns_of(cell)
         if column in table
-        for value in table[column].unique().tolist()
+        for value in table[column].dropna().unique().tolist()
     } - {""}
 
 
-def columns_naming(kind: str, table: str) -> Iterable[str]:
-    fields = LAYOUTS["advisors" if table == "appointments" else table].fields
-    return [name for name, field in fields.items() if field.names == kind]
-
-
-def _frame(name: str, store: Store) -> pd.DataFrame:
-    columns, fields, rows = ["pk", *store.fields], ["pk", *store.fields.values()], store.model._default_manager.all()
-    if name == "records":
-        return stored.text_frame(rows, fields).set_axis(columns, axis=1).astype({"pk": "int64[pyarrow]"})
-    frame = pd.DataFrame(list(rows.values_list(*fields)), columns=columns, dtype=object)
-    if column := OPTIONAL_REFERENCES.get(name):
-        frame[column] = frame[column].fillna("")
-    return frame.astype(dict.fromkeys(store.key, "str"))
+def _frame(store: Store) -> pd.DataFrame:
+    fields = {"pk": "id" if store.table.is_large else "pk"} | store.fields
+    frame = stored.read_frame(store.model._default_manager.all(), fields, store.table.is_large)
+    # A reference that is NULL in the database is blank in a file.
+    return frame.assign(**{name: frame[name].astype(TEXT).fillna("") for name in store.text_columns})

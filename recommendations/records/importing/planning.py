@@ -9,16 +9,15 @@ import pyarrow as pa
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
-from recommendations.engine.tables import Institution
+from recommendations.engine.schema import LISTED_IN, MOODLE, Cell
 from recommendations.engine.terms import Calendar, Term
 from recommendations.records import rescaling
-from recommendations.records.files.layout import LISTED_IN
 from recommendations.records.files.problems import Findings, Problem, quoted, some
 from recommendations.records.files.reading import Reading, read
 from recommendations.records.files.report import Change, Report
 from recommendations.records.files.sources import Source
-from recommendations.records.files.words import MOODLE, Entry, Words
-from recommendations.records.importing import from_moodle, quality, removal
+from recommendations.records.files.words import Entry, Words
+from recommendations.records.importing import from_moodle, precedence, quality, removal
 from recommendations.records.importing.comparing import Difference, compare, shown
 from recommendations.records.importing.current import STORES, Current, named
 from recommendations.records.importing.options import Options
@@ -54,20 +53,22 @@ def plan(sources: Sequence[Source], current: Current, options: Options, progress
             Problem("A course, term, maximum or id column is for Moodle's downloads, and this is none.")
         )
     progress("Comparing with the stored records", 0.25)
-    current.add_records()
+    current.add_large_tables()
     planned = Plan(report, options.remove_missing)
-    _settings(planned, reading, reading.institution, current)
+    _settings(planned, reading, reading.institution.scale, current)
     old_scale, scale = current.institution.scale if current.institution else None, reading.institution.scale
     given = _without_erased(_as_stored(reading.tables), report)
     differences = planned.differences = {
         name: compare(name, given[name], stored, old_scale == scale) if name in given else Difference.none(name, stored)
         for name, stored in current.tables.items()
     }
+    if reading.ignored:
+        differences["records"].drop(precedence.are_withdrawn(differences["records"].missing, reading.ignored))
     _add_named(differences, given, report.findings)
     if report.from_moodle or not report.is_clean:
         # A download is no full list, and a row that was refused is not a row that is missing.
         for difference in differences.values():
-            difference.missing = difference.missing[:0]
+            difference.missing = difference.dropped = difference.missing[:0]
     removal.limit_to_removable(differences, set(given))
     summaries = [difference.summary(planned.removing) for difference in differences.values()]
     report.changes += [change for change in summaries if change.table in given or change.added or change.removable]
@@ -83,13 +84,10 @@ def plan(sources: Sequence[Source], current: Current, options: Options, progress
     return planned
 
 
-def _settings(planned: Plan, reading: Reading, stated: Institution, current: Current) -> None:
-    scale, stored = stated.scale, current.institution
-    fields = {"name": stated.name, "best": scale.best, "worst": scale.worst, "passing": scale.passing}
-    fields |= {"letters": scale.letters, "max_attempts": stated.max_attempts, "max_credits": stated.max_credits}
-    fields |= {"encoding": reading.encoding}
+def _settings(planned: Plan, reading: Reading, scale: GradeScale, current: Current) -> None:
+    stored = current.institution
     planned.institution = {
-        name: value for name, value in fields.items() if not stored or getattr(stored, name) != value
+        name: value for name, value in reading.settings.items() if not stored or getattr(stored, name) != value
     }
     if not stored:
         example = f"add grades from {scale.worst:g} (worst) to {scale.best:g} (best), passing at {scale.passing:g}"
@@ -119,7 +117,7 @@ def _as_stored(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 
 def _without_erased(tables: dict[str, pd.DataFrame], report: Report) -> dict[str, pd.DataFrame]:
-    if not (erased := erased_among(named("student", tables))):
+    if not (erased := erased_among(named(Cell.STUDENT, tables))):
         return tables
     kept = {
         name: rows[~rows.student_id.isin(erased)] if "student_id" in rows else rows for name, rows in tables.items()
@@ -144,11 +142,14 @@ def _add_named(differences: dict[str, Difference], given: dict[str, pd.DataFrame
                 findings.notes.append(f"Not listed in {name}, and added with no details: {some(sorted(new))}.")
 
 
+def _staying(difference: Difference, removing: bool) -> pd.DataFrame:
+    """The stored grades that the files neither state again nor remove."""
+    rows = difference.stored.loc[~difference.restated, ["grade", "record_source"]]
+    return rows.drop(index=difference.removed(removing).index)
+
+
 def _check_scale(planned: Plan, old: GradeScale, new: GradeScale, options: Options) -> None:
-    records = planned.differences["records"]
-    staying = records.stored[~records.restated]
-    if planned.removing:
-        staying = staying.drop(index=records.missing.index)
+    staying = pd.concat([_staying(planned.differences[name], planned.removing) for name in rescaling.GRADED])
     planned.scales = old, new
     converted = (staying.record_source == MOODLE) & (staying.grade != "") & rescaling.has_new_range(old, new)
     if converted.any():

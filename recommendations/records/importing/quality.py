@@ -8,9 +8,9 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from recommendations.engine.expressions import named_courses, parse
 from recommendations.engine.scale import GradeScale
+from recommendations.engine.schema import COURSE_RULES, Cell
 from recommendations.engine.terms import Calendar
 from recommendations.engine.vocabulary import Status
-from recommendations.records.files.layout import RULES
 from recommendations.records.files.problems import some
 from recommendations.records.importing.current import named
 from recommendations.records.moodle.identity import PREFIX
@@ -32,8 +32,8 @@ def remarks(tables: Mapping[str, pd.DataFrame], scale: GradeScale, calendar: Cal
         "Students whose programme or studies end before they start": _backwards(tables, calendar) if calendar else [],
         "Requirements whose group has no course in the curriculum": _empty_groups(tables),
         "Programmes of advisors that no student is in": sorted(
-            named("programme", {"appointments": tables["appointments"]})
-            - named("programme", {name: tables[name] for name in ("students", "programmes")})
+            named(Cell.PROGRAMME, {"appointments": tables["appointments"]})
+            - named(Cell.PROGRAMME, {name: tables[name] for name in ("students", "programmes")})
         ),
     }
     return [
@@ -63,7 +63,7 @@ def _rules(courses: pd.DataFrame) -> dict[str, dict[str, set[str]]]:
             for course, text in zip(courses.course_id, courses[column].astype("str").fillna(""), strict=True)
             if text
         }
-        for column in RULES
+        for column in COURSE_RULES
     }
 
 

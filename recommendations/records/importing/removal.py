@@ -3,24 +3,25 @@
 import pandas as pd
 from django.db.models import CASCADE, ForeignObjectRel, Model
 
-from recommendations.records.files.layout import LISTED_IN
-from recommendations.records.files.words import REGISTRAR
+from recommendations.engine.schema import LISTED_IN, REGISTRAR, Cell
 from recommendations.records.importing.comparing import OPT_OUTS, Difference
 from recommendations.records.importing.current import STORES, named
 
 
 def limit_to_removable(differences: dict[str, Difference], given: set[str]) -> None:
     """Leaves in each `missing` only what may go. `given` are the tables that the files hold."""
-    for name in ("waivers", "advisors"):
-        differences[name].missing = differences[name].missing[:0]
-    records, appointments = differences["records"], differences["appointments"]
-    if not (own_rows := records.missing.record_source == REGISTRAR).all():
-        records.missing = records.missing[own_rows]
-    appointments.missing = appointments.missing[appointments.missing.imported.astype(bool)]
+    for name, difference in differences.items():
+        missing = difference.missing
+        if name == "advisors" or STORES[name].table.is_staff_work:
+            difference.missing = missing[:0]
+        elif name == "appointments":
+            difference.missing = missing[missing.imported.astype(bool)]
+        elif "record_source" in missing and (missing.record_source != REGISTRAR).any():
+            difference.missing = missing[missing.record_source == REGISTRAR]
     if not any(len(difference.missing) for difference in differences.values()):
         return
     # Students name terms, so they are decided first.
-    for kind in ("student", "course", "term"):
+    for kind in (Cell.STUDENT, Cell.COURSE, Cell.TERM):
         name = LISTED_IN[kind]
         own, key = differences[name], STORES[name].key[0]
         others = {table: difference for table, difference in differences.items() if table != name}

@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from recommendations.records.files.layout import EXPORT_ONLY, LAYOUTS
+from recommendations.engine.schema import TABLES
 from recommendations.records.files.limits import GRADE_LENGTH, ID_LENGTH, NAME_LENGTH
 from recommendations.records.files.problems import quoted
 from recommendations.records.files.report import Report
@@ -90,7 +90,7 @@ def _questions(report: Report) -> Iterator[tuple[Entry, str, list[str]]]:
         if not file.table or file.name in lacking:
             yield Entry("tables", file.title, ""), f"{file.name} holds the table", MEANINGS["tables"]
         if file.table or file.name in lacking:
-            columns = LAYOUTS[file.table].fields if file.table else MEANINGS["columns"]
-            free = [column for column in columns if column not in (*file.columns, *EXPORT_ONLY)]
+            columns = TABLES[file.table].to_fill if file.table else MEANINGS["columns"]
+            free = [column for column in columns if column not in file.columns]
             for heading in file.ignored if free else []:
                 yield Entry("columns", heading, "", file.table), f"Column {quoted(heading)} of {file.name} is", free

@@ -7,7 +7,7 @@ from recommendations.records import changes, models
 from recommendations.records.admin.results import FirstPages
 from recommendations.records.models import Appointment, Course, Institution, Record, Student, Term
 from recommendations.records.pseudonyms import pseudonym
-from tests.support.folders import CLEAN, load
+from tests.support.folders import CLEAN, EVERYTHING, load
 
 pytestmark = pytest.mark.django_db
 SCALE = {"name": "U", "best": 10, "worst": 0, "passing": 5, "letters": "{}"}
@@ -27,7 +27,24 @@ def errors(response):
     return "" if response.status_code == 302 else str(response.context["adminform"].form.errors)
 
 
+def test_sections_and_courses_are_typed_as_files_write_them(admin_client):
+    meeting = {"term": "2024.2", "course": "MAT1", "section": "A", "days": "TTh", "starts": "1 pm"}
+    assert "does not end after" in errors(admin_client.post("/admin/records/section/add/", meeting | {"ends": "2:15"}))
+    assert not errors(admin_client.post("/admin/records/section/add/", meeting | {"ends": "2:15 pm"}))
+    assert models.Section.objects.values_list("days", "starts", "ends").get() == ("Tue Thu", "13:00", "14:15")
+    assert not errors(admin_client.post("/admin/records/course/NA/change/", {"repeat_credits": "Unlimited"}))
+    assert 'value="unlimited"' in admin_client.get("/admin/records/course/NA/change/").text
+
+
+def test_only_a_transfer_is_added_without_a_term(admin_client):
+    record = {"student": "S2", "course": "NA", "grade": "7"}
+    assert "Only a transfer" in errors(admin_client.post("/admin/records/record/add/", record))
+    assert not errors(admin_client.post("/admin/records/record/add/", record | {"status": "transfer"}))
+    assert errors(admin_client.post("/admin/records/record/add/", record | {"status": "transfer"}))
+
+
 def test_every_model_has_its_pages(admin_client):
+    load(EVERYTHING)
     for model in apps.get_app_config("records").get_models():
         url = f"/admin/records/{model._meta.model_name}/"
         for page in ("", "?q=007 x", f"{model.objects.first().pk}/change/"):

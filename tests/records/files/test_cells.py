@@ -5,15 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommendations.engine.errors import InputError
-from recommendations.records.files import cells
-from recommendations.records.files.layout import LAYOUTS
+from recommendations.records.files import cells, times
+from recommendations.records.files.readers import READERS
 
 SPELLINGS = ["%Y-%m-%d", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%Y%m%d", "%Y-%m-%d 00:00:00", "%d-%b-%y"]
 
 
 @given(st.dates(date(1970, 1, 1), date(2060, 1, 1)), st.sampled_from(SPELLINGS))
 def test_dates_in_any_spelling(day, spelling):
-    assert cells.day(day.strftime(spelling)) == day
+    assert times.day(day.strftime(spelling)) == day
 
 
 @pytest.mark.parametrize(
@@ -28,19 +28,19 @@ def test_dates_in_any_spelling(day, spelling):
     ],
 )
 def test_a_column_shows_whether_the_day_comes_first(column, first):
-    assert cells.day(column[0], cells.day_comes_first(column)) == first
+    assert times.day(column[0], times.day_comes_first(column)) == first
 
 
 @pytest.mark.parametrize("column", [["01/02/2024", "01/08/2024"], ["01/02/2024", "15/08/2024", "08/15/2024"]])
 def test_an_ambiguous_date_is_not_guessed(column):
     with pytest.raises(InputError, match="ambiguous"):
-        cells.day(column[0], cells.day_comes_first(column))
+        times.day(column[0], times.day_comes_first(column))
 
 
 @pytest.mark.parametrize("cell", ["2024-02-30", "2024", "February 2024", "soon", "2024-02"])
 def test_what_is_no_date(cell):
     with pytest.raises(InputError, match="not a date"):
-        cells.day(cell)
+        times.day(cell)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_thousands_separators_in_ids():
         cells.code("19,931")
 
 
-CONVERTERS = list({field.convert: None for layout in LAYOUTS.values() for field in layout.fields.values()})
+CONVERTERS = list(dict.fromkeys(READERS.values()))
 
 
 @given(st.text(max_size=12) | st.text("0123456789.,-/: eE+T²٣", max_size=22))

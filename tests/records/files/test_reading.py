@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recommendations.engine import schema
 from recommendations.records.files import blanks, read_tables
 from recommendations.records.files.reading import Known, read
 from tests.support.folders import CLEAN, SCALE, as_csv, as_ods, as_xlsx, as_zip, problems, rows, sources, write
@@ -67,7 +68,7 @@ def test_other_ways_of_saving(way, clean, tmp_path):
 
 
 def test_the_clean_folder(clean):
-    assert clean.records.values.tolist()[0] == ["007", "2024.1", "MAT1", "7.5", "passed"]
+    assert clean.records.values.tolist()[0][:5] == ["007", "2024.1", "MAT1", "7.5", "passed"]
     assert clean.courses.title.tolist()[1:] == ['Sums, and "more"', "Übungen zur höheren Numerik"]
     assert clean.requirements.credits.isna().tolist() == [True, False]
     assert clean.students.audit_gender.tolist() == ["f", "", "m"]
@@ -175,9 +176,9 @@ def test_a_stated_encoding_settles_what_a_guess_cannot():
 
 @pytest.mark.parametrize("name", [blanks.ZIP, blanks.WORKBOOK])
 def test_the_empty_templates_are_read(name, clean):
-    reading = read(sources({name: blanks.blank(name)}), Known(clean.institution))
+    reading = read(sources({name: blanks.blank(name)}), Known(read(sources(CLEAN), Known()).settings))
     assert (reading.findings.problems, reading.findings.notes) == ([], [])
-    assert (len(reading.tables), reading.institution) == (10, clean.institution)
+    assert (len(reading.tables), reading.institution) == (len(schema.TABLES), clean.institution)
 
 
 @given(st.lists(st.text("ab ,;\"\n'=ü", min_size=1, max_size=8), min_size=1, max_size=4), st.sampled_from(",;\t"))
