@@ -5,14 +5,18 @@ from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 from django.db import connections
 
+from recommendations.engine.schema import TABLES
+from recommendations.records.models import MODELS
+
 ALL, VIEW = "view add change delete", "view"
-_CATALOGUE = "records.term records.course records.offering records.curriculumentry records.requirement"
+_CATALOGUE = " ".join(model._meta.label_lower for name, model in MODELS.items() if not TABLES[name].is_about_students)
+_TABLES = " ".join(model._meta.label_lower for name, model in MODELS.items() if name != "students")
 
 # Per group: the actions that it may take on some models.
 ROLES = {
     # Keeps the records right. Sees no risk, flag or note.
     "registrar": [
-        (ALL, f"{_CATALOGUE} records.record records.programmeenrolment records.waiver records.mapping uploads.upload"),
+        (ALL, f"{_TABLES} records.mapping uploads.upload"),
         ("view add change", "records.institution records.student"),
         ("view change", "people.person moodle.moodlecourse"),
         ("view add", "runs.run moodle.sync"),
@@ -22,6 +26,7 @@ ROLES = {
     # Decides who advises whom, how advice is made, and which run is published.
     "advising lead": [
         (ALL, "records.advisor records.appointment records.waiver runs.programmesettings casework.template"),
+        (ALL, "records.approval"),
         ("view change", "runs.settings"),
         ("view add publish", "runs.run"),
         ("view add", "backtests.backtest"),

@@ -13,9 +13,9 @@ from pyarrow.parquet import ParquetFile
 from recommendations import __version__
 from recommendations.engine import pipeline
 from recommendations.engine.history import History
-from recommendations.engine.scale import GradeScale
+from recommendations.engine.institution import Institution
 from recommendations.engine.storage import MODEL_VERSION
-from recommendations.engine.tables import COLUMNS, Institution, Tables, conform
+from recommendations.engine.tables import COLUMNS, Tables, conform
 from recommendations.runs.files import load, save
 from recommendations.runs.models import Artifact, Run
 
@@ -42,7 +42,7 @@ def input_of(run: Run) -> tuple[Tables, list[list[str]]]:
     def unpack() -> tuple[Tables, list[list[str]]]:
         files = load(run, Artifact.INPUT)
         outline = json.loads(files.pop("outline"))
-        institution = Institution(**outline["institution"] | {"scale": GradeScale(**outline["institution"]["scale"])})
+        institution = Institution.from_json(outline["institution"])
         frames = {name: conform(name, _frame(data)) for name, data in files.items()}
         return Tables(institution, **frames), outline["blocks"]
 

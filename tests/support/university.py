@@ -5,8 +5,10 @@ import textwrap
 
 import pandas as pd
 
+from recommendations.engine.institution import Institution
 from recommendations.engine.scale import GradeScale
-from recommendations.engine.tables import COLUMNS, NUMBER, Institution, Tables
+from recommendations.engine.schema import INTEGER, NUMBER, TABLES, Cell
+from recommendations.engine.tables import COLUMNS, Tables
 
 TEN_POINTS = GradeScale(best=10, worst=0, passing=5)
 
@@ -20,11 +22,13 @@ def make_tables(scale=TEN_POINTS, max_attempts=None, max_credits=None, **tables)
 def _frame(name, text):
     frame = pd.read_csv(io.StringIO(textwrap.dedent(text).strip()), dtype=str, keep_default_na=False)
     for column in frame:
-        if COLUMNS[name].get(column) == NUMBER:
+        if not (declared := TABLES[name].columns.get(column)):
+            continue
+        if declared.dtype in (NUMBER, INTEGER):
             frame[column] = pd.to_numeric(frame[column], errors="coerce")
-        elif column == "starts_on":
+        elif declared.cell is Cell.DAY:
             frame[column] = pd.to_datetime(frame[column]).dt.date
-        elif column in ("regular", "no_risk", "no_training"):
+        elif declared.cell is Cell.YES_OR_NO:
             frame[column] = frame[column].map({"yes": True, "no": False})
     return frame
 
@@ -32,7 +36,6 @@ def _frame(name, text):
 def store(tables):
     """Put `tables` into the empty test database."""
     from recommendations.records import models
-    from recommendations.records.stored import MODELS
 
     rules, scale = tables.institution, tables.institution.scale
     models.Institution.objects.create(
@@ -43,21 +46,17 @@ def store(tables):
         letters=dict(scale.letters),
         max_attempts=rules.max_attempts,
         max_credits=rules.max_credits,
+        average_attempts=rules.average.attempts,
+        average_weighted=rules.average.weighted,
+        probation_below=rules.average.probation_below,
+        barred_after_last_attempt=rules.barred_after_last_attempt,
+        transfers_meet_minimum=rules.transfers_meet_minimum,
     )
-    for name in (
-        "terms",
-        "courses",
-        "students",
-        "records",
-        "offerings",
-        "curriculum",
-        "requirements",
-        "programmes",
-        "waivers",
-    ):
+    for name, model in models.MODELS.items():
         frame = getattr(tables, name)[list(COLUMNS[name])].astype(object)
-        frame = frame.rename(columns={"term": "name" if name == "terms" else "term_id", "replaces": "replaces_id"})
-        rows = frame.where(frame.notna(), None).to_dict("records")
-        if name == "waivers":
-            rows = [row | {"replaces_id": row["replaces_id"] or None} for row in rows]
-        MODELS[name].objects.bulk_create([MODELS[name](**row) for row in rows], batch_size=2000)
+        fields = [model.field_of(column) for column in frame]
+        rows = [
+            {f.attname: None if f.null and value == "" else value for f, value in zip(fields, row, strict=True)}
+            for row in frame.where(frame.notna(), None).itertuples(index=False)
+        ]
+        model.objects.bulk_create([model(**row) for row in rows], batch_size=2000)

@@ -11,18 +11,18 @@ from django.utils import timezone
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
+from recommendations.engine.schema import MOODLE
 from recommendations.engine.terms import Term
 from recommendations.engine.vocabulary import Status
-from recommendations.records.files import cells, moodle_layout
-from recommendations.records.files.checking import DERIVED
+from recommendations.records.files import cells, moodle_layout, times
+from recommendations.records.files.checking import DERIVED, ENROLMENT
 from recommendations.records.files.columns import Rows
 from recommendations.records.files.problems import Problem, quoted, some
 from recommendations.records.files.reading import Reading, summary
 from recommendations.records.files.recognising import Match
 from recommendations.records.files.sheets import Sheet
 from recommendations.records.files.spelling import Spelling
-from recommendations.records.files.words import MOODLE
-from recommendations.records.importing.current import STORES, Current
+from recommendations.records.importing.current import Current
 from recommendations.records.importing.moodle_people import People
 from recommendations.records.importing.moodle_totals import Totals
 from recommendations.records.importing.options import Options
@@ -48,7 +48,7 @@ def add_records(reading: Reading, scale: GradeScale, current: Current, options: 
     if lacking := list(download.lacks()):
         reading.findings.problems += [Problem(cause, sheet.name, unmapped="moodle") for cause in lacking]
         return
-    frame = pd.DataFrame(download.records(), columns=[*STORES["records"].key, "grade", "status"], dtype="str")
+    frame = pd.DataFrame(download.records(), columns=[*ENROLMENT, "grade", "status"], dtype="str")
     reading.tables = {"records": frame.assign(record_source=MOODLE, **{DERIVED: False})}
 
 
@@ -185,6 +185,6 @@ class Download:
 def _start(rows: dict[int, Row]) -> datetime | None:
     """A report writes the date in its reader's language."""
     with suppress(InputError):
-        if day := cells.day(next(iter(rows.values())).get("course_start", "")):
+        if day := times.day(next(iter(rows.values())).get("course_start", "")):
             return timezone.make_aware(datetime.combine(day, time()))
     return None

@@ -164,7 +164,7 @@ class Writer:
             ],
             1000,
             update_conflicts=True,
-            unique_fields=["student", "term", "course"],
+            unique_fields=["student", "term", "course", "attempt"],
             update_fields=["grade", "status", "source"],
         )
         if gone := stored.keys() - wanted.keys():
