@@ -7,6 +7,7 @@ import json
 import random
 import shutil
 import subprocess
+import sysconfig
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -43,8 +44,8 @@ STORED = {
 
 def run(bench: Bench) -> Iterator[Row]:
     work = f"Registration morning, {bench.users} students at once"
-    if not (locust := shutil.which("locust")):
-        yield Row(work, GOAL, "`locust` is not on PATH: install the `benchmarks` extra", None)
+    if not (locust := shutil.which("locust", path=sysconfig.get_path("scripts"))):
+        yield Row(work, GOAL, "`locust` is not installed: install the `benchmarks` extra", None)
         return
     site, folder = bench.published, bench.scratch / "morning"
     write_scene(bench, folder)
