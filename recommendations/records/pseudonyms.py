@@ -23,10 +23,17 @@ def key_mark() -> str:
     return _KEY_MARK + pseudonym("")[:32]
 
 
-def erased_among(values: Iterable[str], kind: Kind = "student_id") -> set[str]:
-    erased = set(Erased.objects.values_list("pseudonym", flat=True))
-    if any(mark.startswith(_KEY_MARK) for mark in erased) and key_mark() not in erased:
+def check_secret_key() -> None:
+    """Refuse to go on under another secret, since the stored pseudonyms would then match nobody."""
+    marks = set(Erased.objects.filter(pseudonym__startswith=_KEY_MARK).values_list("pseudonym", flat=True))
+    if marks and key_mark() not in marks:
         raise InputError("People were erased under another SECRET_KEY, and cannot be recognised. Restore that key.")
+
+
+def erased_among(values: Iterable[str], kind: Kind = "student_id") -> set[str]:
+    """Those of these values that were erased, exactly as they are spelt."""
+    check_secret_key()
+    erased = set(Erased.objects.values_list("pseudonym", flat=True))
     return {value for value in values if pseudonym(value, kind) in erased} if erased else set()
 
 

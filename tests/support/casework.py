@@ -1,5 +1,8 @@
 """A small synthetic university for the advisors' workspace: twelve students of CS, and one of Art."""
 
+import email
+import email.policy
+
 from recommendations.advising.casework.screening.screen import screen_students
 from recommendations.advising.people.access import Viewer
 from recommendations.advising.people.models import Person
@@ -54,3 +57,20 @@ def publish_risks(risks, term="2026.2"):
         StudentRisk.objects.create(run=run, student_id=student_id, programme="CS", **values)
     lifecycle.publish(run)
     return run
+
+
+class Mailbox:
+    """The handler of an SMTP server. It gives the `answers` put there, and then accepts."""
+
+    def __init__(self):
+        self.messages, self.recipients, self.answers = [], [], []
+
+    async def handle_DATA(self, server, session, envelope):
+        if self.answers and self.answers[0] != "hang up":
+            return self.answers.pop(0)
+        self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        self.recipients += envelope.rcpt_tos
+        if self.answers:
+            self.answers.pop(0)
+            server.transport.abort()
+        return "250 OK"

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 from django.utils import timezone
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from recommendations.advising.people.access import Viewer
@@ -20,6 +21,10 @@ def signature(viewer: Viewer) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.replace("\0", "").split())
+
+
+def excerpt(text: str) -> str:
+    return Truncator(one_line(text)).chars(110)
 
 
 def days_ahead(days: int) -> date:

@@ -3,7 +3,7 @@
 from recommendations.advising.casework.caseload.models import Assignment, SavedView
 from recommendations.advising.casework.flags.models import Flag, FlagEvent, RiskPoint
 from recommendations.advising.casework.mail.models import Mail, MailPreference, Template
-from recommendations.advising.casework.notes.models import Note, NoteVersion
+from recommendations.advising.casework.notes.models import Note, NoteVersion, WithdrawnNote
 from recommendations.advising.casework.screening.models import Baseline, ProgrammeFigures, Screening, Summary
 from recommendations.advising.casework.student.models import Decision
 
@@ -23,4 +23,5 @@ __all__ = [
     "Screening",
     "Summary",
     "Template",
+    "WithdrawnNote",
 ]

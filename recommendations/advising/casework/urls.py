@@ -28,6 +28,7 @@ urlpatterns = [
     path("flags/<int:flag_id>/", flags.flag, name="flag"),
     path("notes/<int:note_id>/", notes.edit, name="note"),
     path("notes/<int:note_id>/followed-up/", notes.followed_up, name="followed_up"),
+    path("notes/<int:note_id>/withdraw/", notes.withdraw, name="withdraw_note"),
     path("questions/<int:question_id>/", student.question, name="question"),
     path("plans/<int:plan_id>/", student.plan, name="plan"),
     path("mail/", mail.mail_settings, name="mail_settings"),

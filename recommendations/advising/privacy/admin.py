@@ -5,7 +5,7 @@ from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
 from django.utils.html import format_html
 
@@ -14,6 +14,7 @@ from recommendations.advising.audit import log
 from recommendations.advising.privacy import erasure, files, rights
 from recommendations.advising.privacy.downloads import as_download
 from recommendations.advising.privacy.models import Erasure, FileRequest, Retention
+from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
 
 admin.site.register(Retention, OneRowAdmin)
@@ -63,36 +64,34 @@ class FileRequestAdmin(admin.ModelAdmin):
         return as_download(asked.content or files.full_file(asked.student), f"request-{pk}")
 
 
-class ErasureForm(forms.ModelForm):
+class StudentIdForm(forms.Form):
+    """The first step of an erasure, which finds the student."""
+
     student_id = forms.CharField()
+
+    def clean_student_id(self) -> str:
+        student_id = self.cleaned_data["student_id"]
+        if not Student.objects.filter(pk=student_id).exists():
+            raise forms.ValidationError("There is no such student.")
+        return student_id
+
+
+class ConfirmErasureForm(StudentIdForm):
+    """The second step, beside the student's name."""
+
     again = forms.CharField(label="Student id again")
 
-    def clean(self) -> None:
-        student_id = self.cleaned_data.get("student_id")
-        if student_id != self.cleaned_data.get("again"):
+    def clean_again(self) -> str:
+        if self.cleaned_data["again"] != self.cleaned_data.get("student_id"):
             raise forms.ValidationError("The two ids differ.")
-        if student_id and not Student.objects.filter(pk=student_id).exists():
-            self.add_error("student_id", "There is no such student.")
+        return self.cleaned_data["again"]
 
 
 @admin.register(Erasure)
 class ErasureAdmin(admin.ModelAdmin):
-    form = ErasureForm
-    list_display = ["erased_at", "erased_by", "students", "rows"]
+    list_display = fields = ["erased_at", "erased_by", "students", "rows"]
     list_filter = ["erased_at"]
     search_fields = ["erased_by"]
-
-    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        warning = (
-            "This cannot be undone. It removes the student’s records, advice, plans, notes, flags and mail, discards "
-            "uploads that are waiting, and starts a new run. No import or sync brings the student back."
-        )
-        return [
-            (
-                None,
-                {"fields": self.list_display} if obj else {"fields": ["student_id", "again"], "description": warning},
-            )
-        ]
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -101,14 +100,21 @@ class ErasureAdmin(admin.ModelAdmin):
         return False
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        context = {"title": "Erase a student", "show_save_and_add_another": False, "show_save_and_continue": False}
-        return super().add_view(request, form_url, context)
-
-    def save_model(self, request: HttpRequest, obj: Erasure, form: Any, change: bool) -> None:
-        student_ids = [form.cleaned_data["student_id"]]
-        obj.pk = erasure.erase(student_ids, request.user.get_username()).pk
-        log.record(request.user, "erasure", student_ids)
-
-    def response_add(self, request: HttpRequest, obj: Erasure, post_url_continue: str | None = None) -> HttpResponse:
-        self.message_user(request, "The student is erased.")
-        return redirect("admin:privacy_erasure_changelist")
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        search = StudentIdForm(request.POST or (request.GET if "student_id" in request.GET else None))
+        student = Student.objects.get(pk=search.cleaned_data["student_id"]) if search.is_valid() else None
+        confirmation = ConfirmErasureForm(request.POST or None)
+        if student and confirmation.is_valid():
+            try:
+                erasure.erase([student.pk], request.user.get_username())
+            except InputError as error:
+                confirmation.add_error("again", str(error))
+            else:
+                log.record(request.user, "erasure", [student.pk])
+                self.message_user(request, "The student is erased.")
+                return redirect("admin:privacy_erasure_changelist")
+        if student:
+            log.record(request.user, "admin: erasure form", [student.pk])
+        context = {"title": "Erase a student", "search": search, "student": student, "confirmation": confirmation}
+        return render(request, "privacy/erase.html", self.admin_site.each_context(request) | context)

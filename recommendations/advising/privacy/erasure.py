@@ -8,48 +8,90 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
 from recommendations.advising.people.models import Person, Site, Visit
+from recommendations.advising.privacy.free_text import mentions_of, strike_out
 from recommendations.advising.privacy.holdings import held_about
 from recommendations.advising.privacy.locks import runs_and_flags
-from recommendations.advising.privacy.mentions import strike_out
 from recommendations.advising.privacy.models import Erasure
+from recommendations.advising.privacy.receipts import Receipt, write_receipt
 from recommendations.engine.errors import InputError
 from recommendations.records import changes
-from recommendations.records.models import Advisor, Erased, Student
+from recommendations.records.models import Erased, Student
 from recommendations.records.moodle.identity import own_id
 from recommendations.records.moodle.models import Account
-from recommendations.records.pseudonyms import erased_among, key_mark, pseudonym
+from recommendations.records.pseudonyms import check_secret_key, key_mark, pseudonym
 from recommendations.records.uploads import flow
 from recommendations.runs import lifecycle
 
-# In a text, a shorter word is more likely to be a year, a room or a grade than this person.
-_SHORTEST_MENTION = 5
-
 
 def erase(student_ids: Collection[str], by: str) -> Erasure:
-    """All or nothing. Waiting uploads are discarded, since they may hold the person, and a new run replaces the models."""
+    """Erase all of these students or, if an id is unknown, none."""
     with changes.exclusive(), runs_and_flags():
-        # Refuses under another secret, whose mark would pass for the right one and let earlier people back in.
-        erased_among([])
+        check_secret_key()
         if unknown := set(student_ids) - set(Student.objects.filter(pk__in=student_ids).values_list("pk", flat=True)):
             raise InputError(f"There is no student “{min(unknown)}”. Nothing was erased.")
-        users, usernames = _accounts(Student.objects.filter(pk__in=student_ids))
-        # A sync may have added the same person under an id of its own.
-        students = Student.objects.filter(pk__in=[*student_ids, *map(own_id, users)])
-        ids = list(students.select_for_update().values_list("pk", flat=True))
-        marks = [pseudonym(user, "moodle_user_id") for user in users] + [
-            pseudonym(name, "username") for name in usernames
-        ]
-        marks += [key_mark(), *map(pseudonym, _spellings(ids))]
-        Erased.objects.bulk_create([Erased(mark) for mark in marks], ignore_conflicts=True)
+        rows, pseudonyms = _erase_stored(student_ids)
+        done = Erasure.objects.create(erased_by=by, students=len(student_ids), rows=rows)
+        write_receipt(Receipt(done.erased_at, frozenset(pseudonyms)))
+        return done
 
-        mentions = _mentions(students)
-        lifecycle.discard_models("erasure")
-        flow.discard_all()
-        rows = _forget_launches(students, users, usernames) + remove(held_about(students))
-        strike_out(mentions)
-        changes.announce("edit", ids, catalogue=False)
-        transaction.on_commit(_empty_journal)
-        return Erasure.objects.create(erased_by=by, students=len(student_ids), rows=rows)
+
+def erase_again(receipts: Collection[Receipt]) -> list[Erasure]:
+    """Repeat those of these erasures that the database does not know of, as after the restore of an older backup."""
+    with changes.exclusive(), runs_and_flags():
+        check_secret_key()
+        if any(key_mark() not in receipt.pseudonyms for receipt in receipts):
+            raise InputError("These people were erased under another SECRET_KEY. Restore that key first.")
+        known = set(Erasure.objects.values_list("erased_at", flat=True))
+        missing = {receipt.erased_at: receipt.pseudonyms for receipt in receipts if receipt.erased_at not in known}
+        stored = _students_by_pseudonym() if missing else {}
+        done = []
+        for erased_at, pseudonyms in missing.items():
+            # Someone who arrived after the backup is not stored now, and must stay out of the next import too.
+            _keep_out(pseudonyms)
+            ids = {stored.pop(mark) for mark in pseudonyms if mark in stored}
+            rows = _erase_stored(ids)[0] if ids else 0
+            done.append(
+                Erasure.objects.create(erased_at=erased_at, erased_by="erase_again", students=len(ids), rows=rows)
+            )
+        return done
+
+
+def _erase_stored(student_ids: Collection[str]) -> tuple[int, set[str]]:
+    """Returns the number of rows removed, and the pseudonyms that now keep these people out."""
+    users, usernames = _accounts(Student.objects.filter(pk__in=student_ids))
+    # A sync may have added the same person under an id of its own.
+    students = Student.objects.filter(pk__in=[*student_ids, *map(own_id, users)])
+    ids = list(students.select_for_update().values_list("pk", flat=True))
+    pseudonyms = {
+        key_mark(),
+        *map(pseudonym, _spellings(ids)),
+        *(pseudonym(user, "moodle_user_id") for user in users),
+        *(pseudonym(name, "username") for name in usernames),
+    }
+    _keep_out(pseudonyms)
+    mentions = mentions_of(students)
+    # The models were learned from the person's records, and a waiting upload may hold them.
+    lifecycle.discard_models("erasure")
+    flow.discard_all()
+    rows = _forget_launches(students, users, usernames) + remove(held_about(students))
+    strike_out(mentions)
+    changes.announce("edit", ids, catalogue=False)
+    transaction.on_commit(_empty_journal)
+    return rows, pseudonyms
+
+
+def _keep_out(pseudonyms: Iterable[str]) -> None:
+    Erased.objects.bulk_create([Erased(mark) for mark in pseudonyms], ignore_conflicts=True)
+
+
+def _students_by_pseudonym() -> dict[str, str]:
+    """A student whom a sync added is found by their Moodle id too, as a file may have renamed them since."""
+    found = {}
+    for student_id, user in Student.objects.values_list("pk", "moodle_user_id"):
+        found[pseudonym(student_id)] = student_id
+        if student_id == own_id(user):
+            found[pseudonym(user, "moodle_user_id")] = student_id
+    return found
 
 
 def remove(tables: Iterable[QuerySet]) -> int:
@@ -65,7 +107,7 @@ def remove(tables: Iterable[QuerySet]) -> int:
 
 
 def _spellings(ids: list[str]) -> set[str]:
-    """An import takes these for the same student while that one is stored, so they must not bring them back either."""
+    """The ids, also in other letter cases and as a spreadsheet writes numbers, unless another student has that id."""
     others = {form for own in ids for form in (own.lower(), own.upper(), own.capitalize())}
     others |= {f"{own}.0" for own in ids if own.isdecimal()}
     return {*ids, *others - set(Student.objects.filter(pk__in=others).values_list("pk", flat=True))}
@@ -89,18 +131,8 @@ def _accounts(students: QuerySet[Student]) -> tuple[set[str], set[str]]:
     return users, usernames - set(others.filter(lower__in=usernames).values_list("lower", flat=True))
 
 
-def _mentions(students: QuerySet[Student]) -> set[str]:
-    """Their ids, names and addresses, less those of anyone who stays."""
-    words = {word for row in students.values_list("pk", "name", "email") for word in row}
-    words |= set(Person.objects.filter(student__in=students).values_list("name", flat=True))
-    for staying in (Student.objects.exclude(pk__in=students), Advisor.objects.all()):
-        for row in staying.filter(Q(name__in=words) | Q(email__in=words)).values_list("name", "email"):
-            words -= set(row)
-    return {word for word in words if len(word) >= _SHORTEST_MENTION}
-
-
 def _forget_launches(students: QuerySet[Student], users: set[str], usernames: set[str]) -> int:
-    """Someone who is also an advisor stays as that."""
+    """Remove the students' sessions and launches. Someone who is also an advisor keeps their account for that."""
     at_home = Q(issuer__in=Site.objects.filter(owns_ids=True).values("issuer"))
     theirs = Q(student__in=students) | Q(student=None) & at_home & (Q(sub__in=users) | Q(username__in=usernames))
     Visit.objects.filter(person__in=Person.objects.filter(theirs)).delete()

@@ -5,37 +5,36 @@ from dataclasses import asdict
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from recommendations.advising.audit import log
+from recommendations.advising.casework.models import Note
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.privacy.holdings import held_about
 from recommendations.records.models import Student
 from recommendations.runs.models import StudentAdvice
 
 FORMAT = 1
-# The tables that a student may take at any time, and which of their rows. Any other needs a release by staff.
+# The tables that a student may download at any time. Any other needs a release by staff.
 _OWN = {
-    **dict.fromkeys(["records.student", "records.record", "records.programmeenrolment", "records.waiver"], Q()),
-    **{f"guidance.{name}": Q() for name in ("choice", "steering", "advisorchoice", "question", "feedback")},
-    **dict.fromkeys(["plans.plan", "plans.plannedcourse", "plans.review"], Q()),
-    "casework.note": Q(shared=True),
+    *("records.student", "records.record", "records.programmeenrolment", "records.waiver"),
+    *("guidance.choice", "guidance.steering", "guidance.advisorchoice", "guidance.question", "guidance.feedback"),
+    *("plans.plan", "plans.plannedcourse", "plans.review"),
 }
-# A shared note may hang on a flag, and its other columns are the advisors' own business.
-_OWN_COLUMNS = {"casework.note": ["author_name", "text", "created_at"]}
-# A secret, earlier copies of this file, and packed data that the file has in a readable form.
+# Columns that even the full file leaves out: a secret, its own earlier copies, and advice that it holds unpacked.
 _NEVER = {"people.person": "form_secret", "privacy.filerequest": "content", "runs.studentadvice": "content"}
 
 
 def own_file(student: Student) -> str:
     """Records, advice, plans and shared notes. It holds no risk, flag or private note."""
-    tables = {
-        label: list(rows.filter(_OWN[label]).order_by("pk").values(*_OWN_COLUMNS.get(label, ())))
-        for label, rows in _tables(student).items()
-        if label in _OWN
-    }
-    # Under the name that the page and the API give this choice.
+    tables = {label: list(rows.order_by("pk").values()) for label, rows in _tables(student).items() if label in _OWN}
+    # A shared note may belong to a flag, so only the columns that the student's page shows are given.
+    tables["casework.note"] = [
+        {"author_name": note.signed_by, "text": note.text, "created_at": note.created_at}
+        for note in Note.objects.shared_with(student).order_by("pk")
+    ]
+    # The opt-out goes by the name that the page and the API give it.
     for row in tables["records.student"]:
         row["no_estimates"] = row.pop("no_risk")
     return _as_json(student, tables)

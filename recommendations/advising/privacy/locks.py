@@ -9,6 +9,6 @@ from recommendations.runs import locks as run_locks
 
 @contextmanager
 def runs_and_flags() -> Iterator[None]:
-    """In the order in which publishing a run takes them."""
+    """Take both locks, in the same order as publishing a run does, so that the two cannot deadlock."""
     with run_locks.one_at_a_time(), reconciling.flags_lock():
         yield

@@ -1,73 +1,90 @@
-"""Strikes erased people's ids, names and addresses out of what is written about others."""
+"""Recognises erased people in a text: by id, e-mail address or username, and by their name in any order."""
 
-import json
 import re
-from collections.abc import Collection
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
-from django.apps import apps
-from django.db.models import Model, Q, QuerySet, TextField
-from django.db.models.functions import Cast
-
-from recommendations.advising.casework.models import SavedView
+from recommendations.advising.spelling import ACCENTS, fold
 
 MARK = "[erased]"
-# Where someone else's row may mention the person, in text or in JSON.
-FREE_TEXT = {
-    "admin.LogEntry": ["object_repr", "change_message"],
-    "api.Token": ["name"],
-    "casework.Decision": ["reason"],
-    "casework.Flag": ["reason"],
-    "casework.FlagEvent": ["details"],
-    "casework.Mail": ["subject", "body", "error"],
-    "casework.Note": ["text"],
-    "casework.NoteVersion": ["text"],
-    "casework.Template": ["name", "subject", "body"],
-    "guidance.AdvisorChoice": ["reason"],
-    "guidance.Feedback": ["comment"],
-    "guidance.Question": ["text", "answer"],
-    "moodle.LastRead": ["notes"],
-    "moodle.Sync": ["error", "problems", "notes"],
-    "plans.Plan": ["name"],
-    "plans.Review": ["plan_name", "comment"],
-    "privacy.FileRequest": ["content"],
-    "records.Waiver": ["reason"],
-    "runs.Run": ["error"],
-    "runs.Step": ["error"],
-    "uploads.Upload": ["names", "error"],
-}
-_WORDS_AT_ONCE = 100
+_WORD = re.compile(rf"(?:[^\W_]|[{ACCENTS}])+")
+# What may stand between the words of one name, as in "Popescu, Liam", "L. Popescu" and "O'Neill-Smith".
+_WITHIN_NAME = re.compile(r"[.,]?[ \xa0]{0,2}|[-'’]")
+
+Name = frozenset[str]
 
 
-def strike_out(mentions: Collection[str]) -> None:
-    ordered = sorted(mentions, key=len, reverse=True)
-    for start in range(0, len(ordered), _WORDS_AT_ONCE):
-        words = ordered[start : start + _WORDS_AT_ONCE]
-        pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, words))})(?![^\W_])", re.IGNORECASE)
-        for label, columns in FREE_TEXT.items():
-            table = apps.get_model(label)
-            for column in columns:
-                longest = table._meta.get_field(column).max_length
-                for pk, value in _candidates(table, column, words):
-                    if (struck := _struck(value, pattern)) != value:
-                        table._base_manager.filter(pk=pk).update(**{column: struck[:longest] if longest else struck})
-        # A saved search for the person has no use without them.
-        for column in ("name", "filters"):
-            views = [pk for pk, value in _candidates(SavedView, column, words) if _struck(value, pattern) != value]
-            SavedView.objects.filter(pk__in=views).delete()
+def words_of(text: str) -> Name:
+    return frozenset(_WORD.findall(fold(text)))
 
 
-def _candidates(table: type[Model], column: str, words: list[str]) -> QuerySet[Any, Any]:
-    # SQLite keeps JSON with escapes, and ignores the case of ASCII letters alone.
-    cased = {form for word in words for form in (word, word.upper(), word.lower())}
-    forms = {form.lower() if form.isascii() else form for word in cased for form in (word, json.dumps(word)[1:-1])}
-    mentioned = Q(*(("as_text__icontains", form) for form in forms), _connector=Q.OR)
-    return table._base_manager.alias(as_text=Cast(column, TextField())).filter(mentioned).values_list("pk", column)
+class Mentions:
+    """Words of a name are struck out unless they could mean someone who stays, or are one ordinary word alone."""
+
+    def __init__(
+        self, identifiers: Iterable[str], names: Iterable[str], staying_names: Iterable[str], ordinary_words: Name
+    ) -> None:
+        alternatives = "|".join(map(re.escape, sorted(identifiers, key=len, reverse=True)))
+        self._identifiers = re.compile(rf"(?<![^\W_])(?:{alternatives})(?![^\W_])", re.I) if alternatives else None
+        self._erased, self._staying = _by_word(names), _by_word(staying_names)
+        self._ordinary = ordinary_words
+
+    def strike_out(self, text: str) -> str:
+        if self._identifiers:
+            text = self._identifiers.sub(MARK, text)
+        names = {name for word in words_of(text) for name in self._erased.get(word, ())}
+        for name in sorted(names, key=len, reverse=True):
+            for run in reversed(list(_runs(text, name))):
+                if self._identifies([word[0] for word in run], name):
+                    text = text[: run[0].start()] + MARK + text[run[-1].end() :]
+        return text
+
+    def _identifies(self, written: list[str], name: Name) -> bool:
+        found = {fold(word) for word in written}
+        words, initials = {word for word in found & name if len(word) > 1} or found & name, found - name
+        if not words or (len(found) == 1 and (found <= self._ordinary or _is_initial(written[0], name))):
+            return False
+        # In lower case, a part of a name is more likely an ordinary word.
+        if "".join(written).islower() and (len(words) == 1 or words != name):
+            return False
+        return not any(
+            words <= other and initials <= {word[0] for word in other - words}
+            for other in self._staying.get(min(words), ())
+        )
 
 
-def _struck(value: Any, pattern: re.Pattern[str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _struck(each, pattern) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_struck(each, pattern) for each in value]
-    return pattern.sub(MARK, value) if isinstance(value, str) else value
+def _is_initial(word: str, name: Name) -> bool:
+    return len(word) == 1 and len(name) > 1
+
+
+def _by_word(names: Iterable[str]) -> dict[str, set[Name]]:
+    found = defaultdict(set)
+    for name in map(words_of, names):
+        for word in name:
+            found[word].add(name)
+    return found
+
+
+def _continues(before: re.Match[str], word: re.Match[str]) -> bool:
+    """Whether two neighbouring words are one name. "Will will call" starts with a name of one word."""
+    repeats = word[0] != before[0] and word[0] == before[0].lower()
+    return not repeats and bool(_WITHIN_NAME.fullmatch(word.string, before.end(), word.start()))
+
+
+def _runs(text: str, name: Name) -> Iterator[list[re.Match[str]]]:
+    """Each stretch of the text that consists of words and initials of the name."""
+
+    def belongs(word: re.Match[str]) -> bool:
+        is_initial = word[0].isupper() and text[word.end() : word.end() + 1] == "."
+        return fold(word[0]) in name or (is_initial and fold(word[0]) in {part[0] for part in name})
+
+    for of_the_name, words in groupby(_WORD.finditer(text), belongs):
+        run: list[re.Match[str]] = []
+        for word in words if of_the_name else ():
+            if run and not _continues(run[-1], word):
+                yield run
+                run = []
+            run.append(word)
+        if run:
+            yield run

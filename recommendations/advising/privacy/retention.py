@@ -19,7 +19,7 @@ from recommendations.records.models import Record, Student
 
 _MONTH = timedelta(days=365.25 / 12)
 _ADVISING_APPS = {"casework", "guidance", "plans", "privacy"}
-# Computed from the records, so it would only come back.
+# These are computed from the records, so the next screening would only store them again.
 _DERIVED = {"casework.summary"}
 # Tables that only grow, with the column that dates a row.
 _LOGS = {

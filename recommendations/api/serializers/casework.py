@@ -44,6 +44,7 @@ class MoodleActivitySerializer(serializers.Serializer):
     course_id = serializers.CharField()
     term = serializers.CharField(source="term_id")
     last_access = serializers.DateTimeField(allow_null=True)
+    last_access_known = serializers.BooleanField(help_text="False where Moodle hides the last access.")
     running_total = serializers.FloatField(allow_null=True)
     hidden_from_student = serializers.BooleanField()
     missed_items = serializers.IntegerField(allow_null=True)

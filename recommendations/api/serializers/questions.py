@@ -32,5 +32,5 @@ class AnswerPostSerializer(InputSerializer):
 
 class SharedNoteSerializer(serializers.Serializer):
     text = serializers.CharField()
-    author_name = serializers.CharField()
+    author_name = serializers.CharField(source="signed_by")
     created_at = serializers.DateTimeField()

@@ -111,7 +111,7 @@ class Notes(CallerView):
 
 
 class OneNote(CallerView):
-    audiences = {"GET": Audience.ADVISOR, "PUT": Audience.ACTING_ADVISOR}
+    audiences = {"GET": Audience.ADVISOR, "PUT": Audience.ACTING_ADVISOR, "DELETE": Audience.ACTING_ADVISOR}
 
     @extend_schema(responses=NoteHistorySerializer)
     def get(self, request: Request, note_id: int) -> Response:
@@ -128,6 +128,12 @@ class OneNote(CallerView):
             self.viewer, note.pk, body["version"], body["text"], body["shared"], body["follow_up_on"]
         )
         return Response(NoteHistorySerializer(note).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, note_id: int) -> Response:
+        """Withdraw a note, as when it was written on the wrong student. Its text and versions are deleted."""
+        self.audited(actions.withdraw_note(self.viewer, note_id))
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class FollowedUp(CallerView):

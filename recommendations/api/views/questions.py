@@ -5,6 +5,7 @@ from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from recommendations.advising.casework.inputs import signature
 from recommendations.advising.casework.models import Note
 from recommendations.advising.casework.student.deciding import question_or_404
 from recommendations.advising.guidance import questions
@@ -57,7 +58,7 @@ class Answer(CallerView):
         """Answer a question. An answer is never overwritten."""
         question = self.audited(question_or_404(self.viewer, question_id))
         body = read_body(request, AnswerPostSerializer)
-        question = questions.answer(question.student, question.pk, body["text"], str(self.viewer.advisor))
+        question = questions.answer(question.student, question.pk, body["text"], signature(self.viewer))
         return Response(QuestionRowSerializer(question).data)
 
 

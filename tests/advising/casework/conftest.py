@@ -1,12 +1,9 @@
-import email
-import email.policy
-
 import pytest
 from aiosmtpd.controller import Controller
 from django.core.management import call_command
 
 from recommendations.runs.models import Settings
-from tests.support.casework import open_university, viewer_for
+from tests.support.casework import Mailbox, open_university, viewer_for
 from tests.support.people import appoint, launched
 from tests.support.services import free_port
 
@@ -48,21 +45,6 @@ def import_table(tmp_path, committed):
             call_command("import_records", str(path), verbosity=0)
 
     return run
-
-
-class Mailbox:
-    def __init__(self):
-        self.messages, self.recipients, self.answers = [], [], []
-
-    async def handle_DATA(self, server, session, envelope):
-        if self.answers and self.answers[0] != "hang up":
-            return self.answers.pop(0)
-        self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-        self.recipients += envelope.rcpt_tos
-        if self.answers:
-            self.answers.pop(0)
-            server.transport.abort()
-        return "250 OK"
 
 
 @pytest.fixture

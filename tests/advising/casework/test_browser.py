@@ -1,6 +1,9 @@
+import re
+
 from django.core.management import call_command
 from playwright.sync_api import expect
 
+from recommendations.advising.casework.caseload import views as caseload_views
 from recommendations.advising.casework.flags.actions import raise_flag
 from recommendations.advising.casework.inputs import days_ahead
 from recommendations.advising.casework.models import Flag, Mail
@@ -79,3 +82,35 @@ def test_every_page_is_accessible_on_phone_and_desktop(transactional_db, ada, pa
     for number, path in enumerate(paths):
         assert page.goto(f"/advising/{path}").ok
         assert_accessible(page, f"advising-{number}")
+
+
+def test_ticks_hold_across_pages_filters_and_a_refusal(transactional_db, ada, ben, page_as, monkeypatch):
+    monkeypatch.setattr(caseload_views, "PAGE", 5)
+    page = page_as(advisor=ada.advisor)
+    page.goto("/advising/students/")
+    page.get_by_label("Student S01").check()
+    page.get_by_role("link", name="Next").click()
+    page.get_by_label("Student S07").check()
+    assert page.url.endswith("page=2")
+    page.get_by_label("Name, id or e-mail").fill("S12")
+    page.get_by_role("button", name="Show").click()
+    page.get_by_label("Student S12").check()
+    page.get_by_label("Give the ticked students to").select_option(label="Ben Advisor")
+    page.get_by_label("Lent access ends on").fill(days_ahead(400).isoformat())
+    page.get_by_role("button", name="Assign").click()
+    expect(page.get_by_text("Choose a date from")).to_be_visible()
+    assert_accessible(page, "advising-ticks")
+    page.get_by_label("Lent access ends on").fill("")
+    page.get_by_role("button", name="Assign").click()
+    expect(page.get_by_text("3 students are reassigned.")).to_be_visible()
+    assert set(ben.advisor.assignments.values_list("student", flat=True)) == {"S01", "S07", "S12"}
+
+
+def test_a_template_replaces_only_a_message_that_was_not_typed(transactional_db, ada, page_as):
+    page = page_as(advisor=ada.advisor)
+    page.goto("/advising/students/S01/mail/")
+    page.get_by_role("link", name="Following up").click()
+    expect(page.get_by_label("Subject")).to_have_value("How have things been since we spoke?")
+    page.get_by_label("Message", exact=True).fill("My own words")
+    page.get_by_role("link", name="Planning next semester").click()
+    expect(page.get_by_label("Message", exact=True)).to_have_value(re.compile(r"^My own words\s+Dear Student S01"))

@@ -1,10 +1,12 @@
 import csv
 import io
 import zipfile
+from datetime import timedelta
 
 import pytest
 from django.core.paginator import Paginator
 from django.db import connection
+from django.db.models import F
 from django.http import Http404
 from django.test.utils import CaptureQueriesContext
 from python_calamine import CalamineWorkbook
@@ -16,10 +18,11 @@ from recommendations.advising.casework.caseload.listing import CHOICES, Filters,
 from recommendations.advising.casework.flags.actions import raise_flag
 from recommendations.advising.casework.inputs import days_ahead
 from recommendations.advising.casework.models import Assignment, Flag, Note, SavedView
-from recommendations.advising.casework.notes.actions import add_note
+from recommendations.advising.casework.notes.actions import add_note, edit_note
 from recommendations.advising.casework.queue.items import Queue
 from recommendations.advising.guidance.questions import ask
 from recommendations.advising.people.access import advised_by
+from recommendations.advising.plans import services
 from recommendations.advising.plans.progress import progress_of
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
@@ -49,7 +52,7 @@ def test_search_filter_and_sort(ada, import_table):
     assert ids(ada)[:3] == ["S07", "S05", "S01"]
     assert ids(ada, sort="risk")[:4] == ["S07", "S05", "S02", "S01"]
     assert (len(ids(ada)), ids(ada, status="former"), ids(ada, status="on_leave")) == (11, ["S12"], ["S11"])
-    assert ids(ada, q="s12 student") == ["S12"]
+    assert (ids(ada, q="s12 student"), ids(ada, q="s12 student", status="all")) == ([], ["S12"])
     assert ids(ada, flag="risk", sort="name") == ["S05", "S07"]
     assert (ids(ada, flag="follow_up"), ids(ada, assigned="me")) == (["S03"], ["S04"])
     assert ids(ada, q="ART1") == ids(ada, programme="Art") == ids(ada, q="%") == []
@@ -196,3 +199,49 @@ def test_staff_can_delete_an_advisor_and_the_work_stays(ada, ben, admin_client, 
         assert admin_client.post(f"/admin/records/advisor/{ada.advisor.pk}/delete/", {"post": "yes"}).status_code == 302
     assert (Note.objects.get().author_name, Flag.objects.get().owner) == ("Ada Advisor", None)
     assert Queue(ben).counts["follow_ups"] == 1
+
+
+def test_a_search_among_current_students_leaves_former_ones_alone(ada, ben, client, import_table):
+    import_table("students", "student_id,outcome,outcome_term", "S12,left,2026.1")
+    assert [row["Student id"] for row in exported(client, "?q=s1")] == ["S10", "S11"]
+    client.post("/advising/assign/?q=s1", {"everyone": "on", "advisor": ben.advisor.pk})
+    assert set(Assignment.objects.values_list("student", flat=True)) == {"S10", "S11"}
+    assert "1 student who has left or graduated matches too." in client.get("/advising/students/?q=s1").text
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("Ana Álvarez", "alvarez"),
+        ("Ana Alvarez", "ÁLVAREZ"),
+        ("Ana A\u0301lvarez", "álvarez"),
+        ("Łukasz Søren", "lukasz soren"),
+        ("Thị Nguyễn", "nguyen"),
+        ("ΝΊΚΟΣ", "νικος"),
+        ("D’Arcy (Jr.)", "d'arcy (jr.)"),
+        ("김민준", "민준"),
+    ],
+)
+def test_a_search_ignores_case_and_accents(ada, name, typed):
+    Student.objects.filter(pk="S01").update(name=name)
+    assert ids(ada, q=typed) == ["S01"]
+
+
+def test_a_new_follow_up_on_an_older_note_is_the_colleagues(ada, ben):
+    note = add_note(ada, "S01", "Talked about money")
+    assign(ada, ["S01"], ben.advisor.pk)
+    edit_note(ben, note.pk, note.version, note.text, False, days_ahead(0))
+    assert (Queue(ada).student_ids(), Queue(ben).student_ids()) == ([], ["S01"])
+
+
+def test_former_students_come_last_in_the_queue_and_then_leave_it(ada, import_table):
+    ask(student := Student.objects.get(pk="S01"), "Why?")
+    services.send(services.accept_set(student, "2026.2", ["C4A"]))
+    add_note(ada, "S01", "Ring", follow_up_on=days_ahead(-20))
+    raise_flag(ada, "S02", "Call")
+    assert Queue(ada).student_ids() == ["S01", "S02"]
+    import_table("students", "student_id,outcome,outcome_term", "S01,graduated,2026.1")
+    assert (Queue(ada).student_ids(), Queue(ada).counts["plans"]) == (["S02", "S01"], 0)
+    student.notes.update(follow_up_on=days_ahead(-31))
+    student.questions.update(asked_at=F("asked_at") - timedelta(31))
+    assert Queue(ada).student_ids() == ["S02"]

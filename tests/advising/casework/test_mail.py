@@ -4,11 +4,12 @@ import sys
 import pytest
 from django.core.exceptions import ValidationError
 
-from recommendations.advising.casework.flags.actions import raise_flag
+from recommendations.advising.casework.flags.actions import change_state, raise_flag
 from recommendations.advising.casework.inputs import days_ahead
 from recommendations.advising.casework.mail import digest, sending, wording
 from recommendations.advising.casework.models import Flag, Mail, MailPreference, Template
 from recommendations.advising.casework.queue.items import Queue
+from recommendations.advising.casework.student.timeline import timeline_of
 from recommendations.engine.errors import InputError
 from recommendations.jobs import running
 from recommendations.records.models import Student
@@ -42,7 +43,8 @@ def test_a_message_is_sent_once_logged_and_counts_as_contact(ada, smtp, send):
 
 
 def test_a_name_stays_text_in_the_headers(ada, smtp, send):
-    student = Student(name="=1+1 <b>x</b> {advisor}\r\nBcc: other@example.edu")
+    Student.objects.filter(pk="S01").update(name="=1+1 <b>x</b> {advisor}\r\nBcc: other@example.edu")
+    student = Student.objects.get(pk="S01")
     send(*wording.draft(ada, student, Template(subject="For {name}", body="Dear {name}")))
     send("Typed\nBcc: other@example.edu")
     assert [message["Subject"] for message in smtp.messages] == [
@@ -144,3 +146,30 @@ def test_the_settings_come_from_the_environment(url, expected, monkeypatch):
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     assert expected in done.stdout + done.stderr
     assert "cret" not in done.stderr
+
+
+def test_a_message_that_may_have_gone_says_so_after_it_is_left(client, smtp, send):
+    smtp.answers = ["hang up"]
+    page = client.post(f"/advising/mail/{send().pk}/", follow=True).text
+    assert Mail.objects.get().state == "cancelled"
+    assert "It may have been delivered" in page
+    assert "E-mail may have been sent" in client.get("/advising/students/S01/").text
+
+
+def test_typed_placeholders_are_filled_in_and_unknown_ones_refused(client, smtp, send):
+    send("For {name}", "Dear {name}, from {advisor}")
+    assert smtp.messages[0]["Subject"] == "For Student S01"
+    assert smtp.messages[0].get_content().strip() == "Dear Student S01, from Ada Advisor"
+    page = client.post("/advising/students/S01/mail/", {"subject": "Hello", "body": "Dear {nmae}, my own words"})
+    assert ("{nmae} cannot be filled in" in page.text, "my own words" in page.text) == (True, True)
+    assert Mail.objects.count() == 1
+
+
+def test_a_message_is_one_entry_and_does_not_conflict_with_the_next_update(ada, smtp, send):
+    flags = [raise_flag(ada, "S01", reason) for reason in ("Money", "Housing")]
+    before = len(timeline_of(flags[0].student))
+    send()
+    newest, *earlier = timeline_of(flags[0].student)
+    assert len(earlier) == before
+    assert newest.text == "Hello\nMarked as contacted: Raised by an advisor: Money; Raised by an advisor: Housing"
+    assert change_state(ada, flags[0].pk, "resolved", "supported", version=flags[0].version).contacted_at

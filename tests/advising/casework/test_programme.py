@@ -8,6 +8,7 @@ from recommendations.advising.casework.flags.actions import change_state, raise_
 from recommendations.advising.casework.models import Flag
 from recommendations.advising.casework.programme.report import report
 from recommendations.advising.casework.screening.screen import screen_students
+from recommendations.advising.casework.student.deciding import decide
 from recommendations.advising.plans.models import Plan
 from recommendations.records.models import Record, Student
 from tests.support.casework import CS, viewer_for
@@ -47,3 +48,11 @@ def test_blockers_seats_and_reach_need_ten_students(ada, client):
     assert found.seats == [{"course_id": "C4A", "title": "Course C4A", "students": 11}]
     assert found.reach[0] == {"label": "All flags", "flags": 12, "reached": 10, "days": pytest.approx(3, abs=0.01)}
     assert "10 of 12" in client.get("/advising/programme/").text
+
+
+def test_blocking_courses_follow_a_waiver_at_once(ada, committed):
+    Record.objects.filter(student__in=CS[:11], course="C3A").update(status="failed", grade="2")
+    screen_students()
+    with committed():
+        decide(ada, "S01", "met", "C3A", "Shown in an oral exam")
+    assert [row["students"] for row in report(ada, "CS").blockers] == [10]

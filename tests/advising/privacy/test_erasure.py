@@ -1,7 +1,10 @@
+import io
 import subprocess
 
 import httpx
 import pytest
+from django.core.management import call_command
+from django.db import transaction
 
 from recommendations.advising.audit.log import entries_about
 from recommendations.advising.casework.models import Flag, Note, SavedView
@@ -12,8 +15,8 @@ from recommendations.demo.moodle.server import StandInMoodle
 from recommendations.demo.webservices.app import serve
 from recommendations.demo.webservices.synthetic import synthetic_site
 from recommendations.engine.errors import InputError
-from recommendations.records.models import Student
-from recommendations.records.pseudonyms import erased_among
+from recommendations.records.models import Erased, Student
+from recommendations.records.pseudonyms import erased_among, erased_students
 from recommendations.runs.models import Artifact, Run
 from tests.support.installation import Installation
 from tests.support.people import appoint
@@ -138,3 +141,67 @@ def test_mentions_go_from_others_flags_and_from_saved_searches(student):
 def test_another_letter_case_does_not_bring_the_student_back(student):
     erase([student.pk], by="test")
     assert erased_among([student.pk.swapcase()]) == {student.pk.swapcase()} != {student.pk}
+
+
+def test_the_form_names_the_student_before_it_erases(student, admin_client):
+    assert "no such student" in admin_client.get("/admin/privacy/erasure/add/", {"student_id": "S0"}).text
+    page = admin_client.get("/admin/privacy/erasure/add/", {"student_id": student.pk})
+    assert 'value="Erase Zoë Quillfeather for good"' in page.text
+    assert entries_about(student.pk).first().action == "admin: erasure form"
+    assert student.records.exists()
+
+
+@pytest.mark.parametrize(
+    ("student_id", "user", "username", "passed_over"),
+    [
+        ("54321", "", "", True),
+        ("054321.0", "", "", True),
+        ("X9", "4711", "", True),
+        ("X9", "", "LPopescu", True),
+        ("543210", "4712", "other", False),
+        ("00054321", "", "", False),
+    ],
+)
+def test_an_erased_student_is_known_under_another_id(db, student_id, user, username, passed_over):
+    Student.objects.create(pk="0054321", moodle_user_id="4711", username="lpopescu")
+    Student.objects.create(pk="00054321")
+    erase(["0054321"], by="test")
+    assert bool(erased_students([student_id], {student_id: user}, {student_id: username})) == passed_over
+
+
+def test_one_command_erases_again_after_a_restore(db, settings, tmp_path):
+    settings.HOME = tmp_path
+    Student.objects.bulk_create([Student(pk="S1", name="Liam Popescu"), Student(pk="S2")])
+    Note.objects.create(student_id="S2", text="Works with Liam Popescu")
+    with transaction.atomic():
+        Student.objects.create(pk="LATER")
+        erase(["S1"], by="test")
+        erase(["LATER"], by="test")
+        # The database goes back to its backup.
+        transaction.set_rollback(True)
+    assert b"S1" not in b"".join(path.read_bytes() for path in (tmp_path / "erasures").iterdir())
+    call_command("erase_again", stdout=(said := io.StringIO()))
+    assert "Erasures repeated: 2, students: 1" in said.getvalue()
+    assert (Student.objects.get().pk, Note.objects.get().text) == ("S2", "Works with [erased]")
+    assert erased_among(["S1", "S2", "LATER"]) == {"S1", "LATER"}
+
+    # Someone whom staff have taken back since is not erased a second time.
+    Erased.objects.all().delete()
+    Student.objects.create(pk="S1")
+    call_command("erase_again", stdout=said)
+    assert Student.objects.count() == 2
+
+
+def test_erasing_again_names_what_it_cannot_use(db, settings, tmp_path):
+    settings.HOME = tmp_path
+    with pytest.raises(InputError, match="There is no folder"):
+        call_command("erase_again")
+    with transaction.atomic():
+        erase([Student.objects.create(pk="S1").pk], by="test")
+        transaction.set_rollback(True)
+    settings.SECRET_KEY = "another"
+    with pytest.raises(InputError, match="another SECRET_KEY"):
+        call_command("erase_again")
+    (tmp_path / "erasures" / "cut.json").write_text("{")
+    with pytest.raises(InputError, match=r"cut\.json cannot be read"):
+        call_command("erase_again")

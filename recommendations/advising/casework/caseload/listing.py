@@ -15,6 +15,7 @@ from recommendations.advising.casework.flags.reconciling import departed
 from recommendations.advising.casework.inputs import one_line
 from recommendations.advising.casework.models import Flag, Note, SavedView
 from recommendations.advising.people.access import Viewer, advised_by
+from recommendations.advising.spelling import loose_pattern
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Appointment, Student, Term
 from recommendations.runs.published import current_run, risk_is_hidden, risks
@@ -74,16 +75,17 @@ class Filters:
 
 
 def matching(viewer: Viewer, filters: Filters) -> QuerySet[Student]:
-    """In no order. A search also finds those who have left, unless a status is chosen."""
+    """The viewer's students who match, in no order. A search ignores letter case and accents in names."""
     students = advised_by(viewer)
     for word in filters.q.split()[:8]:
-        students = students.filter(Q(name__icontains=word) | Q(student_id__icontains=word) | Q(email__icontains=word))
+        named = Q(name__regex=loose_pattern(word))
+        students = students.filter(named | Q(student_id__icontains=word) | Q(email__icontains=word))
     if filters.programme:
         students = students.filter(summary__programme=filters.programme)
     if filters.cohort:
         students = students.filter(summary__cohort=filters.cohort)
     status = {
-        "": Q() if filters.q else Q(summary__current=True) | Q(summary=None),
+        "": Q(summary__current=True) | Q(summary=None),
         "on_leave": Q(summary__on_leave=True),
         "former": Q(summary__current=False),
     }

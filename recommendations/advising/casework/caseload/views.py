@@ -1,4 +1,4 @@
-from dataclasses import fields
+from dataclasses import fields, replace
 from urllib.parse import urlencode
 
 from django import forms
@@ -10,12 +10,13 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import push_url
 
 from recommendations.advising.audit import log
 from recommendations.advising.casework.caseload import exporting, handing_over, listing
 from recommendations.advising.casework.models import SavedView
-from recommendations.advising.casework.pages import Form, date_field, done, show
-from recommendations.advising.people.access import Viewer
+from recommendations.advising.casework.pages import Form, date_field, done, get_or_post, show
+from recommendations.advising.people.access import Viewer, advised_by
 from recommendations.advising.people.pages import advisor_page
 from recommendations.engine.errors import InputError
 
@@ -28,26 +29,38 @@ class AssignForm(Form):
 
 
 @advisor_page
-@require_safe
+@get_or_post
 def caseload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """A POST changes nothing. Paging and filtering use it to bring the ticks along, which may not fit into a URL."""
     try:
         filters = _filters(request)
     except InputError as error:
         return _refused(request, error, listing.Filters())
+    return _show_list(request, viewer, filters)
+
+
+def _show_list(request: HttpRequest, viewer: Viewer, filters: listing.Filters) -> HttpResponse:
     page = Paginator(listing.Pageable(viewer, filters), PAGE).get_page(request.GET.get("page"))
-    rows = listing.rows_of(list(page))
-    log.record(viewer, "caseload", [row["student_id"] for row in rows])
+    rows, ticked = listing.rows_of(list(page)), {pk for pk in request.POST.getlist("student") if "\0" not in pk}
+    elsewhere = list(advised_by(viewer).filter(pk__in=ticked - set(page)).order_by("name", "pk"))
+    log.record(viewer, "caseload", [*page, *(student.pk for student in elsewhere)])
     programmes, cohorts = listing.groups_of(viewer)
-    return show(
+    searches_current = filters.q and not filters.status
+    former = replace(filters, status="former")
+    response = show(
         request,
         "caseload",
         tab="students",
         page=page,
         rows=rows,
+        ticked=ticked,
+        ticked_elsewhere=elsewhere,
         has_risk=any(row["risk"] is not None for row in rows),
         has_advisors=any(row["advisor"] is not None for row in rows),
         filters=filters,
         query=urlencode(filters.given()),
+        former_matches=listing.matching(viewer, former).count() if searches_current else 0,
+        former_url=_url(former),
         choices=listing.CHOICES,
         programmes={"": _("All"), **{name: name for name in programmes}},
         cohorts={"": _("All"), **{name: name for name in cohorts}},
@@ -55,6 +68,7 @@ def caseload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         colleagues=handing_over.colleagues().exclude(pk=viewer.person.advisor_id or 0),
         usual_days=handing_over.USUAL_DAYS,
     )
+    return push_url(response, f"{_url(filters)}&page={page.number}")
 
 
 @advisor_page
@@ -82,7 +96,11 @@ def assign(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         advisor = form.cleaned_data["advisor"]
         lent = handing_over.assign(viewer, student_ids, advisor and advisor.pk, form.cleaned_data["until"])
     except InputError as error:
-        return _refused(request, error, filters)
+        # Shown again, and not redirected to, so that the ticks and the choices stay.
+        messages.error(request, str(error))
+        response = _show_list(request, viewer, filters)
+        response.status_code = 400
+        return response
     if lent:
         text = ngettext(
             "Your colleague can now see %(count)d more student, for a limited time.",
@@ -114,7 +132,9 @@ def delete_view(request: HttpRequest, viewer: Viewer, view_id: int) -> HttpRespo
 
 
 def _filters(request: HttpRequest) -> listing.Filters:
-    return listing.Filters(**{f.name: request.GET.get(f.name, "").strip() for f in fields(listing.Filters)})
+    # Links carry the filters in their address. Only the filter form, which has no such address, posts them.
+    given = request.GET or request.POST
+    return listing.Filters(**{f.name: given.get(f.name, "").strip() for f in fields(listing.Filters)})
 
 
 def _url(filters: listing.Filters) -> str:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from recommendations.advising.casework.flags.reconciling import AFTER_LEAVING, flags_lock
 from recommendations.advising.casework.inputs import Conflict, coming_day, days_ahead, one_line, signature
-from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Summary
+from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Mail, Summary
 from recommendations.advising.casework.notes.actions import add_note
 from recommendations.advising.people.access import Viewer, advisee_or_404
 from recommendations.engine.errors import InputError
@@ -79,21 +79,26 @@ def change_state(
         coming_day(due_on, earliest=int(state == State.SNOOZED))
     if note.strip():
         add_note(viewer, flag.student_id, note, flag_id=flag.pk)
-    _move(flag, State(state), viewer.advisor, signature(viewer), outcome, due_on)
+    flag.version += 1
+    _move(flag, State(state), viewer.advisor, outcome, due_on)
+    _log_state(flag, signature(viewer))
     return flag
 
 
 @transaction.atomic
-def mark_contacted(student_id: str, advisor: Advisor | None, name: str) -> None:
-    """Mark the student's waiting flags as contacted, once a message to them has been sent."""
-    waiting = Flag.objects.shown().waiting(timezone.localdate()).filter(student=student_id)
+def mark_contacted(mail: Mail) -> None:
+    """Mark the student's waiting flags as contacted, once this message to them has been sent.
+
+    Their versions stay as they are. A worker sends the message a moment after the advisor's next page has loaded, and
+    the advisor's own message must not make the forms on that page conflict.
+    """
+    waiting = Flag.objects.shown().waiting(timezone.localdate()).filter(student=mail.student)
     for flag in waiting.select_for_update(of=["self"], no_key=True).order_by("pk"):
-        _move(flag, State.CONTACTED, advisor, name)
+        _move(flag, State.CONTACTED, mail.advisor)
+        _log_state(flag, mail.advisor_name, mail=mail.pk)
 
 
-def _move(
-    flag: Flag, state: State, advisor: Advisor | None, name: str, outcome: str = "", due_on: date | None = None
-) -> None:
+def _move(flag: Flag, state: State, advisor: Advisor | None, outcome: str = "", due_on: date | None = None) -> None:
     if state in Flag.UNCLOSED:
         flag.reopen()
         flag.due_on = None if state == State.OPEN else due_on or days_ahead(DAYS_AWAY)
@@ -101,10 +106,14 @@ def _move(
         flag.outcome, flag.due_on = outcome, None
     if state == State.CONTACTED or flag.outcome in Flag.AFTER_CONTACT:
         flag.contacted_at = flag.contacted_at or timezone.now()
-    flag.state, flag.news, flag.version = state, "", flag.version + 1
+    flag.state, flag.news = state, ""
     if flag.owner_id is None:
         flag.owner = advisor
     flag.mark_evidence_seen()
     flag.save()
-    details = {"outcome": flag.outcome, "due_on": flag.due_on and flag.due_on.isoformat()}
-    flag.events.create(action=state, actor_name=name, details={key: value for key, value in details.items() if value})
+
+
+def _log_state(flag: Flag, actor_name: str, mail: int | None = None) -> None:
+    details = {"outcome": flag.outcome, "due_on": flag.due_on and flag.due_on.isoformat(), "mail": mail}
+    given = {key: value for key, value in details.items() if value}
+    flag.events.create(action=flag.state, actor_name=actor_name, details=given)

@@ -39,12 +39,12 @@ def _inactive(activity: QuerySet[Activity]) -> Iterator[Finding]:
     """Judged against the class, so that a holiday, or a course that makes no use of Moodle, flags nobody."""
     begun = Q(course_started_at=None) | Q(course_started_at__lte=F("synced_at") - IDLE)
     idle = activity.alias(since=Coalesce("last_access", "course_started_at")).filter(
-        begun, since__lte=F("synced_at") - IDLE
+        begun, last_access_known=True, since__lte=F("synced_at") - IDLE
     )
     rows = list(idle.exclude(completed=True).values_list(*_OWN, "last_access"))
     classes = (
         fresh_activity()
-        .filter(course__in={row[2] for row in rows})
+        .filter(course__in={row[2] for row in rows}, last_access_known=True)
         .values("course", "term")
         .annotate(size=Count("pk"), active=Count("pk", filter=Q(last_access__gte=F("synced_at") - LATELY)))
     )

@@ -111,6 +111,13 @@ class Flag(models.Model):
     def sentence(self) -> str:
         return sentence(self.reason)
 
+    @property
+    def title(self) -> str:
+        """The kind, with what tells the flag from the student's others of that kind."""
+        values = self.reason["values"]
+        about = values.get("course") or values.get("requirement") or values.get("text")
+        return f"{self.get_kind_display()}: {about}" if about else self.get_kind_display()
+
     def mark_evidence_seen(self) -> None:
         self.known_severity, self.known_occasion = self.severity, self.occasion
 
@@ -139,7 +146,7 @@ class FlagEvent(models.Model):
     flag = models.ForeignKey(Flag, models.CASCADE, related_name="events")
     action = models.CharField(max_length=10, choices=Action)
     actor_name = models.CharField(max_length=NAME_LENGTH, blank=True)
-    # Any of "reason", "outcome", "due_on" and "owner".
+    # Any of "reason", "outcome", "due_on", "owner", and "mail": the number of the message that caused the event.
     details = models.JSONField(default=dict)
     at = models.DateTimeField(default=timezone.now)
 

@@ -46,7 +46,7 @@ def deliver(mail: Mail) -> None:
             connection.close()
     with transaction.atomic():
         if mail.student_id and mail.marks_contacted:
-            mark_contacted(mail.student_id, mail.advisor, mail.advisor_name)
+            mark_contacted(mail)
         mail.complete()
 
 

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils.translation import gettext as _
 
 from recommendations.advising.casework.mail.placeholders import check_placeholders
 from recommendations.jobs.models import Job
@@ -10,6 +11,7 @@ SUBJECT_LENGTH = 200
 class Mail(Job):
     """One message, and its log. Without a student it is an advisor's digest."""
 
+    work = "recommendations.advising.casework.mail.delivery.deliver"
     queue = "short"
     max_attempts = 5
 
@@ -31,10 +33,18 @@ class Mail(Job):
     def __str__(self) -> str:
         return f"Mail {self.pk}"
 
-    def perform(self) -> None:
-        from recommendations.advising.casework.mail.delivery import deliver
+    @property
+    def may_have_arrived(self) -> bool:
+        """The server was taking the message when the attempt broke off."""
+        return self.state in (self.State.FAILED, self.State.CANCELLED) and self.handed_at is not None
 
-        deliver(self)
+    @property
+    def status(self) -> str:
+        if self.state in self.ACTIVE:
+            return _("E-mail waiting to be sent")
+        if self.may_have_arrived:
+            return _("E-mail may have been sent")
+        return _("E-mail sent") if self.state == self.State.DONE else _("E-mail not sent")
 
 
 class Template(models.Model):

@@ -11,7 +11,11 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 def fill_placeholders(text: str, values: Mapping[str, str]) -> str:
-    return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+    """A placeholder that is not known is refused, so that no student gets a message with a gap in it."""
+    # A draft already holds the student's name, which stays as it is even if it has braces in it.
+    parts = text.split(values["name"]) if "{" in values["name"] else [text]
+    check_placeholders(" ".join(parts))
+    return values["name"].join(_PLACEHOLDER.sub(lambda found: values[found[1]], part) for part in parts)
 
 
 def check_placeholders(text: str) -> None:

@@ -12,6 +12,8 @@ from django.utils.translation import gettext as _
 
 from recommendations.advising.casework.inputs import one_line, signature
 from recommendations.advising.casework.mail.models import SUBJECT_LENGTH
+from recommendations.advising.casework.mail.placeholders import fill_placeholders
+from recommendations.advising.casework.mail.wording import placeholder_values
 from recommendations.advising.casework.models import Mail, MailPreference
 from recommendations.advising.guidance.inputs import lock, written
 from recommendations.advising.people.access import Viewer, advised_by, advisee_or_404
@@ -60,8 +62,13 @@ def set_preference(viewer: Viewer, address: str, digest: bool) -> MailPreference
 
 @transaction.atomic
 def send(viewer: Viewer, student_id: str, subject: str, body: str, mark_contacted: bool = True) -> Mail:
-    """With `mark_contacted`, the student's waiting flags become "contacted" once the server has taken the message."""
-    student, subject = advisee_or_404(viewer, student_id), one_line(subject)
+    """Queue a message, with its placeholders filled in.
+
+    With `mark_contacted`, the student's waiting flags become "contacted" once the server has taken the message.
+    """
+    student = advisee_or_404(viewer, student_id)
+    filled = placeholder_values(viewer, student)
+    subject, body = one_line(fill_placeholders(subject, filled)), fill_placeholders(body, filled)
     if reason := obstacle(student):
         raise InputError(reason)
     if not 0 < len(subject) <= SUBJECT_LENGTH:
@@ -102,7 +109,7 @@ def send_again(viewer: Viewer, mail_id: int) -> Mail:
 
 
 def give_up(viewer: Viewer, mail_id: int) -> Mail:
-    """Take a failed message out of the queue. It stays in the student's timeline as not sent."""
+    """Take a failed message out of the queue. The timeline still says whether it may have arrived."""
     mail = mail_or_404(viewer, mail_id)
     Mail.objects.filter(pk=mail.pk, state=Mail.State.FAILED).update(state=Mail.State.CANCELLED)
     return mail

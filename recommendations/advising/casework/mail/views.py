@@ -1,4 +1,5 @@
 from functools import partial
+from urllib.parse import quote
 
 from django import forms
 from django.contrib import messages
@@ -45,19 +46,22 @@ class PreferenceForm(Form):
 @get_or_post
 def compose(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpResponse:
     student, templates = advisee_or_404(viewer, student_id), wording.templates_for(viewer)
-    chosen = templates.get(request.GET.get("template", "")) or next(iter(templates.values()))
-    subject, body = wording.draft(viewer, student, chosen)
+    chosen = key if (key := request.GET.get("template", "")) in templates else next(iter(templates))
+    drafts = {key: wording.draft(viewer, student, template) for key, template in templates.items()}
+    subject, body = drafts[chosen]
     form = MessageForm.of(request, initial={"subject": subject, "body": body, "mark_contacted": True})
     if form.submit(partial(sending.send, viewer, student_id)):
         return done(
             request, _("The message is on its way. The timeline shows when it is sent."), student_url(student_id)
         )
     state = {
+        "chips": [(key, template.name, drafts[key][1]) for key, template in templates.items()],
+        "mailto": f"mailto:{quote(student.email, '@')}?subject={quote(subject, '')}&body={quote(body, '')}",
         "obstacle": sending.obstacle(student),
         "has_address": sending.is_address(student.email),
         "reply_to": sending.address_of(viewer.advisor),
     }
-    return show_student(request, viewer, student, "compose", form=form, templates=templates, chosen=chosen, **state)
+    return show_student(request, viewer, student, "compose", form=form, chosen=chosen, **state)
 
 
 @advisor_page

@@ -25,14 +25,18 @@ def templates_for(viewer: Viewer) -> dict[str, Template]:
 
 def draft(viewer: Viewer, student: Student, template: Template) -> tuple[str, str]:
     """The subject and the body for this student."""
+    values = placeholder_values(viewer, student)
+    return fill_placeholders(template.subject, values), fill_placeholders(template.body, values)
+
+
+def placeholder_values(viewer: Viewer, student: Student) -> dict[str, str]:
     values = {
         "name": student.name or _("student"),
         "advisor": viewer.advisor.name if viewer.advisor and viewer.advisor.name else viewer.person.name,
         "term": Baseline.objects.values_list("term", flat=True).first() or _("next semester"),
         "institution": Institution.objects.values_list("name", flat=True).first() or "",
     }
-    values = {name: one_line(value) for name, value in values.items()}
-    return fill_placeholders(template.subject, values), fill_placeholders(template.body, values)
+    return {name: one_line(value) for name, value in values.items()}
 
 
 def save_template(viewer: Viewer, name: str, subject: str, body: str, template_id: int | None = None) -> Template:

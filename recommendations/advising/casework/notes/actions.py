@@ -1,4 +1,4 @@
-"""Writing and editing notes. A note or student outside the viewer's scope is a 404."""
+"""Writing, editing and withdrawing notes. A note or student outside the viewer's scope is a 404."""
 
 from datetime import date, timedelta
 
@@ -58,6 +58,9 @@ def edit_note(viewer: Viewer, note_id: int, version: int, text: str, shared: boo
             )
         )
     if follow_up_on != note.follow_up_on:
+        # A new follow-up is the editor's. Moving the date of one that is waiting leaves it with its owner.
+        if note.follow_up_on is None or note.followed_up_at:
+            note.owner = viewer.advisor
         note.follow_up_on, note.followed_up_at = follow_up_on and coming_day(follow_up_on, earliest=-30), None
     note.text, note.shared, note.version = text, shared, note.version + 1
     note.save()
@@ -67,8 +70,21 @@ def edit_note(viewer: Viewer, note_id: int, version: int, text: str, shared: boo
 
 def finish_follow_up(viewer: Viewer, note_id: int) -> Note:
     note = note_or_404(viewer, note_id)
-    Note.objects.filter(pk=note.pk).to_follow_up().update(followed_up_at=timezone.now())
-    note.refresh_from_db(fields=["followed_up_at"])
+    Note.objects.filter(pk=note.pk).to_follow_up().update(
+        followed_up_at=timezone.now(), followed_up_by=signature(viewer)
+    )
+    note.refresh_from_db()
+    return note
+
+
+@transaction.atomic
+def withdraw_note(viewer: Viewer, note_id: int) -> Note:
+    """Delete a note with all of its versions, as when it was written on the wrong student."""
+    note = note_or_404(viewer, note_id)
+    if Note.objects.filter(pk=note.pk).delete()[0]:
+        note.student.withdrawn_notes.create(
+            author_name=note.author_name, written_at=note.created_at, withdrawn_by=signature(viewer)
+        )
     return note
 
 

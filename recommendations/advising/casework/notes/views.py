@@ -47,7 +47,7 @@ def edit(request: HttpRequest, viewer: Viewer, note_id: int) -> HttpResponse:
     if form.submit(partial(actions.edit_note, viewer, note_id)):
         return done(request, _("The note is saved."), student_url(note.student_id))
     form.renew(note.version)
-    return show_student(request, viewer, note.student, "note", form=form, versions=note.versions.reverse())
+    return show_student(request, viewer, note.student, "note", form=form, note=note, versions=note.versions.reverse())
 
 
 @advisor_page
@@ -55,3 +55,10 @@ def edit(request: HttpRequest, viewer: Viewer, note_id: int) -> HttpResponse:
 def followed_up(request: HttpRequest, viewer: Viewer, note_id: int) -> HttpResponse:
     note = actions.finish_follow_up(viewer, note_id)
     return done(request, _("The follow-up is done."), student_url(note.student_id))
+
+
+@advisor_page
+@require_POST
+def withdraw(request: HttpRequest, viewer: Viewer, note_id: int) -> HttpResponse:
+    note = actions.withdraw_note(viewer, note_id)
+    return done(request, _("The note is withdrawn."), student_url(note.student_id))

@@ -1,6 +1,7 @@
 """What a programme's advisors see about all of its students. No figure is about fewer than `MIN_GROUP` of them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
@@ -19,12 +20,15 @@ from recommendations.records.models import Appointment, Course, Student
 from recommendations.runs.published import current_run
 
 FLAG_DAYS = 180
+BLOCKERS_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Report:
-    """`screening/figures.py` describes `retention` and `blockers`.
+class ProgrammeReport:
+    """`screening/figures.py` describes `retention`.
 
+    `blockers` lists `course_id`, `title`, the `students` who have failed it and still need it, and how many of the
+    programme's courses it `unlocks`.
     `seats` lists `course_id`, `title` and `students`, who have it in `term` of their main plan. `reach` lists, for all
     flags and then by kind, `label`, `flags`, `reached`, and the median `days` until then (None where too few were).
     """
@@ -43,23 +47,32 @@ def programmes_of(viewer: Viewer) -> list[str]:
     return sorted(appointments.values_list("programme", flat=True))
 
 
-def report(viewer: Viewer, programme: str) -> Report:
+def report(viewer: Viewer, programme: str) -> ProgrammeReport:
     if programme not in programmes_of(viewer):
         raise Http404
     figures = ProgrammeFigures.objects.filter(pk=programme).first() or ProgrammeFigures()
     students = advised_by(viewer).filter(summary__programme=programme, no_training=False)
     run = current_run()
     term = run.term if run else Baseline.objects.values_list("term", flat=True).first() or ""
-    seats = _seats(students.filter(summary__current=True), term)
-    return Report(programme, term, figures.retention, figures.blockers, seats, _reach(students))
+    current = students.filter(summary__current=True)
+    blockers, seats = _blockers(current, figures), _by_course(planned_seats(current, term))
+    return ProgrammeReport(programme, term, figures.retention, blockers, seats, _reach(students))
 
 
-def _seats(students: QuerySet[Student], term: str) -> list[dict[str, Any]]:
-    seats = {course_id: count for course_id, count in planned_seats(students, term).items() if count >= MIN_GROUP}
-    titles = dict(Course.objects.filter(pk__in=seats).values_list("pk", "title"))
+def _blockers(students: QuerySet[Student], figures: ProgrammeFigures) -> list[dict[str, Any]]:
+    """Counted from each student's summary, so that a waiver or an opt-out shows at once."""
+    lists = students.exclude(summary__blocking_courses=[]).values_list("summary__blocking_courses", flat=True)
+    rows = _by_course(Counter(course_id for courses in lists for course_id in courses))[:BLOCKERS_SHOWN]
+    return [row | {"unlocks": figures.unlocks.get(row["course_id"], 0)} for row in rows]
+
+
+def _by_course(students: Mapping[str, int]) -> list[dict[str, Any]]:
+    """The courses with enough students to show, the largest first."""
+    shown = {course_id: count for course_id, count in students.items() if count >= MIN_GROUP}
+    titles = dict(Course.objects.filter(pk__in=shown).values_list("pk", "title"))
     return [
         {"course_id": course_id, "title": titles.get(course_id) or course_id, "students": count}
-        for course_id, count in sorted(seats.items(), key=lambda item: (-item[1], item[0]))
+        for course_id, count in sorted(shown.items(), key=lambda item: (-item[1], item[0]))
     ]
 
 

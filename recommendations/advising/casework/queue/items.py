@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from recommendations.advising.casework.inputs import one_line
+from recommendations.advising.casework.inputs import excerpt
 from recommendations.advising.casework.models import Flag, Mail, Note
 from recommendations.advising.guidance.questions import unanswered
 from recommendations.advising.people.access import Viewer, advised_by
@@ -21,14 +20,17 @@ from recommendations.advising.plans.services import awaiting_review
 from recommendations.records.models import Student
 
 SECTIONS = ("flags", "follow_ups", "questions", "plans")
-# On the scale of `Flag.urgency`. Someone is waiting for each of these, so it gains a point a day.
+# On the scale of `Flag.urgency`. Someone is waiting for each of these, so it gains a point a day, up to `MOST_AGEING`.
 URGENCY = {"mail": 80, "due_flag": 74, "note": 74, "question": 72, "plan": 60}
-WORSENED_BONUS = 10
+MOST_AGEING, WORSENED_BONUS = 20, 10
+# Work about someone who has left or graduated comes last, and leaves the queue after this many days.
+FORMER_STUDENT_DAYS = 30
 _SECTION = {"flag": "flags", "question": "questions", "plan": "plans"}
+_CURRENT = "student__summary__current"
 
 
 @dataclass(frozen=True)
-class Item:
+class QueueItem:
     """`source` is a key of `URGENCY` or "flag", and `pk` the number of that flag, note, question, plan or mail."""
 
     source: str
@@ -43,6 +45,21 @@ class Item:
     url: str = ""
 
 
+class _Waiting(NamedTuple):
+    """As much of an item as ranking needs. Only the items of one page are read in full."""
+
+    source: str
+    pk: int
+    student_id: str
+    urgency: float
+    since: date
+    former: bool
+
+    @property
+    def section(self) -> str:
+        return _SECTION.get(self.source, "follow_ups")
+
+
 class Queue:
     """The viewer's own work and what nobody owns; with `everyones`, their colleagues' too."""
 
@@ -51,71 +68,76 @@ class Queue:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        counts = Counter(_SECTION.get(source, "follow_ups") for source, *_rest in self._waiting)
+        counts = Counter(row.section for row in self._waiting)
         return {section: counts[section] for section in SECTIONS}
 
     def student_ids(self, section: str = "") -> list[str]:
-        ranked = sorted((-urgency, student) for _source, _pk, student, urgency in self._of(section))
-        return list(dict.fromkeys(student for _urgency, student in ranked))
+        ranked = sorted(self._in_section(section), key=lambda row: (row.former, -row.urgency, row.student_id))
+        return list(dict.fromkeys(row.student_id for row in ranked))
 
-    def entries(self, student_ids: list[str], section: str = "") -> list[tuple[Student, list[Item]]]:
+    def entries(self, student_ids: list[str], section: str = "") -> list[tuple[Student, list[QueueItem]]]:
         """These students of `student_ids()`, each with their items."""
         wanted, items = set(student_ids), defaultdict(list)
-        urgencies: dict[str, dict[int, float]] = defaultdict(dict)
-        for source, pk, student, urgency in self._of(section):
-            if student in wanted:
-                urgencies[source][pk] = urgency
-        for source, rows in _sources().items():
-            for row in rows.filter(pk__in=urgencies[source]) if urgencies[source] else ():
-                items[row.student_id].append(Item(source, row.pk, urgencies[source][row.pk], **_describe(source, row)))
+        by_source: dict[str, dict[int, _Waiting]] = defaultdict(dict)
+        for row in self._in_section(section):
+            if row.student_id in wanted:
+                by_source[row.source][row.pk] = row
+        for source, waiting in by_source.items():
+            for stored in _table(source).filter(pk__in=waiting):
+                items[stored.student_id].append(_item(waiting[stored.pk], stored))
         students = Student.objects.select_related("summary").in_bulk(items)
         return [
             (students[pk], sorted(items[pk], key=lambda item: -item.urgency)) for pk in student_ids if pk in students
         ]
 
-    def _of(self, section: str) -> Iterator[tuple[str, int, str, float]]:
-        return (row for row in self._waiting if section in ("", _SECTION.get(row[0], "follow_ups")))
+    def _in_section(self, section: str) -> Iterator[_Waiting]:
+        return (row for row in self._waiting if section in ("", row.section))
 
     @cached_property
-    def _waiting(self) -> list[tuple[str, int, str, float]]:
+    def _waiting(self) -> list[_Waiting]:
         students = advised_by(self.viewer)
-        owned, assigned = self._mine("owner"), self._mine("student__assignment__advisor")
-        flags = Flag.objects.shown().waiting(self.today).filter(owned, student__in=students)
-        found = [
-            ("due_flag", pk, student, max(urgency, self._aged("due_flag", due_on)))
-            if due_on
-            else ("flag", pk, student, urgency + WORSENED_BONUS * (news == Flag.News.WORSENED))
-            for pk, student, urgency, news, due_on in flags.values_list("pk", "student", "urgency", "news", "due_on")
-        ]
-        notes = Note.objects.to_follow_up().filter(owned, student__in=students, follow_up_on__lte=self.today)
-        senders = self._mine("advisor")
+        found = [*self._flags(students), *self._other_work(students)]
+        return [row for row in found if not row.former or (self.today - row.since).days <= FORMER_STUDENT_DAYS]
+
+    def _flags(self, students: QuerySet[Student]) -> Iterator[_Waiting]:
+        flags = Flag.objects.shown().waiting(self.today).filter(self._mine("owner"), student__in=students)
+        zone = timezone.get_current_timezone()
+        for pk, student, urgency, news, raised_at, due_on, current in flags.values_list(
+            "pk", "student", "urgency", "news", "raised_at", "due_on", _CURRENT
+        ):
+            if due_on:
+                urgency = max(urgency, self._aged("due_flag", due_on))
+                yield _Waiting("due_flag", pk, student, urgency, due_on, current is False)
+            else:
+                urgency += WORSENED_BONUS * (news == Flag.News.WORSENED)
+                yield _Waiting("flag", pk, student, urgency, raised_at.astimezone(zone).date(), current is False)
+
+    def _other_work(self, students: QuerySet[Student]) -> Iterator[_Waiting]:
+        notes = Note.objects.to_follow_up().filter(student__in=students, follow_up_on__lte=self.today)
+        assigned, senders = self._mine("student__assignment__advisor"), self._mine("advisor")
         if senders:
             # After a hand-over the sender may no longer see the student.
             senders |= Q(student__assignment__advisor=self.viewer.advisor)
-        failed = Mail.objects.filter(senders, student__in=students, state=Mail.State.FAILED)
-        for source, rows, field in (
-            ("note", notes, "follow_up_on"),
-            ("mail", failed, "created_at"),
+        for source, rows, date_field in (
+            ("note", notes.filter(self._mine("owner")), "follow_up_on"),
+            ("mail", Mail.objects.filter(senders, student__in=students, state=Mail.State.FAILED), "created_at"),
             ("question", unanswered(students).filter(assigned), "asked_at"),
-            ("plan", awaiting_review(students).filter(assigned), "sent_at"),
+            ("plan", awaiting_review(students).filter(assigned).exclude(**{_CURRENT: False}), "sent_at"),
         ):
-            found += [
-                (source, pk, student, self._aged(source, since))
-                for pk, student, since in rows.order_by().values_list("pk", "student", field)
-            ]
-        return found
+            for pk, student, since, current in rows.order_by().values_list("pk", "student", date_field, _CURRENT):
+                day = timezone.localdate(since) if isinstance(since, datetime) else since
+                yield _Waiting(source, pk, student, self._aged(source, day), day, current is False)
 
     def _mine(self, field: str) -> Q:
         return Q() if self.everyones else Q((field, self.viewer.advisor)) | Q((field, None))
 
     def _aged(self, source: str, since: date) -> float:
-        day = timezone.localdate(since) if isinstance(since, datetime) else since
-        return URGENCY[source] + min((self.today - day).days, 20)
+        return URGENCY[source] + min((self.today - since).days, MOST_AGEING)
 
 
-def _sources() -> dict[str, QuerySet]:
+def _table(source: str) -> QuerySet:
     flags, everyone = Flag.objects.select_related("owner"), Student.objects.all()
-    return {
+    tables: dict[str, QuerySet] = {
         "flag": flags,
         "due_flag": flags,
         "note": Note.objects.select_related("owner"),
@@ -123,28 +145,22 @@ def _sources() -> dict[str, QuerySet]:
         "question": unanswered(everyone),
         "plan": awaiting_review(everyone),
     }
+    return tables[source]
 
 
-def _describe(source: str, row: Any) -> dict[str, Any]:
-    owner, url, news = str(getattr(row, "owner", None) or ""), "", ""
-    match source:
+def _item(waiting: _Waiting, stored: Any) -> QueueItem:
+    owner, url, news = str(getattr(stored, "owner", None) or ""), "", ""
+    match waiting.source:
         case "flag":
-            label, reason, since, news = row.get_kind_display(), row.sentence, row.raised_at, row.news
+            label, reason, news = stored.get_kind_display(), stored.sentence, stored.news
         case "due_flag":
-            label, reason, since = _("Follow-up due"), row.sentence, row.due_on
+            label, reason = _("Follow-up due"), stored.sentence
         case "note":
-            label, reason, since = _("Follow-up due"), _excerpt(row.text), row.follow_up_on
+            label, reason = _("Follow-up due"), excerpt(stored.text)
         case "mail":
-            label, reason, since = _("E-mail not sent"), row.subject, row.created_at
-            url = reverse("casework:mail", args=[row.pk])
+            label, reason, url = stored.status, stored.subject, reverse("casework:mail", args=[stored.pk])
         case "question":
-            label, reason, since = _("Question"), _excerpt(row.text), row.asked_at
+            label, reason = _("Question"), excerpt(stored.text)
         case _:
-            label, reason, since = _("Plan to review"), row.name, row.sent_at
-            url = reverse("casework:plan", args=[row.pk])
-    day = timezone.localdate(since) if isinstance(since, datetime) else since
-    return {"label": label, "reason": reason, "since": day, "news": news, "owner": owner, "url": url}
-
-
-def _excerpt(text: str) -> str:
-    return Truncator(one_line(text)).chars(110)
+            label, reason, url = _("Plan to review"), stored.name, reverse("casework:plan", args=[stored.pk])
+    return QueueItem(waiting.source, waiting.pk, waiting.urgency, label, reason, waiting.since, news, owner, url)

@@ -1,3 +1,5 @@
+from urllib.parse import urlencode
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
@@ -19,4 +21,5 @@ def queue(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     page = Paginator(waiting.student_ids(section), PAGE).get_page(request.GET.get("page"))
     log.record(viewer, "queue", page.object_list)
     entries = waiting.entries(list(page), section)
-    return show(request, "queue", tab="queue", queue=waiting, section=section, page=page, entries=entries)
+    query = urlencode({name: request.GET[name] for name in ("show", "whose") if name in request.GET})
+    return show(request, "queue", tab="queue", queue=waiting, section=section, page=page, entries=entries, query=query)

@@ -12,18 +12,18 @@ from recommendations.engine.vocabulary import MIN_GROUP
 
 # Later than this, someone who is no longer on record may have finished without the records saying so.
 SEMESTERS_FOLLOWED = 4
-COHORTS_SHOWN, BLOCKERS_SHOWN = 12, 10
+COHORTS_SHOWN = 12
 
 
-def programme_figures(history: History, credits: np.ndarray, stuck: Counter[tuple[int, int]]) -> list[ProgrammeFigures]:
-    """`stuck` counts, by programme and course, the students who have failed a course that they still need.
+def programme_figures(history: History, credits: np.ndarray) -> list[ProgrammeFigures]:
+    """`credits` has each student's earned credits.
 
     `retention` lists cohorts: `cohort`, `students`, and in `stayed` how many were still on record, or had graduated,
     one, two and more semesters on. `credits` has each cohort's `students` and `quartiles`, without those who left.
-    `blockers` lists `course_id`, `title`, `students`, and how many of the programme's courses it `unlocks`.
+    `unlocks` counts, by course id, the programme's courses that have it as a prerequisite.
     """
     names, terms = history.catalogue.programmes, history.calendar.names
-    figures = [ProgrammeFigures(programme=name) for name in names]
+    figures = [ProgrammeFigures(programme=name, unlocks=_unlocks(history, name)) for name in names]
     cohorts = defaultdict(list)
     for student in np.flatnonzero(~history.students.no_training & (history.entered < history.now)).tolist():
         cohorts[history.programme[student], history.entered[student]].append(student)
@@ -39,15 +39,10 @@ def programme_figures(history: History, credits: np.ndarray, stuck: Counter[tupl
             stayed = [int(((history.last_term[students] >= term) | graduated[students]).sum()) for term in later]
             cohort = {"cohort": terms[entered], "students": len(students), "stayed": stayed}
             own.retention = [*own.retention, cohort][-COHORTS_SHOWN:]
-    for (programme, course), count in sorted(stuck.items(), key=lambda item: (-item[1], item[0])):
-        if count >= MIN_GROUP and len(figures[programme].blockers) < BLOCKERS_SHOWN:
-            figures[programme].blockers.append(_blocker(history, names[programme], course, count))
     return figures
 
 
-def _blocker(history: History, programme: str, course: int, count: int) -> dict[str, object]:
+def _unlocks(history: History, programme: str) -> dict[str, int]:
     catalogue = history.catalogue
-    course_id = catalogue.course_ids[course]
     rules = [catalogue.prerequisites[listed] for listed in catalogue.curricula.of(programme, history.term).semesters]
-    unlocks = sum(course_id in named_courses(rule) for rule in rules)
-    return {"course_id": course_id, "title": catalogue.title(course_id), "students": count, "unlocks": unlocks}
+    return dict(Counter(course_id for rule in rules for course_id in set(named_courses(rule))))

@@ -9,13 +9,10 @@ from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Student
 class Screening(Job):
     """The background job that screens every student."""
 
+    work = "recommendations.advising.casework.screening.screen.perform_screening"
+
     def __str__(self) -> str:
         return f"Screening {self.pk}"
-
-    def perform(self) -> None:
-        from recommendations.advising.casework.screening.screen import screen_students
-
-        screen_students()
 
 
 class Baseline(models.Model):
@@ -46,6 +43,8 @@ class Summary(models.Model):
     cohort = models.CharField(max_length=ID_LENGTH, blank=True)
     semester = models.IntegerField()
     credits = models.FloatField()
+    # The ids of the courses that a current student has failed and still needs.
+    blocking_courses = models.JSONField(default=list)
 
     class Meta:
         verbose_name_plural = "summaries"
@@ -59,7 +58,7 @@ class ProgrammeFigures(models.Model):
 
     programme = models.CharField(primary_key=True, max_length=NAME_LENGTH)
     retention = models.JSONField(default=list)
-    blockers = models.JSONField(default=list)
+    unlocks = models.JSONField(default=dict)
     credits = models.JSONField(default=dict)
 
     class Meta:

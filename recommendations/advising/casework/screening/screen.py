@@ -1,6 +1,5 @@
 """Screens students: reads their records, applies the flag rules in blocks, and stores what has changed."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any
@@ -16,7 +15,7 @@ from recommendations.advising.casework.flags.reconciling import (
     reconcile,
     refresh_manual_flags,
 )
-from recommendations.advising.casework.models import Baseline, ProgrammeFigures, RiskPoint, Summary
+from recommendations.advising.casework.models import Baseline, ProgrammeFigures, RiskPoint, Screening, Summary
 from recommendations.advising.casework.screening.figures import programme_figures
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.eligibility import Eligibility
@@ -30,7 +29,11 @@ from recommendations.runs.published import published_term
 from recommendations.runs.terms import steady_term
 
 TRIES = 3
-_SUMMARY = ["student_id", "current", "on_leave", "programme", "cohort", "semester", "credits"]
+_SUMMARY = ["student_id", "current", "on_leave", "programme", "cohort", "semester", "credits", "blocking_courses"]
+
+
+def perform_screening(job: Screening) -> None:
+    screen_students()
 
 
 def screen_students(students: Collection[str] | None = None) -> None:
@@ -79,7 +82,7 @@ class _Results:
         self.history, self.baseline = history, baseline
         self.credits = np.zeros(len(history))
         self.findings: list[Finding] = []
-        self.stuck: Counter[tuple[int, int]] = Counter()
+        self.blocking: list[list[str]] = [[] for _ in range(len(history))]
         # The engine counts a withdrawal only once its term is past. An advisor's queue follows it at once.
         stated = history.students
         self.current = history.current & ~((stated.outcome == LEFT) & (stated.outcome_term >= history.last_term))
@@ -92,7 +95,7 @@ class _Results:
                 if current:
                     rules = from_records.Rules(eligibility, baseline.registering)
                     self.findings += rules.findings()
-                    self._count_stuck(eligibility, rules.open.required)
+                    self._note_blocking(block, eligibility, rules.open.required)
                     lags[block] = rules.lags
                     behind |= {block[row]: finding for row, finding in rules.behind.items()}
         if everyone:
@@ -107,7 +110,7 @@ class _Results:
         if students is None:
             self.baseline.save()
             ProgrammeFigures.objects.all().delete()
-            ProgrammeFigures.objects.bulk_create(programme_figures(self.history, self.credits, self.stuck))
+            ProgrammeFigures.objects.bulk_create(programme_figures(self.history, self.credits))
         else:
             self.baseline.save(update_fields=["read_at"])
         before = for_students(Student.objects.all(), students, "pk").values_list(
@@ -134,15 +137,16 @@ class _Results:
         size = self.history.catalogue.block_size
         return (students[start : start + size] for start in range(0, len(students), size))
 
-    def _count_stuck(self, eligibility: Eligibility, required: np.ndarray) -> None:
-        """Count the needed courses that were failed and not passed since. One that is being retaken still counts."""
+    def _note_blocking(self, block: np.ndarray, eligibility: Eligibility, required: np.ndarray) -> None:
+        """Note the needed courses that were failed and not passed since. One that is being retaken still counts."""
         history = eligibility.history
         student, course = np.nonzero(eligibility.attempts)
         at = (student, course)
         without_curriculum = history.versions[student, 0] == 0
         needed = required[at] | eligibility.taking[at] | eligibility.registered[at] | without_curriculum
-        counted = needed & ~eligibility.done[at] & ~history.students.no_training[student]
-        self.stuck.update(zip(history.programme[student[counted]].tolist(), course[counted].tolist(), strict=True))
+        blocking = needed & ~eligibility.done[at]
+        for row, position in zip(block[student[blocking]], course[blocking], strict=True):
+            self.blocking[row].append(history.catalogue.course_ids[position])
 
     def _summaries(self) -> Iterator[tuple[Any, ...]]:
         history = self.history
@@ -156,4 +160,4 @@ class _Results:
             history.semester,
             self.credits.round(2),
         )
-        return zip(*(column.tolist() for column in columns), strict=True)
+        return zip(*(column.tolist() for column in columns), self.blocking, strict=True)

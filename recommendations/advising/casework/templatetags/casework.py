@@ -1,4 +1,4 @@
-"""Charts as inline SVG. Lengths are text, since a decimal comma would break a drawing."""
+"""Badges, and charts as inline SVG. A chart's lengths are passed as text, since a decimal comma would break it."""
 
 from itertools import pairwise
 from typing import Any
@@ -7,16 +7,26 @@ from django import template
 
 from recommendations.advising.casework.models import Flag, RiskPoint
 from recommendations.advising.casework.programme.report import programmes_of
-from recommendations.advising.casework.student.timeline import mail_status
+from recommendations.advising.casework.queue.items import QueueItem
 
 register = template.Library()
 register.filter("programmes", programmes_of)
-register.filter("status", mail_status)
 
 
 @register.filter
 def news_label(news: str) -> str:
     return str(Flag.News(news).label)
+
+
+@register.filter
+def urgency_class(urgency: float) -> str:
+    """The colour of a flag's badge."""
+    return "error" if urgency >= 70 else "warning" if urgency >= 50 else ""
+
+
+@register.filter
+def badge_class(item: QueueItem) -> str:
+    return {"flag": urgency_class(item.urgency), "mail": "error"}.get(item.source, "info")
 
 
 @register.inclusion_tag("casework/charts/bar.html")
