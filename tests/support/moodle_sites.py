@@ -1,5 +1,6 @@
 """Small stand-in Moodle sites, and a sync against them."""
 
+import json
 import time
 
 from recommendations.demo.webservices.site import Course, Enrolment, Item, User
@@ -14,6 +15,24 @@ ADA, BEN, CARLA, DEV = (
 )
 TEACHER = User(12, "Tina Example", "tina", "T1")
 SEPTEMBER_2020, DECEMBER_2020 = 1598918400, 1608422400
+# The role that release 1.0.0 documented, which may not view activities.
+OLD_ROLE = {
+    "webservice/rest:use",
+    "moodle/course:view",
+    "moodle/course:viewhiddencourses",
+    "moodle/site:accessallgroups",
+    "gradereport/user:view",
+    "moodle/grade:viewall",
+    "moodle/grade:viewhidden",
+    "moodle/user:viewdetails",
+    "moodle/user:viewalldetails",
+    "moodle/course:enrolreview",
+    "report/completion:view",
+}
+
+
+def recorded_calls(shared, scenario):
+    return json.loads((shared / f"moodle/gradebooks/{scenario}.json").read_text())
 
 
 def course(number, short_name, start, end, grades, **settings):

@@ -1,11 +1,14 @@
 """The web-service functions, each a method under Moodle's name for it."""
 
+import json
+from collections import Counter
 from collections.abc import Mapping
 from html import escape
 from typing import Any
 
-from recommendations.demo.webservices.reports import displayed, total_of, user_report
-from recommendations.demo.webservices.site import Course, Enrolment, Site, User
+from recommendations.demo.webservices import activities, reports
+from recommendations.demo.webservices.aggregation import grades_of
+from recommendations.demo.webservices.site import Course, Enrolment, Item, Site, User
 
 Form = Mapping[str, str]
 _ROLE_IDS = {"manager": 1, "editingteacher": 3, "teacher": 4, "student": 5}
@@ -24,7 +27,7 @@ class Functions:
         self.site = site
 
     def names(self) -> list[str]:
-        offered = (name for name in dir(self) if name.startswith(("core_", "gradereport_")))
+        offered = (name for name in dir(self) if name.startswith(("core_", "gradereport_", "mod_")))
         return [name for name in offered if name not in self.site.missing_functions]
 
     def answer(self, form: Form) -> Any:
@@ -41,27 +44,43 @@ class Functions:
 
     def core_webservice_get_site_info(self, form: Form) -> Any:
         functions = [{"name": name, "version": "2024100700"} for name in self.names()]
-        return {"sitename": escape(self.site.name), "siteid": 1, "version": "2024100700", "functions": functions}
+        return {
+            "sitename": escape(self.site.name),
+            "siteid": 1,
+            "userid": 2,
+            "version": "2024100700",
+            "functions": functions,
+        }
 
     def core_course_get_categories(self, form: Form) -> Any:
-        ids = self._category_ids()
+        ids, counts = self._category_ids(), Counter(course.categories for course in self.site.courses)
+        hidden = {path for path in ids if self.site.hidden_categories & set(path)}
+        sees_hidden = self._may("moodle/category:viewhiddencategories")
+        shown = ids.keys() if sees_hidden else ids.keys() - hidden
+        if form.get("criteria[0][key]") == "visible":
+            if not sees_hidden:
+                raise Refusal("criteriaerror", "Missing permissions to search on a criterion.")
+            shown = ids.keys() - hidden if int(form["criteria[0][value]"]) else hidden
         return [
             {
                 "id": number,
                 "name": escape(path[-1]),
                 "parent": ids.get(path[:-1], 0),
+                "coursecount": counts[path],
                 "depth": len(path),
                 "path": "".join(f"/{ids[path[: depth + 1]]}" for depth in range(len(path))),
             }
             for path, number in ids.items()
+            if path in shown
         ]
 
     def core_course_get_courses_by_field(self, form: Form) -> Any:
         categories = self._category_ids()
         home = {"id": 1, "fullname": escape(self.site.name), "shortname": "home", "categoryid": 0, "format": "site"}
         courses = [home, *(self._listed(c, categories[c.categories]) for c in self.site.courses if self._sees(c))]
-        if form.get("field") == "ids":
-            courses = [course for course in courses if str(course["id"]) in form["value"].split(",")]
+        if key := {"id": "id", "ids": "id", "category": "categoryid"}.get(form.get("field", "")):
+            wanted = set(form["value"].split(","))
+            courses = [course for course in courses if str(course[key]) in wanted]
         return {"courses": courses, "warnings": []}
 
     def core_enrol_get_enrolled_users(self, form: Form) -> Any:
@@ -75,9 +94,7 @@ class Functions:
             return []
         page = enrolments[int(options.get("limitfrom", 0)) :][: int(options.get("limitnumber", 0)) or None]
         users = [
-            self._user(e.user) | {"lastcourseaccess": e.last_access, "roles": [_role(e.role)]}
-            for e in page
-            if self._may("moodle/user:viewdetails") or e.role == "editingteacher"
+            self._participant(e) for e in page if self._may("moodle/user:viewdetails") or e.role == "editingteacher"
         ]
         fields = {"id", "fullname", *options.get("userfields", "").split(",")}
         return [{k: v for k, v in user.items() if k in fields or "userfields" not in options} for user in users]
@@ -98,8 +115,43 @@ class Functions:
             enrolments = [
                 e for e in course.enrolments if e.role not in _ROLE_IDS.keys() - {"student"} and not e.suspended
             ]
-        sees_hidden = self._may("moodle/grade:viewhidden")
-        return {"usergrades": [user_report(course, e, sees_hidden) for e in enrolments], "warnings": []}
+        return {"usergrades": [reports.user_report(self.site, course, e) for e in enrolments], "warnings": []}
+
+    def gradereport_user_get_grades_table(self, form: Form) -> Any:
+        course = self._course(form)
+        self._need("gradereport/user:view", "moodle/grade:viewall")
+        return {"tables": [reports.grades_table(course, int(form["userid"]))], "warnings": []}
+
+    def core_grades_get_grade_tree(self, form: Form) -> Any:
+        course = self._course(form)
+        self._need("moodle/grade:viewall")
+        return json.dumps(reports.grade_tree(course, course.gradebook))
+
+    def core_grades_get_gradeitems(self, form: Form) -> Any:
+        course = self._course(form)
+        items = [{"id": str(course.id_of(item)), "itemname": escape(item.name)} for item in course.items if item.graded]
+        return {"gradeItems": items, "warnings": []}
+
+    def core_course_get_contents(self, form: Form) -> Any:
+        return activities.contents(self.site, self._course(form))
+
+    def mod_assign_get_assignments(self, form: Form) -> Any:
+        if form.get("includenotenrolledcourses") != "1":
+            return {"courses": [], "warnings": []}
+        course, warnings = activities.assignments(self.site, self._course({"courseid": form["courseids[0]"]}))
+        return {"courses": [course], "warnings": warnings}
+
+    def mod_assign_list_participants(self, form: Form) -> Any:
+        return activities.participants(*self._assignment(form))
+
+    def mod_assign_get_submission_status(self, form: Form) -> Any:
+        course, item = self._assignment(form)
+        own = (e.extensions for e in course.enrolments if e.user.id == int(form["userid"]))
+        return {"lastattempt": {"extensionduedate": next(own, {}).get(course.items.index(item))}, "warnings": []}
+
+    def mod_quiz_get_quiz_required_qtypes(self, form: Form) -> Any:
+        _, item = self._activity(int(form["quizid"]))
+        return {"questiontypes": ["essay" if item.essay else "multichoice"], "warnings": []}
 
     def gradereport_overview_get_course_grades(self, form: Form) -> Any:
         self._need("moodle/grade:viewall")
@@ -107,9 +159,9 @@ class Functions:
         for course in self.site.courses:
             for enrolment in course.enrolments:
                 if enrolment.user.id == int(form["userid"]) and course.show_grades and self._sees(course):
-                    points, maximum = total_of(course, enrolment)
-                    raw = None if points is None else f"{points:.5f}"
-                    grades.append({"courseid": course.id, "grade": displayed(course, points, maximum), "rawgrade": raw})
+                    total = grades_of(course, enrolment)[course.gradebook]
+                    raw = None if total.points is None else f"{total.points:.5f}"
+                    grades.append({"courseid": course.id, "grade": reports.displayed(course, total), "rawgrade": raw})
         return {"grades": grades, "warnings": []}
 
     def core_completion_get_course_completion_status(self, form: Form) -> Any:
@@ -140,6 +192,19 @@ class Functions:
             raise Refusal("requireloginerror", "Course or activity not accessible.")
         return course
 
+    def _activity(self, instance: int) -> tuple[Course, Item]:
+        course = self._course({"courseid": str(instance // 1000)})
+        item = next((item for item in course.items if course.id_of(item) == instance), None)
+        if item is None or not self.site.shows(item):
+            raise Refusal("requireloginerror", "Course or activity not accessible.")
+        return course, item
+
+    def _assignment(self, form: Form) -> tuple[Course, Item]:
+        found = self._activity(int(form["assignid"]))
+        if not self._may("mod/assign:viewgrades"):
+            raise Refusal("nopermission")
+        return found
+
     def _category_ids(self) -> dict[tuple[str, ...], int]:
         paths = {c.categories[: depth + 1] for c in self.site.courses for depth in range(len(c.categories))}
         return {path: number for number, path in enumerate(sorted(paths), 1)}
@@ -165,9 +230,19 @@ class Functions:
         }
         return public | settings if self._may("moodle/course:view") else public
 
+    def _participant(self, enrolment: Enrolment) -> dict[str, Any]:
+        user = self._user(enrolment.user) | {"roles": [_role(enrolment.role)] if enrolment.role else []}
+        if enrolment.group:
+            user["groups"] = [{"id": enrolment.group, "name": f"Group {enrolment.group}"}]
+        if not self.site.hides_last_access or self._may("moodle/course:viewhiddenuserfields"):
+            user["lastcourseaccess"] = enrolment.last_access
+        return user
+
     def _user(self, user: User) -> dict[str, Any]:
         details = {"username": user.username or f"user{user.id}", "idnumber": user.id_number}
         shown = {key: value for key, value in details.items() if value and self._may("moodle/user:viewalldetails")}
+        if self._may("moodle/site:viewuseridentity"):
+            shown["email"] = user.email or f"user{user.id}@example.edu"
         return {"id": user.id, "fullname": user.name, **shown}
 
 

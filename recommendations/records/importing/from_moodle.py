@@ -27,7 +27,7 @@ from recommendations.records.importing.moodle_people import People
 from recommendations.records.importing.moodle_totals import Totals
 from recommendations.records.importing.options import Options
 from recommendations.records.moodle.course_codes import CourseFinder
-from recommendations.records.moodle.grading import UNKNOWN, USUAL_PASS_PERCENT, Result
+from recommendations.records.moodle.grading import UNKNOWN, Result
 from recommendations.records.moodle.models import MoodleCourse, Site
 from recommendations.records.moodle.term_finder import TermFinder
 
@@ -61,7 +61,7 @@ class Download:
         self.places = {meaning: meanings.index(meaning) for meaning in meanings if meaning}
         self.is_report = bool({"course_number", "course_name"} & set(self.places))
         self.people = People(sheet.header, current, options, self.site)
-        self.totals = Totals(sheet.header, self.site.grading(scale), options.total_column)
+        self.totals = Totals(sheet.header, self.site.grading(scale), options.total_column, options.totals == "complete")
         self.places |= self.people.places | self.totals.places
 
     def lacks(self) -> Iterator[str]:
@@ -99,18 +99,14 @@ class Download:
                     results[student, term, course].add(result)
                 except InputError as error:
                     name, cause = self.totals.deciding, str(error)
-                    if isinstance(error, Totals.NoMaximum):
+                    if isinstance(error, Totals.Unanswered):
                         self.findings.add(Problem(cause, self.sheet.name, unmapped="moodle"))
                         return []
                     rows.refuse(np.array([position]), cause, name, own[position][name])
         notes = [f"rows {reason}, passed over: {count:,}." for reason, count in passed_over.items()]
-        notes += self.people.notes() + self.totals.notes(self.is_report)
+        notes += self.people.notes() + self.totals.notes()
         if differing := sum(len(found) > 1 for found in results.values()):
             notes.append(f"students with different totals for one course, whose result is unknown: {differing:,}.")
-        if self.totals.grading.guesses_pass_mark and self.totals.used_percent:
-            notes.append(
-                f"the Moodle site has no “percentage that passes”, so Moodle's usual letters or {USUAL_PASS_PERCENT}% decide."
-            )
         self.findings.notes += [f"{self.sheet.name}: {note}" for note in notes]
         return [(*key, *map(str, found.pop() if len(found) == 1 else UNKNOWN)) for key, found in results.items()]
 
@@ -138,6 +134,10 @@ class Download:
             moodle = synced.get(name) or MoodleCourse(short_name=name, id_number=number, starts_at=_start(own))
             own_term, why_no_term = (term, "") if term else finder.find(moodle)
             own_course, why_no_course = (course, "") if course else catalogue.find(moodle, own_term)
+            if moodle.mapped or moodle.proposed_course:
+                # The sync's mapping holds even after a teacher has renamed the course.
+                own_course, own_term = course or moodle.course_code, term or moodle.term_name
+                why_no_term = why_no_course = "its new mapping waits to be confirmed"
             if own_term and own_course and (course or not moodle.ignored):
                 yield (own_course, own_term), options.maximum or moodle.maximum, own
             else:

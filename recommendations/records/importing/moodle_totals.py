@@ -14,11 +14,12 @@ _NO_GRADE = ("", "-")
 class Totals:
     """`places` has the total's columns, as `points`, `percent` and `letter`, and one for each other grade item."""
 
-    class NoMaximum(InputError):
-        pass
+    class Unanswered(InputError):
+        """No row can be read until the administrator has said something about the whole file."""
 
-    def __init__(self, header: Sequence[str], grading: Grading, total_column: str) -> None:
-        self.grading, self.places, self.lacks, self.used_percent = grading, {}, "", False
+    def __init__(self, header: Sequence[str], grading: Grading, total_column: str, complete: bool) -> None:
+        """`complete` is the administrator's word that no total leaves out an item without a mark."""
+        self.grading, self.places, self.lacks, self.complete = grading, {}, "", complete
         self._ungraded: Counter[str] = Counter()
         self._items: dict[str, str] = {}
         named = moodle_layout.grade_item(total_column)
@@ -46,19 +47,35 @@ class Totals:
         if ungraded := [heading for name, heading in self._items.items() if row[name] in _NO_GRADE]:
             self._ungraded.update(ungraded)
             return UNKNOWN
+        result = self._converted(cell, row, maximum)
+        # Points beside their percentage show what a total is out of, which `_converted` has compared with the maximum.
+        shows_maximum = maximum is not None and {"points", "percent"} <= self.places.keys() and bool(result.grade)
+        if result != UNKNOWN and not (self._items or self.complete or shows_maximum):
+            raise self.Unanswered(
+                "the file shows no grade items, and Moodle leaves an item without a mark out of a total: 36 of 40 and "
+                "no exam looks like a pass. Import a gradebook export with its items, or confirm that every total is "
+                "final and complete (--totals complete)"
+            )
+        return result
+
+    def _converted(self, cell: str, row: Mapping[str, str], maximum: float | None) -> Result:
         number = cells.decimal(cell.removesuffix("%").strip())
         if number is None or self.deciding == "letter":
             if result := self.grading.of_word(cell):
                 return result
             raise InputError("its meaning is not known. Add it to the scale words of the Moodle site in the admin")
-        self.used_percent = True
+        if self.grading.needs_pass_percent:
+            raise self.Unanswered(
+                "the grade scale does not say which percentage passes. Set the “percentage that passes” under "
+                "“Moodle site” in the admin"
+            )
         if cell.endswith("%") or self.deciding == "percent":
             return self.grading.of_percent(float(number))
         percent = cells.decimal(row.get("percent", "").removesuffix("%").strip())
         if maximum is None:
             # Without the items, only the maximum shows that a percentage leaves some of them out.
-            if percent is None or not self._items:
-                raise self.NoMaximum(
+            if percent is None or not (self._items or self.complete):
+                raise self.Unanswered(
                     "the totals are points, and the file lacks their maximum. Say what it is (--maximum)"
                 )
             return self.grading.of_percent(float(percent))
@@ -69,11 +86,5 @@ class Totals:
             return UNKNOWN
         return self.grading.of_points(float(number), maximum)
 
-    def notes(self, is_report: bool) -> list[str]:
-        notes = [
-            f"results that are unknown for want of a grade in {item}: {n:,}." for item, n in self._ungraded.items()
-        ]
-        if self.used_percent and not self._items:
-            kind = "a report" if is_report else "this file"
-            notes.append(f"{kind} does not show ungraded items, so each total is taken as complete.")
-        return notes
+    def notes(self) -> list[str]:
+        return [f"results that are unknown for want of a grade in {item}: {n:,}." for item, n in self._ungraded.items()]

@@ -10,7 +10,7 @@ from recommendations.records.models import Record, Student
 from recommendations.records.moodle.course_mapping import has_registrar
 from recommendations.records.moodle.identity import PREFIX, own_id, staff_links
 from recommendations.records.moodle.merging import merge_students, undo_merge
-from recommendations.records.moodle.models import Account, Activity, LastRead, Site
+from recommendations.records.moodle.models import Account, Activity, DoubtfulResult, LastRead, Site
 from recommendations.records.moodle.service import USERS, MoodleUser, Service
 from recommendations.records.pseudonyms import erased_among, pseudonym
 
@@ -29,7 +29,7 @@ class AccountLinks:
         by_id_number = site.id_number_locked and service and USERS in service.functions
         for student, user, username in Student.objects.values_list("pk", "moodle_user_id", "username"):
             if student.startswith(PREFIX):
-                # One that has lost its user id was handed over to the registrar's student.
+                # One that has lost its user id was merged into the registrar's student.
                 self._own |= {student} if user else set()
                 continue
             self._user_of[student] = user
@@ -50,7 +50,7 @@ class AccountLinks:
         return {member.id: student for member in members if (student := self._student(member))}
 
     def merge_added_students(self) -> set[str]:
-        """Hand the students whom a sync added over to the registrar's rows for them, and return those."""
+        """Merge the students whom a sync added into the registrar's rows for them, and return those."""
         usernames = dict(Account.objects.filter(student__pk__startswith=PREFIX).values_list("student", "username"))
         successors = {}
         for own in self._own:
@@ -77,7 +77,7 @@ class AccountLinks:
             held = Record.objects.filter(student_id=student, term=OuterRef("term"), course=OuterRef("course"))
             LastRead.objects.filter(Exists(held)).update(fingerprint="")
             Record.objects.filter(Exists(read), student_id=student, source=Record.Source.MOODLE).delete()
-            for model in (Activity, Account):
+            for model in (Activity, DoubtfulResult, Account):
                 model.objects.filter(student_id=student).delete()
         return wrong | restored
 
@@ -126,6 +126,7 @@ def admit(members: Mapping[int, MoodleUser], students: Mapping[int, str]) -> dic
         for user, student in kept.items()
         if student == own_id(user) and student not in stored
     )
+    _fill_in_contacts({student: members[user] for user, student in kept.items() if student == own_id(user)})
     added = {own_id(user): student for user, student in kept.items() if stored.get(own_id(user))}
     if successors := {own: student for own, student in added.items() if student != own and student in stored}:
         merge_students(successors)
@@ -140,6 +141,14 @@ def admit(members: Mapping[int, MoodleUser], students: Mapping[int, str]) -> dic
         update_fields=["student", "username"],
     )
     return admitted
+
+
+def _fill_in_contacts(members: Mapping[str, MoodleUser]) -> None:
+    """An added student's name and e-mail address are blank where the token could not see them at first."""
+    for field in ("name", "email"):
+        known = {student: value for student, member in members.items() if (value := getattr(member, field))}
+        blank = Student.objects.filter(pk__in=known, **{field: ""}).values_list("pk", flat=True)
+        Student.objects.bulk_update([Student(pk=student, **{field: known[student]}) for student in blank], [field])
 
 
 def _keys(member: MoodleUser) -> tuple[str, str, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -11,7 +12,9 @@ from django.utils import timezone
 
 from recommendations.engine import terms
 from recommendations.engine.scale import GradeScale
+from recommendations.engine.vocabulary import Status
 from recommendations.records.models import (
+    NAME_LENGTH,
     Course,
     CurriculumEntry,
     Institution,
@@ -22,13 +25,15 @@ from recommendations.records.models import (
     Term,
 )
 from recommendations.records.moodle.course_codes import CourseFinder, lasting_title
-from recommendations.records.moodle.grading import USUAL_PASS_PERCENT
 from recommendations.records.moodle.identity import PREFIX
-from recommendations.records.moodle.models import MoodleCourse, Site
+from recommendations.records.moodle.models import LastRead, MoodleCourse, Site
 from recommendations.records.moodle.term_finder import HALF_YEAR_NAMES, HalfYears, TermFinder
 
-PERCENT_SCALE = GradeScale(best=100, worst=0, passing=USUAL_PASS_PERCENT)
-# Where a term is named in text, so that nothing protects it.
+PERCENT_SCALE = GradeScale(best=100, worst=0, passing=50)
+# A course that has ended and now starts at least this much later is being reused for another term.
+REUSED_AFTER = timedelta(days=90)
+_MAPPING = ["course_code", "term_name", "reason", "proposed_course", "proposed_term", "proposal_confirmed"]
+# These columns name a term as text, so no foreign key stops it from being deleted.
 _TERM_NAMES: list[tuple[type[Model], str]] = [
     (Student, "start_term"),
     (Student, "outcome_term"),
@@ -72,6 +77,7 @@ def refresh(site: Site) -> Mapped:
     courses = list(MoodleCourse.objects.filter(listed=True).order_by("starts_at", "pk"))
     course_ids = list(Course.objects.values_list("pk", flat=True))
     in_use = Term.objects.exclude(pk__in=_superseded_terms(site))
+    supplied = _supplied_results(in_use)
     stored_terms = [terms.Term(*row) for row in in_use.values_list("name", "starts_on", "regular")]
     alone = not has_registrar()
     makes_terms = alone and (site.made_terms or not stored_terms)
@@ -84,14 +90,24 @@ def refresh(site: Site) -> Mapped:
     )
     changed = []
     for course in courses:
-        result = ("", "", "Ignored") if course.ignored else _place(course, catalogue, finder)
-        if result != (course.course_code, course.term_name, course.reason):
-            course.course_code, course.term_name, course.reason = result
+        before = [getattr(course, field) for field in _MAPPING]
+        confirmed = (course.proposed_course, course.proposed_term) if course.proposal_confirmed else None
+        course.proposed_course, course.proposed_term, course.proposal_confirmed = "", "", False
+        found = ("", "", "Ignored") if course.ignored else _place(course, catalogue, finder)
+        course.course_code, course.term_name, course.reason = found
+        if course.pk in supplied and not course.ignored:
+            _hold_back(course, supplied[course.pk], confirmed)
+        if before != [getattr(course, field) for field in _MAPPING]:
             changed.append(course)
-    MoodleCourse.objects.bulk_create(
-        changed, 500, update_conflicts=True, unique_fields=["id"], update_fields=["course_code", "term_name", "reason"]
-    )
+    MoodleCourse.objects.bulk_create(changed, 500, update_conflicts=True, unique_fields=["id"], update_fields=_MAPPING)
     return Mapped(courses, finder.terms, catalogue.grows, makes_terms)
+
+
+def confirm(courses: QuerySet[MoodleCourse]) -> int:
+    """Let these courses map to where their names and dates now point. Returns how many were waiting for that."""
+    confirmed = courses.filter(MoodleCourse.TO_CONFIRM).update(proposal_confirmed=True)
+    refresh(Site.load())
+    return confirmed
 
 
 def add_to_catalogue(mapped: Mapped, site_name: str) -> bool:
@@ -120,7 +136,7 @@ def add_to_catalogue(mapped: Mapped, site_name: str) -> bool:
 
 
 def remove_superseded_terms(site: Site) -> bool:
-    """Left empty, they would count as semesters. Returns whether any has gone."""
+    """Delete those that are empty, because they would count as semesters. Returns whether any has gone."""
     removed = False
     for name in _superseded_terms(site):
         if not any(model._default_manager.filter(**{field: name}).exists() for model, field in _TERM_NAMES):
@@ -149,6 +165,41 @@ def _place(course: MoodleCourse, catalogue: CourseFinder, finder: TermFinder) ->
     reasons = [reason for found, reason in ((code, code_reason), (term, term_reason)) if (code and term) or not found]
     text = "; ".join(reasons)
     return code, term, text[0].upper() + text[1:]
+
+
+def _supplied_results(terms_in_use: QuerySet[Term]) -> dict[int, LastRead]:
+    """For each Moodle course, the latest offering that it was read for, if students have taken that."""
+    taken = Record.objects.filter(course=OuterRef("course"), term=OuterRef("term")).exclude(status=Status.REGISTERED)
+    reads = LastRead.objects.annotate(taken=Exists(taken)).only("course", "term", "sources", "ends_at", "final")
+    latest = {int(pk): read for read in reads.filter(term__in=terms_in_use).order_by("read_at") for pk in read.sources}
+    return {pk: read for pk, read in latest.items() if read.taken}
+
+
+def _hold_back(course: MoodleCourse, last: LastRead, confirmed: tuple[str, str] | None) -> None:
+    """Turn a new mapping into a proposal. Teachers can edit names and dates, and must not redirect grades that way."""
+    found, started = (course.course_code, course.term_name), last.sources[str(course.pk)]
+    reused = last.has_ended and _starts_much_later(course, started)
+    kept = (
+        course.chosen_course_id or last.course_id,
+        course.term_name if reused or course.chosen_term_id else last.term_id,
+    )
+    if found == kept:
+        return
+    if course.mapped:
+        course.proposed_course, course.proposed_term = found
+        course.proposal_confirmed = found == confirmed
+    if course.proposal_confirmed:
+        return
+    change = f"now points to {found[0]} in {found[1]}" if course.mapped else "now matches nothing"
+    course.reason = f"It supplied results for {last.course_id} in {last.term_id}, and {change}"[:NAME_LENGTH]
+    # With a new start it may hold another class, whose results belong to neither mapping for sure.
+    course.course_code, course.term_name = kept if started == str(course.starts_at) else ("", "")
+
+
+def _starts_much_later(course: MoodleCourse, started: str) -> bool:
+    if course.starts_at is None or started == str(None):
+        return False
+    return course.starts_at >= datetime.fromisoformat(started) + REUSED_AFTER
 
 
 def _entry(course: MoodleCourse) -> Course:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.vocabulary import Status
 
-USUAL_PASS_PERCENT = 50
 # Moodle's default letters, each with the lowest percentage that earns it.
 _LETTERS = {"A": 93, "A-": 90, "B+": 87, "B": 83, "B-": 80, "C+": 77, "C": 73, "C-": 70, "D+": 67, "D": 60, "F": 0}
 _PASSES = ("pass", "passed", "merit", "distinction", "competent", "satisfactory", "bestanden")
@@ -51,10 +50,10 @@ class Grading:
 
     def of_percent(self, percent: float | None) -> Result:
         """0% is the worst grade, the pass percentage is the pass mark and 100% the best, with straight lines between."""
-        if percent is None or not math.isfinite(percent):
+        if percent is None or not math.isfinite(percent) or self.needs_pass_percent:
             return UNKNOWN
-        scale, mark, percent = self.scale, self._mark, min(max(percent, 0), 100)
-        if self.pass_percent is None and not self.proportional and set("ABCDF") <= set(scale.letters):
+        scale, mark, percent = self.scale, self.pass_mark, min(max(percent, 0), 100)
+        if mark is None:
             letter = default_letter(percent)
             return self._graded(letter if letter in scale.letters else letter[0])
         if percent >= mark:
@@ -85,9 +84,9 @@ class Grading:
         return self._graded(grade) if self.scale.holds(self.scale.points(grade)) else None
 
     @property
-    def guesses_pass_mark(self) -> bool:
-        """Whether neither the administrator nor the scale says which percentage passes."""
-        return self.pass_percent is None and not self.proportional
+    def needs_pass_percent(self) -> bool:
+        """Whether a percentage means nothing on this scale, because it has neither a pass mark nor Moodle's letters."""
+        return self.pass_mark is None and not set("ABCDF") <= set(self.scale.letters)
 
     def _graded(self, grade: str) -> Result:
         return Result(grade, Status.PASSED if self.scale.passes(self.scale.points(grade)) else Status.FAILED)
@@ -98,10 +97,11 @@ class Grading:
         return self.scale.worst == 0 and self.scale.best >= 10
 
     @cached_property
-    def _mark(self) -> float:
+    def pass_mark(self) -> float | None:
+        """The percentage that passes, where the administrator or the scale says."""
         if self.pass_percent is not None:
             return self.pass_percent
-        return round(100 * self.scale.quality(self.scale.passing), 6) if self.proportional else USUAL_PASS_PERCENT
+        return round(100 * self.scale.quality(self.scale.passing), 6) if self.proportional else None
 
     @cached_property
     def _meanings(self) -> dict[str, str]:

@@ -1,19 +1,22 @@
 """Merges a student whom a sync added into the registrar's row for the same person, and undoes that."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import CASCADE, ForeignKey, ForeignObjectRel
+from django.db.models import CASCADE, ForeignKey, ForeignObjectRel, Model, Q
 
 from recommendations.records.models import Appointment, Record, Student
 from recommendations.records.moodle.identity import PREFIX, own_id
-from recommendations.records.moodle.models import Account, Activity
+from recommendations.records.moodle.models import Account, Activity, DoubtfulResult
 
 _BATCH = 1000
 _OPT_OUTS = ("no_risk", "no_training")
+# Rows that came from Moodle give way to the successor's own. Any other row that cannot move keeps its student.
+_FROM_MOODLE: dict[type[Model], Q] = {Record: Q(source=Record.Source.MOODLE), DoubtfulResult: Q()}
 
 
 def merge_students(successors: Mapping[str, str]) -> None:
@@ -27,16 +30,17 @@ def merge_students(successors: Mapping[str, str]) -> None:
         merges: dict[str, dict[str, Any]] = {
             row.pop("pk"): {"student": row, "rows": {}} for row in added.values("pk", *_OPT_OUTS)
         }
-        still_used = set()
+        still_used: set[str] = set()
         for key in _keys_to_student():
             rows = key.model._base_manager.filter(**{f"{key.attname}__in": batch})
-            for pk, own in list(rows.values_list("pk", key.attname)):
-                if _move(key, pk, own, successors[own]):
-                    merges[own]["rows"].setdefault(str(key), []).append(str(pk))
-                elif not (
-                    key.model is Record and Record.objects.filter(pk=pk, source=Record.Source.MOODLE).delete()[0]
-                ):
-                    still_used.add(own)
+            held = defaultdict(list)
+            for pk, own in rows.values_list("pk", key.attname):
+                held[own].append(str(pk))
+            for own, ids in held.items():
+                merges[own]["rows"][str(key)] = _move(key, ids, own, successors[own])
+            if key.model in _FROM_MOODLE:
+                rows.filter(_FROM_MOODLE[key.model]).delete()
+            still_used.update(rows.values_list(key.attname, flat=True))
         for opt_out in _OPT_OUTS:
             chosen = [successors[own] for own, merge in merges.items() if merge["student"][opt_out]]
             Student.objects.filter(pk__in=chosen).update(**{opt_out: True})
@@ -65,8 +69,7 @@ def undo_merge(moodle_user_id: int | str) -> set[str]:
     own, merge = own_id(account.pk), account.merge or {}
     Student.objects.update_or_create(pk=own, defaults={"moodle_user_id": str(account.pk), **merge["student"]})
     for key in _keys_to_student():
-        for pk in merge["rows"].get(str(key), ()):
-            _move(key, pk, account.student_id, own)
+        _move(key, merge["rows"].get(str(key), []), account.student_id, own)
     Account.objects.filter(pk=account.pk).update(merge=None)
     return {own, account.student_id}
 
@@ -75,13 +78,14 @@ def _keys_to_student() -> Iterator[ForeignKey]:
     """The keys of results and of people's work, in any app. All other rows cascade, and are computed again."""
     for relation in Student._meta.get_fields(include_hidden=True):
         if isinstance(relation, ForeignObjectRel) and (
-            relation.on_delete is not CASCADE or relation.related_model in (Appointment, Record)
+            relation.on_delete is not CASCADE or relation.related_model in (Appointment, *_FROM_MOODLE)
         ):
             yield relation.field
 
 
-def _move(key: ForeignKey, pk: object, old: str, new: str) -> bool:
-    """Returns False where the new student already has a row in this one's place."""
+def _move(key: ForeignKey, ids: list[str], old: str, new: str) -> list[str]:
+    """Returns the rows that were moved. A row stays where the new student already has one in its place."""
     with suppress(IntegrityError), transaction.atomic():
-        return bool(key.model._base_manager.filter(pk=pk, **{key.attname: old}).update(**{key.attname: new}))
-    return False
+        key.model._base_manager.filter(pk__in=ids, **{key.attname: old}).update(**{key.attname: new})
+        return ids
+    return [moved for pk in ids for moved in _move(key, [pk], old, new)] if len(ids) > 1 else []

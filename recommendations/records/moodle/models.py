@@ -5,10 +5,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 
 from recommendations.engine.scale import GradeScale
+from recommendations.engine.vocabulary import Status
 from recommendations.jobs.models import Job
-from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Course, Student, Term
+from recommendations.records.models import GRADE_LENGTH, ID_LENGTH, NAME_LENGTH, Course, Institution, Student, Term
 from recommendations.records.moodle.grading import Grading
 
 
@@ -78,7 +80,8 @@ class Site(models.Model):
         null=True,
         blank=True,
         validators=_between(1, 99),
-        help_text="The Moodle total that earns the pass mark. Blank: follows from the grade scale.",
+        help_text="The Moodle total that earns the pass mark. Needed unless the grade scale is a share of "
+        "the points, such as 0 to 100, or has the letters A to F.",
     )
     words = models.JSONField(
         "meaning of scale words",
@@ -86,7 +89,7 @@ class Site(models.Model):
         blank=True,
         help_text='A grade or a status for each word of a Moodle scale: {"Excellent": "A", "Attended": "passed"}',
     )
-    # The first sync found no courses, or no terms, and has made them since.
+    # There was no catalogue, or no calendar, so the sync makes its own from Moodle's courses.
     made_catalogue = models.BooleanField(default=False, editable=False)
     made_terms = models.BooleanField(default=False, editable=False)
     # Records have changed and no run has been asked for yet. It is stored so that a crash cannot lose it.
@@ -120,6 +123,10 @@ class Site(models.Model):
 
     def grading(self, scale: GradeScale) -> Grading:
         return Grading(scale, self.pass_percent, self.words or {})
+
+    def needs_pass_percent(self) -> bool:
+        institution = Institution.objects.first()
+        return institution is not None and self.grading(institution.scale).needs_pass_percent
 
 
 class MoodleCourse(models.Model):
@@ -157,10 +164,16 @@ class MoodleCourse(models.Model):
         help_text="Needed only where a teacher has switched off the columns of the user report.",
     )
 
-    # Text, because a preview names courses and terms that only the sync will make.
+    # These are not foreign keys, because a preview names courses and terms that do not exist until a sync makes them.
     course_code = models.CharField("catalogue course", max_length=ID_LENGTH, blank=True)
     term_name = models.CharField("term", max_length=ID_LENGTH, blank=True)
     reason = models.CharField("why", max_length=NAME_LENGTH, blank=True)
+    # Where its names and dates point now, if it has supplied results for another course or term.
+    proposed_course = models.CharField(max_length=ID_LENGTH, blank=True, editable=False)
+    proposed_term = models.CharField(max_length=ID_LENGTH, blank=True, editable=False)
+    proposal_confirmed = models.BooleanField(default=False, editable=False)
+
+    TO_CONFIRM = ~models.Q(proposed_course="") & models.Q(proposal_confirmed=False, listed=True)
 
     class Meta:
         verbose_name = "course mapping"
@@ -186,7 +199,8 @@ class LastRead(models.Model):
     completion_read_at = models.DateTimeField(null=True)
     notes = models.JSONField(default=list)
     final = models.BooleanField(default=False)
-    # A finished course is read again only when one of these four says so.
+    # The rest tells `rereading` when a finished course has a reason to be read again.
+    role_too_narrow = models.BooleanField(default=False)
     fingerprint = models.CharField(max_length=64, blank=True)
     recheck_at = models.DateTimeField(null=True)
     settled_records = models.PositiveIntegerField(default=0)
@@ -194,6 +208,37 @@ class LastRead(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["course", "term"], name="one_reading")]
+
+    def __str__(self) -> str:
+        return f"{self.course_id} in {self.term_id}"
+
+    @property
+    def has_ended(self) -> bool:
+        return self.final or (self.ends_at is not None and self.ends_at < timezone.now())
+
+
+class DoubtfulResult(models.Model):
+    """A finished course whose total in Moodle may not be the student's result, and what the registrar decided."""
+
+    class Decision(models.TextChoices):
+        ACCEPT = "accept", "Accept the total"
+        FAILED = Status.FAILED.value, "Failed"
+        ABSENT = Status.ABSENT.value, "Absent"
+        UNKNOWN = Status.UNKNOWN.value, "Leave unknown"
+
+    student = models.ForeignKey(Student, models.CASCADE, related_name="+")
+    course = models.ForeignKey(Course, models.CASCADE, related_name="+")
+    term = models.ForeignKey(Term, models.CASCADE, related_name="+")
+    reason = models.TextField("why it is doubtful")
+    # What Moodle's total would give as it stands.
+    grade = models.CharField(max_length=GRADE_LENGTH, blank=True)
+    status = models.CharField(max_length=12)
+    decision = models.CharField(max_length=12, choices=Decision, blank=True)
+    decided_by = models.CharField(max_length=NAME_LENGTH, blank=True)
+    decided_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["term", "course", "student"], name="one_doubtful_result")]
 
     def __str__(self) -> str:
         return f"{self.course_id} in {self.term_id}"
@@ -218,15 +263,18 @@ class Sync(Job):
         FULL = "full", "Sync with finished courses"
         PREVIEW = "preview", "Mapping preview"
 
+    work = "recommendations.records.moodle.syncing.perform"
+    work_after_failure = "recommendations.records.moodle.syncing.mark_behind"
+
     site = models.ForeignKey(Site, models.CASCADE, editable=False)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.USUAL)
     partial = models.BooleanField(default=False, editable=False)
     summary = models.TextField(blank=True, editable=False)
-    # One a line. A problem left a course unread; a note did not.
+    # Both hold one entry on each line. A problem is a course that could not be read.
     problems = models.TextField(blank=True, editable=False)
     notes = models.TextField(blank=True, editable=False)
 
-    # Is told of each new stage, and of each further twentieth of the work.
+    # A command sets this to print each new stage, and each further twentieth of the work.
     watcher: Callable[[str], object] | None = None
 
     class Meta:
@@ -238,20 +286,11 @@ class Sync(Job):
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
 
-    def perform(self) -> None:
-        from recommendations.records.moodle.syncing import Syncing
-
-        Syncing(self).run()
-
     def report(self, stage: str, progress: float) -> None:
         step, last = (stage.split(":")[0], int(20 * progress)), (self.stage.split(":")[0], int(20 * self.progress))
         super().report(stage, progress)
         if self.watcher and step != last:
             self.watcher(stage)
-
-    def on_failure(self) -> None:
-        if self.kind != self.Kind.PREVIEW:
-            Site.objects.update(behind=True)
 
 
 class Activity(models.Model):

@@ -19,7 +19,7 @@ MARKING_TIME = timedelta(days=90)
 RECHECK_AFTER = timedelta(days=7)
 
 
-@dataclass
+@dataclass(eq=False)
 class MoodleOffering:
     course_id: str
     term: str
@@ -68,6 +68,15 @@ class MoodleOffering:
     def ended(self, for_at_least: timedelta = timedelta(0)) -> bool:
         return self.ends_at is not None and self.ends_at + for_at_least < self.now
 
+    @property
+    def role_was_too_narrow(self) -> bool:
+        return self.previous is not None and self.previous.role_too_narrow
+
+    def is_outdated(self, settings: object) -> bool:
+        """Whether it was never read, or has since finished, been reopened or got other settings."""
+        last = self.previous
+        return last is None or last.final != self.finished or last.fingerprint != self.fingerprint(settings)
+
     def fingerprint(self, settings: object) -> str:
         """Changes with anything here that would change a finished course's results."""
         maxima = [part.maximum for part in self.parts]
@@ -75,15 +84,13 @@ class MoodleOffering:
 
 
 def offerings_of(courses: Iterable[MoodleCourse], closed: Collection[str], grace: timedelta) -> list[MoodleOffering]:
-    readings = {(reading.course_id, reading.term_id): reading for reading in LastRead.objects.all()}
+    reads = {(read.course_id, read.term_id): read for read in LastRead.objects.all()}
     parts = defaultdict(list)
     for course in courses:
         if course.mapped:
             parts[course.course_code, course.term_name].append(course)
     now = timezone.now()
-    return [
-        MoodleOffering(*key, found, key[1] in closed, grace, now, readings.get(key)) for key, found in parts.items()
-    ]
+    return [MoodleOffering(*key, found, key[1] in closed, grace, now, reads.get(key)) for key, found in parts.items()]
 
 
 def settled_records() -> dict[tuple[str, str], int]:

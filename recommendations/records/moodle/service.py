@@ -1,14 +1,16 @@
 """The web-service functions that Courserec calls, and their replies as plain values."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, datetime
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from recommendations.records.moodle import gradebook
-from recommendations.records.moodle.client import SITE_INFO, Client, MoodleError, Unavailable
-from recommendations.records.moodle.names import one_line, plain
+from recommendations.records.moodle import coursework, grade_tree, gradebook
+from recommendations.records.moodle.client import SITE_INFO, Client, MoodleError
+from recommendations.records.moodle.values import listed, moment, one_line, plain
+
+T = TypeVar("T")
 
 COURSES = "core_course_get_courses_by_field"
 ROSTER = "core_enrol_get_enrolled_users"
@@ -17,13 +19,34 @@ CATEGORIES = "core_course_get_categories"
 USERS = "core_user_get_users_by_field"
 OVERVIEW = "gradereport_overview_get_course_grades"
 COMPLETION = "core_completion_get_course_completion_status"
+OUTLINE = "core_grades_get_grade_tree"
+GRADED_ITEMS = "core_grades_get_gradeitems"
+GRADES_TABLE = "gradereport_user_get_grades_table"
+CONTENTS = "core_course_get_contents"
+ASSIGNMENTS = "mod_assign_get_assignments"
+ASSIGNMENT_USERS = "mod_assign_list_participants"
+SUBMISSION = "mod_assign_get_submission_status"
+QUESTION_TYPES = "mod_quiz_get_quiz_required_qtypes"
 REQUIRED = (SITE_INFO, COURSES, ROSTER, GRADES)
-OPTIONAL = {
+# Each with what is lost without it. Finished courses are read again when one of these is added.
+FOR_RESULTS = {
+    OUTLINE: "results are unknown unless the items that Moodle shows add up to the course's maximum",
+    GRADED_ITEMS: "results are unknown in a course where an activity's grading was switched off",
+    GRADES_TABLE: "results are unknown where only the highest grade counts, as with a resit",
+    CONTENTS: "due dates and work for other groups are unknown",
+    ASSIGNMENTS: "an assignment that nobody used makes the results of its course unknown",
+    ASSIGNMENT_USERS: "a draft counts as handed in, and extensions are unknown",
+    QUESTION_TYPES: "a quiz whose essays nobody has marked is taken for one that nobody sat",
+    OVERVIEW: "totals are unknown where a teacher has switched off the user report's columns",
+}
+OPTIONAL = FOR_RESULTS | {
+    SUBMISSION: "work with an extension never counts as missed while the course runs",
     CATEGORIES: "only a course's own category can name its term",
     USERS: "nobody is linked by ID number",
-    OVERVIEW: "totals are unknown where a teacher has switched off the user report's columns",
     COMPLETION: "course completion is unknown",
 }
+# Moodle's codes for a call that this token may not make. Any other error may pass, and so must not shape a result.
+_REFUSALS = {"accessexception", "invalidrecord", "nopermission", "nopermissions", "requireloginerror", "criteriaerror"}
 
 ROSTER_PAGE = 1000
 # Pages overlap, so that someone who leaves between two of them shifts nobody out of sight.
@@ -39,33 +62,41 @@ class MoodleUser(NamedTuple):
     id_number: str = ""
     email: str = ""
     roles: frozenset[str] = frozenset()
+    groups: frozenset[int] = frozenset()
     last_access: datetime | None = None
+    # False where the site hides "Last access" from the token.
+    last_access_known: bool = False
+
+
+class CourseCategory(NamedTuple):
+    # Innermost first.
+    names: list[str]
+    courses: int
 
 
 class Service:
-    """Making one asks Moodle what the token may call."""
+    """Making one asks Moodle what the token may call. A method for an optional function returns None if it may not."""
 
     def __init__(self, client: Client) -> None:
         self._call = client.call
-        self.name, self._home, self.functions = client.call(SITE_INFO, _site)
+        self.name, self._home, self.user_id, self.functions = client.call(SITE_INFO, _site)
 
-    def courses(self, ids: Collection[int] = ()) -> dict[int, dict[str, Any]]:
-        """The fields of a `MoodleCourse` for each of these courses, or for all. There is no paging."""
-        paths = {}
-        if CATEGORIES in self.functions:
-            try:
-                paths = self._call(CATEGORIES, _category_paths, 60)
-            except MoodleError as error:
-                if isinstance(error, Unavailable) or not error.code:
-                    raise
-        chosen: dict[str, Any] = {"field": "ids", "value": ",".join(map(str, ids))} if ids else {}
-        found = self._call(COURSES, partial(_courses, paths), 60 if ids else 300, **chosen)
+    def categories(self) -> dict[int, CourseCategory]:
+        return self._if_allowed(CATEGORIES, _categories, 60) or {}
+
+    def sees_hidden_categories(self) -> bool:
+        """Moodle refuses to search by visibility without moodle/category:viewhiddencategories."""
+        return self._if_allowed(CATEGORIES, listed, 60, criteria=[{"key": "visible", "value": 0}]) is not None
+
+    def courses(self, categories: Mapping[int, CourseCategory], **search: object) -> dict[int, dict[str, Any]]:
+        """The fields of a `MoodleCourse` for all courses, or for those with a `field` and `value`. There is no paging."""
+        found = self._call(COURSES, partial(_courses, categories), 60 if search else 300, **search)
         found.pop(self._home, None)
         return found
 
     def roster(self, course: int, first: int = 0) -> list[MoodleUser]:
         """Everyone enrolled, or the `first` few, with teachers and suspended enrolments."""
-        fields = "id,fullname,username,idnumber,email,roles,lastcourseaccess"
+        fields = "id,fullname,username,idnumber,email,roles,lastcourseaccess,groups"
         return self._enrolled(course, first, userfields=fields)
 
     def suspended(self, course: int) -> set[int] | None:
@@ -84,6 +115,35 @@ class Service:
     def grades_of(self, course: int, user: int) -> gradebook.Report:
         return self._call(GRADES, gradebook.parse, 20, courseid=course, userid=user)
 
+    def outline(self, course: int) -> grade_tree.Outline | None:
+        return self._if_allowed(OUTLINE, grade_tree.parse_outline, courseid=course)
+
+    def graded_items(self, course: int) -> set[int] | None:
+        return self._if_allowed(GRADED_ITEMS, lambda r: {int(item["id"]) for item in r["gradeItems"]}, courseid=course)
+
+    def methods(self, course: int, user: int) -> dict[int, str]:
+        """The aggregation method of each total, by row id. Any student's table shows them."""
+        return self._if_allowed(GRADES_TABLE, grade_tree.parse_methods, 20, courseid=course, userid=user) or {}
+
+    def contents(self, course: int) -> dict[int, coursework.CourseModule] | None:
+        options = [{"name": "excludecontents", "value": 1}]
+        return self._if_allowed(CONTENTS, coursework.parse_contents, 20, courseid=course, options=options)
+
+    def assignments(self, course: int) -> coursework.Assignments | None:
+        parse = coursework.parse_assignments
+        return self._if_allowed(ASSIGNMENTS, parse, courseids=[course], includenotenrolledcourses=1)
+
+    def hand_ins(self, assignment: int) -> dict[int, coursework.HandIn] | None:
+        parse = coursework.parse_hand_ins
+        return self._if_allowed(ASSIGNMENT_USERS, parse, 20, assignid=assignment, groupid=0, filter="", onlyids=1)
+
+    def extension(self, assignment: int, user: int) -> datetime | None:
+        """The reply also holds the student's own work, of which nothing is kept."""
+        return self._if_allowed(SUBMISSION, _extension, assignid=assignment, userid=user)
+
+    def question_types(self, quiz: int) -> list[str]:
+        return self._if_allowed(QUESTION_TYPES, lambda reply: listed(reply["questiontypes"]), quizid=quiz) or []
+
     def overview(self, user: int) -> dict[int, tuple[str, float | None]]:
         """The displayed total and its points, by course."""
         return self._call(OVERVIEW, _overview, userid=user)
@@ -99,13 +159,26 @@ class Service:
                 found.get(user.id_number, set()).add(user.id)
         return found
 
+    def _if_allowed(self, function: str, parse: Callable[[Any], T], seconds: float = 0, **parameters: Any) -> T | None:
+        if function not in self.functions:
+            return None
+        try:
+            return self._call(function, parse, seconds, **parameters)
+        except MoodleError as error:
+            if error.code not in _REFUSALS:
+                raise
+            if error.fatal:
+                # A token that has just expired gets the same answer, and fails this call too.
+                self._call(SITE_INFO, _site)
+            return None
+
     def _enrolled(self, course: int, first: int, **options: object) -> list[MoodleUser]:
         found: dict[int, MoodleUser] = {}
         start = 0
         while True:
             paged = options | {"limitfrom": start, "limitnumber": first or ROSTER_PAGE}
-            listed = [{"name": name, "value": value} for name, value in paged.items()]
-            page, known = self._call(ROSTER, _members, 10, courseid=course, options=listed), len(found)
+            named = [{"name": name, "value": value} for name, value in paged.items()]
+            page, known = self._call(ROSTER, _members, 10, courseid=course, options=named), len(found)
             found |= {member.id: member for member in page}
             # A page comes back short of its limit, though not by half, when Moodle hides a few people's details.
             if first or len(found) == known or len(page) < ROSTER_PAGE / 2:
@@ -113,36 +186,34 @@ class Service:
             start += ROSTER_PAGE - ROSTER_OVERLAP
 
 
-def _site(reply: Mapping[str, Any]) -> tuple[str, int, set[str]]:
-    return plain(reply.get("sitename")), int(reply.get("siteid", 1)), {f["name"] for f in reply["functions"]}
+def _site(reply: Mapping[str, Any]) -> tuple[str, int, int, set[str]]:
+    functions = {function["name"] for function in reply["functions"]}
+    return plain(reply.get("sitename")), int(reply.get("siteid", 1)), int(reply.get("userid", 1)), functions
 
 
-def _time(seconds: int | None) -> datetime | None:
-    return datetime.fromtimestamp(seconds, UTC) if seconds and 0 < seconds < 2**37 else None
+def _categories(reply: Any) -> dict[int, CourseCategory]:
+    names = {str(category["id"]): plain(category["name"]) for category in listed(reply)}
+    return {
+        category["id"]: CourseCategory(
+            [names[step] for step in reversed(category["path"].split("/")) if step in names],
+            category.get("coursecount", 0),
+        )
+        for category in reply
+    }
 
 
-def _listed(reply: Any) -> list[Any]:
-    if not isinstance(reply, list):
-        raise TypeError
-    return reply
-
-
-def _category_paths(reply: Any) -> dict[int, list[str]]:
-    names = {str(category["id"]): plain(category["name"]) for category in _listed(reply)}
-    return {c["id"]: [names[step] for step in reversed(c["path"].split("/")) if step in names] for c in reply}
-
-
-def _courses(paths: Mapping[int, list[str]], reply: Mapping[str, Any]) -> dict[int, dict[str, Any]]:
+def _courses(categories: Mapping[int, CourseCategory], reply: Mapping[str, Any]) -> dict[int, dict[str, Any]]:
     courses = {}
-    for course in _listed(reply["courses"]):
+    for course in listed(reply["courses"]):
         if course.get("format") == "site":
             continue
+        category = categories.get(course.get("categoryid"))
         courses[int(course["id"])] = fields = {
             "short_name": plain(course["shortname"]),
             "title": plain(course["fullname"]),
-            "categories": paths.get(course.get("categoryid")) or [plain(course.get("categoryname"))],
-            "starts_at": _time(course.get("startdate")),
-            "ends_at": _time(course.get("enddate")),
+            "categories": category.names if category else [plain(course.get("categoryname"))],
+            "starts_at": moment(course.get("startdate")),
+            "ends_at": moment(course.get("enddate")),
             "credits": _credits(course.get("customfields") or []),
             "visible": bool(course.get("visible", True)),
             "shows_grades": bool(course.get("showgrades")),
@@ -174,10 +245,16 @@ def _members(reply: Any) -> list[MoodleUser]:
             one_line(user.get("idnumber")),
             one_line(user.get("email")),
             frozenset(role["shortname"].lower() for role in user.get("roles", ())),
-            _time(user.get("lastcourseaccess")),
+            frozenset(int(group["id"]) for group in user.get("groups", ())),
+            moment(user.get("lastcourseaccess")),
+            "lastcourseaccess" in user,
         )
-        for user in _listed(reply)
+        for user in listed(reply)
     ]
+
+
+def _extension(reply: Mapping[str, Any]) -> datetime | None:
+    return moment(reply.get("lastattempt", {}).get("extensionduedate"))
 
 
 def _overview(reply: Mapping[str, Any]) -> dict[int, tuple[str, float | None]]:

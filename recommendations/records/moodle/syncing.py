@@ -15,23 +15,39 @@ from django.utils import timezone
 from recommendations.engine.errors import InputError
 from recommendations.jobs.models import Interrupted
 from recommendations.records import changes
+from recommendations.records.files.problems import some
 from recommendations.records.models import Course, Institution, Term
-from recommendations.records.moodle import course_mapping, credentials
+from recommendations.records.moodle import course_mapping, credentials, rereading
 from recommendations.records.moodle.accounts import AccountLinks
 from recommendations.records.moodle.client import Client, MoodleError, Unavailable
-from recommendations.records.moodle.fetching import Fetcher, identify, student_roles
+from recommendations.records.moodle.fetching import Fetched, Fetcher, identify, student_roles
 from recommendations.records.moodle.models import LastRead, MoodleCourse, Site, Sync
-from recommendations.records.moodle.offerings import MoodleOffering, offerings_of, settled_records
-from recommendations.records.moodle.service import COURSES, OPTIONAL, Service
+from recommendations.records.moodle.offerings import MoodleOffering, offerings_of
+from recommendations.records.moodle.results import ResultRules
+from recommendations.records.moodle.service import COURSES, FOR_RESULTS, OPTIONAL, Service
+from recommendations.records.moodle.settling import doubtful_results
 from recommendations.records.moodle.storing import Writer
 
 T = TypeVar("T")
 R = TypeVar("R")
-# After this many courses in a row without an answer, the site is left in peace.
+# After this many courses in a row without an answer, the sync stops rather than add to the load of an ailing site.
 SILENT_COURSES = 8
 # What a crashed sync had read is not read again, unless it is older than this.
 RESUME_WITHIN = timedelta(hours=6)
 LISTED_LINES = 200
+
+
+def perform(job: Sync) -> None:
+    try:
+        Syncing(job).run()
+    except MoodleError as error:
+        Site.objects.update(token_refused=error.token_refused)
+        raise
+
+
+def mark_behind(job: Sync) -> None:
+    if job.kind != Sync.Kind.PREVIEW:
+        Site.objects.update(behind=True)
 
 
 class Syncing:
@@ -41,17 +57,11 @@ class Syncing:
         self.problems: dict[str, str] = {}
         self.notes: list[str] = []
         self.summary: list[str] = []
+        self.unused_items: list[str] = []
         self.writer: Writer | None = None
         self.catalogue_changed = False
 
     def run(self) -> None:
-        try:
-            self._run()
-        except MoodleError as error:
-            Site.objects.update(token_refused=error.token_refused)
-            raise
-
-    def _run(self) -> None:
         with closing(Client(credentials.in_force(self.site))) as client:
             self.client = client
             self.job.report("Reading the list of courses", 0)
@@ -72,13 +82,14 @@ class Syncing:
                 )
                 if self.job.kind != Sync.Kind.PREVIEW:
                     self._read_courses(service, mapped)
+                self._note_proposals()
                 self.notes += [f"Unmapped: {course}. {course.reason}." for course in reversed(unmapped)]
             finally:
                 self._announce()
         self._finish()
 
     def _list_courses(self, service: Service) -> None:
-        found = service.courses()
+        found = service.courses(service.categories())
         if found and not any(fields["listed"] for fields in found.values()):
             raise MoodleError(COURSES, "courses come without dates, as the token's role lacks moodle/course:view")
         if not found and MoodleCourse.objects.filter(listed=True).exists():
@@ -89,14 +100,12 @@ class Syncing:
             courses = course_mapping.refresh(self.site).courses
         unknown = [c for c in courses if "id_number" not in found[c.pk] and not c.ignored and self._worth_asking(c)]
         for course, report in self._each("Reading ID numbers", unknown, partial(identify, service, self.site), 0, 0.1):
-            MoodleCourse.objects.filter(pk=course.pk).update(
-                id_number=report.id_number or "", has_items=report.has_items
-            )
+            MoodleCourse.objects.filter(pk=course.pk).update(id_number=report.id_number or "", has_items=report.in_use)
         if unknown and len(self.problems) == len(courses):
             raise InputError(self._first_problem())
 
     def _worth_asking(self, course: MoodleCourse) -> bool:
-        """An ID number may be put right in Moodle, and a mapped course's comes with its grades anyway."""
+        """Only unmapped courses are asked again, in case the number was corrected. The others' comes with their grades."""
         running = not course.ends_at or course.ends_at + self.grace > timezone.now()
         if course.id_number is None or self.job.kind == Sync.Kind.FULL:
             return True
@@ -108,37 +117,70 @@ class Syncing:
         site, scale, links = self.site, institution.scale, AccountLinks(self.site, service)
         grading = site.grading(scale)
         made_scale = mapped.makes_catalogue and scale == course_mapping.PERCENT_SCALE and site.pass_percent is None
-        settings = (repr(grading), sorted(student_roles(site)), site.id_number_locked, links.adds_students)
-        self.writer = writer = Writer(grading, not (made_scale or grading.guesses_pass_mark), links, settings)
+        functions = sorted(service.functions & FOR_RESULTS.keys())
+        settings = (repr(grading), sorted(student_roles(site)), site.id_number_locked, links.adds_students, functions)
+        rules = ResultRules(grading, own_pass_mark=not made_scale and grading.pass_mark is not None)
+        self.writer = writer = Writer(rules, links, settings)
         with self._writing():
             writer.changed |= links.take_back_mistakes() | links.merge_added_students()
             self._note_change(bool(writer.changed))
         closed = set(site.closed_terms.values_list("pk", flat=True))
         offerings = offerings_of(mapped.courses, closed, self.grace)
-        due = self._due(offerings, writer)
-        # A course whose ID number could not be read might map elsewhere.
-        ready = [offering for offering in due if all(part.id_number is not None for part in offering.parts)]
-        read = 0
-        for offering, fetched in self._each("Reading courses", ready, Fetcher(service, site, links).fetch, 0.1, 1):
-            with self._writing():
-                if Institution.objects.get().scale != scale:
-                    raise InputError("The grade scale changed during the sync. Start it again.")
-                # An import may have removed either since they were mapped.
-                if (
-                    Course.objects.filter(pk=offering.course_id).exists()
-                    and Term.objects.filter(pk=offering.term).exists()
-                ):
-                    self._note_change(writer.write(offering, fetched))
-            read += 1
+        resumed = {offering for offering in self._resumed(offerings) if not offering.is_outdated(settings)}
+        waiting = [offering for offering in offerings if offering not in resumed]
+        due = set(waiting if self.job.kind == Sync.Kind.FULL else rereading.due(waiting, site, links, settings))
+        fetcher = Fetcher(service, site, links)
+        read = self._read([offering for offering in waiting if offering in due], fetcher, writer)
+        if any(offering.role_was_too_narrow and whole for offering, whole in read.items()):
+            # The role has been put right, so everything else that it could not read is read at once.
+            rest = [offering for offering in waiting if offering.role_was_too_narrow and offering not in due]
+            read |= self._read(rest, fetcher, writer)
+            due.update(rest)
         with self._writing():
             self._note_change(writer.retire(offerings, closed, self.grace))
             if course_mapping.remove_superseded_terms(site):
                 self.catalogue_changed = True
                 self._note_change(True)
-        if self.problems and not read and not self._resumed(offerings):
+        if self.problems and not read and not resumed:
             raise InputError(self._first_problem())
-        self.summary.append(f"{read} read, {len(offerings) - len(due)} not read again, {len(self.problems)} failed")
+        self.summary.append(
+            f"{len(read)} read, {len(offerings) - len(due)} not read again, {len(self.problems)} failed"
+        )
+        self._summarise(writer)
+
+    def _read(self, due: Sequence[MoodleOffering], fetcher: Fetcher, writer: Writer) -> dict[MoodleOffering, bool]:
+        """Returns each offering that was read, with whether the role could read all of it."""
+        # A course whose ID number could not be read might map elsewhere.
+        ready = [offering for offering in due if all(part.id_number is not None for part in offering.parts)]
+        ready.sort(key=rereading.by_priority)
+        read = {}
+        for offering, fetched in self._each("Reading courses", ready, fetcher.fetch, 0.1, 1):
+            with self._writing():
+                if Institution.objects.get().scale != writer.rules.grading.scale:
+                    raise InputError("The grade scale changed during the sync. Start it again.")
+                # An import may have removed either since they were mapped.
+                course, term = Course.objects.filter(pk=offering.course_id), Term.objects.filter(pk=offering.term)
+                if course.exists() and term.exists():
+                    self._note_change(writer.write(offering, fetched))
+            read[offering] = not fetched.role_lacks
+            self._note_unused_items(offering, fetched)
+        return read
+
+    def _note_unused_items(self, offering: MoodleOffering, fetched: Fetched) -> None:
+        for course in offering.parts if offering.finished else ():
+            if gradebook := fetched.gradebooks.get(course.pk):
+                self.unused_items += [f"“{item.name}” in {course}" for item in gradebook.work.unused]
+
+    def _summarise(self, writer: Writer) -> None:
         self.summary.append(f"students with changed records: {len(writer.changed)}")
+        if doubtful := doubtful_results().filter(decision="").count():
+            self.summary.append(f"doubtful results, unknown until they are settled: {doubtful}")
+        if unused := sorted(self.unused_items):
+            self.summary.append(f"items passed over, as nobody handed them in: {len(unused)} ({some(unused)})")
+        if narrow := LastRead.objects.filter(role_too_narrow=True).count():
+            self.summary.append(f"courses that the token's role lacks a capability to read in full: {narrow}")
+        if writer.rules.grading.needs_pass_percent:
+            self.summary.append("totals give no results until the “percentage that passes” is set")
         if writer.unlinked:
             self.notes.append(
                 f"Moodle users who match no student, and were passed over: {len(writer.unlinked)}. Give the students' "
@@ -148,31 +190,12 @@ class Syncing:
         for course, term, notes in LastRead.objects.exclude(notes=[]).values_list("course", "term", "notes"):
             for note in notes:
                 noted[note].append(f"{course} in {term}")
-        self.notes += [f"{note} ({', '.join(at[:5])}{', …' * (len(at) > 5)})." for note, at in sorted(noted.items())]
+        self.notes += [f"{note} ({some(places)})." for note, places in sorted(noted.items())]
 
-    def _due(self, offerings: Sequence[MoodleOffering], writer: Writer) -> list[MoodleOffering]:
-        """Running courses first, and among them those whose completion has waited longest."""
-        settled = (
-            settled_records() if any(offering.previous and offering.previous.final for offering in offerings) else {}
-        )
-        resumed = {id(offering) for offering in self._resumed(offerings)}
-
-        def is_due(offering: MoodleOffering) -> bool:
-            last = offering.previous
-            if not last or last.final != offering.finished or last.fingerprint != offering.fingerprint(writer.settings):
-                return True
-            return id(offering) not in resumed and (
-                not last.final
-                or self.job.kind == Sync.Kind.FULL
-                or (last.recheck_at is not None and last.recheck_at < offering.now)
-                or settled.get((offering.course_id, offering.term), 0) < last.settled_records
-                or writer.links.knows_any(last.unlinked_keys)
-            )
-
-        def turn(offering: MoodleOffering) -> tuple[bool, float]:
-            return offering.finished, offering.completion_read_at.timestamp() if offering.completion_read_at else 0
-
-        return sorted(filter(is_due, offerings), key=turn)
+    def _note_proposals(self) -> None:
+        if proposed := MoodleCourse.objects.filter(MoodleCourse.TO_CONFIRM):
+            self.summary.append(f"changed mappings to confirm: {len(proposed)}")
+            self.notes += [f"To confirm under “Course mappings”: {course}. {course.reason}." for course in proposed]
 
     def _resumed(self, offerings: Sequence[MoodleOffering]) -> list[MoodleOffering]:
         """What an earlier attempt at this sync has read."""

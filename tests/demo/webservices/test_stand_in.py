@@ -5,12 +5,12 @@ import pytest
 from django.core.management import call_command
 
 from recommendations.demo.webservices.app import serve
-from recommendations.demo.webservices.site import Enrolment, Item, Site, User
+from recommendations.demo.webservices.site import MEAN, WEIGHTED_MEAN, Category, Course, Enrolment, Item, Site, User
 from recommendations.demo.webservices.synthetic import synthetic_site
 from recommendations.records.models import Student
 from recommendations.records.moodle.client import _fields
 from recommendations.records.moodle.models import Activity
-from tests.support.moodle_sites import ADA, CARLA, DEV, finished, results, sync
+from tests.support.moodle_sites import ADA, CARLA, DEV, OLD_ROLE, finished, recorded_calls, results, sync
 
 
 def recorded_site():
@@ -105,6 +105,97 @@ def test_errors_agree_with_moodles(shared, name, without):
     site.capabilities.discard(without)
     ours = ask(site, real)
     assert ours | {"exception": real["body"]["exception"]} == real["body"]
+
+
+PAST = 1780000000
+QUIZZES, PRACTICE = Category("Quizzes", MEAN, weight=0.3, drop_lowest=1), Category("Practice", weight=0)
+# What the recordings' teacher had set, and the replies do not say: for the course, for items by name, and exclusions.
+SETTINGS = {
+    "missing_exam": (Category(), {}, {14: {0}, 16: {0}}),
+    "hidden_exam": (Category(), {"Exam": {"hidden": True, "offline": True}}, {}),
+    "resit_highest": (Category(method="Highest grade"), {}, {}),
+    "unused_assignment": (Category(), {}, {}),
+    "empty_counts_as_zero": (Category(exclude_empty=False), {}, {15: {0}}),
+    "weighted_drop_lowest": (
+        Category(method=WEIGHTED_MEAN),
+        {"Exam": {"weight": 0.7, "offline": True}} | {f"Quiz {n}": {"category": QUIZZES} for n in (1, 2, 3)},
+        {},
+    ),
+    "practice_and_extra_credit": (
+        Category(),
+        {"Bonus task": {"extra_credit": True}} | {f"Practice {n}": {"category": PRACTICE} for n in (1, 2)},
+        {},
+    ),
+    "group_restricted": (Category(), {"Lab report A": {"group": 5}, "Lab report B": {"group": 6}}, {}),
+    "running_overdue": (Category(), {}, {}),
+    "running_hidden_total": (Category(), {}, {}),
+}
+
+
+def rebuilt(calls, scenario):
+    """A stand-in with the recorded course's items and marks."""
+    gradebook, extras, excluded = SETTINGS[scenario]
+    users = calls["grade_items"]["body"]["usergrades"]
+    groups = {user["id"]: group["id"] for user in calls["enrolled_users"]["body"] for group in user.get("groups", ())}
+    rows = {user["userid"]: [row for row in user["gradeitems"] if row["itemtype"] == "mod"] for user in users}
+    items = [
+        Item(r["itemname"], r["grademax"], r["itemmodule"], PAST, **extras.get(r["itemname"], {})) for r in rows[11]
+    ]
+    enrolments = [
+        Enrolment(
+            User(user, "Someone", id_number="S"),
+            [row["graderaw"] for row in own],
+            submitted={place for place, row in enumerate(own) if row["gradedatesubmitted"]},
+            excluded=excluded.get(user, set()),
+            group=groups.get(user, 0),
+        )
+        for user, own in rows.items()
+    ]
+    number, hidden = users[0]["courseid"], scenario == "running_hidden_total"
+    return Site([Course(number, "A", PAST, PAST, items, enrolments, gradebook, total_hidden=hidden)])
+
+
+@pytest.mark.parametrize("scenario", SETTINGS)
+@pytest.mark.parametrize("name", ["grade_items", "grade_items_documented_role"])
+def test_real_gradebooks_are_added_up_and_shown_as_moodle_does(shared, scenario, name):
+    calls = recorded_calls(shared, scenario)
+    site = rebuilt(calls, scenario)
+    if name != "grade_items":
+        site.capabilities = set(OLD_ROLE)
+
+    def essence(reply):
+        keys = ("itemname", "itemmodule", "graderaw", "grademax", "gradeishidden", "percentageformatted")
+        found = {}
+        for user in reply["usergrades"]:
+            rows = user["gradeitems"]
+            # In a category without any mark, whether Moodle gives a status depends on what was entered and when.
+            unmarked = {
+                row["iteminstance"] for row in rows if row["itemtype"] == "category" and row["graderaw"] is None
+            }
+            found[user["userid"]] = [
+                (
+                    [row.get(key) for key in keys],
+                    row.get("weightraw") or 0,
+                    row["categoryid"] in unmarked or row.get("status"),
+                    bool(row["gradedatesubmitted"]),
+                )
+                for row in rows
+            ]
+        return found
+
+    assert essence(ask(site, calls[name])) == essence(calls[name]["body"])
+
+
+@pytest.mark.parametrize("name", ["contents", "assignments", "grades_table", "participants_37", "enrolled_users"])
+def test_replies_about_activities_hold_only_what_moodles_hold(shared, name):
+    calls = recorded_calls(shared, "group_restricted")
+    real = calls[name]
+    if "assignid" in real["params"]:
+        real["params"]["assignid"] = 24_001
+    ours = ask(rebuilt(calls, "group_restricted"), real)
+    assert set() < shape(ours) <= shape(real["body"])
+    if "assignid" in real["params"]:
+        assert {user["id"] for user in ours} == {user["id"] for user in real["body"]}
 
 
 def test_the_synthetic_site_adds_activity_and_changes_no_record(db, tmp_path, monkeypatch):

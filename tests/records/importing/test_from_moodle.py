@@ -43,10 +43,11 @@ def causes(report):
 
 @pytest.mark.parametrize("name", ["comma", "semicolon", "colon", "tab", "reportbuilder", "reportbuilder_decimal_comma"])
 def test_recorded_downloads(name, recording):
-    assert causes(load(recording(f"{name}.csv"), **GIVEN)) == ""
+    given = GIVEN | {"totals": "complete" if "report" in name else ""}
+    assert causes(load(recording(f"{name}.csv"), **given)) == ""
     assert results() == USUAL
     assert set(Record.objects.values_list("source", "term")) == {("moodle", "2025F")}
-    assert not load(recording(f"{name}.csv"), **GIVEN).changes_anything
+    assert not load(recording(f"{name}.csv"), **given).changes_anything
 
 
 @pytest.mark.parametrize(("kind", "save"), [("xlsx", as_xlsx), ("ods", as_ods)])
@@ -100,7 +101,7 @@ def test_a_report_of_many_courses_by_username():
         ",ben,Choir,student,Active,9",
     ]
     lines += [",elif,CS101-2025F,editingteacher,Active,", ",nobody,CS101-2025F,student,Active,70"]
-    report = load({"report.csv": REPORT + "\n".join(lines)}, id_column="Username", maximum=100, totals="final")
+    report = load({"report.csv": REPORT + "\n".join(lines)}, id_column="Username", maximum=100, totals="complete")
     assert (results(), results("CS102")) == ({"S1001": ("85", "passed")}, {"S1002": ("20", "failed")})
     assert "unmapped courses are passed over: “Choir”" in " ".join(report.findings.notes)
     assert Student.objects.count() == 4
@@ -110,6 +111,21 @@ def test_the_registrars_result_stands_and_nothing_is_removed():
     load({"records.csv": "student_id,term,course_id,grade,status\nS1001,2025F,CS101,40,failed\nS1002,2025F,CS101,70,"})
     load(GRADEBOOK, **GIVEN, remove_missing=True)
     assert (results()["S1001"], results()["S1002"]) == (("40", "failed"), ("70", "passed"))
+
+
+def test_a_report_shows_no_items_so_it_is_asked_whether_its_totals_are_complete():
+    report = {"report.csv": REPORT + ",carla,CS101-2025F,student,Active,36"}
+    assert "--totals complete" in causes(load(report, id_column="Username", maximum=40, totals="final"))
+    assert not results()
+
+
+def test_the_pass_percentage_is_asked_for_where_the_scale_does_not_tell():
+    load({"institution.toml": "[grades]\nbest = 1\nworst = 5\npass = 4"})
+    assert "percentage that passes" in causes(load(GRADEBOOK, **GIVEN))
+    assert not results()
+    Site(pk=1, pass_percent=70).save()
+    load(GRADEBOOK, **GIVEN)
+    assert results()["S1001"] == ("2.5", "passed")
 
 
 def test_a_running_total_is_no_result():

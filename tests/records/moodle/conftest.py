@@ -49,5 +49,7 @@ def registrar(db):
 @pytest.fixture
 def announced(monkeypatch):
     calls = []
-    monkeypatch.setattr(changes, "announce", lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr(
+        changes, "announce", lambda source, students, catalogue: calls.append((source, students, catalogue))
+    )
     return calls

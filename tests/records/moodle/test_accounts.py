@@ -53,6 +53,16 @@ def test_a_later_link_brings_finished_courses_in(moodle, registrar, monkeypatch)
     assert synced() == {"S3", "S4"}
 
 
+def test_an_added_students_blank_address_is_filled_in_later(moodle):
+    moodle.site.courses = [running(2, "CS1", (replace(ADA, email="ada@example.edu"),))]
+    moodle.site.capabilities.remove("moodle/site:viewuseridentity")
+    sync()
+    assert Student.objects.get().email == ""
+    moodle.site.capabilities.add("moodle/site:viewuseridentity")
+    sync()
+    assert Student.objects.get().email == "ada@example.edu"
+
+
 def test_teachers_are_not_students(moodle):
     moodle.site.courses = [running(2, "CS1", (ADA,), Enrolment(BEN, role="teacher"), Enrolment(CARLA, role="auditor"))]
     sync()

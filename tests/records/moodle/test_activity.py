@@ -51,6 +51,23 @@ def test_suspended_and_unenrolled_students_are_not_active(moodle, without):
     assert not Activity.objects.exclude(student="moodle-3").exists()
 
 
+@pytest.mark.parametrize("may_see", [True, False])
+def test_a_hidden_last_access_is_unknown_and_not_never(moodle, may_see):
+    moodle.site.courses, moodle.site.hides_last_access = [running(2, "CS1", (ADA, 30))], True
+    if not may_see:
+        moodle.site.capabilities.remove("moodle/course:viewhiddenuserfields")
+    sync()
+    assert Activity.objects.values_list("last_access", "last_access_known").get() == (None, may_see)
+
+
+def test_missed_work_follows_due_dates_and_extensions(moodle):
+    items = [Item("Past", 10, "assign", NOW - DAY), Item("Coming", 10, "quiz", NOW + DAY), Item("Any time", 10, "quiz")]
+    extended = [Enrolment(BEN, extensions={0: NOW + DAY}), Enrolment(CARLA, extensions={0: NOW - 60})]
+    moodle.site.courses = [running(2, "CS1", (ADA, 5, 5, 5), *extended, Enrolment(DEV, drafts={0}), items=items)]
+    sync()
+    assert list(Activity.objects.order_by("student").values_list("missed_items", flat=True)) == [0, 0, 1, 1]
+
+
 def test_courses_take_turns_for_completion(moodle, monkeypatch):
     monkeypatch.setattr(fetching, "COMPLETION_CALLS", 1)
     Site.objects.create(pk=1, concurrency=1)

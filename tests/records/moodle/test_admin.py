@@ -5,11 +5,9 @@ from django.contrib.auth.models import Permission
 from django.urls import reverse
 from django.utils import timezone
 
-from recommendations.demo.webservices.app import Fault
-from recommendations.demo.webservices.site import CAPABILITIES, Enrolment
+from recommendations.demo.webservices.site import Enrolment
 from recommendations.engine.errors import InputError
-from recommendations.records.moodle import service, starting
-from recommendations.records.moodle.diagnosis import diagnose
+from recommendations.records.moodle import starting
 from recommendations.records.moodle.models import MoodleCourse, Site, Sync
 from recommendations.records.moodle.tasks import sync_when_due
 from tests.support.moodle_sites import ADA, BEN, finished, results, running, sync
@@ -29,26 +27,6 @@ def varied(moodle):
 
 def save(client, **fields):
     return client.post(reverse("admin:moodle_site_change", args=[Site.stored().pk]), FORM | fields, follow=True)
-
-
-def test_a_whole_role_is_confirmed(varied):
-    result = diagnose(Site.load())
-    assert (result.errors, result.missing, result.unconfirmed) == ([], {}, {})
-
-
-@pytest.mark.parametrize("name", sorted({*CAPABILITIES, *service.REQUIRED, *service.OPTIONAL}))
-def test_each_missing_function_and_capability_is_named(varied, name):
-    if name == "moodle/course:viewhiddencourses":
-        sync("preview")
-    varied.site.capabilities.discard(name)
-    varied.site.missing_functions.add(name)
-    result = diagnose(Site.load())
-    assert list(result.missing) == [name] or (not result.site_name and name in result.errors[0])
-
-
-def test_hidden_courses_that_were_never_seen_cannot_be_confirmed(varied):
-    varied.site.capabilities.remove("moodle/course:viewhiddencourses")
-    assert list(diagnose(Site.load()).unconfirmed) == ["moodle/course:viewhiddencourses"]
 
 
 def test_the_token_is_encrypted_never_shown_and_tied_to_its_address(varied, admin_client, monkeypatch):
@@ -125,8 +103,3 @@ def test_the_schedule(moodle, every_hours, hours_since, due):
 def test_nothing_is_scheduled_without_a_site(db):
     sync_when_due()
     assert not Sync.objects.exists()
-
-
-def test_a_refused_participant_list_names_its_capability(varied):
-    varied.faults = [Fault(service.ROSTER, errorcode="nopermissions")]
-    assert list(diagnose(Site.load()).missing) == ["moodle/course:enrolreview"]

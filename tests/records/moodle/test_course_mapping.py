@@ -1,17 +1,19 @@
 from datetime import UTC, date, datetime
 
 import pytest
+from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
 
 from recommendations.engine.terms import Term
 from recommendations.records import models
+from recommendations.records.moodle import course_mapping
 from recommendations.records.moodle.course_codes import CourseFinder, lasting_title
 from recommendations.records.moodle.course_pages import course_pages
-from recommendations.records.moodle.models import MoodleCourse
-from recommendations.records.moodle.names import plain
+from recommendations.records.moodle.models import MoodleCourse, Site
 from recommendations.records.moodle.term_finder import HalfYears, TermFinder
-from tests.support.moodle_sites import ADA, finished, results, running, sync
+from recommendations.records.moodle.values import plain
+from tests.support.moodle_sites import ADA, BEN, finished, results, running, sync
 
 DATED = [
     Term("Fall 2024", date(2024, 9, 1)),
@@ -102,6 +104,50 @@ def test_a_course_with_one_visible_moodle_course_has_its_page(moodle, registrar)
     sync()
     assert course_pages("This term", ["CS1", "CS2", "CS3"]) == {"CS1": f"{moodle.url}/course/view.php?id=2"}
     assert course_pages("Fall 2020", ["CS1"]) == {}
+
+
+@pytest.mark.parametrize(("name", "proposed"), [("CS2", "CS2"), ("Anything", "")])
+def test_a_renamed_course_keeps_its_mapping_until_the_change_is_confirmed(
+    moodle, registrar, admin_client, name, proposed
+):
+    moodle.site.courses = [course := finished(2, "CS1", (ADA, 30, 30))]
+    sync()
+    course.short_name, course.enrolments[0].grades = name, [40, 30]
+    assert ("mappings to confirm: 1" in sync("full").summary) == bool(proposed)
+    assert results(source="moodle") == {("S1", "CS1"): ("70", "passed")}
+    admin_client.post(reverse("admin:moodle_moodlecourse_changelist"), {"action": "confirm", "_selected_action": 2})
+    sync()
+    assert results(source="moodle") == {("S1", proposed or "CS1"): ("70", "passed")}
+
+
+def test_a_confirmation_does_not_cover_a_later_rename(moodle, registrar):
+    moodle.site.courses = [course := finished(2, "CS1", (ADA, 30, 30))]
+    sync()
+    course.short_name = "CS2"
+    sync()
+    course_mapping.confirm(MoodleCourse.objects.all())
+    course.short_name = "CS3"
+    sync()
+    assert results(source="moodle") == {("S1", "CS1"): ("60", "passed")}
+
+
+def test_a_course_that_is_reused_under_another_name_waits(moodle, registrar):
+    moodle.site.courses = [finished(2, "CS1", (ADA, 30, 30))]
+    sync()
+    moodle.site.courses = [running(2, "CS2", (BEN, 30))]
+    sync()
+    assert results(source="moodle") == {("S1", "CS1"): ("60", "passed")}
+    course_mapping.confirm(MoodleCourse.objects.all())
+    sync()
+    assert results(source="moodle") == {("S1", "CS1"): ("60", "passed"), ("S2", "CS2"): ("", "in_progress")}
+
+
+def test_a_hidden_category_names_its_term(moodle, registrar):
+    Site.objects.create(pk=1, category_first=True)
+    moodle.site.courses = [running(2, "CS1", (ADA, 30), categories=("Fall 2020", "Science"))]
+    moodle.site.hidden_categories = {"Fall 2020"}
+    sync("preview")
+    assert MoodleCourse.objects.get().term_name == "Fall 2020"
 
 
 def test_a_preview_changes_no_records(moodle):

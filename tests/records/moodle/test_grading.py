@@ -23,10 +23,8 @@ LETTERS = GradeScale(4, 0, 1, {"A": 4, "B+": 3.3, "B": 3, "C": 2, "D": 1, "F": 0
         (PERCENT, None, 100, ("", "unknown")),
         (PERCENT, 0, 0, ("", "unknown")),
         (TEN, 28, 40, ("7", "passed")),
-        (GERMAN, 100, 100, ("1", "passed")),
-        (GERMAN, 50, 100, ("4", "passed")),
-        (GERMAN, 30, 100, ("4.4", "failed")),
-        (SWISS, 75, 100, ("5", "passed")),
+        (GERMAN, 52, 100, ("", "unknown")),
+        (SWISS, 75, 100, ("", "unknown")),
         (LETTERS, 17.5, 20, ("B+", "passed")),
         (LETTERS, 71, 100, ("C", "passed")),
         (LETTERS, 55, 100, ("F", "failed")),
@@ -34,6 +32,19 @@ LETTERS = GradeScale(4, 0, 1, {"A": 4, "B+": 3.3, "B": 3, "C": 2, "D": 1, "F": 0
 )
 def test_points(scale, points, maximum, expected):
     assert Grading(scale).of_points(points, maximum) == expected
+
+
+@pytest.mark.parametrize(
+    ("scale", "percent", "expected"),
+    [
+        (GERMAN, 100, ("1", "passed")),
+        (GERMAN, 50, ("4", "passed")),
+        (GERMAN, 30, ("4.4", "failed")),
+        (SWISS, 75, ("5", "passed")),
+    ],
+)
+def test_other_scales_once_the_pass_percentage_is_known(scale, percent, expected):
+    assert Grading(scale, 50).of_percent(percent) == expected
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@ import pytest
 
 from recommendations.demo.webservices.site import Enrolment, Item
 from recommendations.records.models import Course, Institution, Record, Student, Term
+from recommendations.records.moodle import rereading
 from recommendations.records.moodle.models import Activity, LastRead, MoodleCourse, Site
+from recommendations.records.moodle.questions import open_questions
 from recommendations.records.stored import load_tables
 from tests.support.folders import load
 from tests.support.moodle_sites import ADA, BEN, CARLA, DAY, DEV, NOW, course, finished, results, running, sync
@@ -44,6 +46,7 @@ def test_a_site_without_files_becomes_the_engines_input(moodle):
         pytest.param((ADA, 0, 0), {}, ("0", "failed"), id="zero"),
         pytest.param(Enrolment(ADA, [15, None], override=50), {}, ("50", "passed"), id="set by the teacher"),
         pytest.param(Enrolment(ADA, [28, 40], suspended=True), {}, ("68", "passed"), id="enrolment ended"),
+        pytest.param(Enrolment(ADA, [28, 40], role="", suspended=True), {}, ("68", "passed"), id="role removed too"),
         pytest.param(Enrolment(ADA, [30, 45], hidden={1}), {"visible": False}, ("75", "passed"), id="archived"),
         pytest.param((ADA, 17.5), {"items": [Item("Exam", 20)], "letters": True}, ("87.5", "passed"), id="letter"),
         pytest.param((ADA, 25, 30), {"grade_to_pass": 60}, ("", "failed"), id="stricter grade to pass"),
@@ -67,6 +70,14 @@ def test_a_new_scale_converts_finished_courses_again(moodle, registrar):
     moodle.site.courses = [finished(2, "CS1", (ADA, 30, 45), (BEN, 10, 20)), finished(3, "CS2", (ADA, 3), **numbers)]
     sync()
     Institution.objects.update(best=1, worst=5, passing=4)
+    assert "percentage that passes" in sync().summary
+    assert results(source="moodle") == {
+        ("S1", "CS1"): UNKNOWN,
+        ("S2", "CS1"): UNKNOWN,
+        ("S1", "CS2"): ("2.3", "passed"),
+    }
+    assert ["which percentage passes" in question.text for question in open_questions()] == [True]
+    Site.objects.update(pass_percent=50)
     sync()
     assert results(source="moodle") == {
         ("S1", "CS1"): ("2.5", "passed"),
@@ -124,6 +135,24 @@ def test_late_and_hidden_marks_are_awaited(moodle):
     sync()
     assert results() == {("moodle-3", "CS1"): ("85", "passed"), ("moodle-4", "CS1"): ("60", "passed")}
     assert LastRead.objects.get().recheck_at is None
+
+
+def test_recently_finished_courses_take_turns_so_that_corrected_grades_arrive(moodle, monkeypatch):
+    monkeypatch.setattr(rereading, "TURNS_A_DAY", 1)
+    recent = [course(n, f"CS{n}", NOW - 300 * DAY, NOW - 200 * DAY, [(ADA, 10, 20)]) for n in (2, 3)]
+    moodle.site.courses = [*recent, finished(4, "CS4", (ADA, 10, 20))]
+    sync()
+    for each in moodle.site.courses:
+        each.enrolments[0].grades = [30, 30]
+    for corrected in (1, 2, 2):
+        sync()
+        assert len(results(status="passed")) == corrected
+
+
+def test_a_former_teacher_is_not_taken_for_a_former_student(moodle):
+    moodle.site.courses = [finished(2, "CS1", (ADA, 30, 30), Enrolment(BEN, role="", suspended=True))]
+    sync()
+    assert list(Student.objects.values_list("pk", flat=True)) == ["moodle-3"]
 
 
 def test_a_course_that_has_not_begun_is_a_registration(moodle):

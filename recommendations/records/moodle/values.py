@@ -1,7 +1,9 @@
-"""Moodle's names as plain text."""
+"""Moodle's names, times and lists as plain values."""
 
 import html
 import re
+from datetime import UTC, datetime
+from typing import Any
 
 from recommendations.records.models import NAME_LENGTH
 
@@ -22,6 +24,18 @@ def plain(name: object) -> str:
 
 def one_line(text: object) -> str:
     return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", str(text or "")).split())[:NAME_LENGTH]
+
+
+def moment(seconds: int | None) -> datetime | None:
+    """Moodle writes 0 for no time."""
+    return datetime.fromtimestamp(seconds, UTC) if seconds and 0 < seconds < 2**37 else None
+
+
+def listed(reply: Any) -> list[Any]:
+    """Refuses anything but a list, because an object in its place would otherwise pass for an empty one."""
+    if not isinstance(reply, list):
+        raise TypeError
+    return reply
 
 
 def _one_language(text: str, translations: re.Pattern[str]) -> str:
