@@ -18,7 +18,7 @@ ROLES = {
     "registrar": [
         (ALL, f"{_TABLES} records.mapping uploads.upload"),
         ("view add change", "records.institution records.student"),
-        ("view change", "people.person moodle.moodlecourse"),
+        ("view change", "people.person moodle.moodlecourse moodle.doubtfulresult"),
         ("view add", "runs.run moodle.sync"),
         ("view delete", "records.appointment"),
         (VIEW, "people.linkchange moodle.site records.advisor"),

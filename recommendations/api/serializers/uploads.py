@@ -44,7 +44,7 @@ class ImportOptionsSerializer(InputSerializer):
     id_number_locked = serializers.BooleanField(required=False)
     total_column = TextField(required=False, max_length=NAME_LENGTH)
     moodle_course = TextField(required=False, max_length=NAME_LENGTH)
-    totals = ChoiceField(choices=["", "final", "running"], required=False)
+    totals = ChoiceField(choices=["", "final", "running", "complete"], required=False)
 
 
 class UploadsPostSerializer(ImportOptionsSerializer):

@@ -21,4 +21,4 @@ class Options:
     id_number_locked: bool = False
     total_column: str = ""
     moodle_course: str = ""
-    totals: Literal["", "final", "running"] = ""
+    totals: Literal["", "final", "running", "complete"] = ""

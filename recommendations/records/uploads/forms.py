@@ -26,6 +26,7 @@ class MoodleForm(forms.Form):
         choices=[
             ("", "Tell from the term's dates"),
             ("final", "Final"),
+            ("complete", "Final, with every item marked"),
             ("running", "Running: the course has not ended"),
         ],
     )

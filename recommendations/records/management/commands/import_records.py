@@ -30,7 +30,12 @@ class Command(BaseCommand):
         add("--id-column", default="", help="a column that students cannot edit, to use instead, such as Username")
         add("--total-column", default="", help="the column of the total, if it is not “Course total”")
         add("--moodle-course", default="", help="the short name of the one course to take from a report of many")
-        add("--totals", choices=["final", "running"], default="", help="whether the course had ended")
+        add(
+            "--totals",
+            choices=["final", "running", "complete"],
+            default="",
+            help="complete: final, with every item marked",
+        )
 
     def handle(self, path: Path, dry_run: bool, yes: bool, verbosity: int, **given: Any) -> None:
         from recommendations.records.files.reading import sources_at
