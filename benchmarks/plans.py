@@ -29,7 +29,8 @@ OUTCOMES = {"found in time": "not found in time", "No plan works": "blocked", "s
 
 
 def visit(student_id: str, timed: Callable, outcomes: Counter) -> None:
-    from recommendations.advising.plans import editing, services
+    from recommendations.advising.intentions.loading import required_context_of
+    from recommendations.advising.plans import editing
     from recommendations.records.models import Student
     from tests.support.people import launched
 
@@ -46,8 +47,9 @@ def visit(student_id: str, timed: Callable, outcomes: Counter) -> None:
     timed("Add a course page", client.get, f"/plans/{plan.pk}/add/", {"term": term})
     timed("An edit", client.post, f"/plans/{plan.pk}/edit/", {"action": "off", "term": term})
     timed("Repair page", client.get, f"/plans/{plan.pk}/repair/")
-    timed("Earliest graduation", services.earliest_graduation, student, [])
-    timed("Way to a course", services.way_to, student, course_id)
+    planner = required_context_of(student).planner
+    timed("Earliest graduation", planner.lengths, [[]])
+    timed("Way to a course", planner.route_to, course_id)
 
 
 def measure(sample: int) -> None:

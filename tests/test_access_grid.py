@@ -30,6 +30,7 @@ from recommendations.records.models import Student
 from recommendations.runs.models import StudentRisk
 from recommendations.runs.published import advice_published
 from tests.support.casework import open_university, viewer_for
+from tests.support.college import plan_with
 from tests.support.people import appoint, launched
 from tests.support.runs import publish
 
@@ -92,7 +93,7 @@ def make_case(viewer):
     add_note(viewer, STUDENT, f"{SECRET} shared", shared=True)
     decide(viewer, STUDENT, "prerequisites", "C4A", SECRET)
     decide(viewer, STUDENT, "recommended", "FREE", SECRET)
-    editing.rename(plan := services.accept_set(student, "2026.2", ["C4A"]), SECRET)
+    editing.rename(plan := plan_with(student, "2026.2", ["C4A"]), SECRET)
     services.send(plan)
     return {
         "student_id": STUDENT,

@@ -27,7 +27,7 @@ _VIEWS = [
     ("about/", students.About, "about"),
     ("students/", students.Students, "students"),
     (_STUDENT + "courses/<id:course_id>/", advice.WhyNot, "course"),
-    (_STUDENT + "courses/", advice.Catalogue, "courses"),
+    (_STUDENT + "courses/", advice.CourseSearch, "courses"),
     (_STUDENT + "advice/", advice.StudentAdvice, "advice"),
     (_STUDENT + "choices/", advice.Choices, "choices"),
     (_STUDENT + "steering/", advice.Steering, "steering"),

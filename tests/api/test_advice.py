@@ -69,7 +69,7 @@ def test_a_plan_from_start_to_approval(steady, person):
     path = f"plans/{steady.post(OWN + 'accept/', course_ids=steady.get(OWN + 'advice/')['course_ids'])['id']}/"
     plan = steady.post(path + "edits/", action="place", course_id="T3", term="2024.1")
     assert (plan["courses"]["T3"], bool(plan["board"]["problems"])) == ("2024.1", True)
-    assert "M3" in [entry["course_id"] for entry in steady.get(path + "candidates/?term=2024.2")["entries"]]
+    assert "AUT" in [entry["course_id"] for entry in steady.get(path + "candidates/?term=2024.2")["entries"]]
     proposal = steady.get(path + "proposal/?repair=true")
     steady.put(path, 400, courses=proposal["courses"], version=proposal["version"] - 1)
     plan = steady.put(path, courses=proposal["courses"], version=proposal["version"])

@@ -112,7 +112,7 @@ def test_the_first_screen_shows_a_whole_suggested_course_at_both_frame_sizes(ope
             page.locator("iframe").screenshot(path=Path(folder, f"frame-{language}-{size['width']}.png"))
         assert frame.locator(".bar").bounding_box()["height"] <= 44
         assert frame.locator("html").evaluate("html => html.scrollWidth") <= size["width"]
-        course = frame.locator("#set .card").first.bounding_box()
+        course = frame.locator("#set .course").first.bounding_box()
         assert course["y"] + course["height"] <= size["height"]
 
 

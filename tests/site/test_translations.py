@@ -31,7 +31,7 @@ from recommendations.runs.published import advice_published
 from tests.conftest import need
 from tests.support.browser import PHONE
 from tests.support.casework import viewer_for
-from tests.support.college import COURSES, college_tables
+from tests.support.college import COURSES, college_tables, plan_with
 from tests.support.installation import ROOT
 from tests.support.people import appoint, launched
 from tests.support.runs import publish
@@ -142,7 +142,7 @@ def advisor(db):
     add_note(viewer, "failed", TYPED, shared=True, follow_up_on=days_ahead(0))
     decide(viewer, "failed", "prerequisites", "M3", TYPED)
     decide(viewer, "failed", "recommended", "L2", TYPED)
-    services.send(plan := services.accept_set(student, "2024.1", ["M1", "L2"]))
+    services.send(plan := plan_with(student, "2024.1", ["M1", "L2"]))
     student.plans.filter(pk=plan.pk).update(name=TYPED)
     ask(student, TYPED)
     Mail.objects.create(student=student, state="failed", to=student.email, subject=TYPED, body=TYPED)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from recommendations.advising.plans import editing
 from recommendations.records.changes import announce
 from recommendations.records.models import Record
 from tests.support.runs import publish
@@ -85,3 +86,12 @@ def record(student_id, term, course_id, status):
     """A change that no run has seen."""
     Record.objects.update_or_create({"status": status}, student_id=student_id, term_id=term, course_id=course_id)
     announce("import", None, False)
+
+
+def plan_with(student, term, course_ids):
+    """The student's main plan, started if need be, with these courses pinned to `term` by hand."""
+    plan = editing.main_plan(student) or editing.create(student)
+    for course_id in course_ids:
+        editing.place(plan, course_id, term)
+        editing.pin(plan, course_id)
+    return plan

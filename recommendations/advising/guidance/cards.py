@@ -1,165 +1,131 @@
-"""From a student's situation to the plain values that are shown."""
+"""From a student's context to the plain values that are shown."""
 
 from collections import defaultdict
-from dataclasses import replace
 from math import isnan, nan
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from recommendations.advising.guidance import wording
-from recommendations.advising.guidance.models import AdvisorChoice
+from recommendations.advising.guidance.changes import changes_in
+from recommendations.advising.guidance.explanations import cannot_join, ruled_out, staff_decisions
 from recommendations.advising.guidance.shapes import (
     Card,
     Controls,
     Guidance,
+    MainPlan,
+    Offer,
     PeerCourse,
     PeerGroup,
     Semester,
     SetAside,
-    StaffWord,
     State,
     Statement,
     Waiting,
     Workload,
 )
-from recommendations.advising.guidance.situation import Situation
-from recommendations.advising.phrases import rule_text
-from recommendations.engine.facts import own_facts
+from recommendations.advising.plans.boards import board_of
 from recommendations.engine.reasons import Reason, conditions_of, is_notable, reasons_of, sentence
-from recommendations.engine.steering.context import leads_to, past_loads
 from recommendations.engine.steering.preferences import COMPONENTS, Load, Preferences
 from recommendations.engine.vocabulary import MIN_GROUP
+from recommendations.records.moodle.course_pages import course_pages
+
+if TYPE_CHECKING:
+    from recommendations.advising.intentions.context import StudentContext
 
 PEER_COURSES = 8
 
 
-def guidance(situation: Situation, grades: bool, retakes_only: bool = False) -> Guidance:
-    """With `retakes_only`, there are cards just for the courses that the student has attempted."""
-    if not situation.is_ready or not situation.stored:
-        return Guidance(situation.state, situation.term, staff=staff_words(situation))
-    selection, eligibility = situation.selection, situation.eligibility
-    grades = grades and situation.grades_allowed
-    wanted = [c for c in selection.worth if not retakes_only or eligibility.attempts[0, situation.catalogue.index[c]]]
-    shown = cards(situation, wanted, grades) if wanted else {}
+def guidance(context: "StudentContext", grades: bool) -> Guidance:
+    records, intentions = context.records, context.intentions
+    if not records.has_advice or not records.advice:
+        return Guidance(records.state, records.term, staff=staff_decisions(context))
+    grades, course_set = grades and records.grades_allowed, context.course_set
+    shown = cards(context, list(dict.fromkeys([*course_set, *context.selection.worth])), grades)
     return Guidance(
         State.READY,
-        situation.term,
-        situation.stored.student["semester"],
-        situation.stored.run.finished_at,
-        chosen=[shown[course_id] for course_id in selection.chosen if course_id in shown],
-        others=[card for course_id, card in shown.items() if course_id not in selection.chosen],
-        registered=[situation.name(course_id) for course_id in _registered(situation)],
+        records.term,
+        records.advice.student["semester"],
+        records.advice.run.finished_at,
+        chosen=[shown[course_id] for course_id in course_set],
+        others=[card for course_id, card in shown.items() if course_id not in course_set],
+        registered=[records.name(course_id) for course_id in records.registered],
         waiting=[
-            Waiting(situation.name(course_id), course_id in situation.pins, kept_out(situation, course_id))
-            for course_id in situation.wishes.wanted
-            if course_id not in selection.chosen and not _settled(situation, course_id)
+            Waiting(records.name(c), c in intentions.pins, cannot_join(context, c, context.suggestion))
+            for c in context.selection.wishes.wanted
+            if c not in (*course_set, *context.suggestion) and records.is_ahead(c)
         ],
         set_aside=[
-            SetAside(
-                situation.name(course_id), wording.refusal(choice.kind, situation.catalogue.title(choice.course_id))
-            )
-            for course_id, choice in situation.declined.items()
-            if not eligibility.done[0, situation.catalogue.index[course_id]]
+            SetAside(records.name(course_id), wording.refusal(choice.kind, records.catalogue.title(choice.course_id)))
+            for course_id, choice in intentions.declined.items()
+            if not records.eligibility.done[0, records.catalogue.index[course_id]]
         ],
-        staff=staff_words(situation),
-        workload=_workload(situation),
-        peers=peer_group(situation),
-        controls=_controls(situation),
-        notices=_notices(situation),
-        grades_allowed=situation.grades_allowed,
+        staff=staff_decisions(context),
+        workload=workload(context),
+        peers=peer_group(context),
+        controls=controls(context),
+        notices=_notices(context),
+        grades_allowed=records.grades_allowed,
         grades_shown=grades,
+        plan=_main_plan(context),
+        offer=_offer(context),
+        changes=changes_in(context, shown),
     )
 
 
-def cards(situation: Situation, course_ids: list[str], grades: bool) -> dict[str, Card]:
+def cards(context: "StudentContext", course_ids: list[str], grades: bool) -> dict[str, Card]:
     """Counts of other students are the run's. All that concerns the student's own record is today's."""
-    catalogue, selection = situation.catalogue, situation.selection
-    courses = np.array([catalogue.index[course_id] for course_id in course_ids], int)
-    facts = own_facts(situation.eligibility, selection.requirements, np.zeros_like(courses), courses)
-    # The run's counts are about the semester that it had in mind.
-    today = {name: column.tolist() for name, column in facts.items() if name != "semester"}
-    unlocks, words, made = leads_to(situation.eligibility, course_ids), staff_words(situation), {}
+    records, intentions, catalogue = context.records, context.intentions, context.records.catalogue
+    facts, unlocks = records.facts_about(course_ids), records.leads_to(course_ids)
+    decisions, urls, made = staff_decisions(context), course_pages(records.term, course_ids), {}
 
     def said(reasons: list[Reason]) -> list[Statement]:
         return [Statement(reason.code, sentence(reason, _, ngettext, catalogue.title)) for reason in reasons]
 
-    for place, course_id in enumerate(course_ids):
-        stored = situation.rows.get(course_id, {})
-        row = defaultdict[str, Any](int, stored | {name: column[place] for name, column in today.items()})
-        row["requirement"] = situation.progress.requirement_for(course_id)
-        staff = [word for word in words if word.course.course_id == course_id]
+    for course_id in course_ids:
+        stored = records.rows.get(course_id, {})
+        row = defaultdict[str, Any](int, stored | facts[course_id])
+        row["requirement"] = records.counts_towards.get(course_id, "")
         expected = (stored.get("pass_probability", nan), stored.get("expected_grade", nan))
         conditions = said(conditions_of(row))
-        if (
-            course_id in selection.chosen
-            and situation.has_requirements
-            and not (row["requirement"] or situation.all_done)
-        ):
-            conditions.append(wording.surplus())
+        if course_id in context.course_set:
+            # A plan may hold a course that the rules do not allow.
+            conditions[:0] = ruled_out(context, course_id)
+            if records.has_requirements and not (row["requirement"] or records.all_done):
+                conditions.append(wording.surplus())
         made[course_id] = Card(
-            situation.name(course_id),
+            records.name(course_id),
             said(reasons_of(row)),
             conditions,
             row["requirement"],
             row["required"],
-            [situation.name(follower) for follower in unlocks[course_id]],
+            [records.name(follower) for follower in unlocks[course_id]],
             row["attempts"],
             row["last_attempt"],
-            pinned=course_id in situation.pins,
-            newly_open=course_id in selection.opened,
-            recommended=any(word.kind == AdvisorChoice.Kind.RECOMMENDED for word in staff),
-            staff=staff,
-            outlook=wording.outlook(*expected, catalogue.institution.scale) if grades else None,
+            pinned=course_id in intentions.pins and course_id in context.course_set,
+            newly_open=course_id in context.selection.opened,
+            recommended=course_id in intentions.recommended,
+            staff=[decision for decision in decisions if decision.course.course_id == course_id],
+            estimate=wording.grade_estimate(*expected, catalogue.institution.scale) if grades else None,
+            url=urls.get(course_id, ""),
         )
     return made
 
 
-def staff_words(situation: Situation) -> list[StaffWord]:
-    name, title = situation.name, situation.catalogue.title
-    words = [
-        StaffWord(name(d.course_id), d.kind, wording.staff_text(d.kind), d.reason, d.given_by, d.given_at)
-        for d in situation.advisor_choices.values()
-    ]
-    for w in situation.waivers:
-        text = wording.staff_text(w.kind, title(w.replaces_id or ""))
-        words.append(StaffWord(name(w.course_id), w.kind, text, w.reason, w.granted_by, w.granted_at, w.pk))
-    return sorted(words, key=lambda word: word.at, reverse=True)
-
-
-def kept_out(situation: Situation, course_id: str) -> list[Statement]:
-    """Why a course that is wanted in the set is not in it."""
-    catalogue = situation.catalogue
-    verdict, course = situation.eligibility.verdict(course_id), catalogue.index[course_id]
-    if not verdict.eligible:
-        return wording.obstacles(verdict, catalogue.title, situation.term)
-    if (direction := situation.advisor_choices.get(course_id)) and direction.kind == AdvisorChoice.Kind.EXCLUDED:
-        return [Statement("excluded", wording.staff_text(direction.kind))]
-    selection = situation.selection
-    if twins := [c for c in selection.chosen if catalogue.index[c] in catalogue.equivalent_to.get(course, ())]:
-        text = _("It is equivalent to %(course)s, which is in your set.") % {"course": catalogue.title(twins[0])}
-        return [Statement("twin", text)]
-    if verdict.together:
-        text = _("It needs %(together)s in the same term, and they cannot join your set together.")
-        return [Statement("together", text % {"together": rule_text(verdict.together, catalogue.title)})]
-    return [Statement("limit", wording.beyond_limit(selection.limit))]
-
-
-def peer_group(situation: Situation) -> PeerGroup | None:
+def peer_group(context: "StudentContext") -> PeerGroup | None:
     """Of the courses in the advice, those that similar students most often went on to."""
     rows = [
         row
-        for course_id, row in situation.rows.items()
-        if course_id in situation.selection.worth and row["peers_passed"] >= 2
+        for course_id, row in context.records.rows.items()
+        if course_id in context.selection.worth and row["peers_passed"] >= 2
     ]
     rows = [row for row in rows if row["peers_took"] >= MIN_GROUP or is_notable(row["peers_passed"], row["peers"])]
     if not rows:
         return None
     courses = [
         PeerCourse(
-            situation.name(row["course_id"]),
+            context.records.name(row["course_id"]),
             row["peers_passed"],
             row["peers_took"] if row["peers_took"] >= MIN_GROUP else None,
         )
@@ -170,23 +136,11 @@ def peer_group(situation: Situation) -> PeerGroup | None:
     return PeerGroup(size, wording.peer_description(kind, size, semester), courses[:PEER_COURSES])
 
 
-def _registered(situation: Situation) -> list[str]:
-    history = situation.eligibility.history
-    courses = history.registered.course[history.registered.term == history.now]
-    return [situation.catalogue.course_ids[course] for course in courses.tolist()]
-
-
-def _settled(situation: Situation, course_id: str) -> bool:
-    """The wish has come true."""
-    eligibility, at = situation.eligibility, (0, situation.catalogue.index[course_id])
-    return bool(eligibility.done[at] or eligibility.taking[at] or eligibility.registered[at])
-
-
-def _workload(situation: Situation) -> Workload:
-    selection, catalogue = situation.selection, situation.catalogue
-    load, past = selection.load_of(selection.chosen), [Semester(*load) for load in past_loads(situation.history)]
-    in_credits = bool(catalogue.credits_known.any())
-    unstated = any(situation.name(c).credits is None for c in (*selection.chosen, *_registered(situation)))
+def workload(context: "StudentContext") -> Workload:
+    records, selection = context.records, context.selection
+    load, past = selection.load_of(context.course_set), [Semester(*load) for load in records.past_loads]
+    in_credits = records.in_credits
+    unstated = any(records.name(c).credits is None for c in (*context.course_set, *records.registered))
     return Workload(
         load,
         selection.load_of([]),
@@ -199,29 +153,47 @@ def _workload(situation: Situation) -> Workload:
     )
 
 
-def _controls(situation: Situation) -> Controls:
-    preferences, rows = situation.preferences, situation.rows.values()
-    values = preferences.weights or [100 * weight for weight in situation.options.weights]
+def controls(context: "StudentContext") -> Controls:
+    records, preferences, rows = context.records, context.preferences, context.records.rows.values()
+    values = preferences.weights or [100 * weight for weight in records.run_options.weights]
     weights = {
         name: round(value)
         for name, value in zip(COMPONENTS, values, strict=True)
-        if any(row[name] and not isnan(row[name]) for row in rows) and (name != "grade" or situation.grades_allowed)
+        if any(row[name] and not isnan(row[name]) for row in rows) and (name != "grade" or records.grades_allowed)
     }
-    departments = {situation.name(course_id).department for course_id in situation.selection.worth}
+    departments = {records.name(course_id).department for course_id in context.selection.worth}
     choices = sorted(departments.union(preferences.departments) - {""})
-    usual = situation.supposing(preferences=replace(preferences, load=Load.USUAL))
-    stuck = preferences.load != Load.USUAL and usual.chosen == situation.selection.chosen
+    unmet = preferences.load != Load.USUAL and context.with_load(Load.USUAL).suggestion == context.suggestion
     return Controls(
-        weights, list(preferences.departments), preferences.load, stuck, choices, preferences != Preferences()
+        weights, list(preferences.departments), preferences.load, unmet, choices, preferences != Preferences()
     )
 
 
-def _notices(situation: Situation) -> list[Statement]:
-    history = situation.history
+def _main_plan(context: "StudentContext") -> MainPlan | None:
+    if (plan := context.intentions.main_plan) is None:
+        return None
+    board = board_of(plan, context)
+    return MainPlan(plan.pk, board.graduation, context.takes_term_off, [problem.text for problem in board.problems])
+
+
+def _offer(context: "StudentContext") -> Offer | None:
+    suggestion, course_set, name = context.suggestion, context.course_set, context.records.name
+    if context.follows_suggestion or not suggestion:
+        return None
+    return Offer(
+        suggestion,
+        context.selection.load_of(suggestion),
+        [name(course_id) for course_id in suggestion if course_id not in course_set],
+        [name(course_id) for course_id in course_set if course_id not in suggestion],
+    )
+
+
+def _notices(context: "StudentContext") -> list[Statement]:
+    records = context.records
     holds = {
-        "newcomer": not len(history.records.term) and not history.truncated[0],
-        "truncated": history.truncated[0],
-        "no_curriculum": not situation.has_requirements,
-        "all_done": situation.all_done,
+        "newcomer": not len(records.history.records.term) and not records.truncated,
+        "truncated": records.truncated,
+        "no_curriculum": not records.has_requirements,
+        "all_done": records.all_done,
     }
     return [wording.notice(code) for code, found in holds.items() if found]

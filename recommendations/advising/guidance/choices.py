@@ -1,54 +1,54 @@
-"""What a student does with their advice. A change that the rules refuse is an `InputError`, and leaves nothing behind."""
+"""What a student does with their advice. With a main plan, each change to the set is a change to that plan.
+
+A change that the rules refuse is an `InputError`, and leaves nothing behind.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from recommendations.advising.guidance.advice import advice_for, situation_of
+from recommendations.advising.guidance import changes
+from recommendations.advising.guidance.advice import advice_for
+from recommendations.advising.guidance.explanations import cannot_join
 from recommendations.advising.guidance.inputs import known_course, lock, written
-from recommendations.advising.guidance.models import Choice, Feedback, Steering
+from recommendations.advising.guidance.models import Choice, Feedback
 from recommendations.advising.guidance.shapes import CourseName
+from recommendations.advising.intentions.loading import context_of
+from recommendations.advising.plans import editing, proposals
 from recommendations.advising.plans.models import Plan
-from recommendations.advising.plans.services import accept_set
 from recommendations.engine.errors import InputError
 from recommendations.engine.steering.preferences import COMPONENTS, Load
 from recommendations.records.models import Course, Student
 
 if TYPE_CHECKING:
-    from recommendations.advising.guidance.situation import Situation
+    from recommendations.advising.intentions.context import StudentContext
+
+
+class TermIsOff(InputError):
+    """The student has to say whether they give up a term off."""
 
 
 @transaction.atomic
 def pin(student: Student, course_id: str) -> tuple[Course, list[CourseName]]:
     """Keep a course in this term's set. Returns it, and those that had to make room because it came from outside."""
-    course, situation = known_course(course_id), _locked(student)
-    before = situation.selection.chosen
-    if course.pk not in situation.pins:
-        _choose(situation, course, Choice.Kind.PINNED if course.pk in before else Choice.Kind.ADDED)
-    _require_in_set(situation, course)
-    return course, [situation.name(gone) for gone in before if gone not in situation.selection.chosen]
+    course, context = known_course(course_id), _locked(student)
+    before = context.course_set
+    if course.pk in before and course.pk in context.intentions.pins:
+        return course, []
+    after = _choose(context, course, Choice.Kind.PINNED if course.pk in before else Choice.Kind.ADDED)
+    return course, [context.records.name(gone) for gone in before if gone not in after]
 
 
 @transaction.atomic
 def swap(student: Student, course_id: str, for_course_id: str) -> tuple[Course, Course]:
     """Give the place of a course in this term's set to another."""
-    old, new, situation = known_course(course_id), known_course(for_course_id), _locked(student)
-    if old.pk not in situation.selection.chosen or new.pk in situation.selection.chosen:
+    old, new, context = known_course(course_id), known_course(for_course_id), _locked(student)
+    if old.pk not in context.course_set or new.pk in context.course_set:
         raise InputError(_("Choose one course from your set and one from outside it."))
-    earlier = next((choice for choice in situation.choices if choice.course_id == old.pk), None)
-    student.course_choices.filter(course=old).delete()
-    if earlier and earlier.instead_of == new:
-        return old, new
-    if earlier and earlier.kind != Choice.Kind.PINNED and old.pk not in situation.advisor_choices:
-        # It had its place by the student's own choice, and the new course takes that over.
-        _choose(situation, new, earlier.kind, earlier.instead_of)
-    else:
-        _choose(situation, new, Choice.Kind.SWAPPED, old)
-    _require_in_set(situation, new)
+    _choose(context, new, Choice.Kind.SWAPPED, instead_of=old.pk)
     return old, new
 
 
@@ -60,41 +60,90 @@ def dismiss(student: Student, course_id: str, this_term_only: bool = False) -> C
     return course
 
 
+@transaction.atomic
 def undo(student: Student, course_id: str) -> Course:
-    """Take back a pin, a dismissal or a swap. A swap may be named by either of its courses."""
-    course = known_course(course_id)
-    student.course_choices.filter(Q(course=course) | Q(instead_of=course)).delete()
+    """Take back the latest pin, dismissal or swap of a course. A swap may be named by either of its courses."""
+    course, context = known_course(course_id), _locked(student)
+    choice = context.intentions.latest_choice_on(course.pk)
+    after = context.supposing(context.intentions.without_latest_choice_on(course.pk))
+    if choice and choice.plan_change and context.intentions.main_plan:
+        course_set = context.edited_set(after, joining=choice.plan_change["left"], leaving=choice.plan_change["joined"])
+    else:
+        suggested, no_longer = (
+            ({*after.suggestion} - {*context.suggestion}),
+            ({*context.suggestion} - {*after.suggestion}),
+        )
+        course_set = context.set_after(after, joining=sorted(suggested), leaving=no_longer)
+    _save(context, after, course_set)
     return course
 
 
 @transaction.atomic
 def steer(
-    student: Student, weights: Mapping[str, float] | None = None, departments: Sequence[str] = (), load: str = "usual"
+    student: Student,
+    weights: Mapping[str, float] | None = None,
+    departments: Sequence[str] = (),
+    load: str = "usual",
+    use_in_plan: bool = False,
 ) -> None:
     """Replace the student's steering; with no arguments, reset it.
 
     `weights` has any of `interest`, `timing` and `grade`, each from 0 to 100. The others keep the institution's value.
+    A plan that followed the suggestion follows the new one. Any other does so only with `use_in_plan`.
     """
-    situation, weights = _locked(student), weights or {}
-    defaults = {name: round(100 * w) for name, w in zip(COMPONENTS, situation.options.weights, strict=True)}
+    context, weights = _locked(student), weights or {}
+    defaults = {name: round(100 * w) for name, w in zip(COMPONENTS, context.records.run_options.weights, strict=True)}
     if weights.keys() - defaults.keys() or not all(0 <= weight <= 100 for weight in weights.values()):
         raise InputError(_("Interest, timing and grade each take a number from 0 to 100."))
     if not any((values := {**defaults, **weights}).values()):
         raise InputError(_("At least one of interest, timing and grade has to matter."))
     if load not in list(Load):
         raise InputError(_("Choose a lighter, the usual or a fuller load."))
-    if unknown := set(departments) - {*situation.catalogue.departments[1:], *situation.preferences.departments}:
+    if unknown := set(departments) - {*context.records.catalogue.departments[1:], *context.preferences.departments}:
         raise InputError(_("There is no department “%(name)s”.") % {"name": min(unknown)[:100]})
-    stored = {"weights": [] if values == defaults else list(values.values()), "departments": sorted(set(departments))}
-    Steering.objects.update_or_create(stored | {"load": load}, student=student)
+    stored = [] if values == defaults else list(values.values())
+    after = context.supposing(
+        context.intentions.with_steering(weights=stored, departments=sorted(set(departments)), load=load)
+    )
+    if use_in_plan and not context.takes_term_off:
+        _save(context, after, after.suggestion, complete=True)
+    else:
+        _save(context, after, context.set_after(after))
 
 
-def accept(student: Student, shown: Collection[str] | None = None) -> Plan:
-    """Put the set into the student's main plan. `shown` is the set that they saw: another is not accepted unseen."""
-    situation = _ready(student)
-    if shown is not None and set(shown) != set(situation.selection.chosen):
+@transaction.atomic
+def accept(student: Student, shown: Collection[str] | None = None, end_term_off: bool = False) -> Plan:
+    """Make the suggestion the first term of the main plan, and carry that on to graduation. Without a plan, start one.
+
+    `shown` is the suggestion that the student saw: another is not accepted unseen.
+    """
+    context = _locked(student)
+    plan, term = context.intentions.main_plan, context.records.term
+    if plan and context.takes_term_off:
+        if not end_term_off:
+            raise TermIsOff(
+                _("%(term)s is a term off in your plan. Do you want to study in it after all?") % {"term": term}
+            )
+        editing.mark_off(plan, term, False)
+        context = _locked(student)
+    if shown is not None and set(shown) != set(context.suggestion):
+        if plan and set(shown) == set(context.course_set):
+            return plan
         raise InputError(_("Your set has changed since you saw it. Please look at it again."))
-    return accept_set(student, situation.term, situation.selection.chosen, situation.eligibility.history)
+    if not context.suggestion:
+        raise InputError(_("There is no course to add."))
+    if (plan := context.intentions.main_plan) is None:
+        proposals.fill(plan := editing.create(student))
+    else:
+        _save(context, context, context.suggestion, complete=True)
+    changes.take_note(context)
+    return plan
+
+
+@transaction.atomic
+def take_note(student: Student) -> None:
+    """The student has seen what changed in their suggestion."""
+    changes.take_note(_locked(student))
 
 
 def give_feedback(student: Student, course_id: str, helpful: bool, comment: str = "") -> Feedback:
@@ -107,33 +156,43 @@ def give_feedback(student: Student, course_id: str, helpful: bool, comment: str 
     return Feedback.objects.update_or_create(values, student=student, course=course, term=advice.term)[0]
 
 
-def _locked(student: Student) -> "Situation":
+def _locked(student: Student) -> "StudentContext":
     lock(student)
-    return _ready(student)
-
-
-def _ready(student: Student) -> "Situation":
-    situation = situation_of(student)
-    if situation is None or not situation.is_ready:
+    context = context_of(student)
+    if context is None or not context.records.has_advice:
         raise InputError(_("There is no advice for you yet, so there is nothing to change."))
-    return situation
+    return context
 
 
-def _choose(situation: "Situation", course: Course, kind: str, instead_of: Course | None = None) -> None:
-    student = situation.student
-    # A course that comes back is no longer swapped out, and the one that had its place stays as an addition.
-    if kind not in Choice.REFUSALS:
-        student.course_choices.filter(instead_of=course).update(kind=Choice.Kind.ADDED, instead_of=None)
-    values = {"kind": kind, "instead_of": instead_of, "term": situation.term, "made_at": timezone.now()}
-    Choice.objects.update_or_create(values, student=student, course=course)
-
-
-def _require_in_set(situation: "Situation", course: Course) -> None:
-    from recommendations.advising.guidance.cards import kept_out
-
-    situation.read_choices_again()
-    if course.pk not in situation.selection.chosen:
-        why = " ".join(statement.text for statement in kept_out(situation, course.pk))
+def _choose(context: "StudentContext", course: Course, kind: Choice.Kind, instead_of: str | None = None) -> list[str]:
+    """Save a choice, and return the set that results."""
+    after, course_set = context.with_choice(course.pk, kind, instead_of)
+    if kind not in Choice.REFUSALS and course.pk not in course_set:
+        why = " ".join(statement.text for statement in cannot_join(after, course.pk, course_set))
         raise InputError(
             _("%(course)s cannot join your set. %(why)s") % {"course": course.title or course.pk, "why": why}
         )
+    if not context.follows_suggestion:
+        after.intentions.choices[-1].plan_change = {
+            "joined": [c for c in course_set if c not in context.course_set],
+            "left": [c for c in context.course_set if c not in course_set],
+        }
+    _save(context, after, course_set)
+    return course_set
+
+
+def _save(context: "StudentContext", after: "StudentContext", course_set: list[str], complete: bool = False) -> None:
+    """Store the intentions of `after`, and make `course_set` the first term of the main plan, if there is one.
+
+    A plan that graduated is carried on to graduation again. With `complete`, so is any other.
+    """
+    after.intentions.save(context.intentions)
+    if (plan := context.intentions.main_plan) is None:
+        return
+    draft, stored = after.planner.with_first_term(plan, course_set), context.planner.stored_draft(plan)
+    graduated = context.planner.check(stored).graduates
+    avoids_more = not (after.intentions.avoided - context.intentions.avoided).isdisjoint(draft.courses)
+    is_changed = draft.courses != stored.courses or avoids_more
+    if is_changed if graduated else complete:
+        draft = context.plan_after(after, course_set).draft or draft
+    editing.store(plan, draft, after)

@@ -9,7 +9,10 @@ from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Course, Stude
 
 
 class Choice(models.Model):
-    """A student's decision on one course. A dismissal holds until it is undone, and the others for `term`."""
+    """A student's decision on one course. A dismissal holds until it is undone, and the others for `term`.
+
+    A course can have a pin or swap and a later refusal. The refusal holds, and undoing it restores the earlier choice.
+    """
 
     class Kind(models.TextChoices):
         # It keeps its place in the set.
@@ -29,12 +32,19 @@ class Choice(models.Model):
     instead_of = models.ForeignKey(Course, models.PROTECT, null=True, blank=True, related_name="+")
     term = models.CharField(max_length=ID_LENGTH, blank=True)
     made_at = models.DateTimeField(default=timezone.now)
+    # What it did to a plan that did not follow the suggestion, for undoing it: course ids under "joined" and "left".
+    plan_change = models.JSONField(default=dict, blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["student", "course"], name="one_choice")]
+        constraints = [models.UniqueConstraint(fields=["student", "course", "kind"], name="one_choice_of_a_kind")]
 
     def __str__(self) -> str:
         return f"{self.course_id}: {self.kind}"
+
+    @property
+    def refused_id(self) -> str | None:
+        """The course that this choice keeps out of the set."""
+        return self.course_id if self.kind in self.REFUSALS else self.instead_of_id
 
 
 class Steering(models.Model):
@@ -49,6 +59,22 @@ class Steering(models.Model):
 
     def __str__(self) -> str:
         return "Steering"
+
+
+class LastSeen(models.Model):
+    """What a student has taken note of, so that their page can point out what is new."""
+
+    student = models.OneToOneField(Student, models.PROTECT, primary_key=True, related_name="last_seen")
+    term = models.CharField(max_length=ID_LENGTH, blank=True)
+    suggestion = models.JSONField(default=list, blank=True)
+    # A digest of the student's own choices at the time. What they change themselves is no news to them.
+    choices_digest = models.CharField(max_length=64, blank=True)
+    # A digest of each other thing that the suggestion came from, to tell what a later change is due to.
+    source_digests = models.JSONField(default=dict, blank=True)
+    news_read_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return "Last seen"
 
 
 class AdvisorChoice(models.Model):

@@ -41,7 +41,7 @@ class GradeEstimate:
 
 
 @dataclass(frozen=True)
-class StaffWord:
+class StaffDecision:
     """An advisor's recommendation or exclusion, or a waiver. `kind` is a `AdvisorChoice.Kind` or a `WaiverKind`."""
 
     course: CourseName
@@ -69,9 +69,11 @@ class Card:
     # It has become eligible since the run.
     newly_open: bool
     recommended: bool
-    staff: list[StaffWord]
+    staff: list[StaffDecision]
     # Only where the student asked, and the institution allows it.
-    outlook: GradeEstimate | None
+    estimate: GradeEstimate | None
+    # The course in Moodle, or "" where the sync knows of none.
+    url: str
 
     @property
     def headline(self) -> Statement:
@@ -153,6 +155,41 @@ class Controls:
 
 
 @dataclass(frozen=True)
+class CourseChange:
+    course: CourseName
+    why: list[Statement]
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How the suggestion differs from the one that the student last took note of, and `cause` says why."""
+
+    cause: Statement
+    joined: list[CourseChange]
+    left: list[CourseChange]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A suggestion that differs from the main plan's first term. `credits` include the registered ones."""
+
+    course_ids: list[str]
+    credits: float
+    joining: list[CourseName]
+    leaving: list[CourseName]
+
+
+@dataclass(frozen=True)
+class MainPlan:
+    """The plan whose first term the set is. `graduation` is None unless it meets the requirements in some term."""
+
+    id: int
+    graduation: str | None
+    term_off: bool
+    problems: list[str]
+
+
+@dataclass(frozen=True)
 class Guidance:
     state: State
     term: str = ""
@@ -164,7 +201,7 @@ class Guidance:
     waiting: list[Waiting] = field(default_factory=list)
     set_aside: list[SetAside] = field(default_factory=list)
     # All that staff have decided for this student, the newest first.
-    staff: list[StaffWord] = field(default_factory=list)
+    staff: list[StaffDecision] = field(default_factory=list)
     workload: Workload | None = None
     peers: PeerGroup | None = None
     controls: Controls | None = None
@@ -172,6 +209,9 @@ class Guidance:
     notices: list[Statement] = field(default_factory=list)
     grades_allowed: bool = False
     grades_shown: bool = False
+    plan: MainPlan | None = None
+    offer: Offer | None = None
+    changes: Changes | None = None
 
     @property
     def course_ids(self) -> list[str]:
@@ -184,13 +224,13 @@ class Guidance:
         return self.others[:LISTED_OTHERS]
 
     @property
-    def staff_elsewhere(self) -> list[StaffWord]:
+    def staff_elsewhere(self) -> list[StaffDecision]:
         """What staff have decided about courses that are not in the set."""
         return [word for word in self.staff if word.course.course_id not in self.course_ids]
 
 
 @dataclass(frozen=True)
-class Place:
+class CourseStatus:
     """Where a course stands in a student's advice, and why it is not in the set.
 
     `status` is `chosen`, `open`, `set_aside`, `excluded`, `done`, `taking`, `registered` or `blocked`.
@@ -210,8 +250,8 @@ class Route:
 
 
 @dataclass(frozen=True)
-class Detail:
-    place: Place
+class CourseDetail:
+    place: CourseStatus
     term: str
     description: str
     # The catalogue's rules in words, or "".
@@ -222,8 +262,9 @@ class Detail:
     card: Card | None
     # Whether the course is in the set or among the other choices.
     advised: bool
-    staff: list[StaffWord]
+    staff: list[StaffDecision]
     peers: PeerGroup | None
     # Only for a course that a rule keeps from the student for now.
     route: Route | None
+    url: str
     grades_allowed: bool

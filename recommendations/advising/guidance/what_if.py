@@ -1,22 +1,28 @@
-"""Other sets for next semester, side by side. Importing this loads no numerical library."""
+"""Other sets for next semester, side by side. Each shows the credits and graduation that choosing it leads to."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from recommendations.advising.guidance.advice import situation_of
+from recommendations.advising.guidance.models import Choice
 from recommendations.advising.guidance.shapes import CourseName
-from recommendations.advising.plans.services import Way, earliest_graduations
+from recommendations.advising.intentions.loading import context_of
+from recommendations.advising.plans.schedules import Schedule, schedule_of
 from recommendations.engine.steering.preferences import Load
 from recommendations.records.models import Student
 
 if TYPE_CHECKING:
-    from recommendations.advising.guidance.situation import Situation
-    from recommendations.engine.steering.selection import Selection
+    from recommendations.advising.intentions.context import StudentContext
+
+# By name: the student's context if they chose the scenario, and their set then.
+Alternatives = dict[str, tuple["StudentContext", list[str]]]
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """`name` is a `Load`, or `now` or `later` for a retake. `credits` include the registered ones."""
+    """`name` is a `Load`, `now` or `later` for a retake, or `plan` for a plan's own first term.
+
+    `credits` include the registered ones.
+    """
 
     name: str
     is_current: bool
@@ -25,59 +31,81 @@ class Scenario:
     # The range of the credits that may be expected from `courses`. Only on request, and where all have an estimate.
     expected: tuple[int, int] | None
     # None without requirements to graduate by.
-    graduation: Way | None
+    graduation: Schedule | None
     last_attempts: list[CourseName]
 
 
 def compare_loads(student: Student, grades: bool = False) -> list[Scenario]:
     """A lighter, the usual and a fuller set, less those that would be no different. Empty without advice."""
-    situation = situation_of(student)
-    return loads(situation, grades) if situation and situation.is_ready else []
+    context = context_of(student)
+    return loads(context, grades) if context and context.records.has_advice else []
 
 
 def compare_retake(student: Student, course_id: str, grades: bool = False) -> list[Scenario]:
     """The set with and without a failed course. The first is left out if the course cannot join the set."""
-    situation = situation_of(student)
-    return retake(situation, course_id, grades) if situation and situation.is_ready else []
+    context = context_of(student)
+    return retake(context, course_id, grades) if context and context.records.has_advice else []
 
 
-def loads(situation: "Situation", grades: bool) -> list[Scenario]:
-    sets = {load.value: situation.supposing(preferences=replace(situation.preferences, load=load)) for load in Load}
-    usual = sets[Load.USUAL].chosen
-    return _compared(situation, {n: s for n, s in sets.items() if n == Load.USUAL or s.chosen != usual}, grades)
+def loads(context: "StudentContext", grades: bool) -> list[Scenario]:
+    alternatives: Alternatives = {}
+    if not context.takes_term_off:
+        contexts = {load: context.with_load(load) for load in Load}
+        for load, after in contexts.items():
+            if load == Load.USUAL or after.suggestion != contexts[Load.USUAL].suggestion:
+                alternatives[load.value] = after, after.suggestion
+    if all(set(course_set) != set(context.course_set) for _, course_set in alternatives.values()):
+        alternatives["plan"] = context, context.course_set
+    return _compared(context, alternatives, grades)
 
 
-def retake(situation: "Situation", course_id: str, grades: bool) -> list[Scenario]:
-    selection, wishes = situation.selection, situation.wishes
-    if course_id not in selection.worth or not situation.eligibility.verdict(course_id).attempts:
+def retakes(context: "StudentContext") -> list[str]:
+    """The failed courses that are in the set or among the other choices."""
+    advised = dict.fromkeys([*context.course_set, *context.selection.worth])
+    eligibility, index = context.records.eligibility, context.records.catalogue.index
+    return [course_id for course_id in advised if eligibility.attempts[0, index[course_id]]]
+
+
+def retake(context: "StudentContext", course_id: str, grades: bool) -> list[Scenario]:
+    if course_id not in retakes(context):
         return []
-    sets = {"now": selection, "later": selection}
-    if course_id in selection.chosen:
-        sets["later"] = situation.supposing(unwanted={*wishes.unwanted, course_id})
-    else:
-        sets["now"] = situation.supposing(wanted=[*wishes.wanted, course_id], extra={*wishes.extra, course_id})
-        if course_id not in sets["now"].chosen:
-            del sets["now"]
-    return _compared(situation, sets, grades)
+    current = context, context.course_set
+    if course_id in context.course_set:
+        return _compared(
+            context, {"now": current, "later": context.with_choice(course_id, Choice.Kind.POSTPONED)}, grades
+        )
+    after, course_set = context.with_choice(course_id, Choice.Kind.ADDED)
+    now: Alternatives = {"now": (after, course_set)} if course_id in course_set else {}
+    return _compared(context, now | {"later": current}, grades)
 
 
-def _compared(situation: "Situation", sets: dict[str, "Selection"], grades: bool) -> list[Scenario]:
-    from recommendations.engine.steering.context import expected_credits
-
-    ways: list[Way | None] = [None] * len(sets)
-    if situation.has_requirements:
-        chosen = [selection.chosen for selection in sets.values()]
-        ways = [*earliest_graduations(situation.student, chosen, situation.eligibility.history)]
-    grades = grades and situation.grades_allowed
+def _compared(context: "StudentContext", alternatives: Alternatives, grades: bool) -> list[Scenario]:
+    records, grades = context.records, grades and context.records.grades_allowed
     return [
         Scenario(
             name,
-            selection.chosen == situation.selection.chosen,
-            [situation.name(course_id) for course_id in selection.chosen],
-            selection.load_of(selection.chosen),
-            expected_credits(situation.catalogue, situation.rows, selection.chosen) if grades else None,
-            way,
-            [situation.name(c) for c in selection.chosen if situation.eligibility.verdict(c).last_attempt],
+            set(course_set) == set(context.course_set),
+            [records.name(course_id) for course_id in course_set],
+            context.selection.load_of(course_set),
+            records.expected_credits(course_set) if grades else None,
+            graduation,
+            [records.name(c) for c in course_set if records.eligibility.verdict(c).last_attempt],
         )
-        for (name, selection), way in zip(sets.items(), ways, strict=True)
+        for (name, (_, course_set)), graduation in zip(
+            alternatives.items(), _graduations(context, alternatives), strict=True
+        )
     ]
+
+
+def _graduations(context: "StudentContext", alternatives: Alternatives) -> list[Schedule | None]:
+    if not context.records.has_requirements:
+        return [None] * len(alternatives)
+    if (plan := context.intentions.main_plan) is None:
+        solutions = context.planner.lengths([course_set for _, course_set in alternatives.values()])
+    else:
+        planned = context.planner.as_it_stands(plan)
+        solutions = [
+            planned if planned and set(course_set) == set(context.course_set) else context.plan_after(after, course_set)
+            for after, course_set in alternatives.values()
+        ]
+    return [schedule_of(solution, context.records) for solution in solutions]

@@ -2,14 +2,17 @@
 
 import math
 from statistics import median
+from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance.shapes import GradeEstimate, Semester, Statement
 from recommendations.advising.phrases import Title, credits, number, rule_text
-from recommendations.engine.eligibility import Obstacle, Verdict
 from recommendations.engine.reasons import Peers
-from recommendations.engine.scale import GradeScale
+
+if TYPE_CHECKING:
+    from recommendations.engine.eligibility import Verdict
+    from recommendations.engine.scale import GradeScale
 
 # An expected grade is shown with this share of the scale on either side.
 GRADE_MARGIN = 0.15
@@ -17,21 +20,22 @@ GRADE_MARGIN = 0.15
 SIMILAR_LOAD = 0.15
 
 
-def obstacles(verdict: Verdict, title: Title, term: str) -> list[Statement]:
+def obstacles(verdict: "Verdict", title: Title, term: str) -> list[Statement]:
+    # By the value of `eligibility.Obstacle`.
     sentences = {
-        Obstacle.PASSED: _("You have passed it."),
-        Obstacle.DONE: _("It counts as done, through an equivalent course or a waiver."),
-        Obstacle.MET_ELSEWHERE: _(
+        "passed": _("You have passed it."),
+        "done": _("It counts as done, through an equivalent course or a waiver."),
+        "met_elsewhere": _(
             "You were admitted to a course that builds on it, so we assume that you covered it elsewhere. "
             "It earns no credits until your advisor confirms that."
         ),
-        Obstacle.IN_PROGRESS: _("You are taking it, or an equivalent course, now."),
-        Obstacle.REGISTERED: _("You are already registered for it."),
-        Obstacle.EQUIVALENT: _("You have passed, are taking or are registered for an equivalent course."),
-        Obstacle.NOT_OFFERED: _("As far as we know, it is not offered in %(term)s."),
-        Obstacle.NO_ATTEMPTS: _("You have used all attempts at it. Your advisor can tell you what is still possible."),
-        Obstacle.PREREQUISITES: _("You first need: %(missing)s."),
-        Obstacle.COREQUISITES: _("It must be taken together with %(together)s, which is not open to you."),
+        "in_progress": _("You are taking it, or an equivalent course, now."),
+        "registered": _("You are already registered for it."),
+        "equivalent": _("You have passed, are taking or are registered for an equivalent course."),
+        "not_offered": _("As far as we know, it is not offered in %(term)s."),
+        "no_attempts": _("You have used all attempts at it. Your advisor can tell you what is still possible."),
+        "prerequisites": _("You first need: %(missing)s."),
+        "corequisites": _("It must be taken together with %(together)s, which is not open to you."),
     }
     values = {
         "term": term,
@@ -70,7 +74,7 @@ def staff_text(kind: str, replaces: str = "") -> str:
     }[kind] % {"course": replaces}
 
 
-def outlook(chance: float, grade: float, scale: GradeScale) -> GradeEstimate | None:
+def grade_estimate(chance: float, grade: float, scale: "GradeScale") -> GradeEstimate | None:
     words = ""
     if chance >= 0.8:
         words = _("A pass looks very likely.")
@@ -84,7 +88,7 @@ def outlook(chance: float, grade: float, scale: GradeScale) -> GradeEstimate | N
     return GradeEstimate(words, grades) if words or grades else None
 
 
-def grade_range(grade: float, scale: GradeScale) -> str:
+def grade_range(grade: float, scale: "GradeScale") -> str:
     """From the worse end to the better, rounded outwards so that the estimate cannot be read from it."""
     span, least, most = abs(scale.best - scale.worst), *sorted((scale.best, scale.worst))
     step = 5 if span > 30 else 1 if span > 6 else 0.5 if span > 2 else 0.1
@@ -134,7 +138,7 @@ def notice(code: str) -> Statement:
     text = {
         "newcomer": _(
             "Welcome! You have no results yet, so this advice rests on how others began their studies. "
-            "Start with the courses below, and ask your advisor if anything is unclear."
+            "Start with these courses, and ask your advisor if anything is unclear."
         ),
         "truncated": _(
             "You began before our records do, so we may not know of courses that you passed. "
@@ -146,7 +150,23 @@ def notice(code: str) -> Statement:
         ),
         "all_done": _(
             "Your programme needs nothing beyond what you have passed, are taking or are registered for. "
-            "Ask your advisor about graduating. Any course below is optional."
+            "Ask your advisor about graduating. Any other course is optional."
         ),
+    }[code]
+    return Statement(code, text)
+
+
+def term_off(term: str) -> Statement:
+    text = _("%(term)s is a term off in your plan. Choose to study in that term first.")
+    return Statement("term_off", text % {"term": term})
+
+
+def change_cause(code: str) -> Statement:
+    text = {
+        "records": _("Your records have changed since you last looked."),
+        "advisor": _("Your advisor's choices for you have changed since you last looked."),
+        "catalogue": _("Your university has changed its courses or degree rules."),
+        "models": _("Your records are the same, but the advice has been renewed from newer results of all students."),
+        "settings": _("Your university has changed its courses or the settings of the advice."),
     }[code]
     return Statement(code, text)

@@ -7,11 +7,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from django.utils.translation import gettext as _
+
+from recommendations.advising.intentions.loading import required_context_of
 from recommendations.advising.plans import wording
 from recommendations.advising.plans.models import Plan
 
 if TYPE_CHECKING:
-    from recommendations.advising.plans.situation import Situation
+    from recommendations.advising.intentions.context import StudentContext
     from recommendations.engine.planner.checker import Check
     from recommendations.engine.planner.context import Draft
 
@@ -55,7 +58,7 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Board:
-    """`stranded` has the courses that are in no term ahead. `gaps` say what the plan leaves out of the requirements.
+    """`stranded` has the courses that need a new term. `gaps` say what the plan leaves out of the requirements.
 
     `graduation` is the last term of a plan that `graduates`; it is None too where nothing is left to take.
     `broken` means that a change in the records, not an edit, has brought a problem or a gap.
@@ -88,66 +91,103 @@ def anchor_of(name: str, kind: str = "course") -> str:
     return f"{kind}-{name.encode(errors='replace').hex()}"
 
 
-def board_of(plan: Plan, situation: "Situation | None" = None, draft: "Draft | None" = None) -> Board:
+def board_of(plan: Plan, context: "StudentContext | None" = None, draft: "Draft | None" = None) -> Board:
     """The plan as it is stored or, with `draft`, as it would be."""
-    from recommendations.advising.plans.situation import Situation, unforeseen
-    from recommendations.engine.planner.checker import check
-
-    situation = situation or Situation(plan.student)
-    outlook, title, shown = situation.outlook, situation.catalogue.title, draft or situation.draft(plan)
-    checked = check(outlook, shown)
-    problems, notes, findings = defaultdict(list), defaultdict(list), []
+    context = context or required_context_of(plan.student)
+    planner, title = context.planner, context.records.catalogue.title
+    stored = planner.stored_draft(plan)
+    shown, held_back = (draft, []) if draft else (planner.draft(plan), planner.held_back(plan, stored))
+    checked = planner.check(shown)
+    findings = [Finding(_why_held_back(context, course_id), anchor_of(course_id)) for course_id in held_back]
     for problem in checked.problems:
         anchor = anchor_of(problem.course_id) if problem.course_id else anchor_of(problem.term, "term")
         findings.append(Finding(wording.sentence(problem, title), anchor))
-        problems[anchor].append(findings[-1].text)
+    problems = defaultdict(list)
+    for text, anchor in findings:
+        problems[anchor].append(text)
+    entries = _entries(context, shown, held_back, checked, problems)
+    place_of = checked.context.place_of
+    ahead = [e for e in entries if e.course_id not in held_back and place_of(e.course_id, e.term) is not None]
+    graduates = checked.graduates and not held_back
+    return Board(
+        plan,
+        shown.limit,
+        _columns(shown, checked, ahead, problems),
+        [entry for entry in entries if entry.problems and entry not in ahead],
+        findings,
+        [wording.gap(requirement, title) for requirement in checked.audit.requirements if requirement.missing],
+        [title(course_id) for course_id in checked.audit.unconfirmed],
+        graduates,
+        planner.last_term(checked) if graduates else None,
+        draft is None and bool(unforeseen(plan, planner.check(stored) if held_back else checked)),
+        checked,
+    )
+
+
+def problem_sizes(checked: "Check") -> dict[str, float]:
+    """Each problem and each gap in the requirements, under a key that lasts, with its size."""
+    sizes = {f"{problem.kind}|{problem.course_id}|{problem.term}": problem.amount for problem in checked.problems}
+    return sizes | {f"missing|{r.programme}|{r.name}": r.missing for r in checked.audit.requirements if r.missing}
+
+
+def unforeseen(plan: Plan, checked: "Check") -> set[str]:
+    """The keys of the problems that have appeared or grown through no edit of the student's."""
+    return {key for key, size in problem_sizes(checked).items() if size > plan.known_problems.get(key, -1)}
+
+
+def _why_held_back(context: "StudentContext", course_id: str) -> str:
+    if course_id in context.intentions.excluded:
+        text = _("Your advisor has taken %(course)s out of %(term)s.")
+    else:
+        text = _("You have set %(course)s aside for %(term)s.")
+    return text % {"course": context.records.catalogue.title(course_id), "term": context.records.term}
+
+
+def _entries(
+    context: "StudentContext", draft: "Draft", held_back: list[str], checked: "Check", problems: dict[str, list[str]]
+) -> list[Entry]:
+    """The planned and the registered courses, the latter first."""
+    records, booked, title = context.records, checked.context.booked, context.records.catalogue.title
+    notes = defaultdict(list)
     for note in checked.notes:
         notes[note.course_id].append(wording.sentence(note, title))
+    for course_id in context.intentions.avoided & checked.places.keys():
+        notes[course_id].append(_("It was taken out of your advice. Keep it only if your degree needs it."))
     counts_for = {
         course_id: requirement.name
         for requirement in reversed(checked.audit.requirements)
         for item in requirement.items
         for course_id in item.through or [item.course_id]
     }
-
-    def entry(course_id: str, term: str) -> Entry:
-        registered = course_id in outlook.booked and term == outlook.terms[0]
-        return Entry(
-            course_id,
-            title(course_id),
-            term,
-            outlook.credits_of(course_id) if course_id in outlook.catalogue.index else None,
-            counts_for.get(course_id, ""),
-            course_id in shown.pins and not registered,
-            registered,
-            [] if registered else problems[anchor_of(course_id)],
-            notes[course_id],
+    entries = []
+    for course_id, term in {*draft.courses.items(), *((c, records.term) for c in (*booked, *held_back))}:
+        registered = course_id in booked and term == records.term
+        entries.append(
+            Entry(
+                course_id,
+                title(course_id),
+                term,
+                checked.context.credits_of(course_id) if course_id in records.catalogue.index else None,
+                counts_for.get(course_id, ""),
+                course_id in draft.pins and not registered,
+                registered,
+                [] if registered and draft.courses.get(course_id, term) != term else problems[anchor_of(course_id)],
+                notes[course_id],
+            )
         )
+    return sorted(entries, key=lambda entry: (not entry.registered, entry.requirement, entry.course_id))
 
-    placed = {*shown.courses.items(), *((course_id, outlook.terms[0]) for course_id in outlook.booked)}
-    entries = sorted((entry(*pair) for pair in placed), key=lambda e: (not e.registered, e.requirement, e.course_id))
-    ahead = [one for one in entries if outlook.place_of(one.course_id, one.term) is not None]
-    used = [outlook.place.get(term, 0) for term in (*shown.off, *(term for _, term in placed))]
-    columns = [
+
+def _columns(draft: "Draft", checked: "Check", entries: list[Entry], problems: dict[str, list[str]]) -> list[Column]:
+    """The terms from the first up to the last that has a course or is a term off."""
+    used = [checked.context.place.get(term, 0) for term in (*draft.off, *(entry.term for entry in entries))]
+    return [
         Column(
             term,
-            term in shown.off,
+            term in draft.off,
             checked.loads[place] if place < len(checked.loads) else 0,
-            [one for one in ahead if one.term == term],
+            [entry for entry in entries if entry.term == term],
             problems[anchor_of(term, "term")],
         )
-        for place, term in enumerate(outlook.terms[: max(used, default=0) + 1])
+        for place, term in enumerate(checked.context.terms[: max(used, default=0) + 1])
     ]
-    return Board(
-        plan,
-        shown.limit,
-        columns,
-        [one for one in entries if one.problems and one not in ahead],
-        findings,
-        [wording.gap(requirement, title) for requirement in checked.audit.requirements if requirement.missing],
-        [title(course_id) for course_id in checked.audit.unconfirmed],
-        checked.graduates,
-        outlook.terms[len(checked.loads) - 1] if checked.graduates and checked.loads else None,
-        draft is None and bool(unforeseen(plan, checked)),
-        checked,
-    )

@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import mean
 from textwrap import wrap
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from recommendations.advising.plans.boards import Board
 from recommendations.engine.expressions import named_courses
-
-if TYPE_CHECKING:
-    from recommendations.engine.planner.context import PlanContext
 
 WIDTH, HEIGHT, LANE = 140, 56, 2
 ACROSS, DOWN, TOP = 36, 10, 26
@@ -50,8 +47,9 @@ class Chain:
     box_height: int = HEIGHT
 
 
-def chain_of(board: Board, outlook: "PlanContext") -> Chain | None:
+def chain_of(board: Board) -> Chain | None:
     """None where no planned course builds on another."""
+    outlook = board.check.context
     title = outlook.catalogue.title
     places = dict.fromkeys(outlook.ids(outlook.done | outlook.taking | outlook.elsewhere), BEHIND) | board.check.places
     flawed = {problem.course_id for problem in board.check.problems if problem.kind == "prerequisites"}

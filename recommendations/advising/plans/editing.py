@@ -3,10 +3,12 @@
 Each edit is one step, applied to the plan as it is now, so edits from two tabs both hold. What replaces or deletes a
 whole plan names the version that the student saw, and is refused if there is a newer one.
 An edit that breaks a rule is saved, and `boards.board_of` names the problem.
+The main plan's first term is the student's set, so an edit there overrules what they had chosen on that page.
 """
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import timedelta
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -14,23 +16,28 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from recommendations.advising.intentions.loading import required_context_of
+from recommendations.advising.plans.boards import problem_sizes, unforeseen
 from recommendations.advising.plans.models import MAX_COURSES, MAX_NAME, MAX_PLANS, Plan, PlannedCourse
 from recommendations.advising.plans.wording import number
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
 
 if TYPE_CHECKING:
-    from recommendations.advising.plans.situation import Situation
+    from recommendations.advising.intentions.context import StudentContext
+    from recommendations.engine.planner.context import Draft
 
 # Where the institution sets no limit, a student's own may be this many times the usual full load.
 OWN_LIMIT = 2
+# A request for a plan is taken for a repeat of the one before it for this long.
+REPEAT_WITHIN = timedelta(seconds=30)
 
 
 def main_plan(student: Student) -> Plan | None:
     return Plan.objects.filter(student=student, is_main=True).first()
 
 
-def create(student: Student, name: str = "", copy_of: Plan | None = None, situation: "Situation | None" = None) -> Plan:
+def create(student: Student, name: str = "", copy_of: Plan | None = None) -> Plan:
     """An empty plan, or a copy. A blank name is filled in. The first plan is the main one."""
     with _all_plans(student.pk) as plans:
         if len(plans) >= MAX_PLANS:
@@ -39,7 +46,7 @@ def create(student: Student, name: str = "", copy_of: Plan | None = None, situat
         spare = (_("Plan %(number)d") % {"number": n} if n > 1 else _("My plan") for n in count(len(plans) + 1))
         name = name if name.strip() else next(name for name in spare if name.casefold() not in taken)
         plan = Plan.objects.create(student=student, name=_checked_name(name, plans), is_main=not plans)
-        with changing(plan, new=True, situation=situation):
+        with _saving(plan, required_context_of(student), new=True):
             if copy_of:
                 source = locked(copy_of)
                 plan.max_credits, plan.terms_off = source.max_credits, source.terms_off
@@ -49,9 +56,14 @@ def create(student: Student, name: str = "", copy_of: Plan | None = None, situat
     return plan
 
 
-def main_plan_or_new(student: Student, situation: "Situation | None" = None) -> Plan:
+def just_created(student: Student, name: str, newer_than: int) -> Plan | None:
+    """The plan that a form has made already, if it is sent again. `newer_than` is the newest plan that its page showed.
+
+    It waits for a request that is still making one, so call it in the transaction that would create the plan.
+    """
     with _all_plans(student.pk) as plans:
-        return plans[0] if plans else create(student, situation=situation)
+        recent = [plan for plan in plans if plan.pk > newer_than and plan.created_at > timezone.now() - REPEAT_WITHIN]
+    return next((plan for plan in recent if " ".join(name.split()) in ("", plan.name)), None)
 
 
 def rename(plan: Plan, name: str) -> None:
@@ -65,6 +77,7 @@ def make_main(plan: Plan) -> None:
         Plan.objects.filter(student=plan.student_id, is_main=True).update(is_main=False)
         locked(plan).is_main = True
         plan.save(update_fields=["is_main"])
+        _lift_refusals(plan, required_context_of(plan.student), plan.content()["courses"])
 
 
 def delete(plan: Plan, version: int) -> None:
@@ -78,13 +91,14 @@ def delete(plan: Plan, version: int) -> None:
 
 def place(plan: Plan, course_id: str, term: str) -> None:
     """Add a course to a term, or move it there."""
-    with changing(plan) as situation:
-        require_known(situation, [course_id], [term])
-        plan.courses.update_or_create(course_id=course_id, defaults={"term": term, "from_advice": False})
+    with _changing(plan) as context:
+        require_known(context, [course_id], [term])
+        plan.courses.update_or_create(course_id=course_id, defaults={"term": term})
+        _lift_refusals(plan, context, {course_id: term})
 
 
 def remove(plan: Plan, course_id: str) -> None:
-    with changing(plan):
+    with _changing(plan):
         for entry in plan.courses.all():
             if entry.course_id == course_id:
                 entry.delete()
@@ -92,50 +106,54 @@ def remove(plan: Plan, course_id: str) -> None:
 
 def pin(plan: Plan, course_id: str, pinned: bool = True) -> None:
     """A pinned course stays in its term when the plan is solved anew."""
-    with changing(plan):
+    with _changing(plan):
         if course_id not in plan.content()["courses"]:
             raise InputError(_("That course is not in this plan any more."))
-        plan.courses.filter(course_id=course_id).update(pinned=pinned, from_advice=False)
+        plan.courses.filter(course_id=course_id).update(pinned=pinned)
 
 
 def mark_off(plan: Plan, term: str, off: bool = True) -> None:
     """The term's courses stay where they are, as problems, until the student moves them or accepts a repair."""
-    with changing(plan) as situation:
-        require_known(situation, [], [term] if off else [])
+    with _changing(plan) as context:
+        require_known(context, [], [term] if off else [])
         plan.terms_off = sorted({*plan.terms_off, term} if off else {*plan.terms_off} - {term})
 
 
 def set_limit(plan: Plan, credits: float | None) -> None:
     """The most credits that the student wants in a term. None is the institution's limit, or the usual full load."""
-    with changing(plan) as situation:
-        most = situation.stated_limit or OWN_LIMIT * situation.limit
+    with _changing(plan) as context:
+        most = context.records.stated_limit or OWN_LIMIT * context.records.limit
         if credits is not None and not 1 <= credits <= most:
             raise InputError(_("The credits in a term must be a number from 1 to %(limit)s.") % {"limit": number(most)})
         plan.max_credits = credits
 
 
-def replace(plan: Plan, courses: Mapping[str, str], version: int, situation: "Situation | None" = None) -> None:
+def replace(plan: Plan, courses: Mapping[str, str], version: int) -> None:
     """Make the plan these courses in these terms, as when a proposal is accepted. A pin stays if its course does."""
-    with changing(plan, version, new=True, situation=situation) as situation:
-        require_known(situation, courses, courses.values())
-        staying = {entry.course_id for entry in plan.courses.all() if courses.get(entry.course_id) == entry.term}
-        plan.courses.exclude(course_id__in=staying).delete()
-        PlannedCourse.objects.bulk_create(
-            PlannedCourse(plan=plan, course_id=course_id, term=term)
-            for course_id, term in courses.items()
-            if course_id not in staying
-        )
+    with _changing(plan, version, new=True) as context:
+        require_known(context, courses, courses.values())
+        pins = {
+            entry.course_id for entry in plan.courses.filter(pinned=True) if courses.get(entry.course_id) == entry.term
+        }
+        _write_courses(plan, courses, pins)
+        _lift_refusals(plan, context, courses)
 
 
-def require_known(situation: "Situation", course_ids: Collection[str], terms: Collection[str] = ()) -> None:
+def store(plan: Plan, draft: "Draft", context: "StudentContext") -> None:
+    """Save the courses and pins that the planner has worked out. The caller holds the student's lock."""
+    with _saving(plan, context, new=context.planner.check(draft).graduates):
+        _write_courses(plan, draft.courses, draft.pins)
+
+
+def require_known(context: "StudentContext", course_ids: Collection[str], terms: Collection[str] = ()) -> None:
     if len(course_ids) > MAX_COURSES:
         raise _too_many_courses()
     for course_id in course_ids:
-        if course_id not in situation.catalogue.index:
+        if course_id not in context.records.catalogue.index:
             raise InputError(_("There is no course “%(course)s” in the catalogue.") % {"course": _quoted(course_id)})
     for term in terms:
-        if term not in situation.outlook.place:
-            first, *_between, last = situation.outlook.terms
+        if term not in context.records.eligibility.place:
+            first, *_between, last = context.records.eligibility.terms
             raise InputError(
                 _("“%(term)s” cannot be planned. Choose a term from %(first)s to %(last)s.")
                 % {"term": _quoted(term), "first": first, "last": last}
@@ -154,26 +172,49 @@ def locked(plan: Plan, version: int | None = None) -> Plan:
 
 
 @contextmanager
-def changing(
-    plan: Plan, version: int | None = None, new: bool = False, situation: "Situation | None" = None
-) -> Iterator["Situation"]:
-    """One edit, whole or not at all. Unless the content is all `new`, what the records broke is still flagged after it."""
-    from recommendations.advising.plans.situation import Situation, sizes_of, unforeseen
-    from recommendations.engine.planner.checker import check
+def _changing(plan: Plan, version: int | None = None, new: bool = False) -> Iterator["StudentContext"]:
+    """An edit by hand. A course that it unpins, or takes out of the main plan's first term, is no longer wished for."""
+    with _all_plans(plan.student_id):
+        context = required_context_of(plan.student)
+        with _saving(plan, context, version, new) as before:
+            yield context
+        after, term = context.planner.stored_draft(plan), context.records.term
+        moved = {c for c, its_term in before.courses.items() if its_term == term != after.courses.get(c)}
+        if plan.is_main and (released := (moved | (before.pins - after.pins)) & {*context.intentions.pins}):
+            context.intentions.without_pins_of(released).save(context.intentions)
 
-    situation = situation or Situation(plan.student)
+
+@contextmanager
+def _saving(plan: Plan, context: "StudentContext", version: int | None = None, new: bool = False) -> Iterator["Draft"]:
+    """One change, whole or not at all. Unless the content is all `new`, what the records broke is still flagged after it."""
+    planner = context.planner
     with transaction.atomic():
-        before = situation.draft(locked(plan, version))
-        flagged = set() if new else unforeseen(plan, check(situation.outlook, before))
-        yield situation
-        after = situation.draft(plan)
+        before = planner.stored_draft(locked(plan, version))
+        flagged = set() if new else unforeseen(plan, planner.check(before))
+        yield before
+        after = planner.stored_draft(plan)
         if len(after.courses) > MAX_COURSES:
             raise _too_many_courses()
-        known = {key: size for key, size in sizes_of(check(situation.outlook, after)).items() if key not in flagged}
+        known = {key: size for key, size in problem_sizes(planner.check(after)).items() if key not in flagged}
         plan.known_problems = known | {key: plan.known_problems[key] for key in flagged & plan.known_problems.keys()}
         if after != before:
             plan.version, plan.changed_at = plan.version + 1, timezone.now()
         plan.save()
+
+
+def _write_courses(plan: Plan, courses: Mapping[str, str], pins: Collection[str]) -> None:
+    plan.courses.all().delete()
+    PlannedCourse.objects.bulk_create(
+        PlannedCourse(plan=plan, course_id=course_id, term=term, pinned=course_id in pins)
+        for course_id, term in courses.items()
+    )
+
+
+def _lift_refusals(plan: Plan, context: "StudentContext", placed: Mapping[str, str]) -> None:
+    """A student who puts a course into their set by way of the plan no longer refuses it."""
+    intentions = context.intentions
+    if plan.is_main and (wanted := [c for c in intentions.declined if placed.get(c) == context.records.term]):
+        intentions.without_refusals_of(wanted).save(intentions)
 
 
 @contextmanager

@@ -88,8 +88,6 @@ class PlannedCourse(models.Model):
     course_id = models.CharField(max_length=ID_LENGTH)
     term = models.CharField(max_length=NAME_LENGTH)
     pinned = models.BooleanField(default=False)
-    # It came with an accepted set and has not been touched since, so the next set for its term replaces it.
-    from_advice = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["plan", "course_id"], name="one_planned_course")]

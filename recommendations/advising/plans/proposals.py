@@ -1,15 +1,24 @@
 """What the solver suggests for a plan. A proposal changes nothing until `editing.replace` is called with it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from enum import StrEnum
+from typing import NamedTuple
 
+from django.db import transaction
+
+from recommendations.advising.intentions.loading import required_context_of
 from recommendations.advising.plans import editing
 from recommendations.advising.plans.boards import Board, board_of
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.wording import sentence
 
-if TYPE_CHECKING:
-    from recommendations.advising.plans.situation import Situation
+
+class Goal(StrEnum):
+    """The fewest changes that graduate, or the fewest terms: at the full limit, or at the load that the student has managed."""
+
+    REPAIR = "repair"
+    FASTEST = "fastest"
+    OWN_PACE = "own_pace"
 
 
 class Change(NamedTuple):
@@ -36,19 +45,17 @@ class Proposal:
     no_gain: bool = False
 
 
-def propose(plan: Plan, repair: bool = False, situation: "Situation | None" = None) -> Proposal:
-    """The fastest plan around the pins or, with `repair`, the one that graduates with the fewest changes."""
-    from recommendations.advising.plans.situation import Situation
-    from recommendations.engine.planner import solver
-
-    situation = situation or Situation(plan.student)
-    outlook, title, draft = situation.outlook, situation.catalogue.title, situation.draft(plan)
-    solution = (solver.repair if repair else solver.solve)(outlook, draft, situation.tastes)
+def propose(plan: Plan, goal: Goal = Goal.FASTEST) -> Proposal:
+    """Pins stay, unless they stand in the way of a repair."""
+    context = required_context_of(plan.student)
+    planner, title = context.planner, context.records.catalogue.title
+    solve = {Goal.REPAIR: planner.repaired, Goal.FASTEST: planner.fastest, Goal.OWN_PACE: planner.at_own_pace}[goal]
+    solution, draft = solve(plan), planner.stored_draft(plan)
     if solution.draft is None:
         return Proposal(plan.version, {}, None, [], False, [sentence(problem, title) for problem in solution.blockers])
-    courses, checked = dict(solution.draft.courses), situation.check(plan)
+    courses, checked = dict(solution.draft.courses), planner.check(draft)
     # That a course has been taken or registered as planned is no change.
-    open_ids = (checked.places.keys() - outlook.booked) | {problem.course_id for problem in checked.problems}
+    open_ids = (checked.places.keys() - checked.context.booked) | {problem.course_id for problem in checked.problems}
     before = {course_id: term for course_id, term in draft.courses.items() if course_id in open_ids}
     changes = [
         Change(
@@ -57,17 +64,27 @@ def propose(plan: Plan, repair: bool = False, situation: "Situation | None" = No
         for course_id in sorted({*before, *courses})
         if before.get(course_id) != courses.get(course_id)
     ]
-    changes.sort(key=lambda change: outlook.place.get(change.after, -1))
-    board, no_gain = (
-        board_of(plan, situation, solution.draft),
-        checked.graduates and len(checked.loads) <= solution.terms,
+    changes.sort(key=lambda change: checked.context.place.get(change.after, -1))
+    planned = planner.as_it_stands(plan)
+    no_gain = goal != Goal.OWN_PACE and planned is not None and planned.terms <= solution.terms
+    return Proposal(
+        plan.version, courses, board_of(plan, context, solution.draft), changes, solution.shortest, [], no_gain
     )
-    return Proposal(plan.version, courses, board, changes, solution.shortest, [], no_gain)
 
 
-def fill(plan: Plan, situation: "Situation | None" = None) -> Proposal:
-    """Make a new plan the fastest one, if there is any."""
-    proposal = propose(plan, situation=situation)
-    if proposal.board:
-        editing.replace(plan, proposal.courses, proposal.version, situation)
-    return proposal
+@transaction.atomic
+def fill(plan: Plan) -> bool:
+    """Build a new plan: the student's set, and then the shortest way to graduate at their own pace.
+
+    Where there is no way to graduate, the result is False and the plan holds the set alone.
+    """
+    context = required_context_of(plan.student)
+    planner = context.planner
+    if context.records.has_advice:
+        # A first plan is the main one already, and is empty, so what the student was shown is the suggestion.
+        course_set = context.suggestion if plan.is_main else context.course_set
+        solution, fallback = planner.completed(plan, course_set), planner.with_first_term(plan, course_set)
+    else:
+        solution, fallback = planner.at_own_pace(plan), planner.stored_draft(plan)
+    editing.store(plan, solution.draft or fallback, context)
+    return solution.draft is not None

@@ -3,19 +3,23 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
+from recommendations.advising.intentions.loading import required_context_of
 from recommendations.advising.people.pages import student_page
-from recommendations.advising.plans import actions, editing, proposals
+from recommendations.advising.plans import actions, editing, forms, proposals
 from recommendations.advising.plans.boards import board_of
 from recommendations.advising.plans.candidates import MAX_QUERY, candidates
 from recommendations.advising.plans.chain import chain_of
 from recommendations.advising.plans.models import MAX_NAME, Plan
-from recommendations.advising.plans.progress import Progress, progress_of
+from recommendations.advising.plans.paces import paces_of
+from recommendations.advising.plans.progress import progress_of
+from recommendations.advising.throttling.pages import throttled
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Institution, Student, Term
 
@@ -42,13 +46,11 @@ def _own(student: Student, pk: int) -> Plan:
 @require_safe
 @_with_records
 def progress_page(request: HttpRequest, student: Student) -> HttpResponse:
-    from recommendations.advising.plans.situation import Situation
-
-    situation, plan = Situation(student), editing.main_plan(student)
+    plan = editing.main_plan(student)
     context = {
         "tab": "progress",
-        "progress": progress_of(student, situation.outlook),
-        "board": plan and board_of(plan, situation),
+        "progress": progress_of(student),
+        "board": plan and board_of(plan),
         "waivers": student.waivers.select_related("course", "replaces"),
     }
     return render(request, "plans/progress.html", context)
@@ -56,26 +58,25 @@ def progress_page(request: HttpRequest, student: Student) -> HttpResponse:
 
 @require_safe
 @_with_records
+@throttled(2)
 def plan_page(request: HttpRequest, student: Student, pk: int | None = None) -> HttpResponse:
-    from recommendations.advising.plans.situation import Situation
-
-    situation, plans = Situation(student), list(student.plans.all())
-    context: dict[str, Any] = {"tab": "plans", "plans": plans, "max_name": MAX_NAME}
-    context["progress"] = Progress(situation.outlook, 0, planned=())
+    context, plans = required_context_of(student), list(student.plans.all())
+    values: dict[str, Any] = {"tab": "plans", "plans": plans, "max_name": MAX_NAME, "records": context.records}
     if pk is None and not plans:
-        return render(request, "plans/start.html", context)
+        return render(request, "plans/start.html", values)
     plan = _own(student, plans[0].pk if pk is None else pk)
-    board, terms = board_of(plan, situation), situation.outlook.terms
-    context |= {
+    board, terms = board_of(plan, context), context.records.eligibility.terms
+    values |= {
         "plan": plan,
         "board": board,
-        "chain": chain_of(board, situation.outlook),
+        "paces": paces_of(board, context),
+        "chain": chain_of(board),
         "terms": terms[: len(board.columns) + TERMS_BEYOND],
         "following": next(iter(terms[len(board.columns) :]), None),
-        "situation": situation,
+        "newest": max(other.pk for other in plans),
         "focus": request.GET.get("focus"),
     }
-    return render(request, "plans/plan.html", context)
+    return render(request, "plans/plan.html", values)
 
 
 @require_safe
@@ -93,26 +94,28 @@ def add_page(request: HttpRequest, student: Student, pk: int) -> HttpResponse:
 
 @require_safe
 @_with_records
-def proposal_page(request: HttpRequest, student: Student, pk: int, repair: bool) -> HttpResponse:
+@throttled(5)
+def proposal_page(request: HttpRequest, student: Student, pk: int, goal: proposals.Goal) -> HttpResponse:
     plan = _own(student, pk)
-    proposal = proposals.propose(plan, repair)
-    context = {"tab": "plans", "plan": plan, "repair": repair, "proposal": proposal, "placed": proposal.courses.items()}
+    proposal = proposals.propose(plan, goal)
+    context = {"tab": "plans", "plan": plan, "goal": goal, "proposal": proposal, "placed": proposal.courses.items()}
     return render(request, "plans/proposal.html", context)
 
 
 @require_POST
 @_with_records
+@throttled(5)
 def create(request: HttpRequest, student: Student) -> HttpResponse:
-    """`start` is "fastest", "empty", or the number of the plan to copy."""
-    from recommendations.advising.plans.situation import Situation
-
-    start = request.POST.get("start", "")
+    """`start` is "fastest" to build a plan, "empty", or the number of the plan to copy."""
+    start, name = request.POST.get("start", ""), request.POST.get("name", "")
     source = next((plan for plan in student.plans.all() if str(plan.pk) == start), None)
     try:
-        situation = Situation(student)
-        plan = editing.create(student, request.POST.get("name", ""), source, situation)
-        if start == "fastest" and proposals.fill(plan, situation).blockers:
-            return redirect("plans:fastest", plan.pk)
+        with transaction.atomic():
+            if plan := editing.just_created(student, name, forms.number_in(request.POST, "newest", "0")):
+                return redirect("plans:plan", plan.pk)
+            plan = editing.create(student, name, source)
+            if start == "fastest" and not proposals.fill(plan):
+                return redirect("plans:fastest", plan.pk)
     except InputError as error:
         messages.error(request, str(error))
         return redirect("plans:index")
@@ -125,10 +128,21 @@ def create(request: HttpRequest, student: Student) -> HttpResponse:
 def edit(request: HttpRequest, student: Student, pk: int) -> HttpResponse:
     plan, focus = get_object_or_404(student.plans, pk=pk), ""
     try:
-        message, focus = actions.perform(plan, request.POST)
+        message, focus = _edited(plan, request.POST)
         messages.success(request, message)
     except InputError as error:
         messages.error(request, str(error))
     if plan.pk is None:
         return redirect("plans:index")
     return redirect(reverse("plans:plan", args=[pk], query={"focus": focus or "heading"}))
+
+
+def _edited(plan: Plan, data: QueryDict) -> actions.Done:
+    if data.get("action") == "replace":
+        editing.replace(plan, forms.courses_in(data), forms.number_in(data, "version"))
+        return actions.Done(_("The changes were saved."))
+    if data.get("action") == "delete":
+        editing.delete(plan, forms.number_in(data, "version"))
+        return actions.Done(_("The plan “%(name)s” was deleted.") % {"name": plan.name})
+    course_id, term, name = (data.get(field, "") for field in ("course", "term", "name"))
+    return actions.perform(plan, forms.action_in(data), course_id, term, name, forms.credits_in(data))

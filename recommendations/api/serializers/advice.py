@@ -53,7 +53,8 @@ class CardSerializer(CourseFieldsSerializer):
     newly_open = serializers.BooleanField()
     recommended = serializers.BooleanField()
     staff = StaffWordSerializer(many=True)
-    outlook = OutlookSerializer(allow_null=True)
+    outlook = OutlookSerializer(source="estimate", allow_null=True)
+    url = serializers.CharField(help_text="The course in Moodle, or blank.")
 
 
 class WaitingSerializer(CourseFieldsSerializer):
@@ -103,6 +104,32 @@ class ControlsSerializer(serializers.Serializer):
     changed = serializers.BooleanField()
 
 
+class MainPlanSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    graduation = serializers.CharField(allow_null=True)
+    term_off = serializers.BooleanField()
+    problems = serializers.ListField(child=serializers.CharField())
+
+
+class OfferSerializer(serializers.Serializer):
+    course_ids = serializers.ListField(
+        child=serializers.CharField(), help_text="Post these to `accept/` to take the offer."
+    )
+    credits = serializers.FloatField()
+    joining = CourseNameSerializer(many=True)
+    leaving = CourseNameSerializer(many=True)
+
+
+class CourseChangeSerializer(CourseFieldsSerializer):
+    why = StatementSerializer(many=True)
+
+
+class SuggestionChangesSerializer(serializers.Serializer):
+    cause = StatementSerializer()
+    joined = CourseChangeSerializer(many=True)
+    left = CourseChangeSerializer(many=True)
+
+
 class AdviceSerializer(serializers.Serializer):
     state = serializers.ChoiceField(choices=list(map(str, State)))
     term = serializers.CharField()
@@ -120,6 +147,11 @@ class AdviceSerializer(serializers.Serializer):
     notices = StatementSerializer(many=True)
     grades_allowed = serializers.BooleanField()
     grades_shown = serializers.BooleanField()
+    plan = MainPlanSerializer(allow_null=True, help_text="The main plan. The set is its first term.")
+    offer = OfferSerializer(allow_null=True, help_text="What is suggested, where the main plan has something else.")
+    changes = SuggestionChangesSerializer(
+        allow_null=True, help_text="What has changed since the student last took note."
+    )
     course_ids = serializers.ListField(child=serializers.CharField())
 
 
@@ -142,6 +174,7 @@ class SteeringPutSerializer(InputSerializer):
 
 class AcceptancePostSerializer(InputSerializer):
     course_ids = serializers.ListField(child=TextField())
+    end_term_off = serializers.BooleanField(default=False, help_text="Needed if the plan has that term as a term off.")
 
 
 class CatalogueQuerySerializer(InputSerializer):
@@ -187,6 +220,7 @@ class CourseDetailSerializer(serializers.Serializer):
     staff = StaffWordSerializer(many=True)
     peers = PeerGroupSerializer(allow_null=True)
     route = RouteSerializer(allow_null=True)
+    url = serializers.CharField(help_text="The course in Moodle, or blank.")
     grades_allowed = serializers.BooleanField()
 
 

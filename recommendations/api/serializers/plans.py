@@ -5,6 +5,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from recommendations.advising.plans.actions import Action
 from recommendations.advising.plans.boards import Board, board_of
 from recommendations.advising.plans.candidates import MAX_QUERY
 from recommendations.advising.plans.models import Plan
@@ -131,9 +132,7 @@ class OnePlanDeleteQuerySerializer(InputSerializer):
 
 
 class PlanEditsPostSerializer(InputSerializer):
-    action = ChoiceField(
-        choices=["place", "remove", "pin", "unpin", "off", "on", "limit", "rename", "main", "send", "withdraw"]
-    )
+    action = ChoiceField(choices=list(map(str, Action)))
     course_id = TextField(default="")
     term = TextField(default="")
     name = TextField(default="")
@@ -152,6 +151,9 @@ class CandidatesSerializer(serializers.Serializer):
 
 class PlanProposalQuerySerializer(InputSerializer):
     repair = serializers.BooleanField(default=False)
+    own_pace = serializers.BooleanField(
+        default=False, help_text="Fills terms only up to the load that the student has managed."
+    )
 
 
 class ChangeSerializer(serializers.Serializer):

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recommendations.advising.guidance import choices, lookup, shapes, what_if
-from recommendations.advising.guidance.advice import advice_for
+from recommendations.advising.guidance.advice import advice_for, show_advice
 from recommendations.api.callers import Audience
 from recommendations.api.inputs import read_body, read_query
 from recommendations.api.serializers.advice import (
@@ -43,12 +43,17 @@ class StudentAdvice(CallerView):
         """
         student = self.get_student(student_id)
         query = read_query(request, GradesQuerySerializer)
-        advice = advice_for(student, query["grades"])
+        advice = (
+            show_advice(student, query["grades"])
+            if student == self.caller.student
+            else advice_for(student, query["grades"])
+        )
         return Response(AdviceSerializer(advice).data)
 
 
 class Choices(CallerView):
     audiences = {"POST": Audience.STUDENT}
+    costs = {"POST": 2}
 
     @extend_schema(request=ChoicesPostSerializer, responses=ChangedAdviceSerializer)
     def post(self, request: Request, student_id: str) -> Response:
@@ -71,6 +76,7 @@ class Choices(CallerView):
 
 class Steering(CallerView):
     audiences = {"PUT": Audience.STUDENT}
+    costs = {"PUT": 2}
 
     @extend_schema(request=SteeringPutSerializer, responses=AdviceSerializer)
     def put(self, request: Request, student_id: str) -> Response:
@@ -86,20 +92,21 @@ class Steering(CallerView):
 
 class Acceptance(CallerView):
     audiences = {"POST": Audience.STUDENT}
+    costs = {"POST": 2}
 
     @extend_schema(request=AcceptancePostSerializer, responses=PlanRowSerializer)
     def post(self, request: Request, student_id: str) -> Response:
-        """Put the recommended set into the main plan.
+        """Start a plan from the set, or take the `offer` into the main plan.
 
-        `course_ids` is the set as it was shown. If it has changed since, nothing is saved.
+        `course_ids` is the set or the offer as it was shown. If it has changed since, nothing is saved.
         """
         student = self.get_student(student_id)
         body = read_body(request, AcceptancePostSerializer)
-        plan = choices.accept(student, body["course_ids"])
+        plan = choices.accept(student, body["course_ids"], body["end_term_off"])
         return Response(PlanRowSerializer(plan).data)
 
 
-class Catalogue(CallerView):
+class CourseSearch(CallerView):
     audiences = {"GET": Audience.READER}
 
     @extend_schema(parameters=[CatalogueQuerySerializer], responses=MatchesSerializer)

@@ -1,6 +1,6 @@
 """Degree progress, and plans for the terms ahead."""
 
-from django.http import Http404, QueryDict
+from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.request import Request
@@ -68,7 +68,10 @@ class Plans(PlanView):
 
     @extend_schema(request=PlansPostSerializer, responses={201: CheckedPlanSerializer})
     def post(self, request: Request, student_id: str) -> Response:
-        """Start a plan: empty, as a copy, or filled with the fastest way to graduate where there is one."""
+        """Start a plan: empty, as a copy, or built.
+
+        With `fastest` it holds the student's set, and then the shortest way to graduate at the load that they have managed.
+        """
         student = self.get_student(student_id)
         body = read_body(request, PlansPostSerializer)
         source = None if body["copy_of"] is None else self.get_plan(body["copy_of"])
@@ -116,10 +119,9 @@ class PlanEdits(PlanView):
         """
         plan = self.get_plan(plan_id)
         body = read_body(request, PlanEditsPostSerializer)
-        form = QueryDict(mutable=True)
-        form.update({"action": body["action"], "course": body["course_id"], "term": body["term"], "name": body["name"]})
-        form["credits"] = "" if body["credits"] is None else str(body["credits"])
-        actions.perform(plan, form)
+        actions.perform(
+            plan, actions.Action(body["action"]), body["course_id"], body["term"], body["name"], body["credits"]
+        )
         return Response(CheckedPlanSerializer(_afresh(plan)).data)
 
 
@@ -144,7 +146,9 @@ class PlanProposal(PlanView):
         """The fastest plan around the pins or, with `repair`, the one with the fewest changes. Nothing is saved."""
         plan = self.get_plan(plan_id)
         query = read_query(request, PlanProposalQuerySerializer)
-        proposal = proposals.propose(plan, query["repair"])
+        goal = proposals.Goal.OWN_PACE if query["own_pace"] else proposals.Goal.FASTEST
+        goal = proposals.Goal.REPAIR if query["repair"] else goal
+        proposal = proposals.propose(plan, goal)
         return Response(ProposalSerializer(proposal).data)
 
 

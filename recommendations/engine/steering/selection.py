@@ -1,14 +1,15 @@
 """The set and the order that a student sees. With no wishes and no new records, they are the run's own."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from recommendations.engine.eligibility import Eligibility
-from recommendations.engine.requirements import OpenRequirements, open_requirements
+from recommendations.engine.expressions import named_courses
+from recommendations.engine.requirements import OpenRequirements
 from recommendations.engine.sets import LISTED, choose
 from recommendations.engine.steering.preferences import Load, Preferences, favouring, pull, reweighted
 
@@ -40,16 +41,13 @@ class Selection:
     """
 
     eligibility: Eligibility
+    requirements: OpenRequirements
     rows: Mapping[str, Mapping[str, Any]]
     limit: float
     limit_stated: bool
     default_weights: Sequence[float]
     is_mix: bool = False
     wishes: Wishes = field(default_factory=Wishes)
-
-    @cached_property
-    def requirements(self) -> OpenRequirements:
-        return open_requirements(self.eligibility)
 
     @cached_property
     def opened(self) -> list[str]:
@@ -87,7 +85,33 @@ class Selection:
             chosen = self._choose(len(chosen) + max(1, int(FULLER_BY * len(chosen))), self.limit, chosen)
         elif load == Load.LIGHTER:
             chosen = self._lighter(chosen)
-        return [course for course in self.worth if course in chosen]
+        return self.in_order(chosen)
+
+    def in_order(self, courses: Collection[str]) -> list[str]:
+        """The best first. Courses that the run did not rank come last."""
+        return [*(course for course in self.worth if course in courses), *sorted(set(courses) - self.worth.keys())]
+
+    def edited(self, courses: Sequence[str], joining: Collection[str], leaving: Collection[str]) -> list[str]:
+        """A set that the student has put together, changed by these courses and by no more than their rules demand.
+
+        A course that joins brings its corequisites and replaces its equivalents, and one that leaves takes along those
+        that need it in the same term. Nothing joins that would pass a stated limit.
+        """
+        catalogue = self.eligibility.catalogue
+        wishing = replace(self, wishes=replace(self.wishes, wanted=[*joining, *courses]))
+        joined = wishing._whole(list(joining))
+        replaced = {
+            catalogue.course_ids[e] for c in joined for e in catalogue.equivalent_to.get(catalogue.index[c], ())
+        }
+        kept = [course for course in courses if course not in leaving]
+        kept = [course for course in kept if not wishing._loses_partner(course, leaving, {*kept, *joined})]
+        result = {*kept, *joined} - replaced
+        fits = not self.limit_stated or self.load_of(result) <= max(self.limit, self.load_of(courses)) + _SLACK
+        return self.in_order(result if fits else kept)
+
+    def _loses_partner(self, course: str, leaving: Collection[str], staying: Collection[str]) -> bool:
+        partners = named_courses(self.eligibility.together(self.eligibility.catalogue.index[course]))
+        return any(partner in leaving for partner in partners) and not self._choose(0, 0, [course], among=staying)
 
     def load_of(self, courses: Collection[str]) -> float:
         """The credits of these courses together with those that are already registered."""

@@ -13,6 +13,7 @@ from recommendations.advising.plans import services
 from recommendations.records.models import Record, Student
 from tests.support.browser import assert_accessible
 from tests.support.casework import publish_risks
+from tests.support.college import plan_with
 from tests.support.runs import publish
 
 
@@ -71,7 +72,7 @@ def test_every_page_is_accessible_on_phone_and_desktop(transactional_db, ada, pa
     publish_risks({"S01": 0.3}, "2026.1")
     publish_risks({"S01": 0.8, "S02": 0.55})
     flag, note = raise_flag(ada, "S01", "Missed a meeting"), add_note(ada, "S01", "Ring", follow_up_on=days_ahead(0))
-    services.send(plan := services.accept_set(student, "2026.2", ["C4A"]))
+    services.send(plan := plan_with(student, "2026.2", ["C4A"]))
     mail = Mail.objects.create(student=student, state="failed", to=student.email, subject="Hello", body="Text")
     paths = [
         *("", "students/?sort=risk", "programme/", "mail/", "mail/template/", f"mail/{mail.pk}/"),

@@ -15,6 +15,7 @@ from recommendations.advising.guidance.questions import ask
 from recommendations.advising.plans import editing, services
 from recommendations.records.models import Student
 from tests.support.casework import publish_risks
+from tests.support.college import plan_with
 from tests.support.people import appoint, launched
 from tests.support.runs import publish
 
@@ -117,7 +118,7 @@ def test_a_question_is_answered_once_and_a_second_answer_is_kept(ada, client, st
 
 
 def test_a_plan_is_reviewed_as_it_was_seen(ada, client, student):
-    plan = services.accept_set(student, "2026.2", ["C4A"])
+    plan = plan_with(student, "2026.2", ["C4A"])
     url = f"/advising/plans/{plan.pk}/"
     assert client.get(url).status_code == 404
     services.send(plan)

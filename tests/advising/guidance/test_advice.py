@@ -7,8 +7,9 @@ import pytest
 from django.utils import timezone
 
 from recommendations.advising.guidance import advisor_actions, choices
-from recommendations.advising.guidance.advice import advice_for, situation_of
+from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.cards import peer_group
+from recommendations.advising.intentions.loading import context_of
 from recommendations.records.changes import announce
 from recommendations.records.models import Institution, Student
 from recommendations.runs import published
@@ -96,13 +97,13 @@ def test_the_load_is_compared_with_the_students_own_semesters(college):
 
 
 def test_grades_come_only_on_request_and_as_ranges(student):
-    assert not any(card.outlook for card in cards(advice_for(student)).values())
-    outlook = advice_for(student, grades=True).chosen[0].outlook
+    assert not any(card.estimate for card in cards(advice_for(student)).values())
+    outlook = advice_for(student, grades=True).chosen[0].estimate
     assert re.fullmatch(r"\d+ to \d+", outlook.grade_range)
     assert not re.search(r"\d", outlook.chance)
     Settings.objects.update(show_grades=False)
     shown = advice_for(student, grades=True)
-    assert not any(card.outlook for card in cards(shown).values())
+    assert not any(card.estimate for card in cards(shown).values())
     assert list(shown.controls.weights) == ["interest", "timing"]
     assert "risk" not in repr(dataclasses.asdict(shown))
 
@@ -174,10 +175,10 @@ def test_a_waiver_has_the_student_rescored(student, django_capture_on_commit_cal
 
 
 def test_a_course_that_few_similar_students_took_is_not_among_their_most_frequent(student):
-    situation = situation_of(student)
-    for course_id, row in situation.rows.items():
+    context = context_of(student)
+    for course_id, row in context.records.rows.items():
         row.update(peers=150, peers_took=40 if course_id == "M2" else 3, peers_passed=2)
-    assert [item.course.course_id for item in peer_group(situation).courses] == ["M2"]
+    assert [item.course.course_id for item in peer_group(context).courses] == ["M2"]
 
 
 def test_a_course_in_the_set_that_counts_for_nothing_says_so(college):

@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from recommendations.advising.guidance import advisor_actions, questions
+from recommendations.advising.guidance import advisor_actions, choices, questions
 from recommendations.advising.people.models import Visit
 from recommendations.records.models import Student
-from tests.support.browser import assert_accessible
+from tests.support.browser import LAPTOP_FRAME, PHONE_FRAME, assert_accessible
 from tests.support.college import ODD_ID, open_college
 from tests.support.people import appoint
 
@@ -25,7 +25,7 @@ def visit(page_as):
 
 
 def titles(page):
-    return page.locator("#set h3")
+    return page.locator("#set .course h3")
 
 
 def control(page, course, name, role="button"):
@@ -146,3 +146,30 @@ def test_a_refusal_a_lost_connection_and_an_ended_session_are_shown(visit):
     Visit.objects.all().delete()
     control(page, "Logic", "Pin").click()
     expect(page.get_by_role("heading", level=1)).not_to_have_text("Your next semester")
+
+
+@pytest.mark.parametrize("frame", [LAPTOP_FRAME, PHONE_FRAME], ids=["laptop", "phone"])
+def test_the_set_comes_first_in_moodles_frame_even_with_news(visit, frame):
+    page = visit("failed", viewport=frame)
+    advisor_actions.recommend_course(Student.objects.get(pk="failed"), "X9", "Try it.", "Ada Advisor")
+    expect(page.locator("#set .course").first).to_be_in_viewport(ratio=1)
+    page.reload()
+    for part in ("#news", "#changes", "#set .course"):
+        expect(page.locator(part).first).to_be_in_viewport(ratio=1)
+
+
+def test_a_student_takes_new_advice_into_their_plan(visit):
+    student = Student.objects.get(pk="steady")
+    choices.accept(student)
+    advisor_actions.recommend_course(student, "X9", "Try it.", "Ada Advisor")
+    page = visit("steady")
+    page.get_by_text("Your advisor recommends it.").first.click()
+    page.get_by_text("There is new advice for your plan").click()
+    assert_accessible(page, "offer")
+    press(page, page.locator("#news").get_by_role("button", name="Got it"))
+    expect(page.locator("#news")).to_have_count(0)
+    press(page, page.locator("#offer").get_by_role("button", name="Use this in my plan"))
+    expect(titles(page).filter(has_text="X9")).to_have_count(1)
+    expect(page.locator("#offer, #changes")).to_have_count(0)
+    page.get_by_role("link", name="In your plan").click()
+    expect(page.get_by_role("group", name="2024.1")).to_contain_text("X9")

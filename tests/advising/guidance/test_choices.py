@@ -5,7 +5,6 @@ from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.models import Choice, Steering
 from recommendations.advising.people.access import advisors_of
 from recommendations.advising.plans import editing, proposals
-from recommendations.advising.plans.services import planned_in
 from recommendations.engine.errors import InputError
 from recommendations.records.models import CurriculumEntry, Student
 from recommendations.runs.models import Settings
@@ -107,8 +106,8 @@ def test_bad_steering_is_refused(student):
 def test_only_the_set_that_was_seen_goes_into_the_plan(student):
     with pytest.raises(InputError, match="has changed"):
         choices.accept(student, ["M2"])
-    choices.accept(student, USUAL)
-    assert planned_in(student, "2024.1") == USUAL
+    planned = choices.accept(student, USUAL).content()["courses"]
+    assert {course_id for course_id, term in planned.items() if term == "2024.1"} == USUAL
 
 
 def test_loads_are_compared_by_credits_and_graduation(college):

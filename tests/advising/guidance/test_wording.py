@@ -23,7 +23,7 @@ def test_a_grade_is_a_range_on_the_institutions_scale(scale, grade, expected):
 
 
 def test_nothing_is_said_without_an_estimate():
-    assert wording.outlook(math.nan, math.nan, GradeScale(10, 0, 5)) is None
+    assert wording.grade_estimate(math.nan, math.nan, GradeScale(10, 0, 5)) is None
 
 
 def test_a_rule_keeps_its_brackets():

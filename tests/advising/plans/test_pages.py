@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.db.models import ProtectedError
 
-from recommendations.advising.plans import editing, proposals, services
+from recommendations.advising.plans import editing, proposals
 from recommendations.advising.plans.boards import board_of
 from recommendations.advising.plans.candidates import candidates
 from recommendations.advising.plans.models import MAX_PLANS, Plan
@@ -13,6 +13,7 @@ from recommendations.advising.plans.wording import SENTENCES
 from recommendations.engine.planner.checker import Kind
 from recommendations.records import changes
 from recommendations.records.models import Course, CurriculumEntry, Offering, Record, Student, Waiver
+from tests.support.college import plan_with
 from tests.support.people import appoint, launched
 from tests.support.plans import FALL25, FALL26, SPRING26
 from tests.support.runs import publish
@@ -82,7 +83,7 @@ def test_a_plan_is_its_student_s_alone(students):
         ({"action": "limit", "credits": "nan"}, "as a number"),
         ({"action": "rename", "name": "x" * 61}, "up to 60"),
         ({"action": "rename", "name": " "}, "up to 60"),
-        ({"action": "replace", "course": ["ART", "MUS"], "term": FALL25, "version": 2}, "incomplete"),
+        ({"action": "replace", "course": ["ART", "MUS"], "term": FALL25, "version": 3}, "incomplete"),
         ({"action": "replace", "course": "ART", "term": FALL25, "version": 1}, "has changed since"),
         ({"action": "delete", "version": 1}, "has changed since"),
         ({"action": "delete"}, "incomplete"),
@@ -90,7 +91,7 @@ def test_a_plan_is_its_student_s_alone(students):
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(students, data, message):
-    plan = services.accept_set(students["new"], FALL25, ["MAT1"])
+    plan = plan_with(students["new"], FALL25, ["MAT1"])
     before = list(Plan.objects.values()), plan.content()
     assert message in edit(plan, **data).text
     assert (list(Plan.objects.values()), plan.content()) == before
@@ -108,7 +109,7 @@ def test_several_named_plans(students):
     edit(second, action="delete", version=Plan.objects.get(is_main=True).version)
     assert editing.main_plan(students["new"]) == first
     for _ in range(MAX_PLANS):
-        page = client.post("/plans/new/", follow=True).text
+        page = client.post("/plans/new/", {"newest": Plan.objects.latest("pk").pk}, follow=True).text
     assert (Plan.objects.count(), "up to 10 plans" in page) == (MAX_PLANS, True)
 
 
@@ -146,7 +147,7 @@ def test_the_chain_has_an_arrow_from_each_prerequisite(students):
 
 
 def test_courses_to_add_start_with_those_that_fit(students):
-    plan = services.accept_set(students["busy"], FALL25, ["ART"])
+    plan = plan_with(students["busy"], FALL25, ["ART"])
     entries = candidates(plan, FALL25).entries
     assert [entry.course_id for entry in entries if not entry.problems] == ["CS2", "MAT2", "MUS"]
     assert [len(entry.problems) for entry in entries] == [0, 0, 0, 2, 1, 1]
@@ -164,9 +165,9 @@ def test_neither_an_own_edit_nor_a_pass_counts_as_breaking(advised):
 
 
 def test_a_plan_moves_on_with_the_terms(advised):
-    plan = services.accept_set(advised["new"], FALL25, ["MAT1", "CS1"])
+    plan = plan_with(advised["new"], FALL25, ["MAT1", "CS1"])
     Record.objects.create(student_id="new", term_id=FALL25, course_id="MAT1", status="in_progress")
-    publish()
+    publish(SPRING26)
     board = board_of(plan)
     assert ([entry.course_id for entry in board.stranded], board.columns[0].term, board.broken) == (
         ["CS1"],
@@ -177,14 +178,14 @@ def test_a_plan_moves_on_with_the_terms(advised):
 
 
 def test_a_plan_outlives_a_course_and_keeps_its_student(students):
-    plan = services.accept_set(students["new"], FALL25, ["THE"])
+    plan = plan_with(students["new"], FALL25, ["THE"])
     for model in (Offering, CurriculumEntry):
         model.objects.filter(course="THE").delete()
     Course.objects.filter(pk="THE").delete()
     changes.announce("import", None, catalogue=True)
     assert "THE is no longer in the catalogue." in launched("new").get("/plans/").text
     assert launched("new").get("/plans/progress/").status_code == 200
-    assert "THE" not in proposals.propose(plan, repair=True).courses
+    assert "THE" not in proposals.propose(plan, proposals.Goal.REPAIR).courses
     with pytest.raises(ProtectedError):
         students["new"].delete()
     edit(plan, action="remove", course="THE")
@@ -192,9 +193,11 @@ def test_a_plan_outlives_a_course_and_keeps_its_student(students):
 
 
 def test_edits_at_the_same_moment_all_hold(postgresql_url, transactional_db, students):
+    editing.create(students["new"])
+
     def accept(course_id, term):
         try:
-            editing.mark_off(services.accept_set(students["new"], term, [course_id]), f"Fall 203{len(course_id)}")
+            editing.mark_off(plan_with(students["new"], term, [course_id]), f"Fall 203{len(course_id)}")
         finally:
             connection.close()
 
@@ -202,3 +205,22 @@ def test_edits_at_the_same_moment_all_hold(postgresql_url, transactional_db, stu
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(accept, courses, courses.values()))
     assert Plan.objects.get().content() == {"format": 1, "courses": courses, "terms_off": ["Fall 2033", "Fall 2034"]}
+
+
+def test_four_quick_submits_make_one_plan(postgresql_url, transactional_db, students):
+    def submit(client):
+        try:
+            return client.post("/plans/new/", {"start": "fastest"}).url
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        addresses = set(pool.map(submit, [launched("new") for _ in range(4)]))
+    assert addresses == {f"/plans/{Plan.objects.get().pk}/"}
+
+
+@pytest.mark.parametrize("path", ["/advice/what-if/", "/advice/course/?course=THE", "/plans/", "/plans/{}/fastest/"])
+def test_pages_that_solve_share_the_apis_limit(advised, settings, path):
+    settings.API_RATE_PERSON = 2
+    path, client = path.format(solved(advised["new"]).pk), launched("new")
+    assert [client.get(path).status_code for _ in range(2)] == [200, 429]

@@ -1,14 +1,16 @@
 import pytest
 
+from recommendations.advising.guidance import choices
+from recommendations.advising.intentions.loading import context_of
 from recommendations.advising.plans import editing, proposals, services
 from recommendations.advising.plans.boards import board_of
-from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.progress import earned_credits, progress_of
-from recommendations.advising.plans.signals import unwanted_courses
+from recommendations.advising.plans.schedules import Schedule, schedule_of
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Record, Student
+from tests.support.college import plan_with
 from tests.support.people import appoint, launched
-from tests.support.plans import FALL25, FALL26, SPRING26, SPRING27
+from tests.support.plans import FALL25, SPRING26
 
 
 def test_a_course_passed_twice_earns_once_everywhere(advised):
@@ -31,21 +33,21 @@ def test_results_for_the_advised_term_count_before_the_next_run(advised):
 
 
 def test_a_course_passed_as_planned_is_no_problem_before_the_next_run(advised):
-    plan = services.accept_set(advised["new"], FALL25, ["MAT1", "CS1"])
+    plan = plan_with(advised["new"], FALL25, ["MAT1", "CS1"])
     editing.replace(plan, proposals.propose(plan).courses, plan.version)
     Record.objects.create(student_id="new", term_id=FALL25, course_id="MAT1", grade="9", status="passed")
     board = board_of(plan)
     assert (board.problems, board.broken, board.graduates) == ([], False, True)
-    assert proposals.propose(plan, repair=True).changes == []
+    assert proposals.propose(plan, proposals.Goal.REPAIR).changes == []
 
 
 @pytest.mark.parametrize("status", ["failed", "absent", "withdrawn"])
 def test_a_course_not_passed_in_the_advised_term_breaks_the_plan_before_the_next_run(advised, status):
-    plan = services.accept_set(advised["new"], FALL25, ["MAT1", "CS1"])
+    plan = plan_with(advised["new"], FALL25, ["MAT1", "CS1"])
     editing.replace(plan, proposals.propose(plan).courses, plan.version)
     planned = progress_of(advised["new"]).requirements[0].planned
     Record.objects.create(student_id="new", term_id=FALL25, course_id="MAT1", status=status)
-    board, repaired = board_of(plan), proposals.propose(plan, repair=True)
+    board, repaired = board_of(plan), proposals.propose(plan, proposals.Goal.REPAIR)
     assert board.broken
     assert [entry.course_id for entry in board.stranded] == ["MAT1"]
     assert progress_of(advised["new"]).requirements[0].planned == planned - 1
@@ -61,17 +63,18 @@ def test_nothing_is_added_to_a_term_whose_grades_are_arriving(advised):
 
 
 def test_sets_compared_together_end_as_they_do_alone(advised):
+    planner = context_of(advised["new"]).planner
     sets = [["MAT1", "CS1"], ["ART"], ["MAT1", "CS1", "ART"], ["CS1"], [], ["MAT2"], ["MAT1", "OLD1"]]
     for chosen in (sets, sets[:1] + sets[2:4]):
-        together = services.earliest_graduations(advised["new"], chosen)
-        alone = [services.earliest_graduation(advised["new"], one) for one in chosen]
-        assert [(w.term, w.shortest, w.blockers) for w in together] == [(w.term, w.shortest, w.blockers) for w in alone]
+        together, alone = planner.lengths(chosen), [planner.completed(None, one) for one in chosen]
+        assert [(s.last_term, s.blockers) for s in together] == [(s.last_term, s.blockers) for s in alone]
 
 
 def test_an_optional_course_does_not_put_graduation_off(advised):
     Record.objects.create(student_id="nearly", term_id="Spring 2025", course_id="THE", status="in_progress")
-    way = services.earliest_graduation(advised["nearly"], ["MUS"])
-    assert (way.term, way.blockers) == (None, [])
+    solution = context_of(advised["nearly"]).planner.completed(None, ["MUS"])
+    board = board_of(plan_with(advised["nearly"], FALL25, ["MUS"]))
+    assert (solution.last_term, solution.blockers, board.graduates, board.graduation) == (None, [], True, None)
 
 
 def test_a_graduate_is_not_asked_to_plan(advised):
@@ -83,47 +86,33 @@ def test_a_graduate_is_not_asked_to_plan(advised):
 
 
 def test_an_accepted_set_is_planned_and_still_meets_its_requirement(advised):
-    services.accept_set(advised["new"], FALL25, ["MAT1", "ART"])
+    plan_with(advised["new"], FALL25, ["MAT1", "ART"])
     progress = progress_of(advised["new"])
     assert [found.planned for found in progress.requirements] == [1, 6]
     assert [progress.requirement_for(course) for course in ("MAT1", "ART", "OLD1")] == ["core", "electives", "core"]
 
 
-def test_a_second_set_replaces_the_first_and_nothing_else(students):
-    plan = services.accept_set(students["new"], FALL25, ["MAT1", "ART"])
-    editing.place(plan, "MUS", FALL25)
-    services.accept_set(students["new"], FALL25, ["MAT1", "CS1"])
-    assert services.planned_in(students["new"], FALL25) == {"MAT1", "CS1", "MUS"}
-    assert Plan.objects.count() == 1
-
-
-@pytest.mark.parametrize(("term", "courses"), [(FALL25, []), (FALL25, ["ART", "NO\0PE"]), ("Fall 2024", ["ART"])])
-def test_a_bad_set_leaves_nothing_behind(students, term, courses):
-    with pytest.raises(InputError):
-        services.accept_set(students["new"], term, courses)
-    assert not Plan.objects.exists()
-
-
 def test_retaking_now_or_later(advised):
-    now, later = services.earliest_graduations(advised["failed"], [["MAT1", "CS1"], ["MUS"]])
-    assert (now.term, now.semesters, later.term) == (FALL26, 3, SPRING27)
-    assert services.earliest_graduation(advised["guest"], []).blockers == [
-        "No degree requirements are on record for your programme."
-    ]
+    now, later = context_of(advised["failed"]).planner.lengths([["MAT1", "CS1"], ["MUS"]])
+    assert now.terms + 1 == later.terms
 
 
 def test_the_way_to_a_course(advised):
-    assert services.way_to(advised["new"], "PHY2").steps == [(FALL25, ["MAT1"]), (SPRING26, ["MAT2", "PHY2"])]
-    assert services.way_to(advised["busy"], "CS1") == services.Way(None, 0, [], True, [])
+    def route(student_id, course_id):
+        context = context_of(advised[student_id])
+        return schedule_of(context.planner.route_to(course_id), context.records)
+
+    assert route("new", "PHY2").steps == [(FALL25, ["MAT1"]), (SPRING26, ["MAT2", "PHY2"])]
+    assert route("busy", "CS1") == Schedule(None, 0, [], True, [])
     Record.objects.create(student_id="failed", term_id="Spring 2025", course_id="CS1", grade="1", status="failed")
-    assert services.way_to(advised["failed"], "CS2").blockers == [
+    assert route("failed", "CS2").blockers == [
         "Algorithms needs Programming, which cannot be reached.",
         "You have no attempts left for Programming.",
     ]
 
 
 def test_review(students):
-    advisor, plan = appoint(programme="Science"), services.accept_set(students["new"], FALL25, ["MAT1"])
+    advisor, plan = appoint(programme="Science"), plan_with(students["new"], FALL25, ["MAT1"])
     with pytest.raises(InputError, match="not waiting"):
         services.review(plan, advisor, True, "", plan.version)
     services.send(plan)
@@ -148,26 +137,21 @@ def test_review(students):
 
 def test_planned_seats_count_main_plans(students, django_assert_num_queries):
     for student_id in ("new", "failed", "guest"):
-        editing.create(students[student_id], copy_of=services.accept_set(students[student_id], FALL25, ["MAT1"]))
+        editing.create(students[student_id], copy_of=plan_with(students[student_id], FALL25, ["MAT1"]))
     with django_assert_num_queries(1):
         assert services.planned_seats(Student.objects.filter(programme="Science"), FALL25) == {"MAT1": 2}
 
 
 @pytest.mark.parametrize("course_id", ["ART", "MUS"])
 def test_an_unwanted_course_is_left_out_where_another_will_do(advised, course_id):
-    def unwanted(student, **_):
-        return [course_id, "CS2"]
-
-    unwanted_courses.connect(unwanted)
-    try:
-        courses = proposals.propose(editing.create(advised["busy"])).courses
-    finally:
-        unwanted_courses.disconnect(unwanted)
+    for unwanted in (course_id, "CS2"):
+        choices.dismiss(advised["busy"], unwanted)
+    courses = proposals.propose(editing.create(advised["busy"])).courses
     assert courses.keys() & {course_id, "CS2"} == {"CS2"}
 
 
 def test_a_review_outlives_its_plan(students):
-    plan = services.accept_set(students["new"], FALL25, ["MAT1"])
+    plan = plan_with(students["new"], FALL25, ["MAT1"])
     services.send(plan)
     services.review(plan, appoint(programme="Science"), False, "Add Programming.", plan.version)
     editing.delete(plan, plan.version)

@@ -24,7 +24,7 @@ from recommendations.advising.casework.pages import (
 from recommendations.advising.casework.student import deciding, record
 from recommendations.advising.casework.student.timeline import timeline_of
 from recommendations.advising.guidance import questions
-from recommendations.advising.guidance.advice import advice_for, situation_of
+from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.inputs import known_course
 from recommendations.advising.people.access import Viewer, advisee_or_404
 from recommendations.advising.people.pages import advisor_page
@@ -79,13 +79,10 @@ class ReviewForm(Form):
 @advisor_page
 @require_safe
 def student(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpResponse:
-    from recommendations.advising.guidance.cards import guidance
-
     advisee = advisee_or_404(viewer, student_id)
     alone, summary = Student.objects.filter(pk=student_id), Summary.objects.filter(student=advisee).first()
     flags = list(Flag.objects.shown().filter(student=advisee).select_related("owner").order_by("-urgency", "pk"))
-    # Read once for both progress and advice. There is none before the first import.
-    situation = situation_of(advisee)
+    advice = advice_for(advisee)
     return show_student(
         request,
         viewer,
@@ -102,8 +99,9 @@ def student(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpRespon
         cohort=record.cohort_credits(summary),
         transcript=record.transcript_of(advisee),
         activity=record.activity_of(advisee),
-        progress=situation and progress_of(advisee, situation.eligibility),
-        advice=guidance(situation, False) if situation else advice_for(advisee),
+        # There is no term, and no progress, before the first import.
+        progress=advice.term and progress_of(advisee),
+        advice=advice,
         timeline=timeline_of(advisee),
         note_form=NoteForm(),
     )

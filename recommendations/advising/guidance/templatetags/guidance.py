@@ -1,11 +1,10 @@
 from collections.abc import Iterable
-from functools import lru_cache
 from urllib.parse import urlencode
 
 from django import template
-from django.urls import get_script_prefix, reverse
+from django.urls import reverse
 
-from recommendations.advising.guidance.shapes import CourseName
+from recommendations.advising.guidance.shapes import CourseName, Statement
 from recommendations.advising.phrases import credits
 
 register = template.Library()
@@ -21,17 +20,17 @@ def anchor(course_id: str) -> str:
 @register.filter
 def at(course_id: str, page: str) -> str:
     """The address of one of these pages for a course. The id goes in the query, where slashes do no harm."""
-    return _address(course_id, page, get_script_prefix())
-
-
-@lru_cache(maxsize=4096)
-def _address(course_id: str, page: str, script_prefix: str) -> str:
     return f"{reverse(f'guidance:{page}')}?{urlencode({'course': course_id})}"
 
 
 @register.filter
 def course_titles(courses: Iterable[CourseName]) -> str:
     return ", ".join(course.title for course in courses)
+
+
+@register.filter
+def sentences(statements: Iterable[Statement]) -> str:
+    return " ".join(statement.text for statement in statements)
 
 
 @register.filter

@@ -10,6 +10,7 @@ from recommendations.advising.guidance import choices, lookup
 from recommendations.advising.guidance.inputs import MAX_TEXT
 from recommendations.advising.guidance.views.next_semester import asks_for_grades
 from recommendations.advising.people.pages import student_page
+from recommendations.advising.throttling.pages import throttled
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
 
@@ -24,6 +25,7 @@ def catalogue(request: HttpRequest, student: Student) -> HttpResponse:
 
 @student_page
 @require_http_methods(["GET", "HEAD", "POST"])
+@throttled(2)
 def course(request: HttpRequest, student: Student) -> HttpResponse:
     """A POST is feedback on the recommendation."""
     course_id, error = request.GET.get("course", ""), ""

@@ -1,6 +1,7 @@
 """The page "Your next semester", and what its buttons do."""
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import wraps
 from typing import NamedTuple
 
@@ -11,11 +12,10 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
-from recommendations.advising.guidance import choices
-from recommendations.advising.guidance.advice import advice_for
+from recommendations.advising.guidance import choices, news
+from recommendations.advising.guidance.advice import advice_for, show_advice
 from recommendations.advising.people.pages import View, student_page
-from recommendations.advising.plans.boards import board_of
-from recommendations.advising.plans.services import planned_in
+from recommendations.advising.throttling.pages import throttled
 from recommendations.engine.errors import InputError
 from recommendations.engine.steering.preferences import COMPONENTS
 from recommendations.records.models import Course, Student
@@ -28,6 +28,8 @@ class Outcome(NamedTuple):
     # The change can be seen where it was made, so the message is only read out.
     quiet: bool = False
     level: str = "success"
+    # The text is a question, which a button beside it answers with yes.
+    asks_to_end_term_off: bool = False
 
 
 def asks_for_grades(request: HttpRequest) -> bool:
@@ -56,10 +58,13 @@ def _action(act: Callable[[HttpRequest, Student], Outcome]) -> View:
 
     @student_page
     @require_POST
+    @throttled(2)
     @wraps(act)
     def view(request: HttpRequest, student: Student) -> HttpResponse:
         try:
             outcome = act(request, student)
+        except choices.TermIsOff as question:
+            return _page(request, student, Outcome(str(question), level="warning", asks_to_end_term_off=True), 400)
         except InputError as error:
             return _page(request, student, Outcome(str(error), level="error"), 400)
         if "HX-Request" in request.headers:
@@ -74,10 +79,14 @@ def _action(act: Callable[[HttpRequest, Student], Outcome]) -> View:
 def choose(request: HttpRequest, student: Student) -> Outcome:
     data = request.POST
     if "accept" in data:
-        if board_of(choices.accept(student, data.getlist("shown"))).problems:
-            text = _("Your set is in your plan, but the plan now has problems. Open it to see them and get a repair.")
-            return Outcome(text, level="warning")
+        choices.accept(student, data.getlist("shown"), end_term_off="end_term_off" in data)
         return Outcome(_("Your set is in your plan. Remember to register for the courses with your university."))
+    if "noted" in data:
+        choices.take_note(student)
+        return Outcome(_("Noted."), quiet=True)
+    if "read" in data:
+        news.mark_read(student, _time(data["read"]))
+        return Outcome(_("Noted."), quiet=True)
     if "pin" in data:
         course, displaced = choices.pin(student, data["pin"])
         if displaced:
@@ -107,16 +116,28 @@ def steer(request: HttpRequest, student: Student) -> Outcome:
         weights = {name: float(data[name]) for name in COMPONENTS if name in data}
     except ValueError:
         raise InputError(_("Interest, timing and grade each take a number from 0 to 100.")) from None
-    choices.steer(student, weights, data.getlist("departments"), data.get("load", "usual"))
+    choices.steer(student, weights, data.getlist("departments"), data.get("load", "usual"), "use_in_plan" in data)
     return Outcome(_("Your advice is updated."), quiet=True)
 
 
 def _page(request: HttpRequest, student: Student, outcome: Outcome | None = None, status: int = 200) -> HttpResponse:
-    advice = advice_for(student, asks_for_grades(request))
-    context = {"tab": "next", "advice": advice, "outcome": outcome, "query": "?grades=1" * advice.grades_shown}
-    context["in_plan"] = advice.chosen and planned_in(student, advice.term) >= set(advice.course_ids)
+    advice = show_advice(student, asks_for_grades(request))
+    context = {
+        "tab": "next",
+        "advice": advice,
+        "news": news.news_for(student, advice.staff),
+        "outcome": outcome,
+        "query": "?grades=1" * advice.grades_shown,
+    }
     return render(request, "guidance/next.html", context, status=status)
 
 
 def _title(course: Course) -> str:
     return course.title or course.pk
+
+
+def _time(text: object) -> datetime:
+    try:
+        return datetime.strptime(str(text), "%Y-%m-%dT%H:%M:%S.%f%z")
+    except ValueError:
+        raise InputError(_("The form was incomplete, so nothing was saved.")) from None

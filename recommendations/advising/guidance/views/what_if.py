@@ -2,10 +2,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from recommendations.advising.guidance import what_if
-from recommendations.advising.guidance.advice import situation_of
+from recommendations.advising.guidance import cards, what_if
 from recommendations.advising.guidance.views.next_semester import asks_for_grades
+from recommendations.advising.intentions.loading import context_of
 from recommendations.advising.people.pages import student_page
+from recommendations.advising.throttling.pages import throttled
 from recommendations.records.models import Student
 
 PAST_SEMESTERS = 6
@@ -13,26 +14,30 @@ PAST_SEMESTERS = 6
 
 @student_page
 @require_safe
+@throttled(5)
 def show(request: HttpRequest, student: Student) -> HttpResponse:
     """One comparison at a time, as each scenario takes a plan: the loads, or the retake of `course`."""
-    from recommendations.advising.guidance.cards import guidance
-
-    situation, grades = situation_of(student), asks_for_grades(request)
-    if situation is None or not situation.is_ready:
+    context = context_of(student)
+    if context is None or not context.records.has_advice:
         return redirect("guidance:next")
-    advice = guidance(situation, grades, retakes_only=True)
-    retakes = [*advice.chosen, *advice.others]
-    retake = next((card for card in retakes if card.course.course_id == request.GET.get("course")), None)
-    past = advice.workload.past[-PAST_SEMESTERS:] if advice.workload else []
-    context = {
+    records, retakes, workload = context.records, what_if.retakes(context), cards.workload(context)
+    grades, course_id = asks_for_grades(request) and records.grades_allowed, request.GET.get("course", "")
+    is_retake, past = course_id in retakes, workload.past[-PAST_SEMESTERS:]
+    scenarios = what_if.retake(context, course_id, grades) if is_retake else what_if.loads(context, grades)
+    values = {
         "tab": "next",
-        "advice": advice,
-        "retakes": retakes,
-        "retake": retake,
-        "scenarios": what_if.retake(situation, retake.course.course_id, grades)
-        if retake
-        else what_if.loads(situation, grades),
+        "retakes": [records.name(retake) for retake in retakes],
+        "retake": records.name(course_id) if is_retake else None,
+        "is_last_attempt": is_retake and records.eligibility.verdict(course_id).last_attempt,
+        "scenarios": scenarios,
+        "names": [scenario.name for scenario in scenarios],
+        "workload": workload,
+        "controls": cards.controls(context),
+        "pace": context.planner.pace(context.intentions.main_plan),
+        "term_off": context.takes_term_off,
+        "grades_allowed": records.grades_allowed,
+        "grades_shown": grades,
         "past": past,
         "most": max((semester.taken for semester in past), default=0),
     }
-    return render(request, "guidance/what_if.html", context)
+    return render(request, "guidance/what_if.html", values)

@@ -1,0 +1,93 @@
+"""What has changed in a student's suggestion since they last took note of it, and why."""
+
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from django.utils.translation import gettext as _
+
+from recommendations.advising.guidance import wording
+from recommendations.advising.guidance.explanations import ruled_out, staff_decisions
+from recommendations.advising.guidance.models import AdvisorChoice, LastSeen
+from recommendations.advising.guidance.shapes import Card, Changes, CourseChange, Statement
+
+if TYPE_CHECKING:
+    from recommendations.advising.intentions.context import StudentContext
+
+
+def changes_in(context: "StudentContext", cards: dict[str, Card]) -> Changes | None:
+    """`cards` are those of the suggestion at least. A change that the student made themselves is no news."""
+    seen, records = _comparable(context), context.records
+    if seen is None or set(seen.suggestion) == set(context.suggestion):
+        return None
+    joined = [c for c in context.suggestion if c not in seen.suggestion]
+    left = [c for c in seen.suggestion if c not in context.suggestion]
+    changed = (
+        source for source, digest in _source_digests(context).items() if seen.source_digests.get(source) != digest
+    )
+    return Changes(
+        wording.change_cause(next(changed, "settings")),
+        [CourseChange(records.name(c), [_why_joined(cards[c])]) for c in joined],
+        [CourseChange(records.name(c), _why_left(context, c)) for c in left],
+    )
+
+
+def note_first_sight(context: "StudentContext") -> None:
+    """Called when the student is shown their advice. Later changes are told against what they saw now."""
+    if context.records.has_advice and _comparable(context) is None:
+        take_note(context)
+
+
+def take_note(context: "StudentContext") -> None:
+    values = {
+        "term": context.records.term,
+        "suggestion": context.suggestion,
+        "choices_digest": _choices_digest(context),
+        "source_digests": _source_digests(context),
+    }
+    LastSeen.objects.update_or_create(values, student=context.records.student)
+
+
+def _comparable(context: "StudentContext") -> LastSeen | None:
+    """What the student last saw, if that was for this term and under the choices that they have now."""
+    seen = LastSeen.objects.filter(student=context.records.student, term=context.records.term)
+    return seen.filter(choices_digest=_choices_digest(context)).first()
+
+
+def _why_joined(card: Card) -> Statement:
+    if card.recommended:
+        return Statement("recommended", wording.staff_text(AdvisorChoice.Kind.RECOMMENDED))
+    return card.headline
+
+
+def _why_left(context: "StudentContext", course_id: str) -> list[Statement]:
+    records = context.records
+    if course_id not in records.catalogue.index:
+        return [Statement("not_in_catalogue", _("It is no longer in the catalogue."))]
+    if why := ruled_out(context, course_id):
+        return why
+    if records.has_requirements and course_id not in records.counts_towards:
+        return [wording.surplus()]
+    return [Statement("outranked", _("You may take it, but other courses rank higher for you."))]
+
+
+def _choices_digest(context: "StudentContext") -> str:
+    intentions = context.intentions
+    choices = [(choice.course_id, str(choice.kind)) for choice in intentions.choices]
+    return _digest(choices, sorted(intentions.pins), context.preferences)
+
+
+def _source_digests(context: "StudentContext") -> dict[str, str]:
+    """Where several sources have changed, the first is named as the cause."""
+    records, run = context.records, context.records.run
+    assert run
+    results = records.student.records.values_list("term", "course", "status", "grade")
+    return {
+        "records": _digest(sorted(results, key=repr), records.programme),
+        "advisor": _digest(sorted((d.course.course_id, str(d.kind)) for d in staff_decisions(context))),
+        "catalogue": _digest(run.catalogue_fingerprint),
+        "models": _digest(run.trained_at),
+    }
+
+
+def _digest(*values: object) -> str:
+    return sha256(repr(values).encode()).hexdigest()

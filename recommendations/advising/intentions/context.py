@@ -1,0 +1,128 @@
+"""A student's set for next term, from their records and their intentions.
+
+The *suggestion* is the run's set under today's records and the choices of the student and their advisor. Without a
+main plan, that is the *set*. With one, the set is the plan's first term, and a different suggestion is only offered.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.utils.functional import cached_property
+
+from recommendations.advising.guidance.models import Choice
+from recommendations.advising.intentions.planning import Planner
+from recommendations.advising.intentions.records import StudentRecords
+from recommendations.advising.intentions.stated import Intentions
+from recommendations.engine.planner.solver import Solution
+from recommendations.engine.steering.preferences import Load, Preferences
+from recommendations.engine.steering.selection import Selection, Wishes
+from recommendations.engine.vocabulary import WaiverKind
+from recommendations.records.models import Student
+
+
+@dataclass(frozen=True, eq=False)
+class StudentContext:
+    """All but `planner` needs `records.has_advice`."""
+
+    records: StudentRecords
+    intentions: Intentions
+
+    @classmethod
+    def read(cls, student: Student) -> "StudentContext":
+        records = StudentRecords(student)
+        return cls(records, Intentions.read(student, records.term))
+
+    @cached_property
+    def planner(self) -> Planner:
+        return Planner(self.records, self.intentions)
+
+    @cached_property
+    def preferences(self) -> Preferences:
+        steering = self.intentions.steering
+        weights = tuple(steering.weights)
+        if weights and not self.records.grades_allowed:
+            # An order by expected grade would give away what the institution has turned off: the run's share stays.
+            share = self.records.run_options.weights[2]
+            weights = (*weights[:2], sum(weights[:2]) * share / (1 - share)) if share < 1 else ()
+        return Preferences(weights, tuple(steering.departments), Load(steering.load))
+
+    @cached_property
+    def selection(self) -> Selection:
+        records, intentions = self.records, self.intentions
+        wanted = [c for c in dict.fromkeys([*intentions.recommended, *intentions.pins]) if c not in intentions.kept_out]
+        substitutes = {
+            waiver.course_id: waiver.replaces_id
+            for waiver in records.waivers
+            if waiver.kind == WaiverKind.SUBSTITUTE and waiver.replaces_id
+        }
+        unwanted = intentions.kept_out | records.eligibility.ended
+        return Selection(
+            records.eligibility,
+            records.requirements,
+            records.rows,
+            records.limit,
+            bool(records.stated_limit),
+            records.run_options.weights,
+            records.run_options.method == "hybrid",
+            Wishes(self.preferences, wanted, intentions.additions, unwanted, substitutes),
+        )
+
+    @property
+    def suggestion(self) -> list[str]:
+        return self.selection.chosen
+
+    @cached_property
+    def course_set(self) -> list[str]:
+        """The set, the best course first. Registered courses are not part of it."""
+        plan = self.intentions.main_plan
+        return self.selection.in_order(self.planner.first_term(plan)) if plan else self.suggestion
+
+    @property
+    def takes_term_off(self) -> bool:
+        plan = self.intentions.main_plan
+        return plan is not None and self.records.term in plan.terms_off
+
+    @property
+    def follows_suggestion(self) -> bool:
+        return not self.takes_term_off and set(self.course_set) == set(self.suggestion)
+
+    def supposing(self, intentions: Intentions) -> "StudentContext":
+        return StudentContext(self.records, intentions)
+
+    def with_load(self, load: Load) -> "StudentContext":
+        return self.supposing(self.intentions.with_steering(load=load))
+
+    def set_after(
+        self, after: "StudentContext", joining: Collection[str] = (), leaving: Collection[str] = ()
+    ) -> list[str]:
+        """The set once the student's intentions are those of `after`.
+
+        A set that was the suggestion becomes the new suggestion, with or without a plan. A plan that has gone its own
+        way changes only by the courses `joining` and `leaving`, and by what their rules demand.
+        """
+        return after.suggestion if self.follows_suggestion else self.edited_set(after, joining, leaving)
+
+    def edited_set(self, after: "StudentContext", joining: Collection[str], leaving: Collection[str]) -> list[str]:
+        return after.selection.edited(self.course_set, () if self.takes_term_off else joining, leaving)
+
+    def with_choice(
+        self, course_id: str, kind: Choice.Kind, instead_of: str | None = None
+    ) -> tuple["StudentContext", list[str]]:
+        """The context and the set if the student made this choice."""
+        after = self.supposing(self.intentions.with_choice(course_id, kind, instead_of))
+        if kind in Choice.REFUSALS:
+            return after, self.set_after(after, leaving=[course_id])
+        return after, self.set_after(after, joining=[course_id], leaving=[instead_of] if instead_of else [])
+
+    def plan_after(self, after: "StudentContext", course_set: Collection[str]) -> Solution:
+        """The main plan, or a new one, carried on to graduation from this set.
+
+        It is as short as the pace allows, unless the student has spread their plan over more terms by hand.
+        """
+        plan = self.intentions.main_plan
+        return after.planner.completed(plan, course_set, shorten=not self._is_spread_out)
+
+    @cached_property
+    def _is_spread_out(self) -> bool:
+        plan = self.intentions.main_plan
+        return plan is not None and self.planner.is_spread_out(plan)

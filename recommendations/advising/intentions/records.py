@@ -1,0 +1,188 @@
+"""What the institution and the published run say about one student, read with a fixed number of queries."""
+
+from math import isnan
+from typing import Any
+
+import numpy as np
+
+# Before Python 3.12, the standard one makes all threads take turns.
+from django.utils.functional import cached_property
+
+from recommendations.advising.guidance.shapes import CourseName, State
+from recommendations.engine.facts import own_facts
+from recommendations.engine.options import Options
+from recommendations.engine.planner.audit import Audit
+from recommendations.engine.planner.context import PlanContext
+from recommendations.engine.requirements import OpenRequirements, open_requirements
+from recommendations.engine.rows import GRADUATED
+from recommendations.engine.steering import background
+from recommendations.engine.vocabulary import Status
+from recommendations.records.models import Record, Student, Waiver
+from recommendations.runs import published
+from recommendations.runs.models import Settings
+
+# With no limit, no run and no study plan to go by, a term holds this many ordinary courses.
+ORDINARY_LOAD = 5
+
+
+class StudentRecords:
+    """An `InputError` if nothing has been imported.
+
+    `history` is as of the advised term. `eligibility` also knows what has arrived for that term since.
+    """
+
+    def __init__(self, student: Student) -> None:
+        self.student, self.run = student, published.current_run()
+        before_term, today = published.histories_of(student.pk, run=self.run)
+        self.history = before_term if self.run else today
+        self.catalogue, self.term = self.history.catalogue, self.history.term
+        self.advice = published.advice_of(student.pk, self.run) if self.run else None
+        results = Record.objects.filter(student=student, term=self.term).exclude(status=Status.REGISTERED)
+        self.eligibility = PlanContext(today, dict(results.values_list("course", "status")))
+        self.programme = self.catalogue.programmes[today.programme[0]]
+
+    @property
+    def state(self) -> State:
+        if not self.run:
+            return State.NO_RUN
+        if self.graduated:
+            return State.GRADUATED
+        if not self.history.current[0] and not self.eligibility.history.current[0]:
+            return State.NOT_CURRENT
+        return State.READY if self.advice else State.NOT_YET
+
+    @property
+    def has_advice(self) -> bool:
+        return self.state == State.READY
+
+    @property
+    def graduated(self) -> bool:
+        return bool(self.history.outcome[0] == GRADUATED)
+
+    @property
+    def truncated(self) -> bool:
+        """Whether the student began before the records do."""
+        return bool(self.history.truncated[0])
+
+    @property
+    def in_credits(self) -> bool:
+        """False where the catalogue states none, so that each course counts as one."""
+        return bool(self.catalogue.credits_known.any())
+
+    @property
+    def rows(self) -> dict[str, dict[str, Any]]:
+        """The run's rows of `Advice.courses` by course id, the best first."""
+        return self.advice.rows if self.advice else {}
+
+    @cached_property
+    def run_options(self) -> Options:
+        assert self.advice
+        return Options.from_json(self.advice.run.options).for_programme(self.advice.student["programme"])
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.get()
+
+    @property
+    def grades_allowed(self) -> bool:
+        return self.settings.show_grades
+
+    @cached_property
+    def waivers(self) -> list[Waiver]:
+        return list(self.student.waivers.all())
+
+    @cached_property
+    def audit(self) -> Audit:
+        """With no plan supposed."""
+        return Audit(self.eligibility)
+
+    @property
+    def has_requirements(self) -> bool:
+        return any(curriculum.groups for curriculum in self.history.curricula())
+
+    @property
+    def all_done(self) -> bool:
+        """No requirement needs more than what is passed, in progress or registered."""
+        return self.has_requirements and not self.audit.missing and not self.audit.unconfirmed
+
+    @property
+    def is_complete(self) -> bool:
+        """Every requirement is met by what is passed."""
+        return self.has_requirements and all(found.done >= found.needed for found in self.audit.requirements)
+
+    @cached_property
+    def counts_towards(self) -> dict[str, str]:
+        """By course id, the name of the open requirement that passing the course would help to meet."""
+        return self.audit.wanted()
+
+    @cached_property
+    def stated_limit(self) -> float | None:
+        """The most credits in a term, where the institution has set that."""
+        return self.settings.options().for_programme(self.programme).stated_limit(self.catalogue.institution)
+
+    @cached_property
+    def limit(self) -> float:
+        """The stated limit, or else a usual full load, which leaves room for the largest required course."""
+        if self.stated_limit:
+            return self.stated_limit
+        credits, curricula = self.catalogue.credits, self.history.curricula()
+        required = [c for one in curricula for group in one.groups if group.credits is None for c in group.courses]
+        usual = self.advice.student["credit_limit"] if self.advice else 0
+        if not usual:
+            semesters = {c: s for one in curricula[:1] for c, s in one.semesters.items() if not isnan(s)}
+            scheduled = [course for course in required if course in semesters]
+            loads = np.bincount([int(semesters[course]) for course in scheduled], credits[scheduled]).astype(float)
+            usual = loads.max(initial=ORDINARY_LOAD * np.median(credits) if len(credits) else 1)
+        return float(credits[required].max(initial=usual))
+
+    @cached_property
+    def pace(self) -> float:
+        """The credits in a term that the student has shown they can manage."""
+        return self.limit
+
+    @cached_property
+    def requirements(self) -> OpenRequirements:
+        return open_requirements(self.eligibility)
+
+    @property
+    def listed(self) -> set[str]:
+        """The courses of the student's curricula."""
+        return {self.catalogue.course_ids[c] for curriculum in self.history.curricula() for c in curriculum.semesters}
+
+    @property
+    def registered(self) -> list[str]:
+        """The courses that the student is registered for in the advised term."""
+        history = self.eligibility.history
+        courses = history.registered.course[history.registered.term == history.now]
+        return [self.catalogue.course_ids[course] for course in courses.tolist()]
+
+    @property
+    def past_loads(self) -> list[background.PastLoad]:
+        return background.past_loads(self.history)
+
+    def is_ahead(self, course_id: str) -> bool:
+        """Whether the course is in the catalogue, and is not done, in progress or registered."""
+        course, eligibility = self.catalogue.index.get(course_id), self.eligibility
+        return course is not None and not (eligibility.done | eligibility.taking | eligibility.registered)[0, course]
+
+    def facts_about(self, course_ids: list[str]) -> dict[str, dict[str, Any]]:
+        """Today's values of the columns of `rows` that concern the student's own record."""
+        courses = np.array([self.catalogue.index[course_id] for course_id in course_ids], int)
+        facts = own_facts(self.eligibility, self.requirements, np.zeros_like(courses), courses)
+        # The run's counts of other students are about the semester that it had in mind, so that one stays.
+        columns = {name: column.tolist() for name, column in facts.items() if name != "semester"}
+        return {c: {name: column[row] for name, column in columns.items()} for row, c in enumerate(course_ids)}
+
+    def leads_to(self, course_ids: list[str]) -> dict[str, list[str]]:
+        return background.leads_to(self.eligibility, course_ids)
+
+    def expected_credits(self, course_ids: list[str]) -> tuple[int, int] | None:
+        return background.expected_credits(self.catalogue, self.rows, course_ids)
+
+    def name(self, course_id: str) -> CourseName:
+        catalogue = self.catalogue
+        if (course := catalogue.index.get(course_id)) is None:
+            return CourseName(course_id, course_id, None, "")
+        credits = float(catalogue.credits[course]) if catalogue.credits_known[course] else None
+        department = catalogue.departments[catalogue.department[course]]
+        return CourseName(course_id, catalogue.title(course_id), credits, department)
