@@ -16,3 +16,4 @@ MOODLE_OTHER_SITES = "recommendations.advising.people.sites.other_sites"
 LTI_COOKIE_PREFIX = "__Host-courserec_" if PUBLIC_URL.startswith("https://") else "courserec_"
 
 CSRF_FAILURE_VIEW = "recommendations.advising.people.views.form_refused"
+MESSAGE_STORAGE = "recommendations.advising.people.message_storage.MessageStorage"

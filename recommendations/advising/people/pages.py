@@ -98,10 +98,6 @@ def _page_shown(request: HttpRequest) -> str:
 
 def _was_saved(request: HttpRequest, response: HttpResponseBase) -> bool:
     """A view refuses a form by showing it again, or by adding an error message."""
-    storage: Any = messages.get_messages(request)
-    # Reading the messages would count as showing them.
-    shown = storage.used
-    refused = any(message.level >= messages.ERROR for message in storage)
-    storage.used = shown
+    refused = getattr(messages.get_messages(request), "has_error", False)
     accepted = range(200, 400) if request.headers.get("HX-Request") else range(300, 400)
     return response.status_code in accepted and not refused
