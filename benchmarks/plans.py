@@ -22,6 +22,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from recommendations.demo.synthetic import simulate, write_folder
+from recommendations.runs import histories
 from tests.support.installation import scratch_database
 
 COURSES = 400
@@ -72,7 +73,7 @@ def measure(sample: int) -> None:
     times.clear()
     for student_id in chosen:
         visit(student_id, timed, outcomes)
-    print(f"{published.catalogue().size} courses, {len(chosen)} of {len(ids):,} current students, {connection.vendor}")
+    print(f"{histories.catalogue().size} courses, {len(chosen)} of {len(ids):,} current students, {connection.vendor}")
     print("Plans:", ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
     for name, pairs in times.items():
         wall, processor = (

@@ -5,6 +5,7 @@ from django.db import Error
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
 
+from courserec_site.metrics import CONTENT_TYPE, exposition
 from courserec_site.models import Heartbeat
 
 
@@ -26,6 +27,4 @@ def metrics(request: HttpRequest) -> HttpResponse:
         raise Http404
     if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"):
         return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
-    from courserec_site.metrics import CONTENT_TYPE, exposition
-
     return HttpResponse(exposition(), content_type=CONTENT_TYPE)

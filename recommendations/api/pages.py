@@ -8,6 +8,8 @@ from django.utils import translation
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.renderers import OpenApiJsonRenderer
 from rest_framework.exceptions import NotFound
 
 
@@ -31,8 +33,5 @@ def not_found(request: HttpRequest) -> HttpResponse:
 
 @cache
 def _schema() -> bytes:
-    from drf_spectacular.generators import SchemaGenerator
-    from drf_spectacular.renderers import OpenApiJsonRenderer
-
     with translation.override("en"):
         return OpenApiJsonRenderer().render(SchemaGenerator().get_schema(public=True))

@@ -6,7 +6,7 @@ from courserec_site.status import status
 from recommendations.jobs import running
 from recommendations.records import changes
 from recommendations.records.models import Course, Record, Student
-from recommendations.runs import lifecycle, published
+from recommendations.runs import lifecycle, published, stored_advice
 from recommendations.runs.models import Rescore, Run, Settings, Step
 from recommendations.runs.waiting import see_through
 from tests.support.runs import publish
@@ -126,7 +126,7 @@ def test_rescoring_uses_the_models_of_a_run_that_is_held_after_an_erasure(django
     student, course = pass_an_advised_course(before)
     with django_capture_on_commit_callbacks(execute=True):
         changes.announce("edit", [student], catalogue=False)
-    assert (published.current_run(), course in published.advice_of(student).rows) == (before, False)
+    assert (published.current_run(), course in stored_advice.advice_of(student).rows) == (before, False)
 
 
 def test_rescoring_without_any_models_shows_in_the_admin_and_has_them_trained():
@@ -139,4 +139,4 @@ def test_rescoring_without_any_models_shows_in_the_admin_and_has_them_trained():
     assert (published.current_run(), status().awaiting_rescore) == (before, 1)
     take_queued_steps()
     assert (published.current_run().options["method"], status().awaiting_rescore) == ("popular", 0)
-    assert course not in published.advice_of(student).rows
+    assert course not in stored_advice.advice_of(student).rows

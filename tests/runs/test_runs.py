@@ -17,7 +17,19 @@ from recommendations.records import changes
 from recommendations.records.models import Offering, Record, Student, Term
 from recommendations.records.pending_changes.models import PendingChange
 from recommendations.records.stored import load_tables
-from recommendations.runs import artifacts, card, content, lifecycle, published, rescoring, results, steps, triggers
+from recommendations.runs import (
+    artifacts,
+    card,
+    content,
+    histories,
+    lifecycle,
+    published,
+    rescoring,
+    results,
+    steps,
+    stored_advice,
+    triggers,
+)
 from recommendations.runs.models import Artifact, ProgrammeSettings, Rescore, Run, Settings, StudentAdvice
 from recommendations.runs.terms import steady_term, term_to_advise
 from recommendations.runs.waiting import see_through
@@ -202,7 +214,7 @@ def test_a_corrected_grade_rescores_the_student_without_a_new_run(django_capture
         term = Record.objects.filter(student=student).earliest("term__starts_on").term
         Record.objects.update_or_create(student_id=student, course_id=course, term=term, defaults={"status": "passed"})
         changes.announce("edit", [student], catalogue=False)
-    assert course not in published.advice_of(student).rows
+    assert course not in stored_advice.advice_of(student).rows
     assert Run.objects.count() == 1
 
 
@@ -247,7 +259,7 @@ def test_pages_know_a_result_that_is_newer_than_the_advice():
     run = publish(method="popular")
     advice = next(advice for advice in run.advice.order_by("pk") if advice.course_set)
     Record.objects.create(student=advice.student, term_id=run.term, course_id=advice.course_set[0], status="passed")
-    eligibility = Eligibility(published.history_of(advice.student_id))
+    eligibility = Eligibility(histories.history_of(advice.student_id))
     assert advice.course_set[0] in eligibility.ids(eligibility.done)
 
 
@@ -300,11 +312,11 @@ def test_the_card_words_each_models_test():
 def test_a_kept_history_lasts_only_as_long_as_the_students_records():
     run = publish(method="popular")
     record = Record.objects.filter(status="passed", student__in=run.advice.values("student")).earliest("pk")
-    first = published.history_of(record.student_id)
-    assert published.history_of(record.student_id) is first
+    first = histories.history_of(record.student_id)
+    assert histories.history_of(record.student_id) is first
     # No change is announced.
     Record.objects.filter(pk=record.pk).update(status="failed")
-    assert published.history_of(record.student_id).records.failed.sum() == first.records.failed.sum() + 1
+    assert histories.history_of(record.student_id).records.failed.sum() == first.records.failed.sum() + 1
 
 
 def test_advice_in_an_unknown_format_is_refused():
@@ -316,8 +328,8 @@ def test_plans_read_the_uptake_that_the_run_counted(university):
     run = publish(method="popular", risk=False)
     counted = uptake.by_programme(pipeline.prepare(university, published.current_run().term))
     assert any(difficulty for _, difficulty in counted.values())
-    assert {name: tuple(published.uptake_in(name, run)) for name in counted} == counted
-    assert published.uptake_in("A new programme", run) == ({}, {})
+    assert {name: tuple(stored_advice.uptake_in(name, run)) for name in counted} == counted
+    assert stored_advice.uptake_in("A new programme", run) == ({}, {})
 
 
 def test_the_demographic_columns_are_read_only_on_request():

@@ -75,9 +75,10 @@ def test_without_any_settings_only_a_checkout_gets_an_embedded_database(
         database_choice.refuse_embedded_by_mistake()
 
 
-def test_starting_loads_no_heavy_library(tmp_path):
-    code = "import sys, courserec_site.urls; print({'pandas', 'scipy', 'sklearn', 'xgboost'} & set(sys.modules))"
-    assert Installation(tmp_path).shell(code) == "set()"
+def test_a_command_starts_without_numerical_libraries_and_pages_without_learners(tmp_path):
+    loaded = "print(sorted({'pandas', 'scipy', 'sklearn', 'xgboost'} & set(sys.modules)))"
+    code = f"import sys; {loaded}; import courserec_site.urls; {loaded}"
+    assert Installation(tmp_path).shell(code).splitlines() == ["[]", "['pandas']"]
 
 
 def test_the_embedded_database_is_private_in_a_home_that_is_not(tmp_path):

@@ -14,7 +14,7 @@ from recommendations.engine.planner.checker import NOTES, Check, Problem, check,
 from recommendations.engine.planner.context import Draft
 from recommendations.engine.planner.costs import PlanPreferences
 from recommendations.engine.planner.solver import Solution
-from recommendations.runs import published
+from recommendations.runs import stored_advice
 
 # The run's share in a course's worth. The rest is how common the course is in the programme.
 RANKED = 0.6
@@ -172,7 +172,7 @@ class Planner:
     def preferences(self) -> PlanPreferences:
         """The run scores what can be taken next. How common a course is in the programme speaks for later ones too."""
         records = self.records
-        common, difficulty = published.uptake_in(records.programme, records.run) if records.run else ({}, {})
+        common, difficulty = stored_advice.uptake_in(records.programme, records.run) if records.run else ({}, {})
         worth = {course_id: (1 - RANKED) * share for course_id, share in common.items()}
         # A missing score is NaN.
         scores = {course_id: row["score"] for course_id, row in records.rows.items() if row["score"] > 0}

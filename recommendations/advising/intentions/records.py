@@ -18,7 +18,7 @@ from recommendations.engine.rows import GRADUATED
 from recommendations.engine.steering import background
 from recommendations.engine.vocabulary import Status
 from recommendations.records.models import Record, Student, Waiver
-from recommendations.runs import published
+from recommendations.runs import histories, published, stored_advice
 from recommendations.runs.models import Settings
 
 # With no limit, no run and no study plan to go by, a term holds this many ordinary courses.
@@ -33,10 +33,10 @@ class StudentRecords:
 
     def __init__(self, student: Student) -> None:
         self.student, self.run = student, published.current_run()
-        before_term, today = published.histories_of(student.pk, run=self.run)
+        before_term, today = histories.histories_of(student.pk, run=self.run)
         self.history = before_term if self.run else today
         self.catalogue, self.term = self.history.catalogue, self.history.term
-        self.advice = published.advice_of(student.pk, self.run) if self.run else None
+        self.advice = stored_advice.advice_of(student.pk, self.run) if self.run else None
         results = Record.objects.filter(student=student, term=self.term).exclude(status=Status.REGISTERED)
         self.eligibility = PlanContext(today, dict(results.values_list("course", "status")))
         self.programme = self.catalogue.programmes[today.programme[0]]

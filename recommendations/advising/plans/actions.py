@@ -9,7 +9,7 @@ from recommendations.advising.people.access import advisors_of
 from recommendations.advising.plans import editing, services
 from recommendations.advising.plans.boards import anchor_of
 from recommendations.advising.plans.models import Plan
-from recommendations.runs import published
+from recommendations.runs import histories
 
 
 class Action(StrEnum):
@@ -37,7 +37,7 @@ def perform(
     plan: Plan, action: Action, course_id: str = "", term: str = "", name: str = "", credits: float | None = None
 ) -> Done:
     """Each action reads only the arguments that it needs."""
-    values = {"course": published.catalogue().title(course_id), "term": term}
+    values = {"course": histories.catalogue().title(course_id), "term": term}
     match action:
         case Action.PLACE:
             editing.place(plan, course_id, term)

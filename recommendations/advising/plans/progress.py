@@ -13,7 +13,7 @@ from django.utils.functional import cached_property
 
 from recommendations.advising.plans.models import PlannedCourse
 from recommendations.records.models import Record, Student
-from recommendations.runs import published
+from recommendations.runs import histories, published
 
 if TYPE_CHECKING:
     from recommendations.engine.eligibility import Eligibility
@@ -117,7 +117,7 @@ def progress_of_many(student_ids: Collection[str]) -> Iterator[tuple[str, Progre
 
     run, ids = published.current_run(), list(student_ids)
     for start in range(0, len(ids), BLOCK):
-        yield from _of_eligibility(Eligibility(published.history_of(*ids[start : start + BLOCK], run=run)))
+        yield from _of_eligibility(Eligibility(histories.history_of(*ids[start : start + BLOCK], run=run)))
 
 
 def earned_credits(student_ids: Collection[str]) -> dict[str, float]:

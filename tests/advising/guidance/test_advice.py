@@ -12,7 +12,7 @@ from recommendations.advising.guidance.cards import peer_group
 from recommendations.advising.intentions.loading import context_of
 from recommendations.records.changes import announce
 from recommendations.records.models import Institution, Student
-from recommendations.runs import published
+from recommendations.runs import stored_advice
 from recommendations.runs.models import Rescore, Settings, StudentAdvice
 from tests.support.college import college_tables, open_college, record
 from tests.support.runs import publish
@@ -34,7 +34,7 @@ def test_untouched_advice_is_the_runs_own(method):
     open_college(method)
     assert StudentAdvice.objects.count() == 7
     for student_id in StudentAdvice.objects.values_list("student", flat=True):
-        shown, stored = advice(student_id), pd.DataFrame(published.advice_of(student_id).rows.values())
+        shown, stored = advice(student_id), pd.DataFrame(stored_advice.advice_of(student_id).rows.values())
         assert shown.course_ids == stored.course_id[stored.in_set].tolist()
         assert [card.course.course_id for card in shown.others] == stored.course_id[~stored.in_set].tolist()
 

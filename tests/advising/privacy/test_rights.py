@@ -8,7 +8,7 @@ from recommendations.advising.casework.models import Note
 from recommendations.advising.privacy import files, retention, rights
 from recommendations.advising.privacy.models import FileRequest
 from recommendations.records.models import Student
-from recommendations.runs import published
+from recommendations.runs import published, stored_advice
 from tests.support.browser import assert_accessible
 from tests.support.people import launched
 from tests.support.runs import publish
@@ -54,7 +54,7 @@ def test_opting_out_removes_the_risk_and_leaves_training_but_keeps_the_advice(st
     assert (student.risks.count(), student.risk_points.count()) == (0, 0)
     run = publish()
     assert not student.risks.exists()
-    assert published.advice_of(student.pk).rows
+    assert stored_advice.advice_of(student.pk).rows
     assert run.card["data"]["students"] == trained_on - 1
 
 
