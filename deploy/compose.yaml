@@ -5,6 +5,8 @@ x-courserec: &courserec
   build: ..
   restart: unless-stopped
   env_file: .env
+  # It holds the receipts of erasures, which must outlive a restore of the database.
+  volumes: ["home:/var/lib/courserec"]
   environment:
     PUBLIC_URL: ${PUBLIC_URL:?}
     SECRET_KEY: ${SECRET_KEY:?}
@@ -46,3 +48,4 @@ services:
 
 volumes:
   database:
+  home:
