@@ -47,18 +47,12 @@ def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, absent: An
 
 
 def best(scores: np.ndarray, allowed: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rows and columns of each row's `count` best allowed cells, best first. Of equals the earlier column wins.
-
-    Scores must not be negative: then their bits sort as they do, and leave room for the column in one whole number.
-    """
-    width = scores.shape[1]
-    keys = scores.astype(np.float32, order="C", copy=False).view(np.int32) + np.int64(1)
-    keys *= allowed
-    keys <<= 32
-    # The other cells get their column too: many equal keys make partitioning several times slower.
-    keys |= np.arange(width, 0, -1)
-    if count < width:
-        keys.partition(width - count, axis=1)
-    top = np.sort(keys[:, max(0, width - count) :], axis=1)[:, ::-1]
-    rows, place = np.nonzero(top >> 32)
-    return rows, width - (top[rows, place] & 0xFFFFFFFF)
+    """The rows and columns of each row's `count` best allowed cells, best first. Of equals the earlier column wins."""
+    if 0 < count < scores.shape[1]:
+        # Only the cells that reach each row's threshold need the slower sort that keeps equals in order.
+        threshold = np.sort(np.where(allowed, scores, -np.inf), axis=1)[:, -count, None]
+        allowed = allowed & (scores >= threshold)
+    rows, columns = np.nonzero(allowed)
+    order = np.lexsort((-scores[rows, columns], rows))
+    order = order[places(rows) < count]
+    return rows[order], columns[order]

@@ -12,6 +12,9 @@ All count the *window*: the last `WINDOW` regular terms that have begun.
   and has a result. `retakers_passed` passed then.
 """
 
+from collections import Counter
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -42,19 +45,15 @@ def fit(history: History) -> State:
 def counts(state: State, history: History, students: np.ndarray, courses: np.ndarray) -> dict[str, np.ndarray]:
     """The columns that the module's description names, for pairs of a student and a course. 0 means too few."""
     records, size = history.records, history.catalogue.size
-    held = records.passed | (records.status == IN_PROGRESS)
-    student, course = np.divmod(np.unique(records.student[held].astype(np.int64) * size + records.course[held]), size)
-    marks = np.zeros(len(history), np.uint64)
-    np.add.at(marks, student, _marks(history)[course])
-    passes = np.bincount(student, minlength=len(history))
-
+    held = history.matrix(records.passed | (records.status == IN_PROGRESS))
+    passed = [held.indices[start:end].tolist() for start, end in pairwise(held.indptr)]
     peers = state["peers"]
     kind, group = np.zeros(len(history), np.int8), np.full(len(history), -1)
-    for level, keys in _peer_keys(history.programme, history.semester, passes, marks).items():
-        found = look_up(peers["keys"], np.arange(len(peers["keys"])), keys, -1)
+    for level, keys in _peer_keys(history.programme, history.semester, passed).items():
+        found = np.array([peers["numbers"].get(key, -1) for key in keys], int)
         kind[found >= 0], group[found >= 0] = level, found[found >= 0]
     # Before the first semester there is no record to be alike in.
-    kind[(passes == 0) & (history.semester == 1) & (group >= 0)] = Peers.SAME_SEMESTER
+    kind[(np.diff(held.indptr) == 0) & (history.semester == 1) & (group >= 0)] = Peers.SAME_SEMESTER
     cells = group[students] * size + courses
     in_programme = history.programme[students].astype(np.int64) * size + courses
     return {
@@ -69,18 +68,17 @@ def counts(state: State, history: History, students: np.ndarray, courses: np.nda
     }
 
 
-def _marks(history: History) -> np.ndarray:
-    """A random number per course, whose sum identifies a set of courses."""
-    return pd.util.hash_array(np.arange(1, history.catalogue.size + 1))
-
-
-def _peer_keys(
-    programme: np.ndarray, semester: np.ndarray, passes: np.ndarray, marks: np.ndarray
-) -> dict[Peers, np.ndarray]:
-    """A number that identifies each student's group, for each kind of group from the widest to the narrowest."""
-    cohort = (programme.astype(np.int64) << 16 | semester) << 2
-    alike = {Peers.SAME_SEMESTER: 0 * marks, Peers.SAME_PACE: passes // PACE_STEP, Peers.SAME_COURSES: marks}
-    return {kind: pd.util.hash_array(cohort | int(kind)) + value.astype(np.uint64) for kind, value in alike.items()}
+def _peer_keys(programmes: np.ndarray, semesters: np.ndarray, passed: list[list[int]]) -> dict[Peers, list[str]]:
+    """The name of each student's group, for each kind of group from the widest to the narrowest."""
+    cohorts = [
+        f"{programme} {semester}" for programme, semester in zip(programmes.tolist(), semesters.tolist(), strict=True)
+    ]
+    students = list(zip(cohorts, passed, strict=True))
+    return {
+        Peers.SAME_SEMESTER: cohorts,
+        Peers.SAME_PACE: [f"{cohort} {len(courses) // PACE_STEP}" for cohort, courses in students],
+        Peers.SAME_COURSES: [f"{cohort} {sorted(courses)}" for cohort, courses in students],
+    }
 
 
 def _tally(keys: np.ndarray, at_least: int = 1) -> list[np.ndarray]:
@@ -97,29 +95,30 @@ def _peers(history: History, recent: np.ndarray, order: np.ndarray) -> State:
     passes = order[records.passed[order]]
     first_pass = np.zeros(len(order), bool)
     first_pass[passes[firsts(records.student[passes], records.course[passes])]] = True
-    marks = _marks(history)[records.course] * first_pass
 
-    # A *visit* is one student's term.
-    opens, own = firsts(records.student, records.term), firsts(records.student)
-    visit = np.cumsum(opens) - 1
+    # From here on, arrays have an entry for each term of each student. `opens` are the first records of those terms.
+    opens = firsts(records.student, records.term)
+    term_of_record = np.cumsum(opens) - 1
     semester = np.zeros(opens.sum(), int)
-    semester[visit[history.record_opens_semester]] = history.record_semester[history.record_opens_semester]
-    counted = recent[opens] & (semester > 0) & (np.bincount(visit, records.status == IN_PROGRESS) == 0)
-    by_kind = _peer_keys(
-        history.record_programme[opens],
-        semester,
-        (running_total(first_pass, own) - first_pass)[opens],
-        (running_total(marks, own) - marks)[opens],
-    )
-    keys, sizes = _tally(np.concatenate([of_kind[counted] for of_kind in by_kind.values()]), MIN_GROUP)
-    taken = counted[visit] & records.attended
-    group = np.array([look_up(keys, np.arange(len(keys)), k, -1)[visit[taken]] for k in by_kind.values()])
-    cells = group * history.catalogue.size + records.course[taken]
+    semester[term_of_record[history.record_opens_semester]] = history.record_semester[history.record_opens_semester]
+    counted = recent[opens] & (semester > 0) & (np.bincount(term_of_record, records.status == IN_PROGRESS) == 0)
+    courses, starts = records.course[first_pass].tolist(), np.flatnonzero(opens)[counted]
+    passes_before = np.cumsum(first_pass) - first_pass
+    own_start = np.searchsorted(records.student, records.student[starts])
+    passed = [courses[start:end] for start, end in zip(passes_before[own_start], passes_before[starts], strict=True)]
+
+    by_kind = _peer_keys(history.record_programme[starts], semester[counted], passed).values()
+    sizes = {key: size for keys in by_kind for key, size in Counter(keys).items() if size >= MIN_GROUP}
+    numbers = {key: number for number, key in enumerate(sizes)}
+    groups = np.full((len(by_kind), len(semester)), -1)
+    groups[:, counted] = [[numbers.get(key, -1) for key in keys] for keys in by_kind]
+    group = groups[:, term_of_record[records.attended]]
+    cells = group * history.catalogue.size + records.course[records.attended]
     return {
-        "keys": keys,
-        "sizes": sizes,
+        "numbers": numbers,
+        "sizes": np.array(list(sizes.values()), np.int32),
         "took": _tally(cells[group >= 0]),
-        "passed": _tally(cells[(group >= 0) & (records.status[taken] == PASSED)]),
+        "passed": _tally(cells[(group >= 0) & (records.status[records.attended] == PASSED)]),
     }
 
 

@@ -68,7 +68,7 @@ def _basis(history: History) -> State:
         "grades_pending": history.pending_share > 0.5,
     }
     counts, messages = groups.fit(history), _gaps(history)
-    if not len(counts["peers"]["keys"]):
+    if not counts["peers"]["numbers"]:
         messages.append(
             f"No {MIN_GROUP} recent students share a programme and semester, so no reason cites similar ones."
         )

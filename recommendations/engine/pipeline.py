@@ -42,11 +42,11 @@ __all__ = [
 ]
 
 # Told what is being done, and the share of all the work that is finished.
-Progress = Callable[[str, float], None]
+ProgressCallback = Callable[[str, float], None]
 
 
 def advise(
-    tables: Tables, term: str | None = None, options: Options | None = None, progress: Progress | None = None
+    tables: Tables, term: str | None = None, options: Options | None = None, progress: ProgressCallback | None = None
 ) -> Advice:
     """Advice for every current student. `term` defaults to the next regular one. `progress` runs in this thread."""
     options, report = options or Options(), progress or (lambda step, share: None)
@@ -86,7 +86,7 @@ def prepare(tables: Tables, term: str) -> History:
 
 
 def current_students(history: History) -> list[str]:
-    """The ids of those who get advice. Neighbours in this order are alike, which makes blocks of them quicker."""
+    """The ids of those who get advice. They are sorted by programme and semester, since like students are quicker."""
     order = np.lexsort((history.semester, history.programme))
     return history.students.ids[order[history.current[order]]].tolist()
 
@@ -120,7 +120,7 @@ def summary(models: Models, options: Options) -> tuple[dict[str, Any], list[str]
         "model_version": MODEL_VERSION,
         "term": models.term,
         "method": options.method,
-        "method_used": states.get(options.method, {}).get("card", {}).get("used", options.method),
+        "method_used": states[options.method].get("card", {}).get("used", options.method),
         **{"data" if part == BASIS else part: state["card"] for part, state in states.items() if "card" in state},
         "coverage": models.basis["coverage"],
     }

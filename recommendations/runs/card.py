@@ -17,6 +17,9 @@ _METHODS = {
     "neighbours": "Courses are ranked by what the most similar former students passed next.",
     "hybrid": "Courses are ranked by a weighted mix of interest, timing and expected grade.",
     "popular": "Courses are ranked by how often students of the same programme and semester take them.",
+    "ridge": "Courses are ranked by a ridge regression from what a student has taken to what comes next.",
+    "follows": "Courses are ranked by how often they followed the student’s latest courses.",
+    "department_habit": "Courses are ranked by how often the student chooses from their department.",
 }
 _SETTINGS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "method": ("Method", str),
@@ -41,7 +44,7 @@ class Section(NamedTuple):
 def sections(card: Part) -> list[Section]:
     found = [Section("Records used", list(_records(card["data"])))] if "data" in card else []
     if "method" in card:
-        used = {"ranker": "model", "popular": "baseline"}.get(card.get("ranker", {}).get("used"), "")
+        used = {"ranker": "model", "": ""}.get(card.get("ranker", {}).get("used", ""), "baseline")
         found.append(Section("Course choice", list(_choice(card)), used))
     outcomes = card.get("outcomes", {})
     for title, part, rows in (

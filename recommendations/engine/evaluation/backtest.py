@@ -17,7 +17,7 @@ from recommendations.engine.evaluation.scoring import Scored, pooled, score
 from recommendations.engine.evaluation.summary import summarise
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
-from recommendations.engine.pipeline import THREADS, Progress
+from recommendations.engine.pipeline import THREADS, ProgressCallback
 from recommendations.engine.tables import Tables
 from recommendations.engine.vocabulary import MIN_GROUP
 
@@ -31,7 +31,7 @@ USUAL_TERMS, MAX_TERMS, ENOUGH_STUDENTS = 3, 12, 100
 def backtest(
     tables: Tables,
     terms: int | Sequence[str] | None = None,
-    progress: Progress | None = None,
+    progress: ProgressCallback | None = None,
     options: Options | None = None,
 ) -> dict[str, Any]:
     """The figures, as JSON values. `terms` names the terms to test, or says how many of the latest."""
@@ -70,7 +70,7 @@ def choose_terms(hindsight: Hindsight, terms: int | Sequence[str] | None) -> lis
 
 
 def _figures(
-    tables: Tables, tested: list[PastTerm], options: Options, pool: Executor, progress: Progress
+    tables: Tables, tested: list[PastTerm], options: Options, pool: Executor, progress: ProgressCallback
 ) -> dict[str, Any]:
     scored: dict[str, list[Scored]] = {view: [] for view in VIEWS}
     notes: list[dict[str, Any]] = []

@@ -96,7 +96,7 @@ def _variant_scores(models: pipeline.Models, eligibility: Eligibility) -> Iterat
 def _variant_lists(models: pipeline.Models, eligibility: Eligibility, limits: pd.Series) -> dict[str, pd.DataFrame]:
     ids, lists = eligibility.history.students.ids.tolist(), {}
     for name, (values, sizes) in _variant_scores(models, eligibility):
-        students, courses = best(values, np.ascontiguousarray(eligibility.eligible), LISTED)
+        students, courses = best(values, eligibility.eligible, LISTED)
         lists[name] = pd.DataFrame(
             {
                 "student_id": texts(ids, students),

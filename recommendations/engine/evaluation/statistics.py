@@ -63,7 +63,10 @@ def calibration(truth: pd.Series, chance: pd.Series, students: pd.Series, bins: 
 
 @lru_cache(maxsize=4)
 def _resamples(students: int) -> np.ndarray:
-    """How often each student is drawn, in each resample. The first row is the sample itself."""
+    """How often each student is drawn, in each resample. The first row is the sample itself.
+
+    Hundreds of figures rest on the same students, and drawing takes many times longer than a figure does.
+    """
     random = np.random.default_rng(0)
     draws = (np.bincount(random.integers(students, size=students), minlength=students) for _ in range(RESAMPLES))
     return np.array([np.ones(students), *draws])

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
@@ -13,13 +14,14 @@ from recommendations.engine.outcomes import checking
 from recommendations.engine.outcomes.checking import AVERAGE, BASELINE, MODEL, NONE, Examples, enough
 from recommendations.engine.outcomes.courses import GRADE, PASS, SHRINK_BIAS, course_levels, shrunk_mean, targets
 from recommendations.engine.outcomes.features import COLUMNS, USUAL_WEIGHTS, pair_features, prerequisite_links
-from recommendations.engine.outcomes.regression import Prior, expit, linear, regress
+from recommendations.engine.outcomes.regression import Prior, linear, regress
 from recommendations.engine.rows import IN_PROGRESS, take
+from recommendations.engine.sampling import student_draws
 from recommendations.engine.storage import State
 
 # Terms are taken, newest first, until they hold this many results.
 WANTED_RESULTS, MIN_TERMS, MAX_TERMS = 30_000, 3, 24
-# What an example counts for when it is seen the other way: with results known rather than pending, or the reverse.
+# The weights for pending results also learn from the examples with known results, and the reverse. Those count this much.
 OTHER_VIEW = 0.4
 PRIORS = {
     PASS: Prior(np.array([weights[0] for weights in USUAL_WEIGHTS.values()], float), 1),
@@ -31,14 +33,14 @@ WIDTH = len(USUAL_WEIGHTS)
 
 def fit(history: History, options: Options) -> State:
     """The state's `card` goes into the model card under "outcomes", and its `messages` to the operator."""
-    links, lots = prerequisite_links(history.catalogue), checking.draw_lots(history)
+    links, draws = prerequisite_links(history.catalogue), student_draws(history)
     state: State = {"levels": course_levels(history, history.now), "links": links, "messages": []}
     examples, quality = _examples(history, links)
     cards = {}
     for name in (PASS, GRADE):
         if name == GRADE:
             examples = examples._replace(y=quality).where(~np.isnan(quality))
-        card = cards[name] = _self_check(name, history, examples, lots)
+        card = cards[name] = _self_check(name, history, examples, draws)
         state[name] = {"used": card["used"], "weights": _learn(name, examples) if card["used"] == MODEL else None}
         state["messages"] += _messages(name, card)
     return state | {"card": {**cards[PASS], GRADE: cards[GRADE]}}
@@ -57,12 +59,13 @@ def predict(
         pending = checking.awaiting_results(history)[students]
         for name in given:
             own = state[name]
-            found[name] = _apply(name, own["weights"], x, pending) if own["used"] == MODEL else _plain(name, x)
+            found[name] = _apply(name, own["weights"], x, pending) if own["used"] == MODEL else _baseline(name, x)
     return found[PASS].clip(0.01, 0.99), found[GRADE]
 
 
 def _examples(history: History, links: sparse.csr_array) -> tuple[Examples, np.ndarray]:
     """The results of recent terms with the features that held before them, and their grades."""
+    # Each term's course levels serve two views, and are the slowest step here.
     records, levels = history.records, cache(partial(course_levels, history))
     parts, grades, count = [], [np.zeros(0)], 0
     for taken, term in enumerate(history.finished_terms[:0:-1][:MAX_TERMS].tolist()):
@@ -89,11 +92,8 @@ def _examples(history: History, links: sparse.csr_array) -> tuple[Examples, np.n
 
 def _learn(name: str, examples: Examples) -> np.ndarray:
     """Two rows of weights: for students whose latest results are known, and for those who await them."""
-    learn = partial(
-        regress, np.asfortranarray(examples.x[:, :WIDTH]), examples.y, prior=PRIORS[name], logistic=name == PASS
-    )
-    known = learn(np.where(examples.pending, OTHER_VIEW, 1))
-    return np.array([known, learn(np.where(examples.pending, 1, OTHER_VIEW), near=known)])
+    counts = (np.where(examples.pending == pending, 1, OTHER_VIEW) for pending in (False, True))
+    return np.array([regress(examples.x[:, :WIDTH], examples.y, own, PRIORS[name], name == PASS) for own in counts])
 
 
 def _apply(name: str, weights: np.ndarray, x: np.ndarray, pending: np.ndarray) -> np.ndarray:
@@ -101,23 +101,23 @@ def _apply(name: str, weights: np.ndarray, x: np.ndarray, pending: np.ndarray) -
     return expit(total) if name == PASS else total.clip(0, 1)
 
 
-def _plain(name: str, x: np.ndarray) -> np.ndarray:
+def _baseline(name: str, x: np.ndarray) -> np.ndarray:
     return x[:, COLUMNS.index(f"plain_{name}")].astype(float)
 
 
 def _forecast(name: str, learn: Examples, test: Examples) -> np.ndarray:
     model = _apply(name, _learn(name, learn), test.x, test.pending)
-    return np.column_stack([model, _plain(name, test.x), np.full(len(model), learn.y.sum() / max(len(learn.y), 1))])
+    return np.column_stack([model, _baseline(name, test.x), np.full(len(model), learn.y.sum() / max(len(learn.y), 1))])
 
 
-def _self_check(name: str, history: History, examples: Examples, lots: np.ndarray) -> dict[str, Any]:
-    # The second term's pending view knows more of the courses than was known at the time.
+def _self_check(name: str, history: History, examples: Examples, draws: np.ndarray) -> dict[str, Any]:
+    # The second term's pending view borrowed the first term's results for its course levels, so it is no fair test.
     borrowed = examples.pending & np.isin(examples.term, history.finished_terms[1:2])
-    today = checking.seen_as_today(examples, lots, history) & ~borrowed
+    today = checking.seen_as_today(examples, draws, history) & ~borrowed
     if not enough(examples.y[today]):
         today = ~examples.pending
     if not enough(examples.y[today]):
-        return _check_baseline_alone(name, history, lots)
+        return _check_baseline_alone(name, history, draws)
     last = examples.term.max()
     # While a term's grades are pending, it gives no labels either.
     earlier = examples.term < (
@@ -129,7 +129,7 @@ def _self_check(name: str, history: History, examples: Examples, lots: np.ndarra
     if held_out:
         forecasts = _forecast(name, examples.where(earlier), test)
     else:
-        forecasts = checking.cross_validate(examples, test, lots, partial(_forecast, name))
+        forecasts = checking.cross_validate(examples, test, draws, partial(_forecast, name))
     return {
         "used": checking.verdict(test, forecasts),
         "check": checking.describe(history, test, held_out),
@@ -138,8 +138,8 @@ def _self_check(name: str, history: History, examples: Examples, lots: np.ndarra
     }
 
 
-def _check_baseline_alone(name: str, history: History, lots: np.ndarray) -> dict[str, Any]:
-    """Too few results follow earlier ones to learn from. Other students and other courses may still foretell one."""
+def _check_baseline_alone(name: str, history: History, draws: np.ndarray) -> dict[str, Any]:
+    """Too few results follow earlier ones to learn from. Student and course averages may still predict one."""
     records, size = history.records, history.catalogue.size
     known, y = next((known, values[known]) for own, known, values in targets(records) if own == name)
     if not enough(y):
@@ -147,7 +147,7 @@ def _check_baseline_alone(name: str, history: History, lots: np.ndarray) -> dict
     student, course = records.student[known], records.course[known]
     forecasts = np.zeros((len(y), 3))
     for fold in range(checking.FOLDS):
-        learn = lots[student] % checking.FOLDS != fold
+        learn = checking.folds(draws)[student] != fold
         mean = y[learn].sum() / max(learn.sum(), 1)
         expected = mean + shrunk_mean(course[learn], y[learn] - mean, size)[course]
         bias = np.bincount(student, y - expected)[student] - (y - expected)

@@ -7,6 +7,7 @@ import numpy as np
 
 from recommendations.engine.history import History
 from recommendations.engine.rows import IN_PROGRESS
+from recommendations.engine.sampling import redrawn
 from recommendations.engine.vocabulary import MIN_GROUP
 
 MODEL, BASELINE, AVERAGE, NONE = "model", "baseline", "average", "none"
@@ -60,31 +61,19 @@ def awaiting_share(history: History) -> float:
     )
 
 
-def draw_lots(history: History) -> np.ndarray:
-    """A number for each student that follows from what their records hold, never from ids or the order of rows."""
-    records = history.records
-    marks = (np.nan_to_num(records.quality, nan=2) * 1000).round().astype(np.int64) * 8 + records.status
-    marks = _scrambled(marks * 4096 + np.searchsorted(history.begun, records.term))
-    courses = np.zeros(history.catalogue.size, np.uint64)
-    np.add.at(courses, records.course, marks)
-    peers = np.bincount(history.programme, history.last_term >= 0)[history.programme].astype(np.int64)
-    students = _scrambled((peers * 4 + history.outcome) * 256 + history.semester)
-    np.add.at(students, records.student, _scrambled(marks + courses[records.course]))
-    # Students with equal records are dealt out in turn, which also spreads each kind of record over the folds.
-    recorded, lots = np.flatnonzero(history.last_term >= 0), np.zeros(len(history), int)
-    lots[recorded[np.argsort(students[recorded], kind="stable")]] = np.arange(len(recorded))
-    return lots
-
-
-def seen_as_today(examples: Examples, lots: np.ndarray, history: History) -> np.ndarray:
+def seen_as_today(examples: Examples, draws: np.ndarray, history: History) -> np.ndarray:
     """One view of each example, such that as large a share of students awaits results as today."""
-    golden = (5**0.5 - 1) / 2
-    return examples.pending == ((lots[examples.student] + 0.5) * golden % 1 < awaiting_share(history))
+    return examples.pending == (redrawn(draws, 0)[examples.student] < awaiting_share(history))
 
 
-def cross_validate(examples: Examples, test: Examples, lots: np.ndarray, forecast: Forecast) -> np.ndarray:
+def folds(draws: np.ndarray) -> np.ndarray:
+    """Each student's fold for cross-validation, from their `student_draws`."""
+    return (draws * FOLDS).astype(int)
+
+
+def cross_validate(examples: Examples, test: Examples, draws: np.ndarray, forecast: Forecast) -> np.ndarray:
     """The forecasts for `test`, each learnt from the examples of other students alone."""
-    forecasts, learn_fold, test_fold = np.zeros((len(test.y), 3)), *(lots[e.student] % FOLDS for e in (examples, test))
+    forecasts, learn_fold, test_fold = np.zeros((len(test.y), 3)), *(folds(draws)[e.student] for e in (examples, test))
     for fold in np.unique(test_fold):
         forecasts[test_fold == fold] = forecast(examples.where(learn_fold != fold), test.where(test_fold == fold))
     return forecasts
@@ -105,7 +94,7 @@ def verdict(test: Examples, forecasts: np.ndarray) -> str:
 
 
 def of_use(test: Examples, forecast: np.ndarray, average: np.ndarray) -> bool:
-    """Whether it has a smaller squared error than the average, and not by luck. A student's examples count as one."""
+    """Whether it has a smaller squared error than the average, and not by luck. Luck is judged by student."""
     departure, truth = forecast - average, test.y - average
     agreement = np.bincount(np.unique(test.student, return_inverse=True)[1], departure * truth)
     if len(agreement) < MIN_GROUP or ((truth - departure) ** 2).sum() >= (truth**2).sum() - 1e-9:
@@ -122,6 +111,7 @@ def chance_figures(y: np.ndarray, forecasts: np.ndarray) -> dict[str, Any]:
 
 def auc(y: np.ndarray, scores: np.ndarray) -> float | None:
     """The chance that a positive example scores above a negative one, or None without both."""
+    # Rounded, so that scores which differ only by the order of a sum still tie.
     scores = scores.round(9)
     positive, negative = scores[y > 0], np.sort(scores[y == 0])
     if not len(positive) or not len(negative):
@@ -142,10 +132,3 @@ def describe(history: History, test: Examples, held_out: bool) -> str:
         terms += ", but with the previous term's grades known, unlike today"
     how = "Learnt from earlier terms and tested" if held_out else "With no term to hold out, cross-validated by student"
     return f"{how} on {students:,} students in {terms}."
-
-
-def _scrambled(numbers: np.ndarray) -> np.ndarray:
-    numbers = numbers.astype(np.uint64)
-    for odd in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
-        numbers = (numbers ^ numbers >> np.uint64(31)) * np.uint64(odd)
-    return numbers ^ numbers >> np.uint64(29)

@@ -19,7 +19,7 @@ ROUNDS = 4
 
 
 def targets(records: Records) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """For passing and for grades: which records tell, and their values from 0 to 1."""
+    """For passing and for grades: which records have a result, and their values from 0 to 1."""
     yield PASS, records.settled, records.passed.astype(float)
     yield GRADE, records.settled & ~np.isnan(records.quality), np.nan_to_num(records.quality).astype(float)
 

@@ -93,7 +93,7 @@ def _columns(
     history: History, levels: State, links: sparse.csr_array, students: np.ndarray, courses: np.ndarray
 ) -> Iterator[tuple[str, np.ndarray]]:
     records, catalogue, total = history.records, history.catalogue, history.total
-    # There is one more department than courses, at most.
+    # A student and a course, or a department, make one key. There is at most one more department than courses.
     own, theirs = (numbers.astype(np.int64) * (catalogue.size + 1) for numbers in (records.student, students))
     pairs, needs, department = np.arange(len(students)), links[courses].tocoo(), catalogue.department
     same_course = _Sums(own + records.course, theirs + courses, pairs, len(pairs))

@@ -1,7 +1,6 @@
 """Ma, Taniguchi and Konomi (2020): a mix of interest, timing and predicted grade that each student can steer."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -51,12 +50,9 @@ class Grades(NamedTuple):
         """Each stored grade less its student's mean."""
         return self.quality.data - np.repeat(self.means, np.diff(self.quality.indptr))
 
-    def holding(self, values: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array((values, self.quality.indices, self.quality.indptr), self.quality.shape)
-
     def centred(self) -> sparse.csr_array:
-        """The deviations in whole steps, doubled, plus one: an odd number marks a grade even where it is the mean."""
-        return self.holding((2 * np.rint((STEPS * self.deviations).round(3)) + 1).astype(np.int16))
+        """The deviations in whole steps. A grade that equals the student's mean is a stored zero."""
+        return _with_values(self.quality, np.rint((STEPS * self.deviations).round(3)).astype(np.int16))
 
 
 def timing_table(enrolments: np.ndarray) -> np.ndarray:
@@ -70,7 +66,9 @@ def fit(history: History, options: Options) -> State:
     mean = round(float(grades.quality.data.mean()), 9) if grades.quality.nnz else 0.5
     counts = np.bincount(grades.quality.indices, minlength=catalogue.size)
     course_bias = ((grades.quality.sum(axis=0) - mean * counts) / np.maximum(counts, 1)).round(9)
-    residuals = grades.holding((grades.deviations - course_bias[grades.quality.indices]).astype(np.float32))
+    residuals = _with_values(
+        grades.quality, (grades.deviations - course_bias[grades.quality.indices]).astype(np.float32)
+    )
 
     semester = history.record_semester[records.attended] - 1
     shape = (semester.max(initial=0) + 1, catalogue.size)
@@ -94,16 +92,8 @@ def fit(history: History, options: Options) -> State:
     }
 
 
-def components(state: State, eligibility: Eligibility) -> Components:
-    """The three scores. They are kept while `eligibility` lives, since scoring and steering both ask."""
-    known = _computed.get(eligibility)
-    if not known or known[0] is not state:
-        known = _computed[eligibility] = state, _components(state, eligibility)
-    return known[1]
-
-
 def score(state: State, eligibility: Eligibility, options: Options) -> Scores:
-    """The paper has no set. Ours has as many courses as the student usually passes, the programme counting as one term."""
+    """The paper has no set. Ours has the student's usual number of passes, drawn towards the programme's."""
     history, mix = eligibility.history, np.zeros(eligibility.eligible.shape, np.float32)
     for weight, values in zip(options.weights, components(state, eligibility), strict=True):
         mix += np.float32(weight) * values
@@ -123,30 +113,24 @@ def cosine(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     return similarity
 
 
-def pearson(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+def pearson(ours: sparse.csr_array, theirs: sparse.csr_array) -> np.ndarray:
     """Between rows of `Grades.centred`, over the courses that both have a grade in."""
-    x, y = np.floor(ours / 2), np.floor(theirs / 2)
-    spread = (x * x) @ (theirs != 0).astype(np.float32).T
-    spread *= (ours != 0).astype(np.float32) @ (y * y).T
-    spread += TINY
-    return np.divide(x @ y.T, np.sqrt(spread, out=spread), out=spread)
+    x, y = shared_columns(ours, theirs)
+    we_have, they_have = shared_columns(*(_with_values(rows, np.ones(rows.nnz, bool)) for rows in (ours, theirs)))
+    return x @ y.T / np.sqrt(((x * x) @ they_have.T) * (we_have @ (y * y).T) + TINY)
 
 
-_computed: WeakKeyDictionary[Eligibility, tuple[State, Components]] = WeakKeyDictionary()
-
-
-def _components(state: State, eligibility: Eligibility) -> Components:
+def components(state: State, eligibility: Eligibility) -> Components:
     history, grades = eligibility.history, Grades.of(eligibility.history)
     alike, graded_alike = _neighbours(state, history, grades)
     interest = (alike @ state["taken"]).toarray()
     timing = state["timing"][np.minimum(history.semester, len(state["timing"])) - 1]
 
-    # The imaginary part sums the weights of those neighbours who have a grade in the course.
-    residuals = state["residuals"].astype(np.complex64)
-    residuals.data += 1j
-    sums = (graded_alike @ residuals).tocoo()
+    residuals = state["residuals"]
+    # Of the neighbours, only those count who have a grade in the course.
+    weights = (graded_alike @ _with_values(residuals, np.ones(residuals.nnz, np.float32))).toarray()
     grade = np.nan_to_num(grades.means, nan=state["mean"]).astype(np.float32)[:, None] + state["course_bias"]
-    grade[sums.row, sums.col] += sums.data.real / sums.data.imag
+    grade += (graded_alike @ residuals).toarray() / weights.clip(min=TINY)
     grade.clip(0, 1, out=grade)
     grade /= grade.max(axis=1, keepdims=True, where=eligibility.eligible, initial=TINY)
     return Components(interest.clip(0, 1, out=interest), timing, grade.clip(0, 1, out=grade))
@@ -164,12 +148,12 @@ def _neighbours(state: State, history: History, grades: Grades) -> list[sparse.c
         # With the most advanced first, a student's seniors are the start of the pool.
         pool = pool[np.argsort(-state["semester"][pool], kind="stable")]
         our_interests, their_interests = (rows.toarray() for rows in (interests[students], state["interests"][pool]))
-        our_grades, their_grades = shared_columns(centred[students], state["centred"][pool])
+        by_grades = pearson(centred[students], state["centred"][pool])
         for semester, rows in by_value(history.semester[students]):
             count = np.count_nonzero(state["semester"][pool] > semester)
             by_interest = COSINE_WEIGHT * cosine(our_interests[rows], their_interests[:count])
             by_interest += PROGRAMME_WEIGHT * own[pool[:count]]
-            for kind, similarity in enumerate((by_interest, pearson(our_grades[rows], their_grades[:count]))):
+            for kind, similarity in enumerate((by_interest, by_grades[rows, :count])):
                 near = nearest(similarity, NEIGHBOURS)
                 neighbours[kind, students[rows], : near.shape[1]] = pool[near]
                 weights[kind, students[rows], : near.shape[1]] = np.take_along_axis(similarity, near, 1).clip(min=0)
@@ -191,6 +175,11 @@ def _sample(history: History) -> np.ndarray:
     return students
 
 
+def _with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """The same stored cells, holding other values."""
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
 def _interests(taken: sparse.csr_array, department: np.ndarray) -> sparse.csr_array:
     """Students × departments: the number of courses taken."""
     shape = (taken.shape[0], department.max(initial=0) + 1)
@@ -200,5 +189,5 @@ def _interests(taken: sparse.csr_array, department: np.ndarray) -> sparse.csr_ar
 def _workload(history: History) -> tuple[np.ndarray, np.ndarray]:
     """Each student's courses that were passed or may yet be, and the semesters that they took."""
     records = history.records
-    hopeful = records.attended & (records.passed | (records.status > WITHDRAWN))
-    return history.total(hopeful), history.total(history.record_opens_semester)
+    not_lost = records.attended & (records.passed | (records.status > WITHDRAWN))
+    return history.total(not_lost), history.total(history.record_opens_semester)

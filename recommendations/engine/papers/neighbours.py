@@ -24,6 +24,7 @@ SEMESTERS = 20
 POOL = 2_000
 # Popularity orders the courses that equally many neighbours passed.
 TIE_BREAK = 0.01
+NO_GRADUATES = f"No graduations are recorded, so neighbours are students who passed {GOOD_SEMESTER} or more courses."
 
 
 class Variant(NamedTuple):
@@ -58,7 +59,7 @@ def vectors(history: History) -> sparse.csr_array:
     width = SEMESTERS * history.catalogue.size
     cell = _cells(history)[kept]
     # A retake in the summer shares its semester's cell, and the better result counts.
-    order = np.argsort((student.astype(np.int64) * width + cell) * 64 - values, kind="stable")
+    order = np.lexsort((-values, cell, student))
     order = order[firsts(student[order], cell[order])]
     return sparse.csr_array((values[order], (student[order], cell[order])), (len(history), width))
 
@@ -92,10 +93,7 @@ def fit(history: History, options: Options) -> State:
         "programme": history.programme[order],
         "graduated": graduated[order],
         "popular": popular.fit(history, options),
-        "messages": [
-            f"No graduations are recorded, so neighbours are students who passed {GOOD_SEMESTER} or more courses."
-        ]
-        * (not graduated.any()),
+        "messages": [] if graduated.any() else [NO_GRADUATES],
     }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from recommendations.engine.history import History
-from recommendations.engine.outcomes.checking import draw_lots
+from recommendations.engine.sampling import student_draws
 
 # Students who were last here within this many terms of each other count as equally recent.
 RECENT_TERMS = 6
@@ -20,7 +20,7 @@ def recent_first(history: History) -> np.ndarray:
     """The students with a record: the recent ones first, and among those as if at random."""
     students = np.flatnonzero(history.last_term >= 0)
     age = (history.now - 1 - history.last_term[students]) // RECENT_TERMS
-    return students[np.lexsort((draw_lots(history)[students], age))]
+    return students[np.lexsort((student_draws(history)[students], age))]
 
 
 def by_value(values: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

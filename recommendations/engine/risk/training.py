@@ -3,15 +3,18 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit
 
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes import checking
 from recommendations.engine.outcomes.checking import BASELINE, MODEL, NONE, Examples, enough
-from recommendations.engine.outcomes.regression import Prior, expit, linear, regress
+from recommendations.engine.outcomes.regression import Prior, linear, regress
 from recommendations.engine.risk import leaving
 from recommendations.engine.risk.factors import BASELINE_FEATURES, FEATURES, factors, matrix, norms
 from recommendations.engine.rows import LEFT, NO_OUTCOME
+from recommendations.engine.sampling import student_draws
 from recommendations.engine.storage import State
 from recommendations.engine.vocabulary import MIN_GROUP
 
@@ -81,10 +84,8 @@ def median_grades(history: History, keys: np.ndarray, size: int, least: int = 1)
     """The median quality of the passes with each key (one per record), or NaN with fewer than `least`."""
     records = history.records
     graded = records.passed & ~np.isnan(records.quality)
-    ordered = np.sort(keys[graded] * 2.0 + records.quality[graded].astype(float).round(6))
-    ordered, counts = np.append((ordered % 2).round(6), np.nan), np.bincount(keys[graded], minlength=size)
-    starts = np.cumsum(counts) - counts
-    return np.where(counts >= least, (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2, np.nan)
+    grades = pd.Series(records.quality[graded].astype(float).round(6)).groupby(keys[graded])
+    return grades.median()[grades.size() >= least].reindex(range(size)).to_numpy()
 
 
 def _is_short(history: History) -> bool:
@@ -187,8 +188,8 @@ def _forecast(learn: Examples, test: Examples) -> np.ndarray:
 
 
 def _self_check(history: History, past: _Past, examples: Examples) -> dict[str, Any]:
-    lots = checking.draw_lots(history)
-    today, whole = checking.seen_as_today(examples, lots, history), examples.x[:, PARTIAL] == 0
+    draws = student_draws(history)
+    today, whole = checking.seen_as_today(examples, draws, history), examples.x[:, PARTIAL] == 0
     test = examples.where(today & whole)
     if not enough(test.y):
         return {"used": NONE, "check": "Too few students are known to have left, or stayed, to test it."}
@@ -202,7 +203,7 @@ def _self_check(history: History, past: _Past, examples: Examples) -> dict[str, 
         test = test.where(test.term == last)
         forecasts = _forecast(earlier, test)
     else:
-        forecasts = checking.cross_validate(examples, test, lots, _forecast)
+        forecasts = checking.cross_validate(examples, test, draws, _forecast)
 
     used, figures, enrolled = (
         checking.verdict(test, forecasts),

@@ -8,9 +8,11 @@ from recommendations.demo.synthetic import simulate
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
-from recommendations.engine.methods.ranker import boosting
+from recommendations.engine.methods.ranker import boosting, selfcheck
 from recommendations.engine.methods.ranker.context import competition, context
-from recommendations.engine.methods.ranker.texts import likeness
+from recommendations.engine.methods.ranker.examples import Examples
+from recommendations.engine.methods.ranker.features import Features
+from recommendations.engine.methods.ranker.texts import similarity
 from recommendations.engine.options import Options
 from recommendations.engine.pipeline import advise
 from recommendations.engine.tables import COLUMNS, Tables
@@ -65,11 +67,25 @@ def test_a_brand_new_required_course_is_recommended(special):
     assert own.in_set
 
 
-def test_a_ranker_that_fails_its_check_gives_way_to_popularity(monkeypatch):
-    monkeypatch.setattr(boosting, "chances", lambda model, features, names: np.zeros(len(features), np.float32))
+@pytest.fixture
+def _useless_trees(monkeypatch):
+    monkeypatch.setattr(boosting, "chances", lambda model, features: np.zeros(len(features.values), np.float32))
+
+
+@pytest.mark.usefixtures("_useless_trees")
+def test_a_ranker_that_fails_its_check_gives_way_to_the_best_simple_method():
+    advice = advise(TABLES, options=OPTIONS)
+    recalls, used = advice.card["ranker"]["check"]["simple_recalls"], advice.card["method_used"]
+    assert recalls[used] == max(recalls.values()) > recalls["popular"]
+    assert any(f"ranked by {selfcheck.SIMPLE_METHODS[used]}" in message for message in advice.messages)
+    assert advice.courses.groupby("student_id").in_set.any().mean() > 0.95
+
+
+@pytest.mark.usefixtures("_useless_trees")
+def test_popularity_as_a_fallback_puts_retakes_first(monkeypatch):
+    monkeypatch.setattr(selfcheck, "simple_chances", lambda name, features: boosting.chances({}, features))
     advice = advise(TABLES, options=OPTIONS)
     assert advice.card["method_used"] == "popular"
-    assert any("did not beat popularity" in message for message in advice.messages)
     popular = advise(TABLES, options=replace(OPTIONS, method="popular")).courses
     both = advice.courses.merge(popular, on=["student_id", "course_id"], suffixes=("", "_popular"))
     tried = (
@@ -78,6 +94,24 @@ def test_a_ranker_that_fails_its_check_gives_way_to_popularity(monkeypatch):
     )
     assert both.score[~tried].equals(both.score_popular[~tried])
     assert both.score[tried].min() >= 0.5
+
+
+def test_where_no_course_runs_twice_students_are_advised_within_their_department():
+    random = np.random.default_rng(0)
+    courses = [(f"{term}-{d}-{n}", f"D{d}") for term in range(4) for d in range(30) for n in range(4)]
+    taken = [
+        (f"S{s}", f"202{term}.1", f"{term}-{s % 30}-{n}", "passed")
+        for s in range(120)
+        for term in range(3)
+        for n in random.choice(4, 2, replace=False)
+    ]
+    tables = make_tables(
+        courses=pd.DataFrame(courses, columns=["course_id", "department"]),
+        offerings=pd.DataFrame([(f"202{c[0]}.1", c) for c, _ in courses], columns=["term", "course_id"]),
+        records=pd.DataFrame(taken, columns=["student_id", "term", "course_id", "status"]),
+    )
+    first = advise(tables, "2023.1", OPTIONS).courses.query("rank == 1")
+    assert [int(c.split("-")[1]) for c in first.course_id] == [int(s[1:]) % 30 for s in first.student_id]
 
 
 @pytest.mark.parametrize("terms", [2, 4])
@@ -102,7 +136,7 @@ def test_a_short_history_is_cross_validated_by_student():
 
 def test_courses_are_alike_by_their_words_or_as_equivalents():
     courses = "course_id,title,equivalents\nA,Linear Algebra,\nB,Linear algebra II,\nC,Baroque Music,D\nD,Opera,"
-    alike = likeness(Catalogue(make_tables(courses=courses))).toarray()
+    alike = similarity(Catalogue(make_tables(courses=courses))).toarray()
     assert np.argwhere(alike).tolist() == [[0, 1], [1, 0], [2, 3], [3, 2]]
 
 
@@ -114,11 +148,11 @@ def test_context_of_a_course_and_of_a_students_choices():
     eligibility = Eligibility(History.of(tables, "2025.1"))
     share, planned = np.array([[0.5, 0.25, 0.125, 0]]), np.array([[True, False, False, False]])
     only = np.array([0])
-    found = context(eligibility, likeness(eligibility.catalogue), share, only, planned, only, np.array([3]))
+    found = context(eligibility, similarity(eligibility.catalogue), share, only, planned, only, np.array([3]))
     expected = {
         "prerequisite_share": 0.5,
-        "twin_share": 0.125,
-        "twin_tried": 1,
+        "equivalent_share": 0.125,
+        "equivalent_tried": 1,
         "alike_failed": 1,
         "same_prerequisites": 1,
         "choices": 2,
@@ -136,18 +170,24 @@ def test_equal_candidates_have_the_same_competition_ahead():
     assert found["uptake_total"].tolist() == [0.875] * 4 + [0.75]
 
 
-def test_bagged_trees_depend_less_on_the_seed_and_not_on_the_order_of_rows(monkeypatch):
+def test_the_trees_do_not_depend_on_the_order_of_the_examples():
     names = ["place", "plan_late", "need", "tried_ago", "usual_semester", "ridge", "follows", *"abc"]
     random = np.random.default_rng(0)
-    features = random.random((2_000, len(names)), np.float32)
-    took = random.random(len(features)) < features[:, -1] * features[:, -2]
+    features = Features(random.random((2_000, len(names)), np.float32), names)
+    took, students = random.random(2_000) < features["b"] * features["c"], np.arange(2_000) // 20
+    term = Examples(students, features, took, random.random(2_000), *random.random((3, 100)))
+    in_order, shuffled = (
+        boosting.chances(boosting.train([own], boosting.BAGGED), features)
+        for own in (term, term.where(random.permutation(2_000)))
+    )
+    np.testing.assert_array_equal(in_order, shuffled)
 
-    def chances(seed, bagged, rows=slice(None), pieces=1):
-        monkeypatch.setitem(boosting.SETTINGS, "seed", seed)
-        return boosting.chances(
-            boosting.train(np.array_split(features[rows], pieces), took[rows], names, bagged), features, names
-        )
 
-    single, bagged = (np.std(chances(1, bagged) - chances(2, bagged)) for bagged in (False, True))
-    assert bagged < single
-    np.testing.assert_array_equal(chances(1, True), chances(1, True, random.permutation(len(took)), pieces=3))
+def test_a_corrected_grade_moves_no_score_and_hardly_any_other_set():
+    records = TABLES.records.copy()
+    row = records.index[(records.grade == "60") & (records.term == "Fall 2025")][0]
+    records.loc[row, "grade"] = "75"
+    before, after = (advise(own, options=OPTIONS).courses for own in (TABLES, replace(TABLES, records=records)))
+    assert before.score.equals(after.score)
+    sets = [own[own.in_set].groupby("student_id").course_id.agg(frozenset) for own in (before, after)]
+    assert (sets[0] != sets[1]).mean() < 0.02

@@ -3,7 +3,6 @@ import pytest
 
 from recommendations.engine.outcomes import checking
 from recommendations.engine.outcomes.checking import Examples
-from tests.support.cohorts import cohorts, history_of
 
 RANDOM = np.random.default_rng(0)
 Y = (RANDOM.random(400) < 0.5).astype(float)
@@ -50,11 +49,5 @@ def test_cross_validation_never_learns_from_the_tested_student():
     def forecast(learn, test):
         return np.column_stack([np.isin(test.student, learn.student), test.student, np.full(len(test.y), len(learn.y))])
 
-    forecasts = checking.cross_validate(TEST, TEST, np.arange(200), forecast)
+    forecasts = checking.cross_validate(TEST, TEST, (np.arange(200) + 0.5) / 200, forecast)
     assert forecasts.tolist() == [[0, student, 320] for student in TEST.student]
-
-
-def test_lots_follow_the_records_and_not_their_order():
-    history = history_of(cohorts(terms=3, intake=20))
-    order = np.random.default_rng(0).permutation(len(history))
-    assert checking.draw_lots(history.select(order)).tolist() == checking.draw_lots(history)[order].tolist()

@@ -48,7 +48,7 @@ def test_timing_is_a_harmonic_mean(me):
 
 
 def test_pearson_uses_shared_courses_alone():
-    centred = hybrid.Grades.of(History.of(TABLES, "2025.1")).centred().toarray().astype(np.float32)
+    centred = hybrid.Grades.of(History.of(TABLES, "2025.1")).centred()
     # Less our means, in A and B: I have (1, -1), u (2, -2), v (-1, 3), and w (0) in A alone.
     assert hybrid.pearson(centred[:1], centred[1:])[0] == pytest.approx([1, -4 / 20**0.5, 0])
 

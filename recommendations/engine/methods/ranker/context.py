@@ -11,7 +11,7 @@ Columns = dict[str, np.ndarray]
 
 def context(
     eligibility: Eligibility,
-    likeness: sparse.csr_array,
+    similarity: sparse.csr_array,
     share: np.ndarray,
     programme: np.ndarray,
     planned: np.ndarray,
@@ -23,7 +23,7 @@ def context(
     size, circuit, department = catalogue.size, catalogue.prerequisite_circuit, catalogue.department
     inside = circuit.leaves < size
     needs = _links(circuit.owners[inside], circuit.leaves[inside], size)
-    twins = catalogue.equivalence_matrix
+    equivalents = catalogue.equivalence_matrix
     share, offered = exact(share), (eligibility.availability > 0).astype(float)
     needed_share = np.zeros(share.T.shape)
     np.maximum.at(needed_share, circuit.owners[inside], share.T[circuit.leaves[inside]])
@@ -40,10 +40,10 @@ def context(
     return {
         "prerequisites": needs.sum(axis=1)[courses],
         "prerequisite_share": needed_share[courses, programme[students]],
-        "twins": twins.sum(axis=1)[courses],
-        "twins_offered": (twins @ offered)[courses],
-        "twin_share": (share @ twins)[programme[students], courses],
-        "twin_tried": near(records.attended, twins),
+        "equivalents": equivalents.sum(axis=1)[courses],
+        "equivalents_offered": (equivalents @ offered)[courses],
+        "equivalent_share": (share @ equivalents)[programme[students], courses],
+        "equivalent_tried": near(records.attended, equivalents),
         "department_offers": np.bincount(department, offered)[department[courses]],
         "choices": choices[students],
         "choosing": (history.total(chosen & latest) / (load + 0.5))[students],
@@ -51,9 +51,9 @@ def context(
             students
         ],
         "usual_load": (history.total(records.attended) / history.semester)[students],
-        "alike_latest": near(latest, likeness),
-        "alike_failed": near(records.failed, likeness),
-        "alike_chosen": near(chosen, likeness),
+        "alike_latest": near(latest, similarity),
+        "alike_failed": near(records.failed, similarity),
+        "alike_chosen": near(chosen, similarity),
         "department_chosen": near(chosen, departments, department[courses]) / (choices[students] + 1),
         "same_prerequisites": ((history.matrix(latest) @ needs) @ needs.T).toarray()[students, courses]
         / needs.sum(axis=1).clip(1)[courses],
@@ -73,7 +73,7 @@ def competition(columns: Columns, students: np.ndarray, count: int) -> Columns:
 
 
 def exact(values: np.ndarray) -> np.ndarray:
-    """As binary fractions, whose sums are the same in any order."""
+    """Rounded to 1024ths. Their sums are exact, so they do not depend on the order of the course ids."""
     return (values.astype(float) * 1024).round() / 1024
 
 

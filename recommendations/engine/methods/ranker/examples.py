@@ -6,52 +6,62 @@ import numpy as np
 from scipy import sparse
 
 from recommendations.engine.arrays import best, firsts, places
+from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.methods import popular
-from recommendations.engine.methods.ranker.features import candidates
-from recommendations.engine.methods.ranker.patterns import Past
+from recommendations.engine.methods.ranker.features import Features, candidates
+from recommendations.engine.methods.ranker.patterns import RecentTerms
 from recommendations.engine.options import Options
+from recommendations.engine.sampling import course_draws, redrawn
+from recommendations.engine.storage import State
 from recommendations.engine.vocabulary import MIN_GROUP
 
 
 class Examples(NamedTuple):
-    """The first four have a row per candidate, the others a row per student of the term."""
+    """One term's examples."""
 
+    # These have an entry per candidate. `draws` are numbers from 0 to 1 for sampling them.
     students: np.ndarray
-    features: np.ndarray
+    features: Features
     took: np.ndarray
-    names: list[str]
-    lot: np.ndarray
-    # How many courses the student took, eligible or not, and how many of them `popular` had among as many.
-    taken: np.ndarray
-    baseline_hits: np.ndarray
+    draws: np.ndarray
+    # These have an entry per student: a number for sampling, how many courses they took, eligible or not, and how many
+    # of those `popular` had among as many.
+    student_draws: np.ndarray
+    load: np.ndarray
+    popular_hits: np.ndarray
+
+    def where(self, which: np.ndarray) -> "Examples":
+        features = Features(self.features.values[which], self.features.names)
+        return self._replace(
+            students=self.students[which], features=features, took=self.took[which], draws=self.draws[which]
+        )
 
 
 def examples(
-    past: Past, term: int, likeness: sparse.csr_array, most: int, baseline: History | None = None
+    recent: RecentTerms, term: int, similarity: sparse.csr_array, most: int, everyone: History | None = None
 ) -> Examples | None:
-    """About `most` students of `term`. With `baseline`, everyone's history, `popular` is tried on them too."""
-    students = past.attending(term)
+    """About `most` students of `term`. Given the history of `everyone`, `popular` is tried on them too."""
+    students = recent.attending(term)
     # Newcomers all look alike. Where they are the majority they would crowd out those who have a record to learn from.
-    returning = past.history.at(term).last_term[students] >= 0
+    returning = recent.history.at(term).last_term[students] >= 0
     if 2 * MIN_GROUP <= returning.sum() < len(students) / 2:
         students = students[returning]
-    students = students[past.lot[students] * len(students) < most]
+    students = students[recent.draws[students] * len(students) < most]
     if not len(students):
         return None
-    patterns, parts, offset = past.patterns(term), [], 0
-    counts = popular.fit(baseline.at(term), Options()) if baseline else None
-    for some, eligibility, took in past.blocks(term, students):
-        found, taken, hits = candidates(patterns, likeness, eligibility), took.sum(axis=1), np.zeros(len(took), int)
-        if counts:
-            scores = popular.score(counts, eligibility, Options()).values
-            rows, courses = best(scores, eligibility.eligible, taken.max())
-            hits = np.bincount(rows, took[rows, courses] & (places(rows) < taken[rows]), len(took))
-        pairs = (found.students, found.courses)
-        parts.append((found.students + offset, found.features, took[pairs], past.lot[some], taken, hits))
+    patterns, of_courses = recent.patterns(term), course_draws(recent.history)
+    popularity = popular.fit(everyone.at(term), Options()) if everyone else None
+    blocks, offset = [], 0
+    for some, eligibility, took in recent.blocks(term, students):
+        found, draws = candidates(patterns, similarity, eligibility), recent.draws[some]
+        hits = _popular_hits(popularity, eligibility, took) if popularity else np.zeros(len(took))
+        pair_draws = redrawn(draws[found.students] + of_courses[found.courses], term - recent.terms[0])
+        labels = took[found.students, found.courses]
+        blocks.append((found.students + offset, found.features.values, labels, pair_draws, draws, took.sum(1), hits))
         offset += len(some)
-    rows, features, labels, lot, taken, hits = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return Examples(rows, features, labels, found.names, lot, taken, hits)
+    rows, values, *others = (np.concatenate(column) for column in zip(*blocks, strict=True))
+    return Examples(rows, Features(values, found.features.names), *others)
 
 
 def recall(term: Examples, chances: np.ndarray) -> np.ndarray:
@@ -59,5 +69,11 @@ def recall(term: Examples, chances: np.ndarray) -> np.ndarray:
     order = np.lexsort((-chances, term.students))
     students = term.students[order]
     tie = np.cumsum(firsts(students, chances[order])) - 1
-    hits = term.took[order] * (np.bincount(tie, places(students) < term.taken[students]) / np.bincount(tie))[tie]
-    return np.bincount(students, hits, len(term.taken)) / term.taken
+    hits = term.took[order] * (np.bincount(tie, places(students) < term.load[students]) / np.bincount(tie))[tie]
+    return np.bincount(students, hits, len(term.load)) / term.load
+
+
+def _popular_hits(popularity: State, eligibility: Eligibility, took: np.ndarray) -> np.ndarray:
+    load = took.sum(axis=1)
+    rows, courses = best(popular.score(popularity, eligibility, Options()).values, eligibility.eligible, load.max())
+    return np.bincount(rows, took[rows, courses] & (places(rows) < load[rows]), len(took))

@@ -1,11 +1,13 @@
 """Each student's candidate courses, and what the ranker knows about each pair."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from recommendations.engine.arrays import best, firsts, places, ranges
+from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.methods.ranker import pools
 from recommendations.engine.methods.ranker.context import Columns, competition, context, exact
@@ -14,8 +16,25 @@ from recommendations.engine.rows import IN_PROGRESS, WITHDRAWN
 from recommendations.engine.storage import State
 
 CANDIDATES = 60
-# The feature `need` counts up: in the curriculum, towards an open requirement, required.
+# What a term counts for against the next one in a student's habits, and what the habits count for in the quick score.
+HABIT_DECAY, HABIT_WEIGHT = 0.6, 0.2
+# The feature `need` is 1 for a course in the curriculum, 2 if it also counts towards an open requirement, 3 if required.
 REQUIRED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A row per pair of a student and a course. `features["ridge"]` is the column of that name."""
+
+    values: np.ndarray
+    names: list[str]
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.values[:, self.names.index(name)]
+
+    @property
+    def tried_before(self) -> np.ndarray:
+        return ~np.isnan(self["tried_ago"])
 
 
 class Candidates(NamedTuple):
@@ -23,56 +42,30 @@ class Candidates(NamedTuple):
     prior: np.ndarray
     students: np.ndarray
     courses: np.ndarray
-    # Pairs × features.
-    features: np.ndarray
-    names: list[str]
+    features: Features
 
 
-def candidates(patterns: State, likeness: sparse.csr_array, eligibility: Eligibility) -> Candidates:
+def candidates(patterns: State, similarity: sparse.csr_array, eligibility: Eligibility) -> Candidates:
+    """`patterns` are from `RecentTerms.patterns`, and `similarity` is from `texts.similarity`."""
     history, catalogue = eligibility.history, eligibility.catalogue
-    records, requirements = history.records, open_requirements(eligibility)
+    requirements, by_course = open_requirements(eligibility), patterns["by_course"]
     level = history.programme * pools.SEMESTERS + history.semester.clip(max=pools.SEMESTERS) - 1
     programmes, programme = np.unique(history.programme, return_inverse=True)
-    shares = {name: table[programmes].toarray() for name, table in patterns["by_programme"].items()}
-    shares["share_of_alike"] = (shares["share"].astype(float) @ likeness) / (likeness.sum(axis=0) + 0.5)
-    by_level, by_course = patterns["by_level"][level].toarray(), patterns["by_course"]
-    shares["share_when_offered"] = shares["share"] / by_course["offered_share"].clip(0.05)
-    shares["share_of_department"] = _typical(
-        shares["share_when_offered"], by_course["offered_share"] > 0, catalogue.department
-    )
+    shares, by_level = _shares(patterns, similarity, programmes, catalogue), patterns["by_level"][level].toarray()
     planned = catalogue.curricula.semester[history.versions[:, 0]]
+    habit, pooled = _department_habit(eligibility), pools.block_features(patterns["pools"], eligibility)
 
-    new = np.isnan(by_course["usual_semester"]).astype(np.float32)
-    usual = (
-        0.2 * shares["share"]
-        + 0.1
-        * new
-        * (shares["share_of_alike"] + shares["share_of_department"] / (1 + 2 * by_course["offered_in_vain"]))
-        + 0.02 * by_course["share_overall"]
-        + 0.001 * new
-    )
-    prior = 0.3 * by_level + usual.astype(np.float32)[programme]
+    prior = 0.3 * by_level + _usual_draw(shares, by_course)[programme] + np.float32(HABIT_WEIGHT) * habit
     prior += np.float32(0.002) * (requirements.group > 0) + np.float32(0.05) * requirements.required
     prior += np.float32(0.1) * ((planned > 0) & (planned <= history.semester[:, None]))
-    prior[records.student, records.course] += 0.1
-    inputs, pooled = pools.Inputs(eligibility), []
-    for code in programmes.tolist():
-        if pool := patterns["pools"].get(str(code)):
-            own = np.flatnonzero(history.programme == code)
-            found = pools.features(pool, inputs.before(own, pool["courses"]))
-            mixed = [found[pools.FEATURES.index(name)] for name in ("ridge", "follows", "wide_uptake")]
-            prior[np.ix_(own, pool["courses"])] += 0.2 * np.sum(mixed, axis=0).clip(0)
-            pooled.append((own, pool["courses"], found))
+    prior[history.records.student, history.records.course] += 0.1
+    for own, common, found in pooled:
+        mixed = [found[pools.FEATURES.index(name)] for name in ("ridge", "follows", "wide_uptake")]
+        prior[np.ix_(own, common)] += 0.2 * np.sum(mixed, axis=0).clip(0)
 
-    students, courses = best(prior, np.ascontiguousarray(eligibility.eligible), CANDIDATES + 1)
-    # Whatever ties with the first course left out is left out too, so that no id decides.
-    cut, last = np.full(len(history), -1, np.float32), places(students) == CANDIDATES
-    cut[students[last]] = prior[students[last], courses[last]]
-    kept = prior[students, courses] > cut[students]
-    students, courses = students[kept], courses[kept]
-    pair, latest = (students, courses), _latest_records(eligibility)
-
-    semester, plan = history.semester[students], np.where(planned[pair] > 0, planned[pair], np.nan)
+    students, courses = pair = _likeliest(prior, eligibility.eligible)
+    latest, semester = _latest_records(eligibility), history.semester[students]
+    plan = np.where(planned[pair] > 0, planned[pair], np.nan)
     columns = {
         "prior": prior[pair],
         **_pooled(pooled, students, courses, prior.shape),
@@ -85,27 +78,73 @@ def candidates(patterns: State, likeness: sparse.csr_array, eligibility: Eligibi
         "plan_late": semester - plan,
         "need": (planned[pair] >= 0).astype(int) + (requirements.group[pair] > 0) + requirements.required[pair],
         "credits": catalogue.credits[courses],
+        "department_habit": habit[pair],
         **_rules(eligibility, latest, students, courses),
         **_own_course(eligibility, latest[pair], students, courses),
-        **_taste(eligibility, likeness, students, courses),
+        **_interests(eligibility, similarity, students, courses),
         **{name: values[students] for name, values in _student(eligibility).items()},
     }
-    columns |= _rivalry(columns, students, len(history))
-    columns |= context(eligibility, likeness, shares["share"], programme, planned > 0, students, courses)
+    columns |= _among_candidates(columns, students, len(history))
+    columns |= context(eligibility, similarity, shares["share"], programme, planned > 0, students, courses)
     columns |= competition(columns, students, len(history))
-    features = np.empty((len(columns), len(students)), np.float32)
-    for row, values in zip(features, columns.values(), strict=True):
-        row[:] = values
-    return Candidates(prior / (prior + 1), students, courses, np.ascontiguousarray(features.T), list(columns))
+    values = np.ascontiguousarray(np.array(list(columns.values()), np.float32).T)
+    return Candidates(prior / (prior + 1), students, courses, Features(values, list(columns)))
+
+
+def _shares(patterns: State, similarity: sparse.csr_array, programmes: np.ndarray, catalogue: Catalogue) -> Columns:
+    """Tables of programmes × courses: the share of the students who take the course in a term, measured several ways."""
+    shares = {name: table[programmes].toarray() for name, table in patterns["by_programme"].items()}
+    offered = patterns["by_course"]["offered_share"]
+    shares["share_of_alike"] = (shares["share"].astype(float) @ similarity) / (similarity.sum(axis=0) + 0.5)
+    shares["share_when_offered"] = shares["share"] / offered.clip(0.05)
+    shares["share_of_department"] = _typical(shares["share_when_offered"], offered > 0, catalogue.department)
+    return shares
+
+
+def _usual_draw(shares: Columns, by_course: Columns) -> np.ndarray:
+    """Programmes × courses: the part of the quick score that is the same for a whole programme."""
+    new = np.isnan(by_course["usual_semester"])
+    # A course that nobody has taken lately is judged by similar ones and by its department.
+    guess = shares["share_of_alike"] + shares["share_of_department"] / (1 + 2 * by_course["offered_in_vain"])
+    return (0.2 * shares["share"] + 0.02 * by_course["share_overall"] + new * (0.1 * guess + 0.001)).astype(np.float32)
+
+
+def _department_habit(eligibility: Eligibility) -> np.ndarray:
+    """Students × courses: the student's usual number of courses in the department, spread over those on offer.
+
+    Where most courses run only once or twice, the department is all that carries over from term to term.
+    """
+    history, catalogue = eligibility.history, eligibility.catalogue
+    records, department, count = history.records, catalogue.department, len(catalogue.departments)
+    weight = records.attended * exact(HABIT_DECAY ** _ago(eligibility)[:-1])
+    cells = records.student.astype(np.int64) * count + department[records.course]
+    taken = np.bincount(cells, weight, len(history) * count).reshape(-1, count)
+    per_term = taken / history.total(weight * history.record_opens_semester).clip(min=HABIT_DECAY)[:, None]
+    offered = np.bincount(department, eligibility.availability > 0, count)
+    return (per_term / (offered + 1)).astype(np.float32)[:, department]
+
+
+def _likeliest(prior: np.ndarray, eligible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    students, courses = best(prior, eligible, CANDIDATES + 1)
+    # Whatever ties with the first course left out is left out too, so that no id decides.
+    cut, last = np.full(len(prior), -1, np.float32), places(students) == CANDIDATES
+    cut[students[last]] = prior[students[last], courses[last]]
+    kept = prior[students, courses] > cut[students]
+    return students[kept], courses[kept]
 
 
 def _typical(shares: np.ndarray, offered: np.ndarray, department: np.ndarray) -> np.ndarray:
-    """Programmes × courses: the share that a typical course of the same department draws. Roots tame the big ones."""
+    """Programmes × courses: the share that a typical course of the same department draws.
+
+    It is the square of the mean root, so that one large required course does not speak for all the electives.
+    """
     count = np.bincount(department, offered) + 1
     return np.array([(np.bincount(department, np.sqrt(row)) / count)[department] ** 2 for row in shares]).round(6)
 
 
-def _pooled(pooled: list, students: np.ndarray, courses: np.ndarray, shape: tuple[int, ...]) -> Columns:
+def _pooled(
+    pooled: list[pools.PoolFeatures], students: np.ndarray, courses: np.ndarray, shape: tuple[int, ...]
+) -> Columns:
     table = np.full((len(pools.FEATURES), len(students)), np.nan, np.float32)
     for own, common, found in pooled:
         row, column = np.full(shape[0], -1), np.full(shape[1], -1)
@@ -124,7 +163,7 @@ def _latest_records(eligibility: Eligibility) -> np.ndarray:
 
 
 def _ago(eligibility: Eligibility) -> np.ndarray:
-    """For each record, the regular terms since. A last entry, NaN, answers position -1."""
+    """For each record, the regular terms since. An extra NaN at the end is what position -1, no record, finds."""
     history = eligibility.history
     counted = np.cumsum(history.regular)
     return np.append(counted[history.now] - counted[history.records.term], np.nan)
@@ -136,12 +175,11 @@ def _own_course(eligibility: Eligibility, latest: np.ndarray, students: np.ndarr
         "attempts": eligibility.attempts[students, courses],
         "tried_ago": _ago(eligibility)[latest],
         "tried_status": np.append(records.status, np.nan)[latest],
-        "tried_grade": np.append(records.quality, np.nan)[latest],
     }
 
 
 def _rules(eligibility: Eligibility, latest_records: np.ndarray, students: np.ndarray, courses: np.ndarray) -> Columns:
-    """How surely, how lately and how well the student has met the prerequisites."""
+    """How surely and how lately the student has met the prerequisites."""
     catalogue, circuit = eligibility.catalogue, eligibility.catalogue.prerequisite_circuit
     inside = circuit.leaves < catalogue.size
     owners, leaves = circuit.owners[inside], circuit.leaves[inside]
@@ -149,21 +187,21 @@ def _rules(eligibility: Eligibility, latest_records: np.ndarray, students: np.nd
     lengths = np.diff(starts)[courses]
     pair = np.repeat(np.arange(len(courses)), lengths)
     latest = latest_records[students[pair], leaves[ranges(starts[courses], lengths)]]
-    ago, grade = np.full((2, len(courses)), np.nan)
+    ago = np.full(len(courses), np.nan)
     opens = np.flatnonzero(firsts(pair))
     if len(pair):
         ago[pair[opens]] = np.fmin.reduceat(_ago(eligibility)[latest], opens)
-        grade[pair[opens]] = np.fmin.reduceat(np.append(eligibility.history.records.quality, np.nan)[latest], opens)
     return {
         "prerequisite_level": eligibility.prerequisite_level[students, courses] + ~circuit.stated[courses],
         "prerequisite_ago": ago,
-        "prerequisite_grade": grade,
         "needs_partner": eligibility.needs_partner[students, courses],
         "unlocks": np.bincount(leaves, minlength=catalogue.size)[courses],
     }
 
 
-def _taste(eligibility: Eligibility, likeness: sparse.csr_array, students: np.ndarray, courses: np.ndarray) -> Columns:
+def _interests(
+    eligibility: Eligibility, similarity: sparse.csr_array, students: np.ndarray, courses: np.ndarray
+) -> Columns:
     """How much of what the student chose lies in the course's department, or is like the course."""
     history, department = eligibility.history, eligibility.catalogue.department
     records, departments = history.records, len(eligibility.catalogue.departments)
@@ -172,7 +210,7 @@ def _taste(eligibility: Eligibility, likeness: sparse.csr_array, students: np.nd
         cells = records.student[which].astype(np.int64) * departments + department[records.course[which]]
         count = np.bincount(cells, minlength=len(history) * departments)[students * departments + department[courses]]
         columns[f"department{name}"] = count / (history.total(which)[students] + 1)
-    columns["alike_taken"] = (history.matrix(records.attended) @ likeness).toarray()[students, courses]
+    columns["alike_taken"] = (history.matrix(records.attended) @ similarity).toarray()[students, courses]
     return columns
 
 
@@ -182,7 +220,6 @@ def _student(eligibility: Eligibility) -> Columns:
     settled_term = np.full(len(history), -1, np.int32)
     np.maximum.at(settled_term, records.student[records.settled], records.term[records.settled])
     lately = records.settled & (records.term == settled_term[records.student])
-    graded = ~np.isnan(records.quality)
 
     def mean(values: np.ndarray, which: np.ndarray) -> np.ndarray:
         count = history.total(which)
@@ -196,14 +233,13 @@ def _student(eligibility: Eligibility) -> Columns:
         "passing": mean(records.passed, records.settled),
         "passing_lately": mean(records.passed, lately),
         "withdrawing": mean(records.status == WITHDRAWN, records.settled),
-        "grade": mean(records.quality, graded),
         "away": (history.last_term >= 0) & (history.last_term < history.latest),
         "changed": history.entered > history.students.start,
         "truncated": history.truncated,
     }
 
 
-def _rivalry(columns: Columns, students: np.ndarray, count: int) -> Columns:
+def _among_candidates(columns: Columns, students: np.ndarray, count: int) -> Columns:
     """How a course compares with the student's other candidates, which come in the order of `prior`."""
     # Rounded, so that the sums do not depend on the order of equal candidates.
     prior, uptake = columns["prior"], exact(np.nan_to_num(columns["wide_uptake"]))

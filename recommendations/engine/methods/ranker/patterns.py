@@ -14,18 +14,18 @@ from recommendations.engine.history import History
 from recommendations.engine.methods.ranker import pools
 from recommendations.engine.papers import hybrid
 from recommendations.engine.rows import Records, take
+from recommendations.engine.sampling import redrawn, student_draws
 from recommendations.engine.storage import State
 
-# A programme's pool covers at most this many courses.
+# A programme's pool (see `pools.py`) covers at most this many courses.
 POOL_COURSES = 160
 # The students per term in all pools together, and the least and the most in one.
 POOL_STUDENTS, POOL_LEAST, POOL_MOST = 9_000, 60, 700
 TERMS = len(pools.RECENCY)
-MANY_ALIKE = 200
 
 
-class Past:
-    """The history's recent terms, each seen as today's is: with the term before it finished or not."""
+class RecentTerms:
+    """The history's recent terms, as training needs them. If grades are not out today, they are hidden for those too."""
 
     def __init__(self, history: History, terms: int, threads: Executor) -> None:
         self.terms = history.past_terms[-(terms + TERMS) :].tolist()
@@ -35,10 +35,10 @@ class Past:
         recent = records.attended & np.isin(records.term, self.terms)
         self._records: Records = take(records, recent)
         self._programme = history.record_programme[recent]
-        self._cells = _Cells.of(self._records, self._programme, history.record_semester[recent])
-        self.lot = _lots(history)
+        self._cells = _Counts.of(self._records, self._programme, history.record_semester[recent])
+        self.draws = student_draws(history, with_grades=False)
         self._courses = self._common_courses()
-        self._visits = dict(zip(self.terms, threads.map(self._visits_in, self.terms), strict=True))
+        self._student_terms = dict(zip(self.terms, threads.map(self._student_terms_in, self.terms), strict=True))
 
     def attending(self, term: int) -> np.ndarray:
         return np.unique(self._records.student[self._records.term == term])
@@ -50,7 +50,7 @@ class Past:
         for start in range(0, len(students), size):
             some = students[start : start + size]
             block = self.history.select(some)
-            pending = self.lot[some] * 1024 % 1 < round(self.pending_share, 1)
+            pending = redrawn(self.draws[some], -2) < round(self.pending_share, 1)
             eligibility, records = Eligibility(block.at(term, pending)), block.records
             took = np.zeros(eligibility.eligible.shape, bool)
             then = (records.term == term) & records.attended
@@ -60,9 +60,9 @@ class Past:
     def patterns(self, term: int) -> State:
         """From the terms before `term` alone."""
         earlier = [t for t in reversed(self.terms) if t < term][:TERMS]
-        visits = [self._visits[t] for t in earlier]
+        student_terms = [self._student_terms[t] for t in earlier]
         found = {
-            str(programme): pools.fit(courses, [own.get(programme) for own in visits])
+            str(programme): pools.fit(courses, [own.get(programme) for own in student_terms])
             for programme, courses in self._courses.items()
         }
         return {"pools": {key: pool for key, pool in found.items() if pool}, **self._counts(term, earlier)}
@@ -112,7 +112,6 @@ class Past:
             "by_course": {
                 "share_overall": share(earlier, np.zeros_like(level), 1).toarray()[0],
                 "pass_rate": mean(cells.passed, known * cells.settled),
-                "mean_grade": mean(cells.quality, known * cells.graded),
                 "usual_semester": mean(cells.semester * cells.takers, recent * cells.takers, 0),
                 "taught_ago": np.vstack([taught, np.ones(size, bool)]).argmax(axis=0) + 9.0 * ~taught.any(axis=0),
                 "offered_in_vain": (offered & ~taught).sum(axis=0),
@@ -133,65 +132,46 @@ class Past:
             common[code] = course[own][count[own] > (counts[POOL_COURSES] if len(counts) > POOL_COURSES else 0)]
         return {code: courses for code, courses in common.items() if len(courses)}
 
-    def _visits_in(self, term: int) -> dict[int, pools.Visits]:
+    def _student_terms_in(self, term: int) -> dict[int, pools.StudentTerms]:
         then = np.flatnonzero(self._records.term == term)
         then = then[firsts(self._records.student[then])]
         students, programme = self._records.student[then], self._programme[then]
         quota = np.clip(POOL_STUDENTS // max(len(self._courses), 1), POOL_LEAST, POOL_MOST)
-        order = np.lexsort((self.lot[students], programme))
+        order = np.lexsort((self.draws[students], programme))
         cut = np.ones(len(self.history.catalogue.programmes))
         beyond = order[places(programme[order]) == quota]
-        cut[programme[beyond]] = self.lot[students[beyond]]
-        found: dict[int, list[pools.Visits]] = {}
-        for _, eligibility, took in self.blocks(term, students[self.lot[students] < cut[programme]]):
+        cut[programme[beyond]] = self.draws[students[beyond]]
+        found: dict[int, list[pools.StudentTerms]] = {}
+        for _, eligibility, took in self.blocks(term, students[self.draws[students] < cut[programme]]):
             inputs, programme = pools.Inputs(eligibility), eligibility.history.programme
             for code in self._courses.keys() & set(programme.tolist()):
                 own, courses = np.flatnonzero(programme == code), self._courses[code]
                 cells = np.ix_(own, courses)
-                visits = pools.Visits(inputs.before(own, courses), eligibility.eligible[cells], took[cells])
-                found.setdefault(code, []).append(visits)
-        return {code: pools.Visits(*map(np.vstack, zip(*own, strict=True))) for code, own in found.items()}
+                student_terms = pools.StudentTerms(
+                    inputs.before(own, courses), eligibility.eligible[cells], took[cells]
+                )
+                found.setdefault(code, []).append(student_terms)
+        return {code: pools.StudentTerms(*map(np.vstack, zip(*own, strict=True))) for code, own in found.items()}
 
 
-class _Cells(NamedTuple):
-    """Records summed by term, programme, semester of study and course: several times fewer rows to count."""
+class _Counts(NamedTuple):
+    """Records summed by term, programme, semester of study and course, which each training term then adds up again."""
 
     term: np.ndarray
     programme: np.ndarray
     semester: np.ndarray
     course: np.ndarray
     takers: np.ndarray
-    # A student's term counts in the cell of its first record.
+    # Each student is counted once per term, in the row of their first record.
     students: np.ndarray
     settled: np.ndarray
     passed: np.ndarray
-    graded: np.ndarray
-    quality: np.ndarray
 
     @classmethod
-    def of(cls, records: Records, programme: np.ndarray, semester: np.ndarray) -> "_Cells":
+    def of(cls, records: Records, programme: np.ndarray, semester: np.ndarray) -> "_Counts":
         keys = (records.term, programme, semester, records.course)
         shape = [key.max(initial=0) + 1 for key in keys]
         cell, unique = pd.factorize(np.ravel_multi_index(keys, shape))
-        graded = records.settled & ~np.isnan(records.quality)
-        values = (None, firsts(records.student, records.term), records.settled, records.passed, graded)
-        sums = [np.bincount(cell, own) for own in (*values, np.where(graded, records.quality, 0))]
+        values = (None, firsts(records.student, records.term), records.settled, records.passed)
+        sums = [np.bincount(cell, own) for own in values]
         return cls(*np.unravel_index(unique, shape), *sums)
-
-
-def _lots(history: History) -> np.ndarray:
-    """A number from 0 to 1 per student, for drawing samples. It follows from their records, and not from any id."""
-    records = history.records
-    takers = np.bincount(records.course)[records.course].astype(np.int64)
-    grade = np.nan_to_num(records.quality * 1000, nan=1001).round().astype(np.int64)
-    marks = np.zeros(len(history), np.uint64)
-    age = history.now - records.term.astype(np.int64)
-    np.add.at(marks, records.student, pd.util.hash_array(((takers << 12 | age) << 4 | records.status) << 10 | grade))
-    # Where students take a course or two, thousands have the same records, and a sample must be able to take some.
-    _, kind, size = np.unique(marks, return_inverse=True, return_counts=True)
-    many = np.flatnonzero(size[kind] > MANY_ALIKE)
-    many = many[
-        np.lexsort((history.students.start[many], np.bincount(history.programme)[history.programme[many]], kind[many]))
-    ]
-    marks[many] += places(kind[many]).astype(np.uint64)
-    return (pd.util.hash_array(marks) >> np.uint64(11)) / 2.0**53

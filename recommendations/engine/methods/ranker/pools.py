@@ -1,4 +1,5 @@
-"""What a programme's students did in recent terms, and what that says about a student now.
+"""A *pool* is a sample of what one programme's students did in recent terms. Three simple models learn from it: a ridge
+regression, what follows each course, and the nearest students. Their results are features of the trees.
 
 Inputs are 0 or 1 and weights are whole numbers or binary fractions, so every matrix product here is exact. That keeps
 a student's scores independent of the block, of the order of rows and of the linear algebra library.
@@ -24,10 +25,10 @@ FEATURES = (
 )
 
 
-class Visits(NamedTuple):
+class StudentTerms(NamedTuple):
     """A row per student and term, and a column per course that is common in the programme."""
 
-    # Passed or taking; taken in the student's latest term; tried without passing; and the semester of study.
+    # As `Inputs.before` gives it.
     before: np.ndarray
     eligible: np.ndarray
     took: np.ndarray
@@ -38,29 +39,28 @@ class Inputs:
 
     def __init__(self, eligibility: Eligibility) -> None:
         history, records = eligibility.history, eligibility.history.records
-        self.history, self.eligible = history, eligibility.eligible
-        self._marks = np.zeros(eligibility.eligible.shape, np.uint8)
+        self._semester = history.semester.clip(max=SEMESTERS)
         held = records.passed | (records.status == IN_PROGRESS)
         latest = records.term >= np.minimum(history.last_term, history.latest)[records.student]
-        self._marks[records.student, records.course] = 4
-        self._marks[records.student[held], records.course[held]] = 1
-        self._marks[records.student[latest], records.course[latest]] |= 2
+        self._held, self._latest, self._tried = np.zeros((3, *eligibility.eligible.shape), bool)
+        for marks, which in ((self._held, held), (self._latest, latest), (self._tried, ~held)):
+            marks[records.student[which], records.course[which]] = True
 
     def before(self, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
-        marks = self._marks[students][:, courses]
-        semester = self.history.semester[students, None].clip(max=SEMESTERS) == np.arange(1, SEMESTERS + 1)
-        return np.hstack([marks & 1 > 0, marks & 2 > 0, marks & 4 > 0, semester])
+        """Side by side: the courses passed or in progress, those of the latest term, those not passed, the semester."""
+        held, latest, tried = (marks[students][:, courses] for marks in (self._held, self._latest, self._tried))
+        return np.hstack([held, latest, tried & ~held, self._semester[students, None] == np.arange(1, SEMESTERS + 1)])
 
 
-def fit(courses: np.ndarray, terms: list[Visits | None]) -> State | None:
-    """One programme's pool, from its visits in each term, the latest first."""
-    ages = [age for age, visits in enumerate(terms) if visits]
+def fit(courses: np.ndarray, terms: list[StudentTerms | None]) -> State | None:
+    """One programme's pool, from its student_terms in each term, the latest first."""
+    ages = [age for age, student_terms in enumerate(terms) if student_terms]
     if not ages:
         return None
-    parts = [visits for visits in terms if visits]
+    parts = [student_terms for student_terms in terms if student_terms]
     before, eligible, took = (np.vstack(column) for column in zip(*parts, strict=True))
-    age = np.repeat(ages, [len(visits.took) for visits in parts]).astype(np.int8)
-    # Courses that nobody has touched yet are common only with hindsight.
+    age = np.repeat(ages, [len(student_terms.took) for student_terms in parts]).astype(np.int8)
+    # The common courses were chosen over all terms. Keeping one that nobody had taken yet would give away the future.
     used = took.any(axis=0) | before[:, :-SEMESTERS].reshape(len(before), 3, -1).any(axis=(0, 1))
     courses, eligible, took = courses[used], eligible[:, used], took[:, used]
     before = before[:, np.concatenate([used, used, used, np.ones(SEMESTERS, bool)])]
@@ -79,7 +79,7 @@ def fit(courses: np.ndarray, terms: list[Visits | None]) -> State | None:
     return {
         "courses": courses,
         "age": age,
-        "visits": [np.packbits(table, axis=1) for table in (before, eligible | took, took)],
+        "student_terms": [np.packbits(table, axis=1) for table in (before, eligible | took, took)],
         "ridge": _fixed(ridge),
         "follows": _fixed(shrunk[size : 2 * size]),
         "uptake": _fixed(uptake),
@@ -89,8 +89,24 @@ def fit(courses: np.ndarray, terms: list[Visits | None]) -> State | None:
     }
 
 
-def features(pool: State, before: np.ndarray) -> np.ndarray:
-    """`FEATURES` × students × the pool's courses."""
+class PoolFeatures(NamedTuple):
+    students: np.ndarray
+    courses: np.ndarray
+    # `FEATURES` × those students × those courses.
+    values: np.ndarray
+
+
+def block_features(pools: State, eligibility: Eligibility) -> list[PoolFeatures]:
+    """For each programme of the block that has a pool."""
+    inputs, programme, found = Inputs(eligibility), eligibility.history.programme, []
+    for code in np.unique(programme).tolist():
+        if pool := pools.get(str(code)):
+            own, courses = np.flatnonzero(programme == code), pool["courses"]
+            found.append(PoolFeatures(own, courses, _features(pool, inputs.before(own, courses))))
+    return found
+
+
+def _features(pool: State, before: np.ndarray) -> np.ndarray:
     size = len(pool["courses"])
     x = before.astype(np.float32)
     latest, semester = x[:, size : 2 * size], before[:, -SEMESTERS:].argmax(axis=1)
@@ -118,7 +134,7 @@ def _neighbours(pool: State, x: np.ndarray) -> list[np.ndarray]:
     size = len(pool["courses"])
     before, could, took = (
         np.unpackbits(table, axis=1, count=count).astype(np.float32)
-        for table, count in zip(pool["visits"], (x.shape[1], size, size), strict=True)
+        for table, count in zip(pool["student_terms"], (x.shape[1], size, size), strict=True)
     )
     weight = np.array(RECENCY, np.float32)[pool["age"], None]
     outcomes = np.hstack([took * weight, could * weight, weight])
@@ -135,6 +151,7 @@ def _neighbours(pool: State, x: np.ndarray) -> list[np.ndarray]:
 
 
 def _fixed(values: np.ndarray) -> np.ndarray:
+    """In whole 8192nds, which float32 adds exactly in any order."""
     return (values.clip(-3.9, 3.9) * 8192).round().astype(np.int16)
 
 

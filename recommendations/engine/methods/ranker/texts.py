@@ -7,14 +7,14 @@ from scipy import sparse
 
 from recommendations.engine.catalogue import Catalogue
 
-MIN_LIKENESS = 0.25
+MIN_SIMILARITY = 0.25
 # A word in more courses than this says little, and would link all of them to each other.
 MAX_COURSES_PER_WORD = 150
 # Words are cut to this length, which joins most of their endings in any language.
 STEM = 6
 
 
-def likeness(catalogue: Catalogue) -> sparse.csr_array:
+def similarity(catalogue: Catalogue) -> sparse.csr_array:
     """Courses × courses: the cosine of their TF-IDF vectors where it is high enough, and 1 for equivalents."""
     words: dict[str, int] = {}
     cells = [
@@ -33,7 +33,7 @@ def likeness(catalogue: Catalogue) -> sparse.csr_array:
     alike = (vectors @ vectors.T).tocoo()
     # In 64ths, so that sums of them are exact in any order.
     values = (alike.data.round(9) * 64).round() / 64
-    kept = (values >= MIN_LIKENESS) & (alike.row != alike.col)
+    kept = (values >= MIN_SIMILARITY) & (alike.row != alike.col)
     shape = (catalogue.size, catalogue.size)
     found = sparse.csr_array((values[kept], (alike.row[kept], alike.col[kept])), shape)
     return found.maximum(catalogue.equivalence_matrix).astype(np.float32)
