@@ -23,7 +23,7 @@ class Prior(NamedTuple):
 
 def regress(x: np.ndarray, y: np.ndarray, counts: np.ndarray, prior: Prior, logistic: bool = True) -> np.ndarray:
     """The intercept, then a weight per column of `x`. Each example counts as `counts` of them."""
-    design, usual = np.column_stack([np.ones(len(y)), x]), np.r_[0, prior.weights]
+    design, usual = np.vstack([np.ones(len(y)), x.T]).T, np.r_[0, prior.weights]
     strength = np.r_[INTERCEPT_STRENGTH, np.full(len(prior.weights), prior.strength)]
     if not logistic:
         weighted = design.T * counts

@@ -176,7 +176,8 @@ def test_leave_is_noted_and_its_silence_does_not_count(tables, rows):
 
 @pytest.mark.parametrize(("required", "first"), [(7, "may_have_finished"), (100, "no_record")])
 def test_silence_and_a_light_load_count_only_far_from_the_end(required, first):
-    taken = [f"s,2020.1,C{n},7,passed" for n in range(6)] + ["s,2020.2,C6,7,passed", "t,2021.1,C0,7,passed"]
+    taken = [f"s,2020.1,C{n},7,passed" for n in range(6)] + ["s,2020.2,C6,7,passed"]
+    taken += [f"t,2021.1,C{n},7,passed" for n in range(6)]
     history = history_of(
         make_tables(
             records="\n".join(["student_id,term,course_id,grade,status", *taken]),
