@@ -30,7 +30,7 @@ OUTCOMES = {"found in time": "not found in time", "No plan works": "blocked", "s
 
 
 def visit(student_id: str, timed: Callable, outcomes: Counter) -> None:
-    from recommendations.advising.intentions.loading import required_context_of
+    from recommendations.advising.intentions.context import required_context_of
     from recommendations.advising.plans import editing
     from recommendations.records.models import Student
     from tests.support.people import launched

@@ -2,10 +2,9 @@
 
 import unicodedata
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from recommendations.engine.catalogue import Catalogue
+from recommendations.engine.catalogue import Catalogue
 
 
 class Match(NamedTuple):
@@ -15,7 +14,7 @@ class Match(NamedTuple):
     in_title: bool
 
 
-def matches(catalogue: "Catalogue", query: str) -> list[Match]:
+def matches(catalogue: Catalogue, query: str) -> list[Match]:
     """The courses whose code, title or department has every word, in the catalogue's order."""
     typed = _folded(query)
     words = set(typed.split())
@@ -28,7 +27,7 @@ def matches(catalogue: "Catalogue", query: str) -> list[Match]:
 
 # The search runs on every keystroke, and folding a large catalogue's titles would take most of its time.
 @lru_cache(maxsize=1)
-def _index(catalogue: "Catalogue") -> list[tuple[str, str, str]]:
+def _index(catalogue: Catalogue) -> list[tuple[str, str, str]]:
     """For each course its code, its title, and all that is searched."""
     departments = [_folded(name) for name in catalogue.departments]
     entries = []

@@ -1,8 +1,8 @@
-"""The advice as the student sees it, for every page and the API. Importing this loads no numerical library."""
+"""The advice as the student sees it, for every page and the API."""
 
 from recommendations.advising.guidance import cards, changes
 from recommendations.advising.guidance.shapes import Guidance, State
-from recommendations.advising.intentions.loading import context_of
+from recommendations.advising.intentions.context import context_of
 from recommendations.records.models import Student
 
 

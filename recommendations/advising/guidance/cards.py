@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from math import isnan, nan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -25,19 +25,18 @@ from recommendations.advising.guidance.shapes import (
     Waiting,
     Workload,
 )
+from recommendations.advising.intentions.context import StudentContext
 from recommendations.advising.plans.boards import board_of
 from recommendations.engine.reasons import Reason, conditions_of, is_notable, reasons_of, sentence
+from recommendations.engine.steering.background import leads_to, past_loads
 from recommendations.engine.steering.preferences import COMPONENTS, Load, Preferences
 from recommendations.engine.vocabulary import MIN_GROUP
 from recommendations.records.moodle.course_pages import course_pages
 
-if TYPE_CHECKING:
-    from recommendations.advising.intentions.context import StudentContext
-
 PEER_COURSES = 8
 
 
-def guidance(context: "StudentContext", grades: bool) -> Guidance:
+def guidance(context: StudentContext, grades: bool) -> Guidance:
     records, intentions = context.records, context.intentions
     if not records.has_advice or not records.advice:
         return Guidance(records.state, records.term, staff=staff_decisions(context))
@@ -74,10 +73,10 @@ def guidance(context: "StudentContext", grades: bool) -> Guidance:
     )
 
 
-def cards(context: "StudentContext", course_ids: list[str], grades: bool) -> dict[str, Card]:
+def cards(context: StudentContext, course_ids: list[str], grades: bool) -> dict[str, Card]:
     """Counts of other students are the run's. All that concerns the student's own record is today's."""
     records, intentions, catalogue = context.records, context.intentions, context.records.catalogue
-    facts, unlocks = records.facts_about(course_ids), records.leads_to(course_ids)
+    facts, unlocks = records.facts_about(course_ids), leads_to(records.eligibility, course_ids)
     decisions, urls, made = staff_decisions(context), course_pages(records.term, course_ids), {}
 
     def said(reasons: list[Reason]) -> list[Statement]:
@@ -113,7 +112,7 @@ def cards(context: "StudentContext", course_ids: list[str], grades: bool) -> dic
     return made
 
 
-def peer_group(context: "StudentContext") -> PeerGroup | None:
+def peer_group(context: StudentContext) -> PeerGroup | None:
     """Of the courses in the advice, those that similar students most often went on to."""
     rows = [
         row
@@ -136,9 +135,9 @@ def peer_group(context: "StudentContext") -> PeerGroup | None:
     return PeerGroup(size, wording.peer_description(kind, size, semester), courses[:PEER_COURSES])
 
 
-def workload(context: "StudentContext") -> Workload:
+def workload(context: StudentContext) -> Workload:
     records, selection = context.records, context.selection
-    load, past = selection.load_of(context.course_set), [Semester(*load) for load in records.past_loads]
+    load, past = selection.load_of(context.course_set), [Semester(*load) for load in past_loads(records.history)]
     in_credits = records.in_credits
     unstated = any(records.name(c).credits is None for c in (*context.course_set, *records.registered))
     return Workload(
@@ -153,7 +152,7 @@ def workload(context: "StudentContext") -> Workload:
     )
 
 
-def controls(context: "StudentContext") -> Controls:
+def controls(context: StudentContext) -> Controls:
     records, preferences, rows = context.records, context.preferences, context.records.rows.values()
     values = preferences.weights or [100 * weight for weight in records.run_options.weights]
     weights = {
@@ -169,14 +168,14 @@ def controls(context: "StudentContext") -> Controls:
     )
 
 
-def _main_plan(context: "StudentContext") -> MainPlan | None:
+def _main_plan(context: StudentContext) -> MainPlan | None:
     if (plan := context.intentions.main_plan) is None:
         return None
     board = board_of(plan, context)
     return MainPlan(plan.pk, board.graduation, context.takes_term_off, [problem.text for problem in board.problems])
 
 
-def _offer(context: "StudentContext") -> Offer | None:
+def _offer(context: StudentContext) -> Offer | None:
     suggestion, course_set, name = context.suggestion, context.course_set, context.records.name
     if context.follows_suggestion or not suggestion:
         return None
@@ -188,7 +187,7 @@ def _offer(context: "StudentContext") -> Offer | None:
     )
 
 
-def _notices(context: "StudentContext") -> list[Statement]:
+def _notices(context: StudentContext) -> list[Statement]:
     records = context.records
     holds = {
         "newcomer": not len(records.history.records.term) and not records.truncated,

@@ -1,7 +1,6 @@
 """What has changed in a student's suggestion since they last took note of it, and why."""
 
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
 
@@ -9,12 +8,10 @@ from recommendations.advising.guidance import wording
 from recommendations.advising.guidance.explanations import ruled_out, staff_decisions
 from recommendations.advising.guidance.models import AdvisorChoice, LastSeen
 from recommendations.advising.guidance.shapes import Card, Changes, CourseChange, Statement
-
-if TYPE_CHECKING:
-    from recommendations.advising.intentions.context import StudentContext
+from recommendations.advising.intentions.context import StudentContext
 
 
-def changes_in(context: "StudentContext", cards: dict[str, Card]) -> Changes | None:
+def changes_in(context: StudentContext, cards: dict[str, Card]) -> Changes | None:
     """`cards` are those of the suggestion at least. A change that the student made themselves is no news."""
     seen, records = _comparable(context), context.records
     if seen is None or set(seen.suggestion) == set(context.suggestion):
@@ -31,13 +28,13 @@ def changes_in(context: "StudentContext", cards: dict[str, Card]) -> Changes | N
     )
 
 
-def note_first_sight(context: "StudentContext") -> None:
+def note_first_sight(context: StudentContext) -> None:
     """Called when the student is shown their advice. Later changes are told against what they saw now."""
     if context.records.has_advice and _comparable(context) is None:
         take_note(context)
 
 
-def take_note(context: "StudentContext") -> None:
+def take_note(context: StudentContext) -> None:
     values = {
         "term": context.records.term,
         "suggestion": context.suggestion,
@@ -47,7 +44,7 @@ def take_note(context: "StudentContext") -> None:
     LastSeen.objects.update_or_create(values, student=context.records.student)
 
 
-def _comparable(context: "StudentContext") -> LastSeen | None:
+def _comparable(context: StudentContext) -> LastSeen | None:
     """What the student last saw, if that was for this term and under the choices that they have now."""
     seen = LastSeen.objects.filter(student=context.records.student, term=context.records.term)
     return seen.filter(choices_digest=_choices_digest(context)).first()
@@ -59,7 +56,7 @@ def _why_joined(card: Card) -> Statement:
     return card.headline
 
 
-def _why_left(context: "StudentContext", course_id: str) -> list[Statement]:
+def _why_left(context: StudentContext, course_id: str) -> list[Statement]:
     records = context.records
     if course_id not in records.catalogue.index:
         return [Statement("not_in_catalogue", _("It is no longer in the catalogue."))]
@@ -70,13 +67,13 @@ def _why_left(context: "StudentContext", course_id: str) -> list[Statement]:
     return [Statement("outranked", _("You may take it, but other courses rank higher for you."))]
 
 
-def _choices_digest(context: "StudentContext") -> str:
+def _choices_digest(context: StudentContext) -> str:
     intentions = context.intentions
     choices = [(choice.course_id, str(choice.kind)) for choice in intentions.choices]
     return _digest(choices, sorted(intentions.pins), context.preferences)
 
 
-def _source_digests(context: "StudentContext") -> dict[str, str]:
+def _source_digests(context: StudentContext) -> dict[str, str]:
     """Where several sources have changed, the first is named as the cause."""
     records, run = context.records, context.records.run
     assert run

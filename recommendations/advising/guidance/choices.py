@@ -4,7 +4,6 @@ A change that the rules refuse is an `InputError`, and leaves nothing behind.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from django.db import transaction
 from django.utils import timezone
@@ -16,15 +15,12 @@ from recommendations.advising.guidance.explanations import cannot_join
 from recommendations.advising.guidance.inputs import known_course, lock, written
 from recommendations.advising.guidance.models import Choice, Feedback
 from recommendations.advising.guidance.shapes import CourseName
-from recommendations.advising.intentions.loading import context_of
+from recommendations.advising.intentions.context import StudentContext, context_of
 from recommendations.advising.plans import editing, proposals
 from recommendations.advising.plans.models import Plan
 from recommendations.engine.errors import InputError
 from recommendations.engine.steering.preferences import COMPONENTS, Load
 from recommendations.records.models import Course, Student
-
-if TYPE_CHECKING:
-    from recommendations.advising.intentions.context import StudentContext
 
 
 class TermIsOff(InputError):
@@ -156,7 +152,7 @@ def give_feedback(student: Student, course_id: str, helpful: bool, comment: str 
     return Feedback.objects.update_or_create(values, student=student, course=course, term=advice.term)[0]
 
 
-def _locked(student: Student) -> "StudentContext":
+def _locked(student: Student) -> StudentContext:
     lock(student)
     context = context_of(student)
     if context is None or not context.records.has_advice:
@@ -164,7 +160,7 @@ def _locked(student: Student) -> "StudentContext":
     return context
 
 
-def _choose(context: "StudentContext", course: Course, kind: Choice.Kind, instead_of: str | None = None) -> list[str]:
+def _choose(context: StudentContext, course: Course, kind: Choice.Kind, instead_of: str | None = None) -> list[str]:
     """Save a choice, and return the set that results."""
     after, course_set = context.with_choice(course.pk, kind, instead_of)
     if kind not in Choice.REFUSALS and course.pk not in course_set:
@@ -181,7 +177,7 @@ def _choose(context: "StudentContext", course: Course, kind: Choice.Kind, instea
     return course_set
 
 
-def _save(context: "StudentContext", after: "StudentContext", course_set: list[str], complete: bool = False) -> None:
+def _save(context: StudentContext, after: StudentContext, course_set: list[str], complete: bool = False) -> None:
     """Store the intentions of `after`, and make `course_set` the first term of the main plan, if there is one.
 
     A plan that graduated is carried on to graduation again. With `complete`, so is any other.

@@ -1,30 +1,27 @@
 """Where any course stands for a student, and why it is not in their set."""
 
-from typing import TYPE_CHECKING
-
 from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance import cards, wording
 from recommendations.advising.guidance.explanations import cannot_join, equivalents_in, ruled_out, staff_decisions
 from recommendations.advising.guidance.shapes import CourseDetail, CourseStatus, Route, Statement
+from recommendations.advising.intentions.context import StudentContext
 from recommendations.advising.phrases import rule_text
 from recommendations.advising.plans.schedules import schedule_of
+from recommendations.engine.eligibility import Obstacle
 from recommendations.engine.reasons import NO_GROUND, sentence
 from recommendations.records.moodle.course_pages import course_pages
 
-if TYPE_CHECKING:
-    from recommendations.advising.intentions.context import StudentContext
-
 # By the code of the first thing that rules a course out. Any other makes it "blocked".
-_STATUSES = {
-    **dict.fromkeys(["passed", "done", "met_elsewhere", "equivalent"], "done"),
-    "in_progress": "taking",
-    "registered": "registered",
+_STATUSES: dict[str, str] = {
+    **dict.fromkeys([Obstacle.PASSED, Obstacle.DONE, Obstacle.MET_ELSEWHERE, Obstacle.EQUIVALENT], "done"),
+    Obstacle.IN_PROGRESS: "taking",
+    Obstacle.REGISTERED: "registered",
     "excluded": "excluded",
 }
 
 
-def status_of(context: "StudentContext", course_id: str) -> CourseStatus:
+def status_of(context: StudentContext, course_id: str) -> CourseStatus:
     records = context.records
     course, why = records.name(course_id), ruled_out(context, course_id)
     if records.has_advice and course_id in context.course_set:
@@ -40,7 +37,7 @@ def status_of(context: "StudentContext", course_id: str) -> CourseStatus:
     return CourseStatus(course, "open", _passed_over(context, course_id))
 
 
-def detail_of(context: "StudentContext", course_id: str, grades: bool) -> CourseDetail:
+def detail_of(context: StudentContext, course_id: str, grades: bool) -> CourseDetail:
     records, status = context.records, status_of(context, course_id)
     catalogue, course = records.catalogue, records.catalogue.index[course_id]
     card = peers = None
@@ -68,15 +65,15 @@ def detail_of(context: "StudentContext", course_id: str, grades: bool) -> Course
     )
 
 
-def _route(context: "StudentContext", status: CourseStatus) -> Route | None:
-    if status.status != "blocked" or any(why.code == "no_attempts" for why in status.why):
+def _route(context: StudentContext, status: CourseStatus) -> Route | None:
+    if status.status != "blocked" or any(why.code == Obstacle.NO_ATTEMPTS for why in status.why):
         return None
     schedule = schedule_of(context.planner.route_to(status.course.course_id), context.records)
     steps = [(term, [context.records.name(c) for c in course_ids]) for term, course_ids in schedule.steps]
     return Route(steps, schedule.blockers)
 
 
-def _passed_over(context: "StudentContext", course_id: str) -> list[Statement]:
+def _passed_over(context: StudentContext, course_id: str) -> list[Statement]:
     """For a course that the student may take."""
     records, selection = context.records, context.selection
     if substitute := selection.superseded.get(course_id):

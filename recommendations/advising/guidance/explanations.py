@@ -1,19 +1,15 @@
 """Why a course is not in a student's set, and what staff have decided about their courses."""
 
-from typing import TYPE_CHECKING
-
 from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance import wording
 from recommendations.advising.guidance.models import AdvisorChoice
 from recommendations.advising.guidance.shapes import StaffDecision, Statement
+from recommendations.advising.intentions.context import StudentContext
 from recommendations.advising.phrases import rule_text
 
-if TYPE_CHECKING:
-    from recommendations.advising.intentions.context import StudentContext
 
-
-def staff_decisions(context: "StudentContext") -> list[StaffDecision]:
+def staff_decisions(context: StudentContext) -> list[StaffDecision]:
     """The newest first."""
     name, title = context.records.name, context.records.catalogue.title
     decisions = [
@@ -26,7 +22,7 @@ def staff_decisions(context: "StudentContext") -> list[StaffDecision]:
     return sorted(decisions, key=lambda decision: decision.at, reverse=True)
 
 
-def ruled_out(context: "StudentContext", course_id: str) -> list[Statement]:
+def ruled_out(context: StudentContext, course_id: str) -> list[Statement]:
     """The rules or the advisor's choice that forbid a course next term. Empty if the student may take it."""
     records = context.records
     verdict = records.eligibility.verdict(course_id)
@@ -39,7 +35,7 @@ def ruled_out(context: "StudentContext", course_id: str) -> list[Statement]:
     return []
 
 
-def cannot_join(context: "StudentContext", course_id: str, course_set: list[str]) -> list[Statement]:
+def cannot_join(context: StudentContext, course_id: str, course_set: list[str]) -> list[Statement]:
     """Why a course that is wanted in `course_set` is not in it."""
     records, catalogue = context.records, context.records.catalogue
     if why := ruled_out(context, course_id):
@@ -55,7 +51,7 @@ def cannot_join(context: "StudentContext", course_id: str, course_set: list[str]
     return [Statement("limit", wording.beyond_limit(records.limit))]
 
 
-def equivalents_in(context: "StudentContext", course_id: str, course_set: list[str]) -> list[str]:
+def equivalents_in(context: StudentContext, course_id: str, course_set: list[str]) -> list[str]:
     catalogue = context.records.catalogue
     equivalents = catalogue.equivalent_to.get(catalogue.index[course_id], ())
     return [other for other in course_set if catalogue.index[other] in equivalents]

@@ -7,7 +7,7 @@ from django.core.paginator import Paginator
 from recommendations.advising.course_search import matches
 from recommendations.advising.guidance.course_status import detail_of, status_of
 from recommendations.advising.guidance.shapes import CourseDetail, CourseStatus
-from recommendations.advising.intentions.loading import context_of
+from recommendations.advising.intentions.context import context_of
 from recommendations.records.models import Student
 
 PAGE_SIZE = 20

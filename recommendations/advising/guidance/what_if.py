@@ -1,20 +1,17 @@
 """Other sets for next semester, side by side. Each shows the credits and graduation that choosing it leads to."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from recommendations.advising.guidance.models import Choice
 from recommendations.advising.guidance.shapes import CourseName
-from recommendations.advising.intentions.loading import context_of
+from recommendations.advising.intentions.context import StudentContext, context_of
 from recommendations.advising.plans.schedules import Schedule, schedule_of
+from recommendations.engine.steering.background import expected_credits
 from recommendations.engine.steering.preferences import Load
 from recommendations.records.models import Student
 
-if TYPE_CHECKING:
-    from recommendations.advising.intentions.context import StudentContext
-
 # By name: the student's context if they chose the scenario, and their set then.
-Alternatives = dict[str, tuple["StudentContext", list[str]]]
+Alternatives = dict[str, tuple[StudentContext, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ def compare_retake(student: Student, course_id: str, grades: bool = False) -> li
     return retake(context, course_id, grades) if context and context.records.has_advice else []
 
 
-def loads(context: "StudentContext", grades: bool) -> list[Scenario]:
+def loads(context: StudentContext, grades: bool) -> list[Scenario]:
     alternatives: Alternatives = {}
     if not context.takes_term_off:
         contexts = {load: context.with_load(load) for load in Load}
@@ -59,14 +56,14 @@ def loads(context: "StudentContext", grades: bool) -> list[Scenario]:
     return _compared(context, alternatives, grades)
 
 
-def retakes(context: "StudentContext") -> list[str]:
+def retakes(context: StudentContext) -> list[str]:
     """The failed courses that are in the set or among the other choices."""
     advised = dict.fromkeys([*context.course_set, *context.selection.worth])
     eligibility, index = context.records.eligibility, context.records.catalogue.index
     return [course_id for course_id in advised if eligibility.attempts[0, index[course_id]]]
 
 
-def retake(context: "StudentContext", course_id: str, grades: bool) -> list[Scenario]:
+def retake(context: StudentContext, course_id: str, grades: bool) -> list[Scenario]:
     if course_id not in retakes(context):
         return []
     current = context, context.course_set
@@ -79,7 +76,7 @@ def retake(context: "StudentContext", course_id: str, grades: bool) -> list[Scen
     return _compared(context, now | {"later": current}, grades)
 
 
-def _compared(context: "StudentContext", alternatives: Alternatives, grades: bool) -> list[Scenario]:
+def _compared(context: StudentContext, alternatives: Alternatives, grades: bool) -> list[Scenario]:
     records, grades = context.records, grades and context.records.grades_allowed
     return [
         Scenario(
@@ -87,7 +84,7 @@ def _compared(context: "StudentContext", alternatives: Alternatives, grades: boo
             set(course_set) == set(context.course_set),
             [records.name(course_id) for course_id in course_set],
             context.selection.load_of(course_set),
-            records.expected_credits(course_set) if grades else None,
+            expected_credits(records.catalogue, records.rows, course_set) if grades else None,
             graduation,
             [records.name(c) for c in course_set if records.eligibility.verdict(c).last_attempt],
         )
@@ -97,7 +94,7 @@ def _compared(context: "StudentContext", alternatives: Alternatives, grades: boo
     ]
 
 
-def _graduations(context: "StudentContext", alternatives: Alternatives) -> list[Schedule | None]:
+def _graduations(context: StudentContext, alternatives: Alternatives) -> list[Schedule | None]:
     if not context.records.has_requirements:
         return [None] * len(alternatives)
     if (plan := context.intentions.main_plan) is None:

@@ -2,17 +2,14 @@
 
 import math
 from statistics import median
-from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance.shapes import GradeEstimate, Semester, Statement
 from recommendations.advising.phrases import Title, credits, number, rule_text
+from recommendations.engine.eligibility import Obstacle, Verdict
 from recommendations.engine.reasons import Peers
-
-if TYPE_CHECKING:
-    from recommendations.engine.eligibility import Verdict
-    from recommendations.engine.scale import GradeScale
+from recommendations.engine.scale import GradeScale
 
 # An expected grade is shown with this share of the scale on either side.
 GRADE_MARGIN = 0.15
@@ -20,22 +17,21 @@ GRADE_MARGIN = 0.15
 SIMILAR_LOAD = 0.15
 
 
-def obstacles(verdict: "Verdict", title: Title, term: str) -> list[Statement]:
-    # By the value of `eligibility.Obstacle`.
+def obstacles(verdict: Verdict, title: Title, term: str) -> list[Statement]:
     sentences = {
-        "passed": _("You have passed it."),
-        "done": _("It counts as done, through an equivalent course or a waiver."),
-        "met_elsewhere": _(
+        Obstacle.PASSED: _("You have passed it."),
+        Obstacle.DONE: _("It counts as done, through an equivalent course or a waiver."),
+        Obstacle.MET_ELSEWHERE: _(
             "You were admitted to a course that builds on it, so we assume that you covered it elsewhere. "
             "It earns no credits until your advisor confirms that."
         ),
-        "in_progress": _("You are taking it, or an equivalent course, now."),
-        "registered": _("You are already registered for it."),
-        "equivalent": _("You have passed, are taking or are registered for an equivalent course."),
-        "not_offered": _("As far as we know, it is not offered in %(term)s."),
-        "no_attempts": _("You have used all attempts at it. Your advisor can tell you what is still possible."),
-        "prerequisites": _("You first need: %(missing)s."),
-        "corequisites": _("It must be taken together with %(together)s, which is not open to you."),
+        Obstacle.IN_PROGRESS: _("You are taking it, or an equivalent course, now."),
+        Obstacle.REGISTERED: _("You are already registered for it."),
+        Obstacle.EQUIVALENT: _("You have passed, are taking or are registered for an equivalent course."),
+        Obstacle.NOT_OFFERED: _("As far as we know, it is not offered in %(term)s."),
+        Obstacle.NO_ATTEMPTS: _("You have used all attempts at it. Your advisor can tell you what is still possible."),
+        Obstacle.PREREQUISITES: _("You first need: %(missing)s."),
+        Obstacle.COREQUISITES: _("It must be taken together with %(together)s, which is not open to you."),
     }
     values = {
         "term": term,
@@ -74,7 +70,7 @@ def staff_text(kind: str, replaces: str = "") -> str:
     }[kind] % {"course": replaces}
 
 
-def grade_estimate(chance: float, grade: float, scale: "GradeScale") -> GradeEstimate | None:
+def grade_estimate(chance: float, grade: float, scale: GradeScale) -> GradeEstimate | None:
     words = ""
     if chance >= 0.8:
         words = _("A pass looks very likely.")
@@ -88,7 +84,7 @@ def grade_estimate(chance: float, grade: float, scale: "GradeScale") -> GradeEst
     return GradeEstimate(words, grades) if words or grades else None
 
 
-def grade_range(grade: float, scale: "GradeScale") -> str:
+def grade_range(grade: float, scale: GradeScale) -> str:
     """From the worse end to the better, rounded outwards so that the estimate cannot be read from it."""
     span, least, most = abs(scale.best - scale.worst), *sorted((scale.best, scale.worst))
     step = 5 if span > 30 else 1 if span > 6 else 0.5 if span > 2 else 0.1

@@ -8,16 +8,18 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.utils.functional import cached_property
+from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance.models import Choice
 from recommendations.advising.intentions.planning import Planner
 from recommendations.advising.intentions.records import StudentRecords
 from recommendations.advising.intentions.stated import Intentions
+from recommendations.engine.errors import InputError
 from recommendations.engine.planner.solver import Solution
 from recommendations.engine.steering.preferences import Load, Preferences
 from recommendations.engine.steering.selection import Selection, Wishes
 from recommendations.engine.vocabulary import WaiverKind
-from recommendations.records.models import Student
+from recommendations.records.models import Institution, Student, Term
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +28,6 @@ class StudentContext:
 
     records: StudentRecords
     intentions: Intentions
-
-    @classmethod
-    def read(cls, student: Student) -> "StudentContext":
-        records = StudentRecords(student)
-        return cls(records, Intentions.read(student, records.term))
 
     @cached_property
     def planner(self) -> Planner:
@@ -126,3 +123,22 @@ class StudentContext:
     def _is_spread_out(self) -> bool:
         plan = self.intentions.main_plan
         return plan is not None and self.planner.is_spread_out(plan)
+
+
+def context_of(student: Student) -> StudentContext | None:
+    """None while the institution has no grade scale or no terms."""
+    try:
+        records = StudentRecords(student)
+    except InputError:
+        if Institution.objects.exists() and Term.objects.exists():
+            raise
+        return None
+    return StudentContext(records, Intentions.read(student, records.term))
+
+
+def required_context_of(student: Student) -> StudentContext:
+    if (context := context_of(student)) is None:
+        raise InputError(
+            _("Your university has not loaded its courses and results yet. Come back later, or ask your advisor.")
+        )
+    return context

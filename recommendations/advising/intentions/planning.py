@@ -10,7 +10,7 @@ from recommendations.advising.intentions.stated import Intentions
 from recommendations.advising.plans.models import Plan
 from recommendations.engine.eligibility import Obstacle
 from recommendations.engine.planner import solver
-from recommendations.engine.planner.checker import NOTES, Check, Problem, check, try_in
+from recommendations.engine.planner.checker import Check, check
 from recommendations.engine.planner.context import Draft
 from recommendations.engine.planner.costs import PlanPreferences
 from recommendations.engine.planner.solver import Solution
@@ -60,14 +60,6 @@ class Planner:
 
     def check(self, draft: Draft) -> Check:
         return check(self.context, draft)
-
-    def try_in(self, draft: Draft, term: str, course_ids: list[str]) -> dict[str, tuple[list[Problem], list[Problem]]]:
-        """The problems, and the notes, that each of these courses would have if it alone were added to `term`."""
-        found = try_in(self.context, draft, term, course_ids)
-        return {
-            c: ([p for p in its if p.kind not in NOTES], [p for p in its if p.kind in NOTES])
-            for c, its in found.items()
-        }
 
     def first_term(self, plan: Plan) -> list[str]:
         """The courses that are still to take in the plan's first term, registered ones aside."""

@@ -15,7 +15,6 @@ from recommendations.engine.planner.audit import Audit
 from recommendations.engine.planner.context import PlanContext
 from recommendations.engine.requirements import OpenRequirements, open_requirements
 from recommendations.engine.rows import GRADUATED
-from recommendations.engine.steering import background
 from recommendations.engine.vocabulary import Status
 from recommendations.records.models import Record, Student, Waiver
 from recommendations.runs import histories, published, stored_advice
@@ -156,10 +155,6 @@ class StudentRecords:
         courses = history.registered.course[history.registered.term == history.now]
         return [self.catalogue.course_ids[course] for course in courses.tolist()]
 
-    @property
-    def past_loads(self) -> list[background.PastLoad]:
-        return background.past_loads(self.history)
-
     def is_ahead(self, course_id: str) -> bool:
         """Whether the course is in the catalogue, and is not done, in progress or registered."""
         course, eligibility = self.catalogue.index.get(course_id), self.eligibility
@@ -172,12 +167,6 @@ class StudentRecords:
         # The run's counts of other students are about the semester that it had in mind, so that one stays.
         columns = {name: column.tolist() for name, column in facts.items() if name != "semester"}
         return {c: {name: column[row] for name, column in columns.items()} for row, c in enumerate(course_ids)}
-
-    def leads_to(self, course_ids: list[str]) -> dict[str, list[str]]:
-        return background.leads_to(self.eligibility, course_ids)
-
-    def expected_credits(self, course_ids: list[str]) -> tuple[int, int] | None:
-        return background.expected_credits(self.catalogue, self.rows, course_ids)
 
     def name(self, course_id: str) -> CourseName:
         catalogue = self.catalogue

@@ -5,18 +5,15 @@ Show one, read-only, with `{% include "plans/_plan.html" with board=board_of(pla
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from recommendations.advising.intentions.loading import required_context_of
+from recommendations.advising.intentions.context import StudentContext, required_context_of
 from recommendations.advising.plans import wording
 from recommendations.advising.plans.models import Plan
-
-if TYPE_CHECKING:
-    from recommendations.advising.intentions.context import StudentContext
-    from recommendations.engine.planner.checker import Check
-    from recommendations.engine.planner.context import Draft
+from recommendations.engine.planner.checker import Check
+from recommendations.engine.planner.context import Draft
 
 
 class Entry(NamedTuple):
@@ -75,7 +72,7 @@ class Board:
     graduates: bool
     graduation: str | None
     broken: bool
-    check: "Check"
+    check: Check
 
     @property
     def credits(self) -> float:
@@ -91,7 +88,7 @@ def anchor_of(name: str, kind: str = "course") -> str:
     return f"{kind}-{name.encode(errors='replace').hex()}"
 
 
-def board_of(plan: Plan, context: "StudentContext | None" = None, draft: "Draft | None" = None) -> Board:
+def board_of(plan: Plan, context: StudentContext | None = None, draft: Draft | None = None) -> Board:
     """The plan as it is stored or, with `draft`, as it would be."""
     context = context or required_context_of(plan.student)
     planner, title = context.planner, context.records.catalogue.title
@@ -124,18 +121,18 @@ def board_of(plan: Plan, context: "StudentContext | None" = None, draft: "Draft 
     )
 
 
-def problem_sizes(checked: "Check") -> dict[str, float]:
+def problem_sizes(checked: Check) -> dict[str, float]:
     """Each problem and each gap in the requirements, under a key that lasts, with its size."""
     sizes = {f"{problem.kind}|{problem.course_id}|{problem.term}": problem.amount for problem in checked.problems}
     return sizes | {f"missing|{r.programme}|{r.name}": r.missing for r in checked.audit.requirements if r.missing}
 
 
-def unforeseen(plan: Plan, checked: "Check") -> set[str]:
+def unforeseen(plan: Plan, checked: Check) -> set[str]:
     """The keys of the problems that have appeared or grown through no edit of the student's."""
     return {key for key, size in problem_sizes(checked).items() if size > plan.known_problems.get(key, -1)}
 
 
-def _why_held_back(context: "StudentContext", course_id: str) -> str:
+def _why_held_back(context: StudentContext, course_id: str) -> str:
     if course_id in context.intentions.excluded:
         text = _("Your advisor has taken %(course)s out of %(term)s.")
     else:
@@ -144,7 +141,7 @@ def _why_held_back(context: "StudentContext", course_id: str) -> str:
 
 
 def _entries(
-    context: "StudentContext", draft: "Draft", held_back: list[str], checked: "Check", problems: dict[str, list[str]]
+    context: StudentContext, draft: Draft, held_back: list[str], checked: Check, problems: dict[str, list[str]]
 ) -> list[Entry]:
     """The planned and the registered courses, the latter first."""
     records, booked, title = context.records, checked.context.booked, context.records.catalogue.title
@@ -178,7 +175,7 @@ def _entries(
     return sorted(entries, key=lambda entry: (not entry.registered, entry.requirement, entry.course_id))
 
 
-def _columns(draft: "Draft", checked: "Check", entries: list[Entry], problems: dict[str, list[str]]) -> list[Column]:
+def _columns(draft: Draft, checked: Check, entries: list[Entry], problems: dict[str, list[str]]) -> list[Column]:
     """The terms from the first up to the last that has a course or is a term off."""
     used = [checked.context.place.get(term, 0) for term in (*draft.off, *(entry.term for entry in entries))]
     return [

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from recommendations.advising.course_search import matches
-from recommendations.advising.intentions.loading import required_context_of
+from recommendations.advising.intentions.context import required_context_of
 from recommendations.advising.plans import editing
 from recommendations.advising.plans.boards import Entry
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.wording import sentence
+from recommendations.engine.planner.checker import NOTES, Kind, try_in
 
 SHOWN = 24
 # Only this many of the best ranked matches are checked against the plan.
@@ -35,11 +36,11 @@ def candidates(plan: Plan, term: str, query: str = "") -> Candidates:
         ids = [c for c in ids if eligibility.place_of(c, draft.courses.get(c, "")) is None]
     wanted = planner.check(draft).audit.wanted()
     ids.sort(key=lambda course_id: (course_id not in wanted, -worth.get(course_id, 0), course_id))
-    found = planner.try_in(draft, term, ids[:CHECKED])
+    found = try_in(eligibility, draft, term, ids[:CHECKED])
 
     def trouble(course_id: str) -> tuple[bool, bool, bool]:
-        problems, notes = found[course_id]
-        return bool(problems), course_id not in wanted, any(note.kind == "unconfirmed" for note in notes)
+        kinds = {problem.kind for problem in found[course_id]}
+        return bool(kinds - NOTES), course_id not in wanted, Kind.UNCONFIRMED in kinds
 
     entries = [
         Entry(
@@ -50,8 +51,8 @@ def candidates(plan: Plan, term: str, query: str = "") -> Candidates:
             wanted.get(course_id, ""),
             pinned=False,
             registered=course_id in eligibility.booked,
-            problems=[sentence(problem, catalogue.title) for problem in found[course_id][0]],
-            notes=[sentence(note, catalogue.title) for note in found[course_id][1]],
+            problems=[sentence(problem, catalogue.title) for problem in found[course_id] if problem.kind not in NOTES],
+            notes=[sentence(note, catalogue.title) for note in found[course_id] if note.kind in NOTES],
         )
         for course_id in sorted(found, key=trouble)[:SHOWN]
     ]

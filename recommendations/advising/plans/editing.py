@@ -10,22 +10,18 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from itertools import count
-from typing import TYPE_CHECKING
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from recommendations.advising.intentions.loading import required_context_of
+from recommendations.advising.intentions.context import StudentContext, required_context_of
 from recommendations.advising.plans.boards import problem_sizes, unforeseen
 from recommendations.advising.plans.models import MAX_COURSES, MAX_NAME, MAX_PLANS, Plan, PlannedCourse
 from recommendations.advising.plans.wording import number
 from recommendations.engine.errors import InputError
+from recommendations.engine.planner.context import Draft
 from recommendations.records.models import Student
-
-if TYPE_CHECKING:
-    from recommendations.advising.intentions.context import StudentContext
-    from recommendations.engine.planner.context import Draft
 
 # Where the institution sets no limit, a student's own may be this many times the usual full load.
 OWN_LIMIT = 2
@@ -139,13 +135,13 @@ def replace(plan: Plan, courses: Mapping[str, str], version: int) -> None:
         _lift_refusals(plan, context, courses)
 
 
-def store(plan: Plan, draft: "Draft", context: "StudentContext") -> None:
+def store(plan: Plan, draft: Draft, context: StudentContext) -> None:
     """Save the courses and pins that the planner has worked out. The caller holds the student's lock."""
     with _saving(plan, context, new=context.planner.check(draft).graduates):
         _write_courses(plan, draft.courses, draft.pins)
 
 
-def require_known(context: "StudentContext", course_ids: Collection[str], terms: Collection[str] = ()) -> None:
+def require_known(context: StudentContext, course_ids: Collection[str], terms: Collection[str] = ()) -> None:
     if len(course_ids) > MAX_COURSES:
         raise _too_many_courses()
     for course_id in course_ids:
@@ -172,7 +168,7 @@ def locked(plan: Plan, version: int | None = None) -> Plan:
 
 
 @contextmanager
-def _changing(plan: Plan, version: int | None = None, new: bool = False) -> Iterator["StudentContext"]:
+def _changing(plan: Plan, version: int | None = None, new: bool = False) -> Iterator[StudentContext]:
     """An edit by hand. A course that it unpins, or takes out of the main plan's first term, is no longer wished for."""
     with _all_plans(plan.student_id):
         context = required_context_of(plan.student)
@@ -185,7 +181,7 @@ def _changing(plan: Plan, version: int | None = None, new: bool = False) -> Iter
 
 
 @contextmanager
-def _saving(plan: Plan, context: "StudentContext", version: int | None = None, new: bool = False) -> Iterator["Draft"]:
+def _saving(plan: Plan, context: StudentContext, version: int | None = None, new: bool = False) -> Iterator[Draft]:
     """One change, whole or not at all. Unless the content is all `new`, what the records broke is still flagged after it."""
     planner = context.planner
     with transaction.atomic():
@@ -210,7 +206,7 @@ def _write_courses(plan: Plan, courses: Mapping[str, str], pins: Collection[str]
     )
 
 
-def _lift_refusals(plan: Plan, context: "StudentContext", placed: Mapping[str, str]) -> None:
+def _lift_refusals(plan: Plan, context: StudentContext, placed: Mapping[str, str]) -> None:
     """A student who puts a course into their set by way of the plan no longer refuses it."""
     intentions = context.intentions
     if plan.is_main and (wanted := [c for c in intentions.declined if placed.get(c) == context.records.term]):

@@ -1,11 +1,9 @@
 """The pace of a plan, beside the other paces that the student could choose."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from recommendations.advising.intentions.context import StudentContext
 from recommendations.advising.plans.boards import Board
-
-if TYPE_CHECKING:
-    from recommendations.advising.intentions.context import StudentContext
 
 
 class Paces(NamedTuple):
@@ -19,7 +17,7 @@ class Paces(NamedTuple):
     is_demanding: bool
 
 
-def paces_of(board: Board, context: "StudentContext") -> Paces | None:
+def paces_of(board: Board, context: StudentContext) -> Paces | None:
     """None unless the plan graduates, and takes more than one term to do so."""
     if not board.graduation or board.semesters < 2:
         return None

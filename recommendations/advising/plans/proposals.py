@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from recommendations.advising.intentions.loading import required_context_of
+from recommendations.advising.intentions.context import required_context_of
 from recommendations.advising.plans import editing
 from recommendations.advising.plans.boards import Board, board_of
 from recommendations.advising.plans.models import Plan

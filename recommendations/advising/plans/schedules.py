@@ -1,13 +1,11 @@
 """The solver's answer as plain values: what to take in which term on the way to graduation, or to one course."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from recommendations.advising.intentions.records import StudentRecords
 from recommendations.advising.plans.wording import sentence
-
-if TYPE_CHECKING:
-    from recommendations.advising.intentions.records import StudentRecords
-    from recommendations.engine.planner.solver import Solution
+from recommendations.engine.planner.solver import Solution
 
 
 class Step(NamedTuple):
@@ -31,7 +29,7 @@ class Schedule:
     blockers: list[str]
 
 
-def schedule_of(solution: "Solution", records: "StudentRecords") -> Schedule:
+def schedule_of(solution: Solution, records: StudentRecords) -> Schedule:
     courses = solution.draft.courses if solution.draft else {}
     steps = [Step(term, [c for c in courses if courses[c] == term]) for term in records.eligibility.terms]
     return Schedule(

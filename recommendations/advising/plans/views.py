@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
-from recommendations.advising.intentions.loading import required_context_of
+from recommendations.advising.intentions.context import required_context_of
 from recommendations.advising.people.pages import student_page
 from recommendations.advising.plans import actions, editing, forms, proposals
 from recommendations.advising.plans.boards import board_of

@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from recommendations.advising.audit import log
 from recommendations.advising.casework.models import Note
-from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.privacy.holdings import held_about
 from recommendations.records.models import Student
 from recommendations.runs.models import StudentAdvice
@@ -64,6 +63,9 @@ def _tables(student: Student) -> dict[str, QuerySet]:
 
 
 def _as_json(student: Student, tables: dict[str, Any]) -> str:
+    # The admin loads this module, and advice needs pandas.
+    from recommendations.advising.guidance.advice import advice_for
+
     content = {
         "format": FORMAT,
         "student_id": student.pk,

@@ -9,7 +9,7 @@ from django.utils import timezone
 from recommendations.advising.guidance import advisor_actions, choices
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.cards import peer_group
-from recommendations.advising.intentions.loading import context_of
+from recommendations.advising.intentions.context import context_of
 from recommendations.records.changes import announce
 from recommendations.records.models import Institution, Student
 from recommendations.runs import stored_advice

@@ -1,7 +1,7 @@
 import pytest
 
 from recommendations.advising.guidance import choices
-from recommendations.advising.intentions.loading import context_of
+from recommendations.advising.intentions.context import context_of
 from recommendations.advising.plans import editing, proposals, services
 from recommendations.advising.plans.boards import board_of
 from recommendations.advising.plans.progress import earned_credits, progress_of

@@ -4,7 +4,7 @@ from django.views.decorators.http import require_safe
 
 from recommendations.advising.guidance import cards, what_if
 from recommendations.advising.guidance.views.next_semester import asks_for_grades
-from recommendations.advising.intentions.loading import context_of
+from recommendations.advising.intentions.context import context_of
 from recommendations.advising.people.pages import student_page
 from recommendations.advising.throttling.pages import throttled
 from recommendations.records.models import Student
