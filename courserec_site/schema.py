@@ -17,7 +17,7 @@ _MIGRATION_LOCK = 0x636F7572
 
 
 def check_database() -> None:
-    """Under another secret, a process would write hashes of students and erased people that no other can match."""
+    """Also checks SECRET_KEY. Under another one, a process would write hashes of students that no other can match."""
     ensure_schema()
     if key := apps.get_model("lti", "ToolKey").objects.first():
         decrypt(key.encrypted_pem)

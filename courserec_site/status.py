@@ -22,7 +22,7 @@ class Status:
     published: Run | None
     last_run: Run | None
     last_sync: Sync | None
-    # By queue.
+    # How many workers are alive, by queue.
     workers: dict[str, int]
     scheduler: bool
     unmatched: int

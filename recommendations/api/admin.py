@@ -35,11 +35,11 @@ class TokenAdmin(admin.ModelAdmin):
         return [(None, {"fields": ["name", "expires_at"]}), ("What it may do", {"fields": rights})]
 
     def has_change_permission(self, request: HttpRequest, obj: Token | None = None) -> bool:
-        """A secret that is out in the world never gains rights."""
+        """A token cannot be edited, so that a secret which has been handed out never gains rights."""
         return False
 
     def has_delete_permission(self, request: HttpRequest, obj: Token | None = None) -> bool:
-        """The audit log names tokens, so a name is never free for another."""
+        """A token is revoked and never deleted, because the audit log refers to it by name."""
         return False
 
     def has_revoke_permission(self, request: HttpRequest) -> bool:
@@ -74,6 +74,6 @@ class TokenAdmin(admin.ModelAdmin):
         vars(request)["token_secret"] = obj.issue()
 
     def response_add(self, request: HttpRequest, obj: Token, post_url_continue: str | None = None) -> HttpResponse:
-        """The secret is in this answer alone: a message would travel in a cookie."""
+        """Shows the secret in this response only. Django's messages would put it in a cookie."""
         context = {"title": str(obj), "token": obj, "may": self.may(obj), "secret": vars(request)["token_secret"]}
         return TemplateResponse(request, "admin/api/token/issued.html", self.admin_site.each_context(request) | context)

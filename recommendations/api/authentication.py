@@ -1,4 +1,4 @@
-"""The two ways in. Django's own users, who serve the admin, are not among them."""
+"""Callers sign in with a token or with a launch's session. An admin login does not open the API."""
 
 from datetime import timedelta
 from typing import cast

@@ -52,7 +52,7 @@ class Caller:
 
     @property
     def signature(self) -> str:
-        """How uploads and runs name the token. No admin user has that name, for theirs have no spaces."""
+        """How uploads and runs name the token. It cannot be an admin's user name, which has no spaces."""
         return f"API token {self.token}"
 
     def students(self, audience: Audience) -> QuerySet[Student]:
@@ -66,7 +66,7 @@ class Caller:
         return advised_by(self.viewer)
 
     def admit(self, audience: Audience) -> None:
-        """A token is told which permission it lacks. A person learns nothing of what is not for them."""
+        """Refuses a caller outside the audience: a token with the permission it lacks, and a person with a plain 404."""
         if audience in (Audience.ADVISOR, Audience.ACTING_ADVISOR) and not self.viewer.advisor:
             raise NotFound
         token = self.token or Token(acts_as_advisor=True)

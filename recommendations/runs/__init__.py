@@ -1,1 +1,1 @@
-"""What the engine said, and when."""
+"""Runs: computing everyone's advice from the stored records, storing it, and publishing it."""

@@ -67,7 +67,7 @@ def _frame(data: bytes) -> pd.DataFrame:
 
 
 def _key(run: Run) -> object:
-    # The time is in it because a reading that was tried again may have found other records.
+    # The time is part of the key, because a step that read the records a second time may have found other ones.
     return run.pk, run.read_at
 
 

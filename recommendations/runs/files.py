@@ -23,7 +23,7 @@ def load_one(run: Run, name: str) -> bytes:
 
 
 def _compressed(data: bytes) -> bytes:
-    """PostgreSQL would do this too, several times more slowly."""
+    """Compressed here, because PostgreSQL's own compression is several times slower."""
     sink = pa.BufferOutputStream()
     with pa.CompressedOutputStream(sink, "zstd") as stream:
         stream.write(data)

@@ -123,13 +123,14 @@ class Run(models.Model):
         RUNNING = "running"
         HELD = "held", "Held for review"
         PUBLISHED = "published"
-        # Whole, but not the published one.
+        # Complete, but not the published one.
         KEPT = "kept", "Earlier"
         PRUNED = "pruned"
         FAILED = "failed"
         CANCELLED = "cancelled"
 
     ACTIVE = (State.QUEUED, State.RUNNING)
+    # These have their advice stored, and can be published.
     WHOLE = (State.HELD, State.PUBLISHED, State.KEPT)
 
     term = models.CharField(
@@ -139,7 +140,7 @@ class Run(models.Model):
     started_by = models.CharField(max_length=NAME_LENGTH)
     # Performed by the command that made it, so no worker is sent its steps.
     local = models.BooleanField(default=False)
-    # Nobody asked for it, so it keeps to the published term until the records are ready for the next.
+    # Started by a change or the schedule. It keeps to the published term until the records are ready for the next.
     automatic = models.BooleanField(default=False)
     retrain = models.BooleanField(
         "train the models afresh",
@@ -258,7 +259,7 @@ class StudentAdvice(models.Model):
     course_set = models.JSONField(default=list)
     # See `content.py`. No query looks into it.
     content = models.BinaryField()
-    # Of the student's own input, to tell a change that the records explain from one that they do not.
+    # A fingerprint of the student's own rows, by which the next run tells whether they have changed.
     fingerprint = models.BigIntegerField(default=0)
 
     class Meta:

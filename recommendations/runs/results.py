@@ -74,7 +74,7 @@ def set_flags(run: Run, models: pipeline.Models, programmes: Collection[str] | N
 
 
 def load_advice(run: Run) -> Advice:
-    """The run as the engine gave it."""
+    """The stored run, turned back into the engine's `Advice`."""
     rows = sorted(run.advice.values_list("student_id", "content"))
     students, courses = content.unpack(packed for _, packed in rows)
     columns = [*_RISK_COLUMNS, "flagged"]

@@ -6,5 +6,5 @@ from recommendations.records.pending_changes.models import PendingChange
 
 @every(timedelta(hours=1))
 def forget_failed() -> None:
-    """They name students. The worker's log has the failure, and the next run and screening make up for it."""
+    """Deletes changes whose follow-up failed, because they name students. The next run makes up for them."""
     PendingChange.objects.exclude(state__in=PendingChange.ACTIVE).delete()

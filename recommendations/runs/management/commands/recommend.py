@@ -13,7 +13,7 @@ from recommendations.runs.waiting import see_through
 
 class Command(BaseCommand):
     help = "Queue a run on the stored records, and wait until it is published or held for review."
-    # They would load every page, which takes longer than queueing the run.
+    # Django's system checks would import every page, which takes longer than queueing the run.
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
