@@ -1,12 +1,13 @@
 """Amounts and rules in the active language. Templates use these too, so nothing heavy is imported here."""
 
 from collections.abc import Callable
+from functools import partial
 
 from django.template.defaultfilters import floatformat
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
+from recommendations.engine.expressions import Average, Credits, Leaf, Rule, fold
 
 Title = Callable[[str], str]
 
@@ -21,16 +22,29 @@ def credits(amount: float) -> str:
     return text % {"amount": number(amount)}
 
 
-def rule_text(rule: Rule | None, title: Title, inner: bool = False) -> str:
-    if rule is None:
-        return ""
-    if isinstance(rule, Needs):
-        return title(rule.course_id)
-    if isinstance(rule, Credits):
-        return credits(rule.amount)
-    joint = _("%(first)s and %(second)s") if isinstance(rule, AllOf) else _("%(first)s or %(second)s")
-    # Versions of a course often share a title.
-    text, *rest = dict.fromkeys(rule_text(part, title, type(part) is not type(rule)) for part in rule.parts)
-    for part in rest:
-        text = joint % {"first": text, "second": part}
-    return f"({text})" if inner and rest else text
+def rule_text(rule: Rule | None, title: Title) -> str:
+    """The rule in words. A part that mixes "and" with "or" is put in brackets."""
+
+    def joined(joint: str, parts: list[tuple[str, str]]) -> tuple[str, str]:
+        # Versions of a course often share a title.
+        first, *rest = dict.fromkeys(parts)
+        if not rest:
+            return first
+        text, *others = (f"({text})" if inner not in ("", joint) else text for text, inner in (first, *rest))
+        for other in others:
+            text = joint % {"first": text, "second": other}
+        return text, joint
+
+    # Each part is its text, with the words that join it at the top.
+    all_of, any_of = partial(joined, _("%(first)s and %(second)s")), partial(joined, _("%(first)s or %(second)s"))
+    return fold(rule, lambda leaf: (_condition_text(leaf, title), ""), all_of, any_of)[0] if rule else ""
+
+
+def _condition_text(leaf: Leaf, title: Title) -> str:
+    if isinstance(leaf, Credits):
+        return credits(leaf.amount)
+    if isinstance(leaf, Average):
+        return _("an average of at least %(grade)s") % {"grade": leaf.min_grade}
+    if leaf.min_grade:
+        return _("%(course)s with at least %(grade)s") % {"course": title(leaf.course_id), "grade": leaf.min_grade}
+    return title(leaf.course_id)

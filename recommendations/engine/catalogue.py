@@ -1,7 +1,7 @@
 """The catalogue, compiled: courses as positions, with their credits, rules, availability and curricula."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,9 +14,10 @@ from recommendations.engine.circuit import Circuit
 from recommendations.engine.coverage import Coverage, coverage_of, programmes_of
 from recommendations.engine.curricula import Curricula
 from recommendations.engine.errors import InputError
-from recommendations.engine.expressions import AnyOf, Credits, Needs, Rule, parse
+from recommendations.engine.expressions import AnyOf, Leaf, Needs, Rule, concatenated, fold, named_courses, parse
 from recommendations.engine.tables import Tables, conform
 from recommendations.engine.terms import Calendar, Term
+from recommendations.engine.vocabulary import ProgrammeKind
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -42,8 +43,8 @@ class Catalogue:
     what was taught when. It defaults to the records in `tables`. Pages have no such records, so they build
     `Catalogue(stored.catalogue_tables(), card["coverage"])`, and keep it until the catalogue or the run changes.
 
-    With `as_trained`, courses and programmes are exactly those of `coverage`, so that positions mean what they meant
-    to a run's models even if the catalogue has changed since.
+    With `as_trained`, courses and programmes are exactly those of `coverage`, so that a run's models find
+    each course at the position that they learnt, even if the catalogue has changed since.
     """
 
     def __init__(self, tables: Tables, coverage: Coverage | None = None, as_trained: bool = False) -> None:
@@ -59,6 +60,11 @@ class Catalogue:
         else:
             self.programmes = sorted({*self.programmes, *programmes_of(tables)})
         self.programme_index = {name: code for code, name in enumerate(self.programmes)}
+        additions = tables.degrees.programme[
+            tables.degrees.kind.isin([ProgrammeKind.MINOR, ProgrammeKind.SPECIALISATION])
+        ]
+        # For each programme, whether it is a minor or a specialisation, which is never a student's main programme.
+        self.is_addition = np.isin(self.programmes, additions.tolist())
         self.course_ids: list[str] = courses.course_id.tolist()
         self.index = {course_id: course for course, course_id in enumerate(self.course_ids)}
         self.size = len(self.course_ids)
@@ -73,29 +79,33 @@ class Catalogue:
         self.credits_known = ~np.isnan(stated)
         self.credits = np.where(self.credits_known, stated, np.median(stated[stated > 0]) if any(stated > 0) else 1.0)
 
+        # For a course with a range of credits, `credits` is the least, which is all that advice can count on.
+        self.max_credits = np.fmax(self.credits, courses.max_credits.to_numpy())
+        # The most credits that a course earns over all its passes, or 0 if it cannot be repeated for credit.
+        self.repeat_credits = courses.repeat_credits.fillna(0).to_numpy()
+        # The number of regular terms over which a course runs.
+        self.duration = courses.spans_terms.fillna(1).to_numpy(int)
+        self.max_attempts = courses.max_attempts.fillna(self.institution.max_attempts or np.inf).to_numpy()
+
         self.prerequisites, self.corequisites, self.equivalents = (
             list(_rules(courses, column)) for column in ("prerequisites", "corequisites", "equivalents")
         )
-        # Rules are evaluated over *leaves*: the courses, then names outside the catalogue and amounts of credits.
-        self.other_leaves: dict[Needs | Credits, int] = {}
+        # For each course, those that stand in for it on their own, and those that it stands in for.
+        self.equivalent_to = self._linked(self.equivalents, _standing_alone)
+        # For each course, those beside which it earns no credits.
+        self.precluded = self._linked(_rules(courses, "preclusions"), named_courses)
+        # Rules are evaluated over *leaves*: first the courses, then every other condition that a rule states.
+        self.other_leaves: dict[Leaf, int] = {}
         self.prerequisite_circuit = Circuit(self.prerequisites, self.leaf)
         self.corequisite_circuit = Circuit(self.corequisites, self.leaf)
         self.equivalent_circuit = Circuit(self.equivalents, self.leaf)
-        self.equivalent_to = self._twins()
-        self.equivalent_to_circuit = Circuit(
-            [
-                AnyOf(tuple(Needs(self.course_ids[twin]) for twin in self.equivalent_to[course]))
-                if course in self.equivalent_to
-                else None
-                for course in range(self.size)
-            ],
-            self.leaf,
-        )
+        self.equivalent_to_circuit = self._any_linked(self.equivalent_to)
+        self.precluded_circuit = self._any_linked(self.precluded)
 
         self._tables = tables
-        self._described = (
-            self.credits_known | (courses.drop(columns=["course_id", "credits"]) != "").any(axis=1).to_numpy()
-        )
+        # Whether the courses table says anything of the course, which otherwise only a record or a rule has named.
+        texts = courses[["title", "department", "description", "prerequisites", "corequisites", "equivalents"]]
+        self._described = self.credits_known | (texts != "").any(axis=1).to_numpy()
         self._offered: dict[str, np.ndarray] = {}
         self._calendars: dict[str, Calendar] = {}
 
@@ -104,10 +114,15 @@ class Catalogue:
         """How many students to work on at once."""
         return BLOCK_CELLS // max(self.size, 1) + 1
 
-    def leaf(self, rule: Needs | Credits) -> int:
-        if isinstance(rule, Needs) and rule.course_id in self.index:
+    def leaf(self, rule: Leaf) -> int:
+        """The row of this condition in an array of facts. A course's row is its position."""
+        if isinstance(rule, Needs) and not rule.min_grade and rule.course_id in self.index:
             return self.index[rule.course_id]
         return self.other_leaves.setdefault(rule, self.size + len(self.other_leaves))
+
+    def clashes(self, course: int) -> set[int]:
+        """The courses that nobody should take as well as this one: its equivalents, and those that it precludes."""
+        return self.equivalent_to.get(course, set()) | self.precluded.get(course, set())
 
     def title(self, course_id: str) -> str:
         """The title, or the id where there is none."""
@@ -119,14 +134,14 @@ class Catalogue:
 
     @cached_property
     def equivalent_pairs(self) -> np.ndarray:
-        """Two rows: for each pair of equivalent courses, the course with fewer credits and the one with more."""
+        """Two rows: for each pair of equivalent courses, the course with fewer credits and the one with more. Sorted."""
         pairs = [
             (a, b)
             for a, twins in self.equivalent_to.items()
             for b in twins
             if (self.credits[a], a) < (self.credits[b], b)
         ]
-        return np.array(pairs, int).reshape(-1, 2).T
+        return np.array(sorted(pairs), int).reshape(-1, 2).T
 
     @cached_property
     def equivalence_matrix(self) -> "sparse.csr_array":
@@ -171,7 +186,7 @@ class Catalogue:
         planned = (self.curricula.semester >= 0).any(axis=0)
         if not alike:
             return (ever | planned | self._described) * Availability.UNKNOWN
-        # Records show what was taken, not what was on offer, so without offerings any listed course may be new.
+        # Records show only what was taken. So without offerings, a course that nobody has taken yet may be on offer.
         new = ~ever & (planned if self._offerings else planned | self._described)
         return np.where(usually, Availability.USUALLY, new * Availability.UNKNOWN)
 
@@ -192,15 +207,20 @@ class Catalogue:
         table = np.unpackbits(np.frombuffer(packed, np.uint8).reshape(-1, width), axis=1, bitorder="little")
         return dict(zip(self.coverage["terms"], table.T.astype(bool), strict=False))
 
-    def _twins(self) -> dict[int, set[int]]:
-        """For each course, those that stand in for it on their own, and those that it stands in for."""
-        twins = defaultdict(set)
-        for course, rule in enumerate(self.equivalents):
-            for name in _alone(rule):
+    def _linked(self, rules: Iterable[Rule | None], names: Callable[[Rule], Iterable[str]]) -> dict[int, set[int]]:
+        """Links both ways between each course and those of the catalogue that `names` finds in its rule."""
+        links = defaultdict(set)
+        for course, rule in enumerate(rules):
+            for name in names(rule) if rule else ():
                 if (other := self.index.get(name, course)) != course:
-                    twins[course].add(other)
-                    twins[other].add(course)
-        return dict(twins)
+                    links[course].add(other)
+                    links[other].add(course)
+        return dict(links)
+
+    def _any_linked(self, links: dict[int, set[int]]) -> Circuit:
+        """A circuit that holds for a course where any course that is linked to it does."""
+        rules = {course: AnyOf(tuple(Needs(self.course_ids[c]) for c in linked)) for course, linked in links.items()}
+        return Circuit([rules.get(course) for course in range(self.size)], self.leaf)
 
 
 def _rules(courses: pd.DataFrame, column: str) -> Iterator[Rule | None]:
@@ -211,9 +231,6 @@ def _rules(courses: pd.DataFrame, column: str) -> Iterator[Rule | None]:
             raise InputError(f"The {column} of {course_id} cannot be read: {error}.") from error
 
 
-def _alone(rule: Rule | None) -> Iterator[str]:
-    if isinstance(rule, Needs):
-        yield rule.course_id
-    elif isinstance(rule, AnyOf):
-        for part in rule.parts:
-            yield from _alone(part)
+def _standing_alone(rule: Rule) -> list[str]:
+    """The courses that each meet the rule with no other."""
+    return fold(rule, lambda leaf: list(named_courses(leaf)), lambda parts: [], concatenated)

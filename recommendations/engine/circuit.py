@@ -2,36 +2,49 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from recommendations.engine.arrays import firsts
-from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
+from recommendations.engine.expressions import Leaf, Needs, Rule, fold
 
 
 class Circuit:
     """Rules as layers of AND and OR gates, over bits that each stand for a student.
 
-    *Facts* are boolean arrays with a row per leaf (a course, or an amount of credits) and a column per student.
+    *Facts* are boolean arrays with a row per leaf (a course, or another condition) and a column per student.
+    Students are packed 64 to a word, so a block of them costs little more than one.
     """
 
-    def __init__(self, rules: Sequence[Rule | None], leaf: Callable[[Needs | Credits], int]) -> None:
+    def __init__(self, rules: Sequence[Rule | None], leaf: Callable[[Leaf], int]) -> None:
         self.size = len(rules)
         self.stated = np.array([rule is not None for rule in rules], bool)
         self._nodes = 0
         inputs: list[tuple[int, int, int]] = []
         gates: dict[tuple[int, bool], list[tuple[int, list[int]]]] = defaultdict(list)
 
-        def add(rule: Rule, course: int) -> tuple[int, int]:
+        # Each of these adds a node, and returns its number and its height above the inputs.
+        def add_gate(all_of: bool, parts: list[tuple[int, int]]) -> tuple[int, int]:
             node, self._nodes = self._nodes, self._nodes + 1
-            if isinstance(rule, Needs | Credits):
-                inputs.append((course, leaf(rule), node))
-                return node, 0
-            children, heights = zip(*(add(part, course) for part in rule.parts), strict=True)
-            gates[max(heights) + 1, isinstance(rule, AllOf)].append((node, list(children)))
+            children, heights = zip(*parts, strict=True)
+            gates[max(heights) + 1, all_of].append((node, list(children)))
             return node, max(heights) + 1
 
-        self._roots = np.array([add(rule, course)[0] for course, rule in enumerate(rules) if rule], int)
+        def add_input(course: int, condition: Leaf) -> tuple[int, int]:
+            node, self._nodes = self._nodes, self._nodes + 1
+            inputs.append((course, leaf(condition), node))
+            if isinstance(condition, Needs) and condition.min_grade:
+                # The course is an input as well, for those who read `leaves` to learn what builds on what.
+                return add_gate(True, [(node, 0), add_input(course, Needs(condition.course_id))])
+            return node, 0
+
+        roots = [
+            fold(rule, partial(add_input, course), partial(add_gate, True), partial(add_gate, False))[0]
+            for course, rule in enumerate(rules)
+            if rule
+        ]
+        self._roots = np.array(roots, int)
         # Every mention of a leaf, in the order of the courses whose rules mention it.
         self.owners, self.leaves, self._inputs = np.array(inputs, int).reshape(-1, 3).T
         self._by_leaf = np.argsort(self.leaves, kind="stable")

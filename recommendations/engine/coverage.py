@@ -1,4 +1,4 @@
-"""What the records as a whole say, and one student's rows cannot."""
+"""Which terms, courses and programmes the records cover. Pages need it, and cannot tell it from one student's rows."""
 
 from typing import NotRequired, TypedDict
 
@@ -51,5 +51,5 @@ def coverage_of(tables: Tables, term: str | None = None) -> Coverage:
 
 
 def programmes_of(tables: Tables) -> list[str]:
-    frames = (tables.students, tables.programmes, tables.curriculum, tables.requirements)
+    frames = (tables.students, tables.programmes, tables.curriculum, tables.requirements, tables.rules, tables.degrees)
     return sorted({"", *(name for frame in frames for name in frame.programme.unique().tolist())})

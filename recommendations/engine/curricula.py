@@ -74,6 +74,14 @@ class Curricula:
             row[list(version.semesters)] = np.nan_to_num(list(version.semesters.values())).clip(0, 100)
         return table
 
+    @cached_property
+    def required(self) -> np.ndarray:
+        """Versions × courses: whether nobody can finish without the course."""
+        table = np.zeros((len(self.versions), self._size), bool)
+        for row, version in zip(table, self.versions, strict=True):
+            row[[course for group in version.groups if group.credits is None for course in group.courses]] = True
+        return table
+
     def _in_force(self, versions: Mapping[str, object], term: str) -> str:
         starts = sorted(versions, key=self._order.__getitem__)
         begun = [start for start in starts if self._order[start] <= self._order.get(term, len(self._order))]

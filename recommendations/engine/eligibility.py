@@ -1,8 +1,11 @@
 """Which courses a student may take, and why not: the same code for a block of students and for one on a page.
 
-history = History.of(stored.student_tables([student_id]), term, catalogue)
-eligibility = Eligibility(history)
-eligibility.verdict("MAT2"), eligibility.ids(eligibility.done)
+    history = History.of(stored.student_tables([student_id]), term, catalogue)
+    eligibility = Eligibility(history)
+    eligibility.verdict("MAT2"), eligibility.ids(eligibility.done)
+
+Rules are evaluated over *facts*: boolean arrays with a row for each of the catalogue's leaves (a course or another
+condition) and a column for each student.
 """
 
 from dataclasses import dataclass
@@ -11,14 +14,29 @@ from functools import cached_property
 
 import numpy as np
 
+from recommendations.engine.arrays import firsts
 from recommendations.engine.catalogue import Availability
-from recommendations.engine.expressions import AllOf, Credits, Needs, Rule, named_courses, unmet_part
+from recommendations.engine.circuit import Circuit
+from recommendations.engine.expressions import (
+    Average,
+    Credits,
+    Leaf,
+    Needs,
+    Rule,
+    describe,
+    fold,
+    named_courses,
+    unmet_part,
+)
 from recommendations.engine.history import History
 from recommendations.engine.rows import IN_PROGRESS, UNKNOWN, WAIVERS
 from recommendations.engine.vocabulary import WaiverKind
 
-# How far a student is with a course, or with a rule. Each level includes those above it.
+# How sure it is that a student meets a condition or a rule, from the least sure to the surest.
 UNMET, NOT_KNOWN, IF_PASSED, MET = range(4)
+
+# The level of a part of a rule, and the conditions that it rests on with theirs.
+_Support = tuple[int, list[tuple[Leaf, int]]]
 
 
 class Obstacle(StrEnum):
@@ -30,6 +48,8 @@ class Obstacle(StrEnum):
     REGISTERED = "registered"
     # An equivalent course is passed, in progress or registered.
     EQUIVALENT = "equivalent"
+    # A course that precludes it is passed, in progress or registered.
+    PRECLUDED = "precluded"
     NOT_OFFERED = "not_offered"
     NO_ATTEMPTS = "no_attempts"
     PREREQUISITES = "prerequisites"
@@ -60,7 +80,7 @@ class Verdict:
 
 
 class Eligibility:
-    """Where the students of `history` stand in its term. It holds students × courses arrays: pass it blocks.
+    """What the students of `history` may take in its term. It holds students × courses arrays: pass it blocks.
 
     These are boolean, students × courses:
 
@@ -69,54 +89,82 @@ class Eligibility:
     - `elsewhere`: not on record, yet a prerequisite of a course that the student was admitted to. It earns no credits.
     - `taking`: in progress, under any code. `registered`: planned for a term up to this one.
     - `waived`: the prerequisites do not apply.
+    - `may_repeat`: passed or in progress, but open again: for more credits, or for a minimum grade that it missed.
+    - `out_of_attempts`: failed as often as is allowed.
     - `eligible`: may be recommended, if need be together with its corequisites.
 
-    `attempts` counts failures and absences; a withdrawal uses no attempt. `credits` and `credits_if_passed` have an
-    entry per student, and count each course, and each pair of equivalents, once.
+    `attempts` counts failures and absences; a withdrawal uses no attempt. `credits` and `credits_if_passed` are the
+    transcript's totals, with an entry per student.
     """
 
     def __init__(self, history: History) -> None:
         self.history, self.catalogue = history, history.catalogue
         catalogue, records, size = self.catalogue, history.records, self.catalogue.size
-        # Private arrays are leaves × students, as circuits take them; the public ones are views of those.
+        # Private arrays are facts, leaves × students. The public ones are transposed views of their course rows.
         self._shape = (size + len(catalogue.other_leaves), len(history))
+        self.credits, self.credits_if_passed = history.transcript.total_earned, history.transcript.total_if_passed
+        self.availability = catalogue.offered(history.term, history.calendar)
         passed, taking = self._recorded(records.passed), self._recorded(records.status == IN_PROGRESS)
         credited, waived = self._waived(WaiverKind.CREDITED), self._waived(WaiverKind.PREREQUISITES)
         registered = self._marks(history.registered.student, history.registered.course)
-        self.credits = self._credits(passed | credited)
-        self.credits_if_passed = self._credits(passed | credited | taking) if taking.any() else self.credits
+        self._granted = credited | self._waived(WaiverKind.MET)
+        self._earned = passed | self._granted
 
-        done = self._with_equivalents(passed | credited | self._waived(WaiverKind.MET), self.credits)
-        if_passed = self._with_equivalents(done | taking, self.credits_if_passed)
-        recorded = self._marks(records.student, records.course)
-        unrecorded = ~(recorded | self._equivalents_of(recorded) | registered)
-        unrecorded[[leaf for leaf, _ in self._amounts]] = False
-        elsewhere = self._met_elsewhere(recorded & ~waived, if_passed, unrecorded, waived)
-        self._met, self._met_if_passed = done | elsewhere, if_passed | elsewhere
-
-        # `equivalents` point one way. The other way round a course would be a repeat, and may or may not meet a rule.
-        alike = self._equivalents_of(passed | credited | taking)
-        self._repeats = alike | self._equivalents_of(registered)
-        unknown = self._recorded(records.status == UNKNOWN) | alike | (unrecorded & history.truncated)
-        unknown[size:] = True
-        for leaf, _ in self._amounts:
-            unknown[leaf] = history.truncated | (not catalogue.credits_known.any())
+        done = self.facts_after(np.zeros(self._shape, bool), self.credits)
+        if_passed = self.facts_after(taking, self.credits_if_passed) if taking.any() else done
+        # `equivalents` point one way. The other way round, a course is a repeat, and it is unknown if it meets a rule.
+        held = passed | credited | taking
+        alike = self._equivalents_of(held)
+        elsewhere, unknown = self._beyond_the_records(if_passed, alike, registered, waived)
+        self._met, self._met_if_passed = done | elsewhere, self._by_this_term(if_passed, taking) | elsewhere
         self._possible = self._met_if_passed | unknown
-        self._beside = self._possible | self._with_equivalents(registered.copy())
+        self._beside = self._possible | if_passed | self._with_equivalents(registered.copy())
+        self._repeats = alike | self._equivalents_of(registered)
+        self._precluded = self._linked(catalogue.precluded_circuit, held | registered) & ~held
 
         attempts = np.zeros((size, len(history)), np.int8)
         np.add.at(attempts, (records.course[records.failed], records.student[records.failed]), np.int8(1))
-        self.availability = catalogue.offered(history.term, history.calendar)
-        self._allowed = catalogue.prerequisite_circuit.holds(self._possible) | waived[:size]
-        eligible = self._allowed & ~(self._met_if_passed | registered | self._repeats)[:size]
-        eligible[self.availability == Availability.NOT_OFFERED] = False
-        if catalogue.institution.max_attempts:
-            eligible &= attempts < min(catalogue.institution.max_attempts, 127)
-
         self.passed, self.done, self.elsewhere = passed[:size].T, done[:size].T, elsewhere[:size].T
         self.taking, self.registered = ((if_passed & ~done) | taking)[:size].T, registered[:size].T
         self.waived, self.attempts = waived[:size].T, attempts.T
+        self.out_of_attempts = (attempts >= catalogue.max_attempts.clip(max=127).astype(np.int8)[:, None]).T
+        may_repeat = self._repeatable(held) | self._below_minimum(if_passed, waived)
+        self.may_repeat = may_repeat.T
+
+        self._allowed = catalogue.prerequisite_circuit.holds(self._possible) | waived[:size]
+        behind = (if_passed | elsewhere | self._repeats)[:size] & ~may_repeat
+        eligible = self._allowed & ~(behind | (registered | self._precluded)[:size] | self.out_of_attempts.T)
+        eligible[self.availability == Availability.NOT_OFFERED] = False
         self.eligible = self._with_partners_only(eligible).T
+
+    def facts_after(self, more: np.ndarray, credits: np.ndarray) -> np.ndarray:
+        """The facts once the courses `more` are passed as well, with a good enough grade, and `credits` are earned.
+
+        For a single student, `more` and `credits` may have a column for each of several futures.
+        """
+        transcript, scale = self.history.transcript, self.catalogue.institution.scale
+        facts = self._with_equivalents(self._earned | more, credits)
+        for grade, leaves in self._graded_leaves.items():
+            good = self._recorded(transcript.meets(scale.points(grade))) | self._granted | more
+            facts[list(leaves)] = self._with_equivalents(good, credits)[list(leaves.values())]
+        for rule, leaf in self.catalogue.other_leaves.items():
+            if isinstance(rule, Average):
+                facts[leaf] = scale.quality(transcript.average) >= scale.quality(scale.points(rule.min_grade))
+        return facts
+
+    def bars(self, student: int = 0) -> dict[Obstacle, np.ndarray]:
+        """What keeps a student from a course in any term, each with the courses that it marks, the plainest first."""
+        size, once = self.catalogue.size, ~self.may_repeat[student]
+        return {
+            Obstacle.PASSED: self.passed[student] & once,
+            Obstacle.DONE: self.done[student] & once,
+            Obstacle.IN_PROGRESS: self.taking[student] & once,
+            Obstacle.REGISTERED: self.registered[student],
+            Obstacle.MET_ELSEWHERE: self.elsewhere[student],
+            Obstacle.EQUIVALENT: self._repeats[:size, student] & once,
+            Obstacle.PRECLUDED: self._precluded[:size, student],
+            Obstacle.NO_ATTEMPTS: self.out_of_attempts[student],
+        }
 
     @cached_property
     def prerequisite_level(self) -> np.ndarray:
@@ -127,8 +175,13 @@ class Eligibility:
 
     @cached_property
     def leaf_level(self) -> np.ndarray:
-        """Students × leaves: the same for each course or amount of credits that a rule may name."""
+        """Students × leaves: the same for each course or other condition that a rule may name."""
         return (self._possible.view(np.int8) + self._met_if_passed + self._met).T
+
+    @property
+    def in_hand(self) -> np.ndarray:
+        """Students × leaves: what counts as a corequisite without being added to this term."""
+        return self._beside.T
 
     @cached_property
     def needs_partner(self) -> np.ndarray:
@@ -165,35 +218,28 @@ class Eligibility:
         prerequisites = None if self.waived[student, course] else self.catalogue.prerequisites[course]
         corequisites = self.catalogue.corequisites[course]
         levels = self.leaf_level[student]
-        relied_on = self._relied_on(prerequisites, levels)[1]
+        relied_on = self._relied_on(prerequisites, levels)
         pending = [leaf for leaf, level in relied_on if level == IF_PASSED]
+        together = corequisites and self.together(course, student)
         unknown = [
-            leaf.course_id if isinstance(leaf, Needs) else f"{leaf.amount:g} credits"
-            for leaf, level in relied_on + self._relied_on(corequisites, levels)[1]
+            leaf.course_id if isinstance(leaf, Needs) else describe(leaf)
+            for leaf, level in relied_on + self._relied_on(corequisites, levels)
             if level == NOT_KNOWN
         ]
-        together = corequisites and self.together(course, student)
         return self._in_progress_behind(pending, student), tuple(dict.fromkeys(unknown)), together
 
     def verdict(self, course_id: str, student: int = 0) -> Verdict:
         catalogue, course = self.catalogue, self.catalogue.index[course_id]
-        at, limit = (student, course), catalogue.institution.max_attempts
+        at = (student, course)
         rule = None if self.waived[at] else catalogue.prerequisites[course]
         missing, attempts = self.remaining(rule, student), int(self.attempts[at])
-        own = {
-            Obstacle.PASSED: self.passed[at],
-            Obstacle.DONE: self.done[at],
-            Obstacle.IN_PROGRESS: self.taking[at],
-            Obstacle.REGISTERED: self.registered[at],
-            Obstacle.MET_ELSEWHERE: self.elsewhere[at],
-            Obstacle.EQUIVALENT: self._repeats[course, student],
-        }
+        bars = [bar for bar, marks in self.bars(student).items() if marks[course] and bar != Obstacle.NO_ATTEMPTS]
         others = {
             Obstacle.NOT_OFFERED: not self.availability[course],
-            Obstacle.NO_ATTEMPTS: limit and attempts >= limit,
+            Obstacle.NO_ATTEMPTS: self.out_of_attempts[at],
             Obstacle.PREREQUISITES: missing,
         }
-        obstacles = [o for o, holds in own.items() if holds][:1] or [o for o, holds in others.items() if holds]
+        obstacles = bars[:1] or [obstacle for obstacle, holds in others.items() if holds]
         if not obstacles and not self.eligible[at]:
             obstacles = [Obstacle.COREQUISITES]
         return Verdict(
@@ -203,28 +249,33 @@ class Eligibility:
             *self.conditions(course, student),
             Availability(self.availability[course]),
             attempts,
-            attempts + 1 == limit,
+            bool(attempts + 1 == catalogue.max_attempts[course]),
         )
 
     def _strike(self, rule: Rule | None, facts: np.ndarray) -> Rule | None:
         return unmet_part(rule, lambda leaf: facts[self.catalogue.leaf(leaf)])
 
-    def _relied_on(self, rule: Rule | None, levels: np.ndarray) -> tuple[int, list[tuple[Needs | Credits, int]]]:
-        """The rule's level, and the leaves that it relies on for want of better ones, each with its own level."""
-        if rule is None:
-            return MET, []
-        if isinstance(rule, Needs | Credits):
-            level = levels.item(self.catalogue.leaf(rule))
-            return level, [(rule, level)]
-        parts, needs_all = [self._relied_on(part, levels) for part in rule.parts], isinstance(rule, AllOf)
-        level = (min if needs_all else max)(own for own, _ in parts)
-        return level, [leaf for own, leaves in parts if needs_all or own == level for leaf in leaves]
+    def _relied_on(self, rule: Rule | None, levels: np.ndarray) -> list[tuple[Leaf, int]]:
+        """The conditions that the rule rests on, each with its level. Of alternatives, only the surest count."""
 
-    def _in_progress_behind(self, leaves: list[Needs | Credits], student: int) -> tuple[str, ...]:
+        def of_leaf(leaf: Leaf) -> _Support:
+            level = levels.item(self.catalogue.leaf(leaf))
+            return level, [(leaf, level)]
+
+        def all_of(parts: list[_Support]) -> _Support:
+            return min(level for level, _ in parts), [leaf for _, leaves in parts for leaf in leaves]
+
+        def any_of(parts: list[_Support]) -> _Support:
+            surest = max(level for level, _ in parts)
+            return surest, [leaf for level, leaves in parts if level == surest for leaf in leaves]
+
+        return fold(rule, of_leaf, all_of, any_of)[1] if rule else []
+
+    def _in_progress_behind(self, leaves: list[Leaf], student: int) -> tuple[str, ...]:
         """The courses, under the codes that the student is taking, that would bring these leaves about."""
         if not leaves:
             return ()
-        catalogue, taking = self.catalogue, self._in_progress[student]
+        catalogue, taking = self.catalogue, self.in_progress[student]
         if any(isinstance(leaf, Credits) for leaf in leaves):
             return tuple(dict.fromkeys(taking))
         names = [name for leaf in leaves for name in named_courses(leaf)]
@@ -234,7 +285,8 @@ class Eligibility:
         return tuple(name for name in dict.fromkeys(names) if name in taking)
 
     @cached_property
-    def _in_progress(self) -> list[list[str]]:
+    def in_progress(self) -> list[list[str]]:
+        """For each student, the ids of the courses in progress, under the codes that they are taking."""
         records, ids = self.history.records, self.catalogue.course_ids
         taking = records.status == IN_PROGRESS
         found: list[list[str]] = [[] for _ in range(len(self.history))]
@@ -245,6 +297,15 @@ class Eligibility:
     @cached_property
     def _amounts(self) -> list[tuple[int, float]]:
         return [(leaf, rule.amount) for rule, leaf in self.catalogue.other_leaves.items() if isinstance(rule, Credits)]
+
+    @cached_property
+    def _graded_leaves(self) -> dict[str, dict[int, int]]:
+        """For each minimum grade that prerequisites ask for: the leaves that do, each with the leaf of its course."""
+        found: dict[str, dict[int, int]] = {}
+        for rule, leaf in self.catalogue.other_leaves.items():
+            if isinstance(rule, Needs) and rule.min_grade:
+                found.setdefault(rule.min_grade, {})[leaf] = self.catalogue.leaf(Needs(rule.course_id))
+        return found
 
     def _marks(self, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
         marks = np.zeros(self._shape, bool)
@@ -260,21 +321,45 @@ class Eligibility:
         return self._marks(waivers.student[which], waivers.course[which])
 
     def _equivalents_of(self, facts: np.ndarray) -> np.ndarray:
-        twins = np.zeros_like(facts)
-        if self.catalogue.equivalent_to:
-            twins[: self.catalogue.size] = self.catalogue.equivalent_to_circuit.holds(facts, blank=False)
-        return twins
+        return self._linked(self.catalogue.equivalent_to_circuit, facts)
 
-    def _credits(self, earned: np.ndarray) -> np.ndarray:
-        """`earned` is used up."""
-        lesser, greater = self.catalogue.equivalent_pairs
-        pair, student = np.divmod(np.flatnonzero(earned[lesser] & earned[greater]), self._shape[1] or 1)
-        earned[lesser[pair], student] = False
-        course, student = np.divmod(np.flatnonzero(earned), self._shape[1] or 1)
-        return np.bincount(student, self.catalogue.credits[course], self._shape[1])
+    def _linked(self, circuit: Circuit, facts: np.ndarray) -> np.ndarray:
+        linked = np.zeros_like(facts)
+        if circuit:
+            linked[: self.catalogue.size] = circuit.holds(facts, blank=False)
+        return linked
+
+    def _by_this_term(self, if_passed: np.ndarray, taking: np.ndarray) -> np.ndarray:
+        """`if_passed`, without the courses over several terms that will not have ended when this term begins."""
+        history, continues = self.history, self.history.record_continues
+        if not continues.any():
+            return if_passed
+        later = history.total(history.transcript.earned_if_passed * continues)
+        return self.facts_after(taking & ~self._recorded(continues), self.credits_if_passed - later)
+
+    def _repeatable(self, held: np.ndarray) -> np.ndarray:
+        """Courses × students: taken before, and with credits left to earn by taking it again."""
+        history, catalogue = self.history, self.catalogue
+        repeatable = np.zeros((catalogue.size, len(history)), bool)
+        if len(courses := np.flatnonzero(catalogue.repeat_credits)):
+            records, earned = history.records, np.zeros((len(courses), len(history)))
+            rows = np.flatnonzero(catalogue.repeat_credits[records.course])
+            cells = np.searchsorted(courses, records.course[rows]), records.student[rows]
+            np.add.at(earned, cells, history.transcript.earned_if_passed[rows])
+            repeatable[courses] = held[courses] & (earned < catalogue.repeat_credits[courses, None] - 1e-6)
+        return repeatable
+
+    def _below_minimum(self, if_passed: np.ndarray, waived: np.ndarray) -> np.ndarray:
+        """Courses × students: passed, but not as well as a course that is still ahead asks for."""
+        below = np.zeros(self._shape, bool)
+        if self._graded_leaves:
+            lacking = self.catalogue.prerequisite_circuit.lacking(if_passed, ~if_passed & ~waived)
+            for leaves in self._graded_leaves.values():
+                below[list(leaves.values())] |= lacking[list(leaves)]
+        return (below & if_passed)[: self.catalogue.size]
 
     def _with_equivalents(self, facts: np.ndarray, credits: np.ndarray | None = None) -> np.ndarray:
-        """`facts`, grown in place by the amounts that `credits` reach and by all that its courses stand in for."""
+        """Adds to `facts`, in place, the amounts that `credits` reach and every course that is met by an equivalent."""
         if credits is not None:
             for leaf, amount in self._amounts:
                 facts[leaf] = credits >= amount - 1e-6
@@ -283,10 +368,66 @@ class Eligibility:
             courses |= more
         return facts
 
+    def _beyond_the_records(
+        self, if_passed: np.ndarray, alike: np.ndarray, registered: np.ndarray, waived: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Two arrays of facts: what must have been met elsewhere, and what the records can neither confirm nor deny."""
+        history, catalogue, records = self.history, self.catalogue, self.history.records
+        recorded = self._marks(records.student, records.course)
+        unrecorded = ~(recorded | self._equivalents_of(recorded) | registered)
+        # An unknown result says nothing once the student has taken the course again.
+        latest = history.by_course[::-1]
+        latest = latest[firsts(records.student[latest], records.course[latest])]
+        latest = latest[records.status[latest] == UNKNOWN]
+        unknown = self._marks(records.student[latest], records.course[latest]) | alike
+        unknown |= unrecorded & history.truncated
+        for rule, leaf in catalogue.other_leaves.items():
+            # Nothing can be known of a course outside the catalogue.
+            unrecorded[leaf] = unknown[leaf] = isinstance(rule, Needs) and not rule.min_grade
+            if not isinstance(rule, Needs):
+                unknown[leaf] = history.truncated | (isinstance(rule, Credits) and not catalogue.credits_known.any())
+
+        admitted = recorded & ~waived
+        elsewhere = self._met_elsewhere(admitted, if_passed, unrecorded, waived)
+        if (doubtful := self._doubtful(elsewhere, if_passed, admitted)).any():
+            unknown |= elsewhere
+            elsewhere = self._met_elsewhere(admitted, if_passed, unrecorded & ~doubtful, waived)
+        for leaves in self._graded_leaves.values():
+            graded, plain = list(leaves), list(leaves.values())
+            elsewhere[graded], unknown[graded] = elsewhere[plain], unknown[plain] & ~if_passed[plain]
+        return elsewhere, unknown
+
+    def _doubtful(self, elsewhere: np.ndarray, if_passed: np.ndarray, admitted: np.ndarray) -> np.ndarray:
+        """The required courses among `elsewhere` that were only one of several ways to be admitted.
+
+        With the rule `A OR B`, the student may have had B. Then A is still to take, and must not drop out of sight.
+        """
+        catalogue, circuit, doubtful = self.catalogue, self.catalogue.prerequisite_circuit, np.zeros_like(elsewhere)
+        course, student = np.nonzero(elsewhere[: catalogue.size])
+        required = catalogue.curricula.required[self.history.versions[student], course[:, None]].any(axis=1)
+        course, student = course[required], student[required]
+        for start in range(0, len(course), catalogue.block_size):
+            some = slice(start, start + catalogue.block_size)
+            courses, students = course[some], student[some]
+            # One column for each such pair: the student's facts, with and without the course under all its codes.
+            granted = (if_passed | elsewhere)[:, students]
+            without = granted & ~(self._codes_of(courses) & ~if_passed[:, students])
+            explained = (admitted | elsewhere)[: catalogue.size, students] & circuit.holds(granted)
+            spare = ~(explained & ~circuit.holds(without)).any(axis=0)
+            doubtful[courses[spare], students[spare]] = True
+        return doubtful | self._equivalents_of(doubtful)
+
+    def _codes_of(self, courses: np.ndarray) -> np.ndarray:
+        """Facts with a column for each of `courses`, which marks it and whatever stands in for it."""
+        codes = np.zeros((self._shape[0], len(courses)), bool)
+        codes[courses, np.arange(len(courses))] = True
+        stand_ins = self.catalogue.equivalent_circuit.lacking(np.zeros_like(codes), codes)
+        return codes | stand_ins | self._equivalents_of(codes)
+
     def _met_elsewhere(
         self, admitted: np.ndarray, if_passed: np.ndarray, unrecorded: np.ndarray, waived: np.ndarray
     ) -> np.ndarray:
-        """Unrecorded prerequisites of the courses admitted to, and theirs in turn."""
+        """The unrecorded prerequisites of the courses that students were admitted to, and theirs in turn."""
         elsewhere = np.zeros_like(if_passed)
         while (
             more := self.catalogue.prerequisite_circuit.lacking(if_passed, admitted) & unrecorded & ~elsewhere

@@ -1,16 +1,21 @@
-"""Rule expressions, such as `(MAT1 OR MAT1B) AND CS1` and `CS1 OR 60 credits`.
+"""The rules of the catalogue: prerequisites, corequisites, equivalents and preclusions.
 
-AND binds tighter than OR. Keywords have any letter case, and a course id may contain spaces.
+    (MAT1 OR MAT1B) AND CS1 >= C-
+    60 credits AND average >= 4.0
+
+AND binds tighter than OR. Keywords have any letter case, and a course id may contain spaces. `>=` means "this grade or
+a better one", whichever way up the scale is. The requirements of degrees have a language of their own, in `degrees`.
 """
 
+import math
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TypeVar
 
 from recommendations.engine.errors import InputError
+from recommendations.engine.scale import GradeScale
 
 MAX_DEPTH = 20
 MAX_LENGTH = 10_000
@@ -19,16 +24,29 @@ _OPERATORS = re.compile(r"([()]|(?<![^\s()])(?:AND|OR)(?![^\s()]))", re.IGNORECA
 _UNITS = r"(?:ECTS[\s-]*)?(?:credits?|credit[\s-]*(?:points?|hours?)|Leistungspunkte)|ECTS(?:[\s-]*(?:points?|Punkte))?"
 # The shortest units need a space before them: `101CP` may well be a course.
 _CREDITS = re.compile(rf"(\d+(?:[.,]\d+)?)(?:\s*(?:{_UNITS})|\s+(?:CPs?|LP|KP|EC))", re.IGNORECASE)
+_MINIMUM = re.compile(r"([^<>=≤≥]*[^<>=≤≥\s])\s*(?:>=|≥|<=|≤)\s*([^<>=≤≥\s]+)")
+_AVERAGE = re.compile(r"(?:grade )?average|C?GPA", re.IGNORECASE)
+# What a course outside the catalogue may be called: "CS101", "ABROAD", "COMP SCI 200" or "Math 21a".
+_COURSE_ID = re.compile(r"[\w./&-]*\d[\w./&-]*|[A-Z_-]+|(?:[^\W\d][^\s\d<>=]* ){1,2}[A-Z]?\d[\w.-]*")
+_NO_COURSE = re.compile(r"(?:not?|none|n/a|any|all|year|semester|term|level|min\w*|grade|average|gpa)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Needs:
+    """A course that must be passed, with `min_grade` or better if that is stated."""
+
     course_id: str
+    min_grade: str = ""
 
 
 @dataclass(frozen=True)
 class Credits:
     amount: float
+
+
+@dataclass(frozen=True)
+class Average:
+    min_grade: str
 
 
 @dataclass(frozen=True)
@@ -41,12 +59,11 @@ class AnyOf:
     parts: tuple["Rule", ...]
 
 
-Leaf = Needs | Credits
+Leaf = Needs | Credits | Average
 Rule = Leaf | AllOf | AnyOf
 Value = TypeVar("Value")
 
 
-@lru_cache(maxsize=50_000)
 def parse(text: str) -> Rule | None:
     """The rule that `text` states, or None for a blank."""
     if len(text) > MAX_LENGTH:
@@ -58,6 +75,36 @@ def parse(text: str) -> Rule | None:
     if tokens:
         raise InputError(f"the rule has “{tokens[0]}” where AND, OR or its end should be")
     return rule
+
+
+def check(text: str, scale: GradeScale, known: Container[str], grades_allowed: bool) -> None:
+    """Refuse a new rule that `parse` would misread: prose in the place of a course, or a grade that is none.
+
+    `known` holds the ids of the catalogue's courses. Only prerequisites have `grades_allowed`.
+    """
+    for leaf in leaves(parse(text)):
+        name = leaf.course_id if isinstance(leaf, Needs) else ""
+        if name and name not in known and (_NO_COURSE.match(name) or not _COURSE_ID.fullmatch(name)):
+            raise InputError(
+                f"“{name}” is not a course, and is not understood. A rule has course ids, and conditions such as "
+                "“60 credits”, “CS1 >= C” or “average >= 3”, joined by AND and OR. If it is a course, list it as one"
+            )
+        if isinstance(leaf, Credits) or not leaf.min_grade:
+            continue
+        if not grades_allowed:
+            raise InputError("only prerequisites can ask for a minimum grade")
+        if math.isnan(points := scale.points(leaf.min_grade)) or not scale.holds(points):
+            raise InputError(f"the rule asks for the grade “{leaf.min_grade}”, which is not on the grade scale")
+        if scale.best > scale.worst and re.search("<=|≤", text):
+            raise InputError("a rule can ask for a grade or better, as in “CS1 >= C”, but not for one or worse")
+
+
+def describe(leaf: Leaf) -> str:
+    """The condition as a registrar writes it."""
+    if isinstance(leaf, Credits):
+        return f"{leaf.amount:g} credits"
+    subject = leaf.course_id if isinstance(leaf, Needs) else "average"
+    return f"{subject} >= {leaf.min_grade}" if leaf.min_grade else subject
 
 
 def fold(
@@ -129,4 +176,7 @@ def _operand(tokens: deque[str], depth: int) -> Rule:
         raise InputError(f"the rule has “{token}” where a course should be")
     if amount := _CREDITS.fullmatch(token):
         return Credits(float(amount[1].replace(",", ".")))
+    if minimum := _MINIMUM.fullmatch(token):
+        grade = minimum[2].replace(",", ".").replace("−", "-")
+        return Average(grade) if _AVERAGE.fullmatch(minimum[1]) else Needs(minimum[1], grade)
     return Needs(token)

@@ -12,7 +12,6 @@ from recommendations.engine.eligibility import IF_PASSED, MET, Eligibility
 from recommendations.engine.expressions import named_courses
 from recommendations.engine.reasons import SEPARATOR
 from recommendations.engine.requirements import OpenRequirements
-from recommendations.engine.rows import IN_PROGRESS
 
 
 def texts(names: list[str], codes: np.ndarray) -> Any:
@@ -32,7 +31,7 @@ def own_facts(
     return {
         "semester": history.semester[students].astype(np.int16),
         "attempts": attempts,
-        "last_attempt": attempts.astype(int) + 1 == catalogue.institution.max_attempts,
+        "last_attempt": attempts.astype(int) + 1 == catalogue.max_attempts[courses],
         "required": requirements.required[students, courses],
         "requirement": texts(requirements.names, requirements.group[students, courses]),
         "plan_semester": catalogue.curricula.semester[history.versions[students, 0], courses].clip(0),
@@ -44,16 +43,23 @@ def own_facts(
 
 
 def _conditions(eligibility: Eligibility, students: np.ndarray, courses: np.ndarray) -> dict[str, Any]:
-    """`Eligibility.conditions`, asked once for all the students who stand alike towards a course's rules."""
+    """`Eligibility.conditions`, asked only once for all the students who meet a course's rules in the same way."""
     catalogue = eligibility.catalogue
     asked = np.flatnonzero(
         (eligibility.prerequisite_level[students, courses] < MET) | catalogue.corequisite_circuit.stated[courses]
     )
     student, course = students[asked], courses[asked]
-    case = pd.util.hash_array(course * 2 + eligibility.waived[student, course])
-    for circuit in (catalogue.prerequisite_circuit, catalogue.corequisite_circuit):
-        case = pd.util.hash_array(case + _leaf_states(eligibility, circuit, student, course))
-    _, examples, alike = np.unique(case, return_index=True, return_inverse=True)
+    cases = zip(
+        course.tolist(),
+        eligibility.waived[student, course].tolist(),
+        _states(eligibility, catalogue.prerequisite_circuit, student, course),
+        _states(eligibility, catalogue.corequisite_circuit, student, course),
+        strict=True,
+    )
+    first_of_case: dict[tuple, int] = {}
+    examples, alike = np.unique(
+        np.array([first_of_case.setdefault(case, pair) for pair, case in enumerate(cases)], int), return_inverse=True
+    )
     found = list(map(eligibility.conditions, course[examples].tolist(), student[examples].tolist()))
     codes = np.zeros(len(students), int)
     codes[asked] = alike + 1
@@ -65,21 +71,17 @@ def _conditions(eligibility: Eligibility, students: np.ndarray, courses: np.ndar
     return {name: texts(["", *map(SEPARATOR.join, cells)], codes) for name, cells in lists.items()}
 
 
-def _leaf_states(eligibility: Eligibility, circuit: Circuit, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
-    """A number per pair that differs wherever the student stands differently towards a leaf of the course's rule."""
-    records, size = eligibility.history.records, eligibility.catalogue.size
+def _states(eligibility: Eligibility, circuit: Circuit, students: np.ndarray, courses: np.ndarray) -> list[bytes]:
+    """For each pair, all that `Eligibility.conditions` can depend on among the conditions of the course's rule."""
+    size = eligibility.catalogue.size
     starts = np.searchsorted(circuit.owners, courses)
     lengths = np.searchsorted(circuit.owners, courses, "right") - starts
-    pair, leaf = np.repeat(np.arange(len(courses)), lengths), circuit.leaves[ranges(starts, lengths)]
-    student, course = students[pair], leaf.clip(max=size - 1)
-    level = eligibility.leaf_level[student, leaf]
-    state = pd.util.hash_array((leaf * 4 + level) * 2 + eligibility.registered[student, course] + 1)
-
-    # Credits, and a course taken under another code, rest on whatever else the student is taking.
-    taking = records.status == IN_PROGRESS
-    marks = np.zeros(len(eligibility.history), np.uint64)
-    np.add.at(marks, records.student[taking], pd.util.hash_array(records.course[taking].astype(np.int64) + 1))
-    indirect = (level == IF_PASSED) & ((leaf >= size) | eligibility.catalogue.equivalent_circuit.stated[course])
-    total = np.zeros(len(courses), np.uint64)
-    np.add.at(total, pair, state + marks[student] * indirect)
-    return total
+    leaf, student = circuit.leaves[ranges(starts, lengths)], np.repeat(students, lengths)
+    level, course = eligibility.leaf_level[student, leaf], leaf.clip(max=size - 1)
+    # Credits, a minimum grade and a course taken under another code rest on whatever the student is taking.
+    indirect = (leaf >= size) | eligibility.catalogue.equivalent_circuit.stated[course]
+    taking = pd.factorize(pd.Series(map(tuple, eligibility.in_progress), dtype=object))[0] + 1
+    states = np.column_stack(
+        [level, eligibility.in_hand[student, leaf], taking[student] * (indirect & (level == IF_PASSED))]
+    ).astype(np.int32)
+    return [states[end - length : end].tobytes() for end, length in zip(lengths.cumsum(), lengths, strict=True)]

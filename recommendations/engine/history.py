@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from recommendations.engine.arrays import firsts, running_total
+from recommendations.engine.arrays import encode, firsts, running_total
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.coverage import coverage_of
 from recommendations.engine.curricula import Curriculum
 from recommendations.engine.rows import (
+    FAILED,
     IN_PROGRESS,
     NO_OUTCOME,
     ON_LEAVE,
@@ -25,7 +27,9 @@ from recommendations.engine.rows import (
     take,
 )
 from recommendations.engine.tables import Tables
-from recommendations.engine.terms import Calendar
+from recommendations.engine.terms import Calendar, current_term
+from recommendations.engine.transcript import Transcript
+from recommendations.engine.vocabulary import Status
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -58,17 +62,18 @@ class History:
         now = calendar.position[term]
         students, records, waivers = read_rows(tables, catalogue, calendar.position, now)
         planned = records.status == REGISTERED
-        # Credit from elsewhere is often booked on the term of entry. It is known before that term begins.
+        # Transferred credit is often booked on the term of entry, but is known before it. So for students who have not
+        # begun yet, it moves to the term before.
         waiting = (
             np.bincount(records.student, ~planned & records.attended & (records.term >= now), len(students.ids)) == 0
         )
         records.term[~records.attended & (records.term == now) & waiting[records.student]] = max(now - 1, 0)
-        past = take(records, ~planned & (records.term < now))
+        past = take(records, ~planned & ((records.term < now) | (~records.attended & (records.term == 0))))
         begun = np.array([calendar.position.get(name, now) for name in catalogue.coverage["terms"]], int)
         # With no run yet there is no coverage, and these students' own terms are all that is known.
         begun = begun[begun < now] if len(begun) else np.unique(past.term[past.attended])
         registered = take(records, planned & (records.term <= now) & (records.term >= begun.max(initial=0)))
-        return cls(catalogue, calendar, now, begun, students, past, registered, waivers)._with_latest_open()
+        return cls(catalogue, calendar, now, begun, students, past, registered, waivers)._with_open_results()
 
     def at(self, term: int, pending: bool | np.ndarray = False) -> "History":
         """The same students as of an earlier (or this) term.
@@ -84,13 +89,15 @@ class History:
                 begun=self.begun[self.begun < term],
                 records=take(self.records, self.records.term < term),
                 registered=take(self.registered, np.zeros(0, int)),
-            )._with_latest_open()
+            )._with_open_results()
         if not np.any(pending) or view.latest < 0:
             return view
         pending = np.ones(len(self), bool) & np.asarray(pending)
         records = take(view.records, ~pending[view.records.student] | (view.records.term <= view.latest))
         hidden = pending[records.student] & (records.term == view.latest) & records.attended
-        records.status[hidden], records.quality[hidden] = IN_PROGRESS, np.nan
+        records.status[hidden], records.quality[hidden], records.points[hidden] = IN_PROGRESS, np.nan, np.nan
+        # A resit would give away that the first attempt was failed.
+        records = take(records, ~hidden | firsts(records.student, records.term, records.course))
         outcome = np.where(pending & (self.students.outcome_term >= view.latest), NO_OUTCOME, self.students.outcome)
         return replace(view, records=records, students=self.students._replace(outcome=outcome))
 
@@ -109,10 +116,17 @@ class History:
         """Without the students who have opted out of training sets and aggregates."""
         return self.select(~self.students.no_training) if self.students.no_training.any() else self
 
+    def assuming_failed(self, which: np.ndarray) -> "History":
+        """A scenario: those of the records `which` (a mask) that are in progress end in a fail without a grade."""
+        status = self.records.status
+        status = np.where(which & (status == IN_PROGRESS), FAILED, status).astype(status.dtype)
+        return replace(self, records=self.records._replace(status=status))
+
     def after_passing(self, students: np.ndarray, courses: np.ndarray, quality: Any = np.nan) -> "History":
         """A scenario: the next regular term, with these pairs passed in this one. Courses in progress stay so."""
         calendar = self.calendar.extended(self.term, 1)
-        added: tuple[Any, ...] = (students, self.now, courses, PASSED, quality)
+        points, credits = self.catalogue.institution.scale.from_quality(quality), self.catalogue.credits[courses]
+        added: tuple[Any, ...] = (students, self.now, courses, PASSED, quality, points, credits)
         records = Records(
             *(
                 np.concatenate([column, np.broadcast_to(more, len(students)).astype(column.dtype)])
@@ -153,7 +167,7 @@ class History:
     @cached_property
     def pending_share(self) -> float:
         """The share of the latest term's records that are in progress. Above a half, grades are not out yet."""
-        status = self.records.status[self.records.term == self.latest]
+        status = self.records.status[(self.records.term == self.latest) & self.records.attended]
         return float(np.mean(status == IN_PROGRESS)) if len(status) else 0.0
 
     @property
@@ -191,6 +205,25 @@ class History:
         return np.maximum(
             self.unrecorded_semesters[student] + running_total(self.record_opens_semester, firsts(student)), 1
         )
+
+    @cached_property
+    def record_continues(self) -> np.ndarray:
+        """Whether the record is of a course over several terms that will still be in progress in this one."""
+        records, duration = self.records, self.catalogue.duration[self.records.course]
+        continues = (records.status == IN_PROGRESS) & (duration > 1)
+        if continues.any():
+            order = self.by_course
+            unfinished = (records.status >= UNKNOWN)[order]
+            opens = firsts(records.student[order], records.course[order], unfinished)
+            began = np.empty_like(records.term)
+            began[order] = records.term[order][opens][np.cumsum(opens) - 1]
+            continues &= self._regular_before[self.now] - self._regular_before[began] < duration
+        return continues
+
+    @cached_property
+    def transcript(self) -> Transcript:
+        """The credits that the records earn, and the grade averages."""
+        return Transcript(self.catalogue, self.records, self.waivers, self.by_course, len(self))
 
     @cached_property
     def last_term(self) -> np.ndarray:
@@ -257,7 +290,7 @@ class History:
     @cached_property
     def registered_credits(self) -> np.ndarray:
         """The credits already registered for this term."""
-        credits = self.catalogue.credits[self.registered.course] * (self.registered.term == self.now)
+        credits = self.registered.credits * (self.registered.term == self.now)
         return np.bincount(self.registered.student, credits, len(self))
 
     def total(self, values: np.ndarray) -> np.ndarray:
@@ -283,20 +316,55 @@ class History:
     @cached_property
     def unrecorded_semesters(self) -> np.ndarray:
         """The regular terms between the student's start and the beginning of the records."""
-        before = np.concatenate([[0], np.cumsum(self.regular)])
-        first = self.begun.min(initial=self.now)
+        before, first = self._regular_before, self.begun.min(initial=self.now)
         return before[first] - before[self.students.start.clip(max=first)]
 
+    @cached_property
+    def _regular_before(self) -> np.ndarray:
+        """For each term of the calendar, the number of regular ones before it."""
+        return np.concatenate([[0], np.cumsum(self.regular)])
+
     def _enrolment(self, student: np.ndarray, term: int | np.ndarray) -> np.ndarray:
-        """The column of `students.programmes` that held: the latest running, or else the latest begun."""
+        """The column of `students.programmes` with the main programme: the latest running, else the latest begun."""
         begun, running = np.zeros((2, len(student)), int)
         for column in range(1, self.students.programmes.shape[1]):
             entered = self.students.entered[student, column] <= term
+            entered &= ~self.catalogue.is_addition[self.students.programmes[student, column]]
             begun[entered] = column
             running[entered & (self.students.until[student, column] >= term)] = column
         return np.where(running > 0, running, begun)
 
-    def _with_latest_open(self) -> "History":
-        """An unknown result in the latest term is one that is not out yet."""
-        self.records.status[(self.records.status == UNKNOWN) & (self.records.term >= self.latest)] = IN_PROGRESS
+    def _with_open_results(self) -> "History":
+        """Decides, in place, which records without a result are still in progress.
+
+        In the latest term, an unknown result is one that is not out yet. A record that says "in progress" is unknown
+        once a later record of the course follows it, or once its result is overdue.
+        """
+        records = self.records
+        records.status[(records.status == UNKNOWN) & (records.term >= self.latest)] = IN_PROGRESS
+        if (running := records.status == IN_PROGRESS).any():
+            rows = np.flatnonzero(records.term >= records.term[running].min())
+            keys = pd.Index(records.student[rows].astype(np.int64) << 32 | records.course[rows])
+            terms_since = self._regular_before[self.latest + 1] - self._regular_before[records.term[rows] + 1]
+            over = keys.duplicated(keep="last") | _overdue(terms_since, self.catalogue.duration[records.course[rows]])
+            records.status[rows[running[rows] & over]] = UNKNOWN
         return self
+
+
+def stale_in_progress(tables: Tables) -> np.ndarray:
+    """Marks the rows of `tables.records` that say "in progress" long after their term, and have no later result."""
+    records, calendar = tables.records, tables.calendar
+    if (now := current_term(calendar, tables.term_sizes)) is None:
+        return np.zeros(len(records), bool)
+    count = dict(zip(calendar.names, np.cumsum(calendar.regular).tolist(), strict=True))
+    term = encode(records.term, count, 0)
+    duration = records.course_id.map(tables.courses.set_index("course_id").spans_terms).fillna(1).to_numpy()
+    stale = (records.status == Status.IN_PROGRESS).to_numpy() & _overdue(count[now] - term, duration)
+    if stale.any():
+        stale &= term == pd.Series(term).groupby([records.student_id, records.course_id]).transform("max").to_numpy()
+    return stale
+
+
+def _overdue(terms_since: np.ndarray, duration: np.ndarray) -> np.ndarray:
+    """Grades often come after the next term has begun, so a course is given one term more than it runs."""
+    return terms_since > duration

@@ -26,13 +26,19 @@ NEVER = 30_000
 
 
 class Records(NamedTuple):
-    """Sorted by student, then term. `quality` runs from 0 (worst) to 1 (best), and is NaN without a grade."""
+    """Sorted by student, term and attempt. A transfer without a term is in the calendar's first.
+
+    A grade is there twice: as `points` on the institution's scale, and as `quality` from 0 (worst) to 1 (best). Both
+    are NaN without one. `credits` are the record's own, or else the catalogue's.
+    """
 
     student: np.ndarray
     term: np.ndarray
     course: np.ndarray
     status: np.ndarray
     quality: np.ndarray
+    points: np.ndarray
+    credits: np.ndarray
 
     @property
     def passed(self) -> np.ndarray:
@@ -73,6 +79,8 @@ class Students(NamedTuple):
 
     ids: np.ndarray
     start: np.ndarray
+    # False where the start is only a guess from the first record.
+    start_stated: np.ndarray
     outcome: np.ndarray
     outcome_term: np.ndarray
     no_risk: np.ndarray
@@ -80,6 +88,8 @@ class Students(NamedTuple):
     programmes: np.ndarray
     entered: np.ndarray
     until: np.ndarray
+    # The requirements that staff have ticked, as a frozenset of (programme, requirement).
+    approvals: np.ndarray
 
 
 Rows = TypeVar("Rows", Records, Waivers, Students)
@@ -105,20 +115,7 @@ def read_rows(
 ) -> tuple[Students, Records, Waivers]:
     ids = tables.students.student_id.tolist()
     index = {student_id: student for student, student_id in enumerate(ids)}
-    frame, scale = tables.records, tables.institution.scale
-    # Rounded, so that a mirrored scale gives the very same numbers.
-    quality = {grade: round(scale.quality(scale.points(grade)), 6) for grade in frame.grade.unique().tolist()}
-    records = Records(
-        encode(frame.student_id, index),
-        encode(frame.term, terms, NEVER),
-        encode(frame.course_id, catalogue.index),
-        encode(frame.status, _positions(STATUSES), UNKNOWN, np.int8),
-        encode(frame.grade, quality, np.nan, np.float32).clip(0, 1),
-    )
-    records.quality[records.status >= UNKNOWN] = np.nan
-    order = np.argsort(records.student.astype(np.int64) << 16 | records.term, kind="stable")
-    records = take(records, order[records.course[order] >= 0])
-
+    records = _records(tables, catalogue, index, terms)
     frame = tables.waivers
     waivers = Waivers(
         encode(frame.student_id, index),
@@ -132,6 +129,30 @@ def read_rows(
         records,
         take(waivers, order[waivers.course[order] >= 0]),
     )
+
+
+def _records(tables: Tables, catalogue: Catalogue, index: Mapping[str, int], terms: Mapping[str, int]) -> Records:
+    frame, scale = tables.records, tables.institution.scale
+    course = encode(frame.course_id, catalogue.index)
+    status = encode(frame.status, _positions(STATUSES), UNKNOWN, np.int8)
+    points = encode(frame.grade, {grade: scale.points(grade) for grade in frame.grade.unique().tolist()}, np.nan, float)
+    points[status >= UNKNOWN] = np.nan
+    # Some registrars write 0 credits for what was not passed. The attempt still has the course's weight.
+    stated = frame.credits.to_numpy()
+    own = (stated > 0) | ((stated == 0) & (status <= TRANSFER))
+    records = Records(
+        encode(frame.student_id, index),
+        encode(frame.term, {"": 0, **terms}, NEVER),
+        course,
+        status,
+        # Rounded, so that a mirrored scale gives the very same numbers.
+        scale.quality(points).round(6).astype(np.float32).clip(0, 1),
+        points,
+        np.where(own, stated, np.append(catalogue.credits, 0)[course]),
+    )
+    # The table is sorted by course and attempt within a term, and a stable sort keeps that.
+    order = np.argsort(records.student.astype(np.int64) << 16 | records.term, kind="stable")
+    return take(records, order[course[order] >= 0])
 
 
 def _students(
@@ -151,11 +172,13 @@ def _students(
     )
     entered, until = encode(enrolments.from_term, terms), encode(enrolments.until_term, terms, NEVER)
 
-    # Without a stated start: the first record or entry, or else now, unless only later records name the student.
+    # Where no start is stated, the student began with their first record or entry to a programme. With neither they
+    # begin now, unless they have no programme and only later records, from which nobody could have known of them.
     start = encode(frame.start_term, terms, NEVER)
     guess = np.where(first < now, first, np.where((first == NEVER) | (listed > 0), now, NEVER))
     entry = np.full(count, NEVER, np.int32)
     np.minimum.at(entry, student[entered >= 0], entered[entered >= 0])
+    start_stated = (start < NEVER) | (entry < NEVER)
     start = np.where(
         start < NEVER, start, np.where(first < now, np.minimum(first, entry), np.where(entry < NEVER, entry, guess))
     )
@@ -173,6 +196,7 @@ def _students(
     return Students(
         np.array(list(index), object),
         start,
+        start_stated,
         encode(frame.outcome, _positions(OUTCOMES), NO_OUTCOME, np.int8),
         np.where(outcome_term < 0, last, outcome_term),
         frame.no_risk.to_numpy(),
@@ -180,7 +204,15 @@ def _students(
         programmes,
         begins,
         ends,
+        _approvals(tables, index),
     )
+
+
+def _approvals(tables: Tables, index: Mapping[str, int]) -> np.ndarray:
+    approvals, frame = np.full(len(index), frozenset(), object), tables.approvals
+    for student_id, programme, requirement in zip(frame.student_id, frame.programme, frame.requirement, strict=True):
+        approvals[index[student_id]] |= {(programme, requirement)}
+    return approvals
 
 
 def _positions(words: tuple[str, ...]) -> dict[str, int]:

@@ -152,3 +152,15 @@ def test_what_pages_use_loads_no_learning_library():
         [sys.executable, "-c", f"import sys, {modules}; assert not {{'sklearn', 'xgboost'}} & set(sys.modules)"],
         check=True,
     )
+
+
+@pytest.mark.parametrize(("admitted_to", "elsewhere"), [("EITHER", ["ART", "CS"]), ("M2", ["M1"])])
+def test_a_required_course_that_was_only_one_way_to_be_admitted_stays_open(admitted_to, elsewhere):
+    own = eligibility(
+        f"2023.1,{admitted_to},passed",
+        programmes="student_id,programme,from_term\nS,P,2023.1",
+        curriculum="programme,group,course_id\nP,core,M1\nP,core,CS",
+        requirements="programme,group,credits\nP,core,all",
+    )
+    assert own.ids(own.elsewhere) == elsewhere
+    assert own.verdict("M1").eligible == ("M1" not in elsewhere)

@@ -1,8 +1,9 @@
+import pandas as pd
 import pytest
 
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
-from recommendations.engine.sets import choose_set
+from recommendations.engine.sets import choose
 from tests.support.university import make_tables
 
 TABLES = make_tables(
@@ -25,6 +26,13 @@ TABLES = make_tables(
 ELIGIBILITY = Eligibility(History.of(TABLES, "2023.2"))
 
 
+def chosen(eligibility, worth, limit, size=None, forced=()):
+    index, eligible = eligibility.catalogue.index, eligibility.ids(eligibility.eligible)
+    candidates = {index[name]: value for name, value in worth.items() if name in eligible}
+    courses = choose(eligibility, 0, candidates, limit, size, [index[name] for name in forced])
+    return [eligibility.catalogue.course_ids[course] for course in courses]
+
+
 @pytest.mark.parametrize(
     ("worth", "limit", "choices", "expected"),
     [
@@ -41,10 +49,23 @@ ELIGIBILITY = Eligibility(History.of(TABLES, "2023.2"))
         ({"LAB": 0.9, "LECTURE": 0.1}, 30, {}, ["LAB", "LECTURE"]),
         ({"A": 0.9, "B": 0.8, "SMALL": 0.2}, 30, {"size": 3}, ["A", "B", "SMALL"]),
         ({"A": 0.9, "B": 0.8}, 30, {"size": 0}, ["A"]),
-        ({"A": 0.9, "B": 0.8}, 11, {"forced": ["SMALL", "DONE"]}, ["SMALL", "A"]),
-        ({"A": 0.9, "MATH": 0.1}, 5, {"forced": ["PHYS"]}, ["PHYS", "MATH"]),
-        ({"A": 0.9}, 5, {"forced": ["LAB"]}, ["LAB", "LECTURE"]),
+        ({"A": 0.9, "B": 0.8, "SMALL": 0}, 11, {"forced": ["SMALL", "DONE"]}, ["SMALL", "A"]),
+        ({"A": 0.9, "PHYS": 0, "MATH": 0.1}, 5, {"forced": ["PHYS"]}, ["PHYS", "MATH"]),
+        ({"A": 0.9, "LAB": 0, "LECTURE": 0}, 5, {"forced": ["LAB"]}, ["LAB", "LECTURE"]),
     ],
 )
 def test_the_set(worth, limit, choices, expected):
-    assert choose_set(ELIGIBILITY, worth, limit, **choices) == expected
+    assert chosen(ELIGIBILITY, worth, limit, **choices) == expected
+
+
+@pytest.mark.parametrize("column", ["corequisites", "equivalents"])
+def test_forty_courses_that_all_name_each_other_take_no_long_search(column):
+    names = [f"C{number}" for number in range(40)]
+    courses = [{"course_id": name, column: " OR ".join(sorted(set(names) - {name}))} for name in names]
+    tables = make_tables(
+        courses=pd.DataFrame([*courses, {"course_id": "LAB", "corequisites": "C0"}]).assign(credits=5.0),
+        records="student_id,term,course_id,status\nS,2023.1,DONE,passed",
+    )
+    worth = {"LAB": 0.9, "C7": 0.5} | {name: 0.01 for name in names if name != "C7"}
+    expected = ["LAB", "C0", "C7"] if column == "corequisites" else ["LAB", "C7"]
+    assert chosen(Eligibility(History.of(tables, "2023.2")), worth, 15) == expected

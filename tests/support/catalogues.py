@@ -74,7 +74,7 @@ class PlainRules:
         self.registered = set(own.course_id[own.status == "registered"])
         taking = (past.status == "in_progress") | ((past.status == "unknown") & (past.term == TERMS[-1]))
         held = set(past.course_id[past.status.isin(["passed", "transfer"]) | taking])
-        self.twins = {
+        self.pairs = {
             pair
             for c in COURSES
             for other in self._alone(self.rules["equivalents"][c])
@@ -82,24 +82,27 @@ class PlainRules:
         }
         size = {c: (courses.credits[c], c) for c in COURSES}
         self.credits = sum(
-            size[c][0] for c in held if not any((c, o) in self.twins and size[o] > size[c] for o in held)
+            size[c][0] for c in held if not any((c, o) in self.pairs and size[o] > size[c] for o in held)
         )
-        self.hoped = self.closure(held)
+        self.if_passed = self.closure(held)
         recorded = set(past.course_id)
-        self.unrecorded = {*COURSES, "OUT"} - recorded - self.twins_of(recorded) - self.registered
+        self.unrecorded = {*COURSES, "OUT"} - recorded - self.equivalents_of(recorded) - self.registered
         self.elsewhere, admitted = set(), recorded
         while admitted := {n for c in admitted - {"OUT"} for n in self._lacking(self.rules["prerequisites"][c])} & (
             self.unrecorded - self.elsewhere
         ):
             self.elsewhere |= admitted
-        self.possible = self.hoped | self.elsewhere | self.twins_of(held) | {"OUT"}
-        self.possible |= set(past.course_id[past.status == "unknown"]) | (self.unrecorded if self.truncated else set())
+        latest = past.drop_duplicates("course_id", keep="last")
+        self.possible = self.if_passed | self.elsewhere | self.equivalents_of(held) | {"OUT"}
+        self.possible |= set(latest.course_id[latest.status == "unknown"]) | (
+            self.unrecorded if self.truncated else set()
+        )
 
         attempts = past.course_id[past.status.isin(["failed", "absent"])].value_counts()
         self.eligible = {
             c
             for c in tables.offerings.course_id
-            if c not in self.hoped | self.elsewhere | self.registered | self.twins_of(held | self.registered)
+            if c not in self.if_passed | self.elsewhere | self.registered | self.equivalents_of(held | self.registered)
             and attempts.get(c, 0) < (tables.institution.max_attempts or 99)
             and holds(self.rules["prerequisites"][c], self._may_hold)
         }
@@ -117,17 +120,17 @@ class PlainRules:
                 courses.add(c)
         return courses
 
-    def twins_of(self, courses):
-        return {b for a, b in self.twins if a in courses}
+    def equivalents_of(self, courses):
+        return {b for a, b in self.pairs if a in courses}
 
     def _may_hold(self, leaf):
-        return leaf.course_id in self.possible if isinstance(leaf, Needs) else self.truncated or self._hoped(leaf)
+        return leaf.course_id in self.possible if isinstance(leaf, Needs) else self.truncated or self._if_passed(leaf)
 
-    def _hoped(self, leaf):
-        return leaf.course_id in self.hoped if isinstance(leaf, Needs) else self.credits >= leaf.amount
+    def _if_passed(self, leaf):
+        return leaf.course_id in self.if_passed if isinstance(leaf, Needs) else self.credits >= leaf.amount
 
     def _lacking(self, rule):
-        if holds(rule, self._hoped):
+        if holds(rule, self._if_passed):
             return []
         return (
             [n for part in rule.parts for n in self._lacking(part)]

@@ -28,6 +28,7 @@ def obstacles(verdict: Verdict, title: Title, term: str) -> list[Statement]:
         Obstacle.IN_PROGRESS: _("You are taking it, or an equivalent course, now."),
         Obstacle.REGISTERED: _("You are already registered for it."),
         Obstacle.EQUIVALENT: _("You have passed, are taking or are registered for an equivalent course."),
+        Obstacle.PRECLUDED: _("It earns no credits beside a course that you have passed, are taking or have booked."),
         Obstacle.NOT_OFFERED: _("As far as we know, it is not offered in %(term)s."),
         Obstacle.NO_ATTEMPTS: _("You have used all attempts at it. Your advisor can tell you what is still possible."),
         Obstacle.PREREQUISITES: _("You first need: %(missing)s."),
