@@ -15,6 +15,5 @@ control_socket_disable = True
 def when_ready(server: object) -> None:
     """Load once, before the workers fork, what each would otherwise load during its first student's request."""
     import_module("courserec_site.urls")
+    # Otherwise each full garbage collection would go through all that was imported, and hold up a page meanwhile.
     gc.freeze()
-    # Nearly all that a request makes is gone when it ends, so looking for cycles during it is wasted.
-    gc.set_threshold(20_000)

@@ -1,5 +1,6 @@
 import os
 from argparse import ArgumentParser
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -7,7 +8,6 @@ from django.core.management.base import BaseCommand
 from django.db import connections
 
 from courserec_site.celery import app
-from recommendations.runs.loading import load_steps
 
 
 class Command(BaseCommand):
@@ -24,7 +24,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, queues: str, concurrency: int, beat: bool, **options: Any) -> None:
         # Loaded now, so that neither a run nor one student's rescoring waits for the libraries.
-        load_steps()
+        import_module("recommendations.runs.steps")
+        import_module("recommendations.engine.methods.ranker")
         connections.close_all()
         # On a machine that also serves pages, they come first.
         os.nice(15)

@@ -5,7 +5,6 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from recommendations.engine.options import METHODS, Options
-from recommendations.runs.loading import for_good
 
 
 class Command(BaseCommand):
@@ -19,11 +18,10 @@ class Command(BaseCommand):
         parser.add_argument("--method", choices=METHODS, default=Options.method)
 
     def handle(self, *args: Any, folder: Path, term: str | None, out: Path, method: str, **options: Any) -> None:
-        with for_good():
-            from recommendations.engine.output import write_advice
-            from recommendations.engine.pipeline import advise
-            from recommendations.records.files import read_tables
-            from recommendations.runs.terms import term_to_advise
+        from recommendations.engine.output import write_advice
+        from recommendations.engine.pipeline import advise
+        from recommendations.records.files import read_tables
+        from recommendations.runs.terms import term_to_advise
 
         shown = set()
 

@@ -7,7 +7,6 @@ from django.core.management.base import BaseCommand
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Record
 from recommendations.runs import lifecycle
-from recommendations.runs.loading import load_steps
 from recommendations.runs.waiting import see_through
 
 
@@ -27,8 +26,6 @@ class Command(BaseCommand):
             raise InputError(
                 "There are no records yet. Run `courserec import_records` or `courserec sync_moodle` first."
             )
-        if local:
-            load_steps()
         run = lifecycle.start("command", term, local, retrain=retrain)
         see_through(run, self.stdout.write)
         for message in run.messages:
