@@ -124,6 +124,11 @@ class Catalogue:
         """The courses that nobody should take as well as this one: its equivalents, and those that it precludes."""
         return self.equivalent_to.get(course, set()) | self.precluded.get(course, set())
 
+    def stand_ins(self, course: int) -> list[int]:
+        """The courses that each count as this one, with no other."""
+        names = _standing_alone(rule) if (rule := self.equivalents[course]) else []
+        return [self.index[name] for name in names if self.index.get(name, course) != course]
+
     def title(self, course_id: str) -> str:
         """The title, or the id where there is none."""
         return (course_id in self.index and self.titles[self.index[course_id]]) or course_id

@@ -10,7 +10,8 @@ condition) and a column for each student.
 
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,15 +19,19 @@ from recommendations.engine.arrays import firsts
 from recommendations.engine.catalogue import Availability
 from recommendations.engine.circuit import Circuit
 from recommendations.engine.expressions import (
+    AllOf,
+    AnyOf,
     Average,
     Credits,
     Leaf,
     Needs,
     Rule,
-    describe,
+    combined,
     fold,
+    leaves,
     named_courses,
     unmet_part,
+    written,
 )
 from recommendations.engine.history import History
 from recommendations.engine.rows import IN_PROGRESS, UNKNOWN, WAIVERS
@@ -35,8 +40,8 @@ from recommendations.engine.vocabulary import WaiverKind
 # How sure it is that a student meets a condition or a rule, from the least sure to the surest.
 UNMET, NOT_KNOWN, IF_PASSED, MET = range(4)
 
-# The level of a part of a rule, and the conditions that it rests on with theirs.
-_Support = tuple[int, list[tuple[Leaf, int]]]
+# How far a part of a rule is met, and which conditions make it so.
+_Support = tuple[int, Rule | None]
 
 
 class Obstacle(StrEnum):
@@ -56,6 +61,18 @@ class Obstacle(StrEnum):
     COREQUISITES = "corequisites"
 
 
+class Conditions(NamedTuple):
+    """What a student's place in a course hangs on."""
+
+    # The courses in progress that the prerequisites count on, and the same as a rule, which tells "and" from "or".
+    depends_on: tuple[str, ...]
+    pending: Rule | None
+    # The parts of the rules that the records can neither confirm nor deny: course ids, or such as "60 credits".
+    unknown: tuple[str, ...]
+    # What must be taken in the same term.
+    together: Rule | None
+
+
 @dataclass(frozen=True)
 class Verdict:
     """One course for one student."""
@@ -64,11 +81,10 @@ class Verdict:
     obstacles: tuple[Obstacle, ...]
     # The part of the prerequisites that is known to be unmet.
     missing: Rule | None
-    # The courses in progress that the prerequisites count on.
+    # These four are its `Conditions`.
     depends_on: tuple[str, ...]
-    # The parts of the rules that the records can neither confirm nor deny: course ids, or such as "60 credits".
+    pending: Rule | None
     unknown: tuple[str, ...]
-    # What must be taken in the same term.
     together: Rule | None
     availability: Availability
     attempts: int
@@ -144,9 +160,9 @@ class Eligibility:
         """
         transcript, scale = self.history.transcript, self.catalogue.institution.scale
         facts = self._with_equivalents(self._earned | more, credits)
-        for grade, leaves in self._graded_leaves.items():
+        for grade, rows in self._graded_leaves.items():
             good = self._recorded(transcript.meets(scale.points(grade))) | self._granted | more
-            facts[list(leaves)] = self._with_equivalents(good, credits)[list(leaves.values())]
+            facts[list(rows)] = self._with_equivalents(good, credits)[list(rows.values())]
         for rule, leaf in self.catalogue.other_leaves.items():
             if isinstance(rule, Average):
                 facts[leaf] = scale.quality(transcript.average) >= scale.quality(scale.points(rule.min_grade))
@@ -213,20 +229,25 @@ class Eligibility:
         """What is left of a course's corequisites, to be taken in the same term."""
         return self._strike(self.catalogue.corequisites[course], self._beside[:, student])
 
-    def conditions(self, course: int, student: int = 0) -> tuple[tuple[str, ...], tuple[str, ...], Rule | None]:
-        """`depends_on`, `unknown` and `together` of a `Verdict`."""
+    def conditions(self, course: int, student: int = 0) -> Conditions:
         prerequisites = None if self.waived[student, course] else self.catalogue.prerequisites[course]
         corequisites = self.catalogue.corequisites[course]
-        levels = self.leaf_level[student]
-        relied_on = self._relied_on(prerequisites, levels)
-        pending = [leaf for leaf, level in relied_on if level == IF_PASSED]
-        together = corequisites and self.together(course, student)
+        pending = self._relied_on(prerequisites, student, IF_PASSED)
+        pending = pending and fold(
+            pending, partial(self._as_taken, student), partial(combined, AllOf), partial(combined, AnyOf)
+        )
+        on_credits = any(isinstance(leaf, Credits) for leaf in leaves(pending))
         unknown = [
-            leaf.course_id if isinstance(leaf, Needs) else describe(leaf)
-            for leaf, level in relied_on + self._relied_on(corequisites, levels)
-            if level == NOT_KNOWN
+            leaf.course_id if isinstance(leaf, Needs) else written(leaf)
+            for rule in (prerequisites, corequisites)
+            for leaf in leaves(self._relied_on(rule, student, NOT_KNOWN))
         ]
-        return self._in_progress_behind(pending, student), tuple(dict.fromkeys(unknown)), together
+        return Conditions(
+            tuple(dict.fromkeys(self.in_progress[student] if on_credits else named_courses(pending))),
+            pending,
+            tuple(dict.fromkeys(unknown)),
+            corequisites and self.together(course, student),
+        )
 
     def verdict(self, course_id: str, student: int = 0) -> Verdict:
         catalogue, course = self.catalogue, self.catalogue.index[course_id]
@@ -255,34 +276,36 @@ class Eligibility:
     def _strike(self, rule: Rule | None, facts: np.ndarray) -> Rule | None:
         return unmet_part(rule, lambda leaf: facts[self.catalogue.leaf(leaf)])
 
-    def _relied_on(self, rule: Rule | None, levels: np.ndarray) -> list[tuple[Leaf, int]]:
-        """The conditions that the rule rests on, each with its level. Of alternatives, only the surest count."""
+    def _relied_on(self, rule: Rule | None, student: int, level: int) -> Rule | None:
+        """The part of the rule that is met at exactly this level. Of alternatives, only the surest count."""
+        levels = self.leaf_level[student]
 
         def of_leaf(leaf: Leaf) -> _Support:
-            level = levels.item(self.catalogue.leaf(leaf))
-            return level, [(leaf, level)]
+            own = levels.item(self.catalogue.leaf(leaf))
+            return own, leaf if own == level else None
 
         def all_of(parts: list[_Support]) -> _Support:
-            return min(level for level, _ in parts), [leaf for _, leaves in parts for leaf in leaves]
+            return min(own for own, _ in parts), combined(AllOf, (part for _, part in parts))
 
         def any_of(parts: list[_Support]) -> _Support:
-            surest = max(level for level, _ in parts)
-            return surest, [leaf for level, leaves in parts if level == surest for leaf in leaves]
+            surest = max(own for own, _ in parts)
+            return surest, combined(AnyOf, (part for own, part in parts if own == surest))
 
-        return fold(rule, of_leaf, all_of, any_of)[1] if rule else []
+        return fold(rule, of_leaf, all_of, any_of)[1] if rule else None
 
-    def _in_progress_behind(self, leaves: list[Leaf], student: int) -> tuple[str, ...]:
-        """The courses, under the codes that the student is taking, that would bring these leaves about."""
-        if not leaves:
-            return ()
+    def _as_taken(self, student: int, leaf: Leaf) -> Rule | None:
+        """A condition that courses in progress would meet, under the codes that the student is taking."""
         catalogue, taking = self.catalogue, self.in_progress[student]
-        if any(isinstance(leaf, Credits) for leaf in leaves):
-            return tuple(dict.fromkeys(taking))
-        names = [name for leaf in leaves for name in named_courses(leaf)]
+        if not isinstance(leaf, Needs) or leaf.course_id in taking:
+            return leaf
+        names = [leaf.course_id]
         for name in names:
             if name not in taking and name in catalogue.index:
                 names += [n for n in named_courses(catalogue.equivalents[catalogue.index[name]]) if n not in names]
-        return tuple(name for name in dict.fromkeys(names) if name in taking)
+        taken = [name for name in names if name in taking]
+        alone = [catalogue.course_ids[course] for course in catalogue.stand_ins(catalogue.index[leaf.course_id])]
+        enough = [name for name in taken if name in alone]
+        return combined(AnyOf if enough else AllOf, (Needs(name, leaf.min_grade) for name in enough or taken))
 
     @cached_property
     def in_progress(self) -> list[list[str]]:
@@ -354,8 +377,8 @@ class Eligibility:
         below = np.zeros(self._shape, bool)
         if self._graded_leaves:
             lacking = self.catalogue.prerequisite_circuit.lacking(if_passed, ~if_passed & ~waived)
-            for leaves in self._graded_leaves.values():
-                below[list(leaves.values())] |= lacking[list(leaves)]
+            for rows in self._graded_leaves.values():
+                below[list(rows.values())] |= lacking[list(rows)]
         return (below & if_passed)[: self.catalogue.size]
 
     def _with_equivalents(self, facts: np.ndarray, credits: np.ndarray | None = None) -> np.ndarray:
@@ -392,8 +415,8 @@ class Eligibility:
         if (doubtful := self._doubtful(elsewhere, if_passed, admitted)).any():
             unknown |= elsewhere
             elsewhere = self._met_elsewhere(admitted, if_passed, unrecorded & ~doubtful, waived)
-        for leaves in self._graded_leaves.values():
-            graded, plain = list(leaves), list(leaves.values())
+        for rows in self._graded_leaves.values():
+            graded, plain = list(rows), list(rows.values())
             elsewhere[graded], unknown[graded] = elsewhere[plain], unknown[plain] & ~if_passed[plain]
         return elsewhere, unknown
 

@@ -10,8 +10,9 @@ a better one", whichever way up the scale is. The requirements of degrees have a
 import math
 import re
 from collections import deque
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from recommendations.engine.errors import InputError
@@ -99,12 +100,20 @@ def check(text: str, scale: GradeScale, known: Container[str], grades_allowed: b
             raise InputError("a rule can ask for a grade or better, as in “CS1 >= C”, but not for one or worse")
 
 
-def describe(leaf: Leaf) -> str:
-    """The condition as a registrar writes it."""
-    if isinstance(leaf, Credits):
-        return f"{leaf.amount:g} credits"
-    subject = leaf.course_id if isinstance(leaf, Needs) else "average"
-    return f"{subject} >= {leaf.min_grade}" if leaf.min_grade else subject
+def written(rule: Rule | None) -> str:
+    """The rule as a registrar writes it, so that `parse` reads it back."""
+
+    def condition(leaf: Leaf) -> str:
+        if isinstance(leaf, Credits):
+            return f"{leaf.amount:g} credits"
+        subject = leaf.course_id if isinstance(leaf, Needs) else "average"
+        return f"{subject} >= {leaf.min_grade}" if leaf.min_grade else subject
+
+    def joined(word: str) -> Callable[[list[str]], str]:
+        return lambda parts: f"({f' {word} '.join(parts)})"
+
+    text = fold(rule, condition, joined("AND"), joined("OR")) if rule else ""
+    return text[1:-1] if text.startswith("(") else text
 
 
 def fold(
@@ -136,15 +145,16 @@ def named_courses(rule: Rule | None) -> Iterator[str]:
 def unmet_part(rule: Rule | None, is_met: Callable[[Leaf], bool]) -> Rule | None:
     """What is left of a rule once the conditions that are met are struck out. None if the rule holds."""
 
-    def all_of(parts: list[Rule | None]) -> Rule | None:
-        left = tuple(part for part in parts if part)
-        return AllOf(left) if len(left) > 1 else next(iter(left), None)
-
     def any_of(parts: list[Rule | None]) -> Rule | None:
-        left = tuple(part for part in parts if part)
-        return AnyOf(left) if len(left) == len(parts) else None
+        return None if None in parts else combined(AnyOf, parts)
 
-    return rule and fold(rule, lambda leaf: None if is_met(leaf) else leaf, all_of, any_of)
+    return rule and fold(rule, lambda leaf: None if is_met(leaf) else leaf, partial(combined, AllOf), any_of)
+
+
+def combined(kind: type[AllOf | AnyOf], parts: Iterable[Rule | None]) -> Rule | None:
+    """Those of the parts that are not None, each once, as one rule."""
+    left = tuple(dict.fromkeys(part for part in parts if part))
+    return kind(left) if len(left) > 1 else next(iter(left), None)
 
 
 def concatenated(lists: list[list[Value]]) -> list[Value]:

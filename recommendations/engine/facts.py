@@ -9,7 +9,7 @@ from recommendations.engine.arrays import ranges
 from recommendations.engine.catalogue import Availability
 from recommendations.engine.circuit import Circuit
 from recommendations.engine.eligibility import IF_PASSED, MET, Eligibility
-from recommendations.engine.expressions import named_courses
+from recommendations.engine.expressions import written
 from recommendations.engine.reasons import SEPARATOR
 from recommendations.engine.requirements import OpenRequirements
 
@@ -63,12 +63,13 @@ def _conditions(eligibility: Eligibility, students: np.ndarray, courses: np.ndar
     found = list(map(eligibility.conditions, course[examples].tolist(), student[examples].tolist()))
     codes = np.zeros(len(students), int)
     codes[asked] = alike + 1
-    lists = {
-        "depends_on": [depends_on for depends_on, _, _ in found],
-        "unknown": [unknown for _, unknown, _ in found],
-        "together": [tuple(dict.fromkeys(named_courses(together))) if together else () for _, _, together in found],
+    cells = {
+        "depends_on": [SEPARATOR.join(own.depends_on) for own in found],
+        "pending": [written(own.pending) for own in found],
+        "unknown": [SEPARATOR.join(own.unknown) for own in found],
+        "together": [written(own.together) for own in found],
     }
-    return {name: texts(["", *map(SEPARATOR.join, cells)], codes) for name, cells in lists.items()}
+    return {name: texts(["", *column], codes) for name, column in cells.items()}
 
 
 def _states(eligibility: Eligibility, circuit: Circuit, students: np.ndarray, courses: np.ndarray) -> list[bytes]:

@@ -12,12 +12,14 @@ from enum import IntEnum
 from gettext import NullTranslations
 from typing import Any, NamedTuple
 
+from recommendations.engine.expressions import Needs, parse
+from recommendations.engine.rule_wording import rule_in_words
 from recommendations.engine.vocabulary import MIN_GROUP
 
 # Joins the course ids in a cell.
 SEPARATOR = "\n"
-# A count speaks for a course only if it is at least this share of its group: of peers, who spread over many courses,
-# and of those who took the course, who spread over a few semesters.
+# A count is a reason only if it is at least this share of its group. Peers spread over many courses, so their share
+# is lower than that of a course's takers, who spread over a few semesters.
 PEER_SHARE, TIMING_SHARE = 0.1, 1 / 3
 _ENGLISH = NullTranslations()
 
@@ -48,10 +50,11 @@ def _retake(attempts: int, retakers: int, retakers_passed: int) -> Reason | None
     return Reason("not_passed_yet", {}) if attempts else None
 
 
-def _peers(peers_kind: int, peers: int, peers_passed: int, semester: int) -> Reason | None:
+def _peers(peers_kind: int, peers: int, peers_took: int, peers_passed: int, semester: int) -> Reason | None:
     if not is_notable(peers_passed, peers):
         return None
-    values = {"count": peers_passed, "group": peers}
+    # How many chose the course and how many passed it are told apart. A pass rate needs a group of its own.
+    values = {"count": peers_took, "group": peers} | ({"passed": peers_passed} if peers_took >= MIN_GROUP else {})
     if peers_kind == Peers.SAME_SEMESTER:
         return Reason("same_semester", values | {"semester": semester})
     return Reason("similar" if peers_kind == Peers.SAME_COURSES else "same_pace", values)
@@ -83,6 +86,10 @@ def _listing(code: str) -> Callable[[str], Reason | None]:
     return lambda cell: Reason(code, {"courses": cell.split(SEPARATOR)}) if cell else None
 
 
+def _rule(code: str) -> Callable[[str], Reason | None]:
+    return lambda cell: Reason(code, {"rule": cell}) if cell else None
+
+
 def _marked(code: str) -> Callable[[bool], Reason | None]:
     return lambda cell: Reason(code, {}) if cell else None
 
@@ -91,15 +98,15 @@ def _marked(code: str) -> Callable[[bool], Reason | None]:
 Makers = tuple[tuple[Callable[..., Reason | None], tuple[str, ...]], ...]
 GROUNDS: Makers = (
     (_retake, ("attempts", "retakers", "retakers_passed")),
-    (_peers, ("peers_kind", "peers", "peers_passed", "semester")),
+    (_peers, ("peers_kind", "peers", "peers_took", "peers_passed", "semester")),
     (_requirement, ("required", "requirement")),
     (_study_plan, ("plan_semester",)),
     (_timing, ("takers", "takers_now", "semester")),
     (_interest, ("department_passed",)),
 )
 CONDITIONS: Makers = (
-    (_listing("if_passed"), ("depends_on",)),
-    (_listing("together"), ("together",)),
+    (_rule("if_passed"), ("pending",)),
+    (_rule("together"), ("together",)),
     (_listing("unknown"), ("unknown",)),
     (_marked("last_attempt"), ("last_attempt",)),
     (_marked("usually_offered"), ("usually_offered",)),
@@ -130,9 +137,21 @@ def sentence(
 ) -> str:
     """The reason as plain text. `title` turns a course id into the name to show."""
     code, values = reason
+    count = values.get("count", 0)
     if "courses" in values:
-        values = {"courses": ", ".join(map(title, values["courses"])), "count": len(values["courses"])}
-    return _wording(code, values.get("count", 0), gettext, ngettext) % values
+        values = {"courses": ", ".join(map(title, values["courses"]))}
+    if rule := parse(values.get("rule", "")):
+        values = {"courses": rule_in_words(rule, title, lambda amount: _credits(amount, ngettext), gettext)}
+        if code == "if_passed" and not isinstance(rule, Needs):
+            code = "if_all_goes_well"
+    text = _wording(code, count, gettext, ngettext)
+    if "passed" in values:
+        text += " " + gettext("Of those %(count)d, %(passed)d passed it.")
+    return text % values
+
+
+def _credits(amount: float, ngettext: Callable[[str, str, int], str]) -> str:
+    return ngettext("%(amount)s credit", "%(amount)s credits", 1 if amount == 1 else 2) % {"amount": f"{amount:g}"}
 
 
 def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Callable[[str, str, int], str]) -> str:
@@ -144,15 +163,15 @@ def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Cal
         case "not_passed_yet":
             return gettext("You have taken this before and not passed it yet.")
         case "similar":
-            return gettext("%(count)d of %(group)d students with a record like yours took this next and passed.")
+            return gettext("%(count)d of %(group)d students with a record like yours chose this next.")
         case "same_pace":
-            return gettext("%(count)d of %(group)d students about as far along as you took this next and passed.")
+            return gettext("%(count)d of %(group)d students about as far along as you chose this next.")
         case "same_semester":
-            return gettext("%(count)d of %(group)d fellow students took this in semester %(semester)d and passed.")
+            return gettext("%(count)d of %(group)d fellow students chose this in semester %(semester)d.")
         case "required":
             return gettext("Your programme requires it.")
         case "requirement":
-            return gettext("It counts towards “%(name)s”, where you still need credits.")
+            return gettext("It counts towards “%(name)s”, which you have not finished.")
         case "study_plan":
             return gettext("Your study plan has it in semester %(semester)d.")
         case "timing":
@@ -168,17 +187,11 @@ def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Cal
         case "open":
             return gettext("No rule that we know of keeps you from taking it.")
         case "if_passed":
-            return ngettext(
-                "Only if you pass %(courses)s, which you are taking now.",
-                "It depends on passing courses that you are taking now: %(courses)s.",
-                count,
-            )
+            return gettext("Only if you pass %(courses)s, which you are taking now.")
+        case "if_all_goes_well":
+            return gettext("It depends on courses that you are taking now. You will need %(courses)s.")
         case "together":
-            return ngettext(
-                "Take it together with %(courses)s.",
-                "It has corequisites to take in the same term: %(courses)s.",
-                count,
-            )
+            return gettext("Take it together with %(courses)s.")
         case "unknown":
             return gettext(
                 "It is unknown whether you meet its prerequisites: our records cannot tell about %(courses)s."

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommendations.engine.errors import InputError
-from recommendations.engine.expressions import AllOf, AnyOf, Average, Credits, Needs, check, parse
+from recommendations.engine.expressions import AllOf, AnyOf, Average, Credits, Needs, check, parse, written
 from recommendations.engine.scale import GradeScale
 
 A, B, C = Needs("A"), Needs("B"), Needs("C")
@@ -83,7 +83,7 @@ def joined(parts):
 @given(st.recursive(st.sampled_from([(A, "A"), (B, "(B)"), (Credits(60), "60 credits")]), joined, max_leaves=12))
 def test_a_written_rule_reads_back(case):
     rule, text = case
-    assert parse(text) == rule
+    assert parse(text) == parse(written(rule)) == rule
 
 
 @pytest.mark.parametrize("unit", ["ECTS", "ects credits", "ECTS-Punkte", "CP", "LP", "credit points", "credit hours"])

@@ -9,9 +9,10 @@ from recommendations.demo.synthetic import simulate
 from recommendations.engine.options import Options
 from recommendations.engine.output import write_advice
 from recommendations.engine.pipeline import advise
-from recommendations.engine.reasons import Reason, conditions_of, reasons_of, sentence
+from recommendations.engine.reasons import Peers, Reason, conditions_of, reasons_of, sentence
 from recommendations.records.files import read_tables
 from tests.support.college import college_tables
+from tests.support.university import make_tables
 
 HELD = ("passed", "transfer", "in_progress")
 
@@ -62,7 +63,9 @@ class Recount:
 
         def peers(alike):
             group = [then for before, then in cohort if alike(before)]
-            return {"count": sum(then.get(course_id) == "passed" for then in group), "group": len(group)}
+            results = [then[course_id] for then in group if course_id in then]
+            passed = {"passed": results.count("passed")} if len(results) >= 10 else {}
+            return {"count": len(results), "group": len(group)} | passed
 
         return {
             "similar": lambda: peers(lambda before: before == held),
@@ -114,9 +117,46 @@ def test_sentences_go_through_the_given_translation():
     def ngettext(one, many, count):
         return f"[{one if count == 1 else many}]"
 
-    similar, waiting = Reason("similar", {"count": 14, "group": 20}), Reason("if_passed", {"courses": ["m%s"]})
-    assert sentence(similar, "[{}]".format) == "[14 of 20 students with a record like yours took this next and passed.]"
-    assert sentence(waiting, str, ngettext, str.upper) == "[Only if you pass M%S, which you are taking now.]"
+    similar, waiting = Reason("similar", {"count": 14, "group": 20}), Reason("if_passed", {"rule": "m%s"})
+    assert sentence(similar, "[{}]".format) == "[14 of 20 students with a record like yours chose this next.]"
+    assert sentence(waiting, "[{}]".format, ngettext, str.upper) == "[Only if you pass M%S, which you are taking now.]"
+
+
+@pytest.mark.parametrize(
+    ("took", "passed", "text"),
+    [
+        (5, 5, "5 of 37 students with a record like yours chose this next."),
+        (12, 9, "12 of 37 students with a record like yours chose this next. Of those 12, 9 passed it."),
+    ],
+)
+def test_a_share_who_chose_a_course_does_not_read_as_a_pass_rate(took, passed, text):
+    row = defaultdict(int, peers_kind=Peers.SAME_COURSES, peers=37, peers_took=took, peers_passed=passed)
+    assert sentence(reasons_of(row)[0]) == text
+
+
+@pytest.mark.parametrize(
+    ("prerequisites", "corequisites", "text"),
+    [
+        ("A OR B", "", "It depends on courses that you are taking now. You will need A or B."),
+        (
+            "(A OR B) AND NEW AND DONE",
+            "",
+            "It depends on courses that you are taking now. You will need (A or B) and OLD.",
+        ),
+        ("A >= 7 OR X", "", "Only if you pass A with at least 7, which you are taking now."),
+        ("10 credits", "", "It depends on courses that you are taking now. You will need 10 credits."),
+        ("", "X OR Y", "Take it together with X or Y."),
+    ],
+)
+def test_alternatives_are_not_worded_as_a_list(prerequisites, corequisites, text, tmp_path):
+    courses = ["course_id,credits,prerequisites,corequisites,equivalents", f"GOAL,4,{prerequisites},{corequisites},"]
+    records = ["student_id,term,course_id,status", "S,2023.1,DONE,passed"]
+    tables = make_tables(
+        courses="\n".join([*courses, "NEW,4,,,OLD", "X,4,,,", "Y,4,,,"]),
+        records="\n".join([*records, *(f"S,2023.2,{name},in_progress" for name in ("A", "B", "OLD"))]),
+    )
+    write_advice(advise(tables, options=Options(method="popular", risk=False)), tables, tmp_path)
+    assert text in pd.read_csv(tmp_path / "recommendations.csv").set_index("course_id").reason["GOAL"]
 
 
 def test_students_without_a_programme_are_told_of_none(tmp_path):

@@ -42,7 +42,9 @@ def test_untouched_advice_is_the_runs_own(method):
 def test_a_card_says_why_what_for_and_on_what_condition(college):
     card = cards(advice("waiting"))["M2"]
     # The 24 graduates who passed all of their first semester, and two current students.
-    assert card.headline.text == "26 of 26 students with a record like yours took this next and passed."
+    assert (
+        card.headline.text == "26 of 26 students with a record like yours chose this next. Of those 26, 26 passed it."
+    )
     assert (card.requirement, [course.title for course in card.unlocks]) == ("core", ["Numerical Methods", "Thesis"])
     assert [condition.text for condition in card.conditions] == [
         "Only if you pass Calculus I, which you are taking now."
