@@ -22,7 +22,7 @@ ENDPOINT = "/webservice/rest/server.php"
 
 @dataclass
 class Fault:
-    """Strikes `times` of the calls that it matches. With no `status`, `body` or `errorcode`, it only delays."""
+    """Replaces the reply to the first `times` calls that it matches. With no `status`, `body` or `errorcode`, it only delays."""
 
     function: str = ""
     course: int = 0
@@ -51,6 +51,9 @@ class WebServices:
         self._lock = threading.Lock()
 
     def __call__(self, environ: dict[str, Any], start_response: Callable[..., object]) -> list[bytes]:
+        if environ["PATH_INFO"] == "/course/view.php":
+            start_response("200 OK", [("Content-Type", "text/plain; charset=utf-8")])
+            return [b"In a real Moodle, this is the course's page or its enrolment page. This site is a stand-in."]
         posted = environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0)).decode(errors="replace")
         # PHP drops the fields past its limit, and says nothing.
         form = dict(parse_qsl(posted, keep_blank_values=True)[: self.site.max_input_vars])

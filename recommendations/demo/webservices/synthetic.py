@@ -1,10 +1,12 @@
 """A synthetic Moodle site for the term in progress of a records folder."""
 
 import csv
+import math
 import random
 import time
 import tomllib
 from collections import defaultdict
+from datetime import UTC, datetime
 from pathlib import Path
 
 from recommendations.demo.webservices.site import Course, Enrolment, Item, Site, User
@@ -12,19 +14,20 @@ from recommendations.engine.scale import GradeScale
 from recommendations.engine.vocabulary import Status
 
 DAY = 86_400
-# The site is always seen in the tenth week of term, whatever the folder's dates.
-DAYS_GONE, DAYS_LEFT = 65, 55
-ITEMS = [*(Item(f"Problem set {n}", 10) for n in range(1, 5)), Item("Midterm", 20), Item("Exam", 40)]
+# A term that is not about halfway through by its dates is shown in its tenth week.
+MID_TERM_DAYS, DAYS_GONE, DAYS_LEFT = range(35, 141), 65, 40
+WORK = [*((f"Problem set {n}", 10, "assign") for n in range(1, 5)), ("Midterm", 20, "quiz"), ("Exam", 40, "quiz")]
 # The problem sets and the midterm are marked by now; the exam is still to come.
 MARKED = 5
 
 
 def synthetic_site(folder: Path | str, seed: int = 0) -> Site:
-    """A running Moodle course for each course that is in progress in a clean records folder.
+    """A running Moodle course, with assignments and quizzes, for each course in progress in a clean records folder.
 
-    Marks follow each student's past grades. A few students, more often the weak ones, have stopped coming some weeks
-    ago and have missed the work since. Some teachers hide their totals. Users have the `moodle_user_id` or `username`
-    of students.csv; students with neither are left out. A sync of this site adds activity and changes no record.
+    Marks follow each student's latest running total in the folder, or else their past grades. A few students, more often
+    the weak ones, stopped coming some weeks ago and have missed the work since. Some teachers hide their totals. Users
+    have the `moodle_user_id` or `username` of students.csv; students with neither are left out. A sync of this site adds
+    activity and running totals, and changes no record.
     """
     folder, chance, now = Path(folder), random.Random(seed), int(time.time())
     stated = tomllib.loads((folder / "institution.toml").read_text(encoding="utf-8"))
@@ -45,32 +48,46 @@ def synthetic_site(folder: Path | str, seed: int = 0) -> Site:
         gone = chance.random() < (0.2 if level < 0.55 else 0.02)
         habits[student] = (level, chance.uniform(18, 50) if gone else 0)
 
+    totals = sorted(_rows(folder / "running_totals.csv"), key=lambda row: row["as_of"])
+    latest = {(row["term"], row["course_id"], row["student_id"]): scale.points(row["grade"]) for row in totals}
+    hidden = {(row["term"], row["course_id"]) for row in totals if row.get("hidden") == "yes"}
+    starts = {row["term"]: row.get("starts_on", "") for row in _rows(folder / "terms.csv")}
     catalogue = {row["course_id"]: row for row in _rows(folder / "courses.csv")}
     teacher = User(max((user.id for user in users.values()), default=1000) + 100_000, "Synthetic Teacher")
     courses = []
     for number, ((term, course_id), students) in enumerate(sorted(classes.items()), 2):
-        entry, easiness = catalogue.get(course_id, {}), chance.gauss(0, 0.05)
-        enrolments = [_enrolment(users[student], *habits[student], easiness, now, chance) for student in students]
-        course = Course(number, f"{course_id} {term}", now - DAYS_GONE * DAY, now + DAYS_LEFT * DAY, ITEMS)
+        entry, easiness, start = catalogue.get(course_id, {}), chance.gauss(0, 0.05), _start(starts.get(term, ""), now)
+        course = Course(number, f"{course_id} {term}", start, now + DAYS_LEFT * DAY, _items(start, now))
         course.name, course.id_number = entry.get("title") or course_id, course_id
         course.categories = (entry.get("department") or "Courses", term)
-        course.enrolments = [*enrolments, Enrolment(teacher, role="editingteacher", last_access=now)]
-        course.total_hidden = chance.random() < 0.15
+        for student in students:
+            (level, days_away), points = habits[student], latest.get((term, course_id, student), math.nan)
+            level = scale.quality(points) if scale.holds(points) else level + easiness
+            course.enrolments.append(_enrolment(users[student], course.items, level, now - days_away * DAY, chance))
+        course.enrolments.append(Enrolment(teacher, role="editingteacher", last_access=now))
+        course.total_hidden = (term, course_id) in hidden if totals else chance.random() < 0.15
         courses.append(course)
     return Site(courses, stated["name"])
 
 
-def _enrolment(
-    user: User, level: float, days_away: float, easiness: float, now: int, chance: random.Random
-) -> Enrolment:
-    enrolment = Enrolment(user, last_access=now - int((days_away + min(chance.expovariate(0.6), 9)) * DAY))
-    for place, item in enumerate(ITEMS[:MARKED]):
-        days_since_due = DAYS_GONE * (1 - (place + 1) / (MARKED + 0.5))
-        missed = days_since_due < days_away or chance.random() < 0.1 * (1 - level)
-        share = min(max(chance.gauss(level + easiness, 0.1), 0), 1)
+def _start(starts_on: str, now: int) -> int:
+    start = int(datetime.fromisoformat(starts_on).replace(hour=12, tzinfo=UTC).timestamp()) if starts_on else now
+    return start if (now - start) // DAY in MID_TERM_DAYS else now - DAYS_GONE * DAY
+
+
+def _items(start: int, now: int) -> list[Item]:
+    """Deadlines are spread evenly over the weeks so far, and each is marked two days later."""
+    deadlines = [int(start + (now - start) * (place + 1) / (MARKED + 0.5)) for place in range(MARKED)]
+    deadlines.append(now + (DAYS_LEFT - 7) * DAY)
+    return [Item(*work, due=due, marked_at=due + 2 * DAY) for work, due in zip(WORK, deadlines, strict=True)]
+
+
+def _enrolment(user: User, items: list[Item], level: float, came_until: float, chance: random.Random) -> Enrolment:
+    enrolment = Enrolment(user, last_access=int(came_until - min(chance.expovariate(0.6), 9) * DAY))
+    for item in items[:MARKED]:
+        missed = item.due > came_until or chance.random() < 0.1 * (1 - level)
+        share = min(max(chance.gauss(level, 0.1), 0), 1)
         enrolment.grades.append(None if missed else round(2 * share * item.maximum) / 2)
-        if not missed:
-            enrolment.submitted.add(place)
     return enrolment
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from django.db.models import Exists, OuterRef
 
-from recommendations.records.models import Record, Student
+from recommendations.records.models import Record, RunningTotal, Student
 from recommendations.records.moodle.course_mapping import has_registrar
 from recommendations.records.moodle.identity import PREFIX, own_id, staff_links
 from recommendations.records.moodle.merging import merge_students, undo_merge
@@ -75,8 +75,9 @@ class AccountLinks:
         read = LastRead.objects.filter(term=OuterRef("term"), course=OuterRef("course"))
         for student in wrong:
             held = Record.objects.filter(student_id=student, term=OuterRef("term"), course=OuterRef("course"))
-            LastRead.objects.filter(Exists(held)).update(fingerprint="")
-            Record.objects.filter(Exists(read), student_id=student, source=Record.Source.MOODLE).delete()
+            LastRead.objects.filter(Exists(held)).update(fingerprint="", past_is_rebuilt=False)
+            for table in (Record, RunningTotal):
+                table.objects.filter(Exists(read), student_id=student, source=Record.Source.MOODLE).delete()
             for model in (Activity, DoubtfulResult, Account):
                 model.objects.filter(student_id=student).delete()
         return wrong | restored

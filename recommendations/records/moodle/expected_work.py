@@ -50,6 +50,7 @@ class ExpectedWork:
         }
         self.unused = {item for item in items if self._is_unused(item)}
         self.dropped_marks = {category: self._count_dropped_marks(category) for category in categories}
+        self._droppable = {child for parent in categories if self.dropped_marks[parent] for child in parent.children}
 
     def is_expected(self, node: Node, user: int) -> bool:
         if node in self.optional:
@@ -57,6 +58,10 @@ class ExpectedWork:
         if isinstance(node, Category):
             return any(self.is_expected(child, user) for child in node.children)
         return node not in self.unused and user not in self._shut_out[node]
+
+    def is_excused(self, node: Node, user: int) -> bool:
+        """Moodle calls an excluded grade dropped, so this shows only in a category that drops none."""
+        return mark_of(node, self.totals[user]).status in DROPPED and node not in self._droppable
 
     def has_marks(self, item: Item) -> bool:
         return self._marked[item] > 0
@@ -86,8 +91,8 @@ class ExpectedWork:
             children = [counting or min(children, key=self._first_deadline)]
         missed = []
         for child in children:
-            if mark_of(child, self.totals[user]).status in DROPPED and not self.dropped_marks[category]:
-                continue  # The teacher has excused the student.
+            if self.is_excused(child, user):
+                continue
             if isinstance(child, Category):
                 missed += self._missed_in(child, user)
             elif not self.has_done(child, user) and self._is_overdue(child, user):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from recommendations.records.moodle import grade_tree
 from recommendations.records.moodle.coursework import Coursework
@@ -11,6 +12,7 @@ from recommendations.records.moodle.expected_work import ExpectedWork
 from recommendations.records.moodle.grade_tree import Outline
 from recommendations.records.moodle.gradebook import Item, Report, Total
 from recommendations.records.moodle.service import ASSIGNMENT_USERS, OUTLINE, Service
+from recommendations.records.moodle.totals_so_far import TotalsSoFar
 
 # Moodle rounds each weight to five places.
 _ROUNDING = 0.01
@@ -29,6 +31,10 @@ class Gradebook:
     lacks_items: bool = False
     # What the token's role must be given before this course can be read in full.
     role_lacks: set[str] = field(default_factory=set)
+
+    @cached_property
+    def so_far(self) -> TotalsSoFar:
+        return TotalsSoFar(self.work)
 
     @property
     def in_use(self) -> bool:

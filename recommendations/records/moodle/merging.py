@@ -9,14 +9,14 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import CASCADE, ForeignKey, ForeignObjectRel, Model, Q
 
-from recommendations.records.models import Appointment, Record, Student
+from recommendations.records.models import Appointment, Record, RunningTotal, Student
 from recommendations.records.moodle.identity import PREFIX, own_id
 from recommendations.records.moodle.models import Account, Activity, DoubtfulResult
 
 _BATCH = 1000
 _OPT_OUTS = ("no_risk", "no_training")
 # Rows that came from Moodle give way to the successor's own. Any other row that cannot move keeps its student.
-_FROM_MOODLE: dict[type[Model], Q] = {Record: Q(source=Record.Source.MOODLE), DoubtfulResult: Q()}
+_FROM_MOODLE: dict[type[Model], Q] = {Record: Q(source=Record.Source.MOODLE), RunningTotal: Q(), DoubtfulResult: Q()}
 
 
 def merge_students(successors: Mapping[str, str]) -> None:

@@ -198,6 +198,8 @@ class LastRead(models.Model):
     read_at = models.DateTimeField()
     completion_read_at = models.DateTimeField(null=True)
     notes = models.JSONField(default=list)
+    # The running totals from before the first sync have been stored.
+    past_is_rebuilt = models.BooleanField(default=False)
     final = models.BooleanField(default=False)
     # The rest tells `rereading` when a finished course has a reason to be read again.
     role_too_narrow = models.BooleanField(default=False)

@@ -72,6 +72,10 @@ class MoodleOffering:
     def role_was_too_narrow(self) -> bool:
         return self.previous is not None and self.previous.role_too_narrow
 
+    @property
+    def past_is_rebuilt(self) -> bool:
+        return self.previous is not None and self.previous.past_is_rebuilt
+
     def is_outdated(self, settings: object) -> bool:
         """Whether it was never read, or has since finished, been reopened or got other settings."""
         last = self.previous

@@ -34,7 +34,7 @@ def settle(ids: Collection[int], decision: str, by: str) -> list[DoubtfulResult]
             doubtful.save()
             key = {"student": doubtful.student_id, "term": doubtful.term_id, "course": doubtful.course_id}
             records = Record.objects.filter(_REPLACEABLE, **key)
-            latest = records.filter(pk__in=records.order_by("-pk").values("pk")[:1])
+            latest = records.filter(pk__in=records.order_by("-attempt").values("pk")[:1])
             latest.update(**_decided(doubtful)._asdict(), source=Record.Source.MOODLE)
         if settled:
             changes.announce("edit", {doubtful.student_id for doubtful in settled}, catalogue=False)

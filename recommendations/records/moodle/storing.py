@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from recommendations.engine.vocabulary import Status
-from recommendations.records.models import Record
+from recommendations.records.models import Record, RunningTotal
 from recommendations.records.moodle.accounts import AccountLinks, admit
 from recommendations.records.moodle.activity import store_activity
 from recommendations.records.moodle.fetching import Fetched, Participant
@@ -16,6 +16,7 @@ from recommendations.records.moodle.models import Activity, DoubtfulResult, Last
 from recommendations.records.moodle.offerings import PENDING, RECHECK_AFTER, MoodleOffering
 from recommendations.records.moodle.results import IN_PROGRESS, ResultRules
 from recommendations.records.moodle.settling import store_doubts
+from recommendations.records.moodle.snapshots import store_snapshots
 
 MOODLE = Record.Source.MOODLE
 DECIDED = (Status.PASSED, Status.FAILED)
@@ -25,15 +26,15 @@ Stored = tuple[Result, str]
 
 
 class Writer:
-    """`changed` collects the students whose records have changed, and `unlinked` the users who match no student."""
-
     def __init__(self, rules: ResultRules, links: AccountLinks, settings: object) -> None:
         self.rules, self.links, self.settings = rules, links, settings
+        # The students whose records have changed, those with a new running total, and the users who match no student.
         self.changed: set[str] = set()
+        self.new_totals: set[str] = set()
         self.unlinked: set[int] = set()
 
     def write(self, offering: MoodleOffering, fetched: Fetched) -> bool:
-        """Returns whether a record has changed."""
+        """Returns whether a record or a running total has changed."""
         users = {participant.user.id: participant.user for participant in fetched.participants}
         students = admit(users, fetched.students)
         enrolments = defaultdict(list)
@@ -42,14 +43,17 @@ class Writer:
                 enrolments[students[participant.user.id]].append(participant)
         changed, statuses = self._write_records(offering, enrolments, fetched.notes)
         taking = {student: own for student, own in enrolments.items() if statuses.get(student) == Status.IN_PROGRESS}
-        store_activity(offering, {} if offering.finished else taking, self.rules.grading)
+        activity = store_activity(offering, {} if offering.finished else taking, self.rules.grading)
+        recorded = {student: own for student, own in enrolments.items() if student in statuses}
+        new_totals = store_snapshots(offering, recorded, activity, self.rules.grading)
         for course in offering.parts:
             if (id_number := fetched.id_numbers.get(course.pk, course.id_number)) != course.id_number:
                 MoodleCourse.objects.filter(pk=course.pk).update(id_number=id_number)
         self._write_last_read(offering, fetched, statuses.values())
         self.unlinked |= users.keys() - fetched.students.keys()
         self.changed |= changed
-        return bool(changed)
+        self.new_totals |= new_totals
+        return bool(changed or new_totals)
 
     def retire(self, offerings: Sequence[MoodleOffering], closed: Collection[str], grace: timedelta) -> bool:
         """Remove or close the records of offerings that no Moodle course maps to any more. Returns whether any changed."""
@@ -71,6 +75,7 @@ class Writer:
                 changed |= set(records.values_list("student_id", flat=True))
                 records.delete()
                 DoubtfulResult.objects.filter(**key).delete()
+                RunningTotal.objects.filter(**key, source=MOODLE).delete()
                 read.delete()
             elif over and not read.final:
                 changed |= set(records.filter(status__in=PENDING).values_list("student_id", flat=True))
@@ -86,9 +91,9 @@ class Writer:
         self, offering: MoodleOffering, enrolments: Enrolments, notes: set[str]
     ) -> tuple[set[str], dict[str, Status]]:
         """Returns whose records have changed, and everyone's status."""
-        records = Record.objects.filter(**offering.key)
-        rows = records.values_list("student_id", "grade", "status", "source")
-        stored = {student: (Result(grade, Status(status)), source) for student, grade, status, source in rows}
+        # Moodle knows one result for a term, which stands for the latest attempt.
+        latest = {row.student_id: row for row in Record.objects.filter(**offering.key).order_by("attempt")}
+        stored = {student: (Result(row.grade, Status(row.status)), row.source) for student, row in latest.items()}
         # Moodle forgets the grades of someone who is unenrolled, and of a course that is reset.
         forgotten = {
             student
@@ -111,9 +116,16 @@ class Writer:
             elif old and (left := _left_behind(old[0], student in enrolments, offering)):
                 wanted[student] = (left, MOODLE)
         differing = {student: row for student, row in wanted.items() if row != stored.get(student)}
+        attempts = {student: row.attempt for student, row in latest.items()}
         Record.objects.bulk_create(
             [
-                Record(**offering.key, student_id=student, grade=result.grade, status=result.status, source=source)
+                Record(
+                    **offering.key,
+                    student_id=student,
+                    attempt=attempts.get(student, 1),
+                    source=source,
+                    **result._asdict(),
+                )
                 for student, (result, source) in differing.items()
             ],
             1000,
@@ -122,8 +134,9 @@ class Writer:
             update_fields=["grade", "status", "source"],
         )
         if gone := stored.keys() - wanted.keys():
-            records.filter(student_id__in=gone).delete()
+            Record.objects.filter(pk__in=[latest[student].pk for student in gone]).delete()
             DoubtfulResult.objects.filter(**offering.key, student_id__in=gone).delete()
+            RunningTotal.objects.filter(**offering.key, student_id__in=gone, source=MOODLE).delete()
         return {*differing, *gone}, {student: result.status for student, (result, _) in wanted.items()}
 
     def _write_last_read(self, offering: MoodleOffering, fetched: Fetched, statuses: Collection[Status]) -> None:
@@ -138,6 +151,7 @@ class Writer:
             completion_read_at=now if fetched.read_completion else offering.completion_read_at,
             notes=sorted(fetched.notes | fetched.role_lacks),
             role_too_narrow=bool(fetched.role_lacks),
+            past_is_rebuilt=offering.past_is_rebuilt or self._could_rebuild(fetched, statuses),
             final=offering.finished,
             fingerprint=offering.fingerprint(self.settings),
             recheck_at=now + RECHECK_AFTER if awaited and offering.being_marked else None,
@@ -148,6 +162,11 @@ class Writer:
         LastRead.objects.bulk_create(
             [read], update_conflicts=True, unique_fields=["course", "term"], update_fields=fields
         )
+
+    def _could_rebuild(self, fetched: Fetched, statuses: Collection[Status]) -> bool:
+        """Whether this reading was good enough for past totals. If not, a later one tries again."""
+        whole = bool(fetched.gradebooks) and not any(each.lacks_items for each in fetched.gradebooks.values())
+        return whole and bool(statuses) and not self.rules.grading.needs_pass_percent
 
 
 def _over_registrars(old: Stored, new: Result | None, offering: MoodleOffering) -> Stored:

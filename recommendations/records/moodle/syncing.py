@@ -173,6 +173,8 @@ class Syncing:
 
     def _summarise(self, writer: Writer) -> None:
         self.summary.append(f"students with changed records: {len(writer.changed)}")
+        if writer.new_totals:
+            self.summary.append(f"students with new running totals: {len(writer.new_totals)}")
         if doubtful := doubtful_results().filter(decision="").count():
             self.summary.append(f"doubtful results, unknown until they are settled: {doubtful}")
         if unused := sorted(self.unused_items):
@@ -247,7 +249,7 @@ class Syncing:
             if Site.objects.filter(unannounced=True).update(unannounced=False):
                 # After a crash, nobody knows any more what had changed.
                 crashed = self.site.unannounced
-                students = self.writer.changed if self.writer and not crashed else None
+                students = self.writer.changed | self.writer.new_totals if self.writer and not crashed else None
                 changes.announce("sync", students or None, self.catalogue_changed or crashed)
 
     def _first_problem(self) -> str:

@@ -7,7 +7,7 @@ from django.core.management import call_command
 from recommendations.demo.webservices.app import serve
 from recommendations.demo.webservices.site import MEAN, WEIGHTED_MEAN, Category, Course, Enrolment, Item, Site, User
 from recommendations.demo.webservices.synthetic import synthetic_site
-from recommendations.records.models import Student
+from recommendations.records.models import RunningTotal, Student
 from recommendations.records.moodle.client import _fields
 from recommendations.records.moodle.models import Activity
 from tests.support.moodle_sites import ADA, CARLA, DEV, OLD_ROLE, finished, recorded_calls, results, sync
@@ -210,6 +210,7 @@ def test_the_synthetic_site_adds_activity_and_changes_no_record(db, tmp_path, mo
     assert (results(), Student.objects.count()) == before
     activity = Activity.objects.all()
     assert activity.count() == len(results(status="in_progress"))
+    assert RunningTotal.objects.filter(source="moodle").values("as_of").distinct().count() > 3
     for few in (
         activity.filter(missed_items__gt=1),
         activity.filter(running_total__lt=50),

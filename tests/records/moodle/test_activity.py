@@ -77,12 +77,13 @@ def test_courses_take_turns_for_completion(moodle, monkeypatch):
         assert list(Activity.objects.order_by("course").values_list("completed", flat=True)) == expected
 
 
-def test_only_a_change_of_records_asks_for_a_run(moodle, registrar, announced):
+def test_only_a_change_of_records_or_running_totals_is_announced(moodle, registrar, announced):
     moodle.site.courses = [running(2, "CS1", (ADA, 30)), running(3, "CS2", (BEN, 30))]
+    sync()
     sync()
     moodle.site.courses[0].enrolments[0].grades = [10]
     sync()
-    assert announced == [("sync", {"S1", "S2"}, False)]
+    assert announced == [("sync", {"S1", "S2"}, False), ("sync", {"S1"}, False)]
     assert Activity.objects.get(student="S1").running_total == 25
 
 

@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from recommendations.demo.webservices.app import Fault
-from recommendations.records.models import Record
+from recommendations.records.models import Record, RunningTotal
 from recommendations.records.moodle import fetching, service, syncing
 from recommendations.records.moodle.diagnosis import diagnose
 from recommendations.records.moodle.models import Activity, DoubtfulResult, Site
@@ -103,6 +103,22 @@ def test_the_old_role_stores_no_result_and_the_cause_is_named(play, expected, mo
     moodle.site.missing_functions = set()
     assert sync().notes == ""
     assert [stored(courses, row) for row in expected] == [right(row) for row in expected]
+
+
+def test_past_totals_are_rebuilt_and_end_at_moodles_own(play, expected):
+    courses = play("full")
+    sync()
+    ada = RunningTotal.objects.filter(student="moodle-11", course=courses["running_overdue"]).order_by("as_of")
+    assert [(str(row.as_of), row.grade) for row in ada] == [
+        ("2026-10-14", "90"),
+        ("2026-12-16", "86.67"),
+        ("2027-01-02", "86.67"),
+    ]
+    for row in expected:
+        # Past totals do not know yet which quiz will be dropped.
+        if row["grade"] and row["scenario"] != "weighted_drop_lowest" and right(row)[1]:
+            own = RunningTotal.objects.filter(student=f"moodle-{row['user_id']}", course=courses[row["scenario"]])
+            assert own.latest("as_of").grade == row["grade"], row
 
 
 def test_the_connection_test_finds_the_old_role_wanting(play):

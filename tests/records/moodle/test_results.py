@@ -224,3 +224,12 @@ def test_a_corrected_grade_leaves_moodle_the_whole_source(moodle):
     moodle.site.courses.append(running(3, "CS2", (BEN,)))
     sync()
     assert results() == {("moodle-3", "CS1"): ("90", "passed"), ("moodle-4", "CS2"): ("", "in_progress")}
+
+
+def test_moodles_result_is_that_of_the_latest_attempt(moodle, registrar):
+    key = {"student_id": "S1", "term_id": "Fall 2020", "course_id": "CS1"}
+    Record.objects.create(**key, attempt=2, status="in_progress")
+    Record.objects.create(**key, attempt=1, grade="30", status="failed")
+    moodle.site.courses = [finished(2, "CS1", (ADA, 30, 40))]
+    sync()
+    assert dict(Record.objects.filter(**key).values_list("attempt", "grade")) == {1: "30", 2: "70"}

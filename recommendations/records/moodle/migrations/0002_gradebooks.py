@@ -97,5 +97,6 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.AddField("lastread", "past_is_rebuilt", models.BooleanField(default=False)),
         migrations.RunPython(distrust_earlier_syncs, migrations.RunPython.noop),
     ]
