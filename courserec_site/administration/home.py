@@ -14,6 +14,7 @@ from recommendations.advising.privacy.models import FileRequest
 from recommendations.records.models import Appointment, Institution
 from recommendations.records.moodle.freshness import stale_before
 from recommendations.records.moodle.models import Site
+from recommendations.records.moodle.questions import open_questions
 from recommendations.runs.card import sections
 from recommendations.runs.models import Run
 from recommendations.runs.published import card_of
@@ -64,9 +65,8 @@ def _health(now: Status) -> Iterator[Line]:
         text = f"{'Partial' if sync.partial else sync.get_state_display()}, {naturaltime(sync.finished_at)}."
         fresh = sync.finished_at > stale_before(Site.load().every_hours)
         yield Line("Last sync", whole and fresh, text, "moodle_sync_changelist", "Syncs")
-    if Site.load().token_refused:
-        text = "Moodle refused the token, so nothing is synced. Tokens expire after 30 days by default: make a new one."
-        yield Line("Moodle token", False, text, "moodle_site_changelist", "Enter a new token")
+    for question in open_questions():
+        yield Line("Moodle sync", False, question.text, question.admin_url_name, "Open")
     if run := now.published:
         yield Line(
             "Published run", True, f"{run}, started {naturaltime(run.created_at)}.", "runs_run_changelist", "Runs"

@@ -105,7 +105,7 @@ def test_the_home_names_the_published_run_and_a_refused_token_and_fits_a_small_l
     admin_page.set_viewport_size({"width": 1024, "height": 768})
     admin_page.goto("/admin/")
     assert str(published) in admin_page.get_by_role("row", name="Published run").inner_text()
-    assert "Moodle refused the token" in admin_page.locator("#health").inner_text()
+    assert "Moodle refuses the token" in admin_page.locator("#health").inner_text()
     sidebar = admin_page.locator("#content-related").bounding_box()["x"]
     for cell in admin_page.locator(".overview td:last-child").all():
         assert 250 < cell.bounding_box()["width"] <= sidebar - cell.bounding_box()["x"]
