@@ -4,6 +4,7 @@ from enum import StrEnum
 
 # No explanation, plot or report speaks of fewer students than this.
 MIN_GROUP = 10
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 class Status(StrEnum):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 
 from recommendations.engine.errors import InputError
+from recommendations.engine.vocabulary import WEEKDAYS
 from recommendations.records.files.cells import fold
 
 _MONTHS = ("jan jän", "feb", "mar mär mrz", "apr", "may mai", "jun", "jul", "aug", "sep", "oct okt", "nov", "dec dez")
@@ -17,7 +18,6 @@ _NOT_SET = ("", "-", "--", "tba", "tbd", "arr", "arranged", "online", "n/a", "n.
 _CLOCK = re.compile(
     r"(?:\d{4}-\d\d-\d\d[ t])?(\d\d?)(?:[:.h]?(\d\d))?(?::(\d\d(?:\.\d+)?))? ?(?:([ap])\.? ?m?\.?|h|uhr)?", re.ASCII
 )
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _WEEKDAY_WORDS = (
     "m mo mon monday montag",
     "t tu tue tues tuesday di dienstag",
