@@ -17,6 +17,7 @@ from recommendations.engine.errors import InputError
 from recommendations.engine.expressions import AnyOf, Leaf, Needs, Rule, concatenated, fold, named_courses, parse
 from recommendations.engine.tables import Tables, conform
 from recommendations.engine.terms import Calendar, Term
+from recommendations.engine.timetable.sections import Timetable
 from recommendations.engine.vocabulary import ProgrammeKind
 
 if TYPE_CHECKING:
@@ -107,6 +108,7 @@ class Catalogue:
         texts = courses[["title", "department", "description", "prerequisites", "corequisites", "equivalents"]]
         self._described = self.credits_known | (texts != "").any(axis=1).to_numpy()
         self._offered: dict[str, np.ndarray] = {}
+        self._timetables: dict[str, Timetable] = {}
         self._calendars: dict[str, Calendar] = {}
 
     @property
@@ -156,6 +158,12 @@ class Catalogue:
         pairs = self.equivalent_pairs
         one_way = sparse.csr_array((np.ones(pairs.shape[1], np.float32), tuple(pairs)), (self.size, self.size))
         return one_way + one_way.T
+
+    def timetable(self, term: str) -> Timetable:
+        """The sections of a term. It is false if there are none."""
+        if term not in self._timetables:
+            self._timetables[term] = Timetable(self._tables.sections[self._tables.sections.term == term])
+        return self._timetables[term]
 
     def calendar_with(self, term: str) -> Calendar:
         if term not in self._calendars:

@@ -11,6 +11,7 @@ import numpy as np
 from recommendations.engine.arrays import encode, places, ranges
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.tables import Tables
+from recommendations.engine.timetable import habits
 from recommendations.engine.vocabulary import Outcome, Status, WaiverKind
 
 PASSED, TRANSFER, FAILED, ABSENT, WITHDRAWN, UNKNOWN, IN_PROGRESS, REGISTERED = range(8)
@@ -90,6 +91,9 @@ class Students(NamedTuple):
     until: np.ndarray
     # The requirements that staff have ticked, as a frozenset of (programme, requirement).
     approvals: np.ndarray
+    # For the choice of sections: see `timetable.habits`.
+    attended_day_parts: np.ndarray
+    registered_sections: np.ndarray
 
 
 Rows = TypeVar("Rows", Records, Waivers, Students)
@@ -205,6 +209,8 @@ def _students(
         begins,
         ends,
         _approvals(tables, index),
+        habits.attended_day_parts(tables, list(terms)[:now], catalogue.timetable),
+        habits.registered_sections(tables, list(terms)[now]),
     )
 
 
