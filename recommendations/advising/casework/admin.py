@@ -1,11 +1,17 @@
 """Advisors' work is read-only here: it is changed in the workspace, where each change enters its history."""
 
+from typing import Any
+
+from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from courserec_common.model_admins import OneRowAdmin
 from recommendations.advising.audit.admin import ReadOnlyAdmin
-from recommendations.advising.casework.models import Assignment, Flag, Mail, Note, Screening, Template
+from recommendations.advising.casework.mail import moodle_delivery
+from recommendations.advising.casework.models import Assignment, Flag, Mail, MoodleMessaging, Note, Screening, Template
+from recommendations.engine.errors import InputError
 
 
 @admin.register(Flag)
@@ -82,3 +88,33 @@ class TemplateAdmin(admin.ModelAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Template | None = None) -> bool:
         """An advisor's own templates go with the advisor."""
         return bool(obj and obj.owner_id) or super().has_delete_permission(request, obj)
+
+
+class MoodleMessagingForm(forms.ModelForm):
+    token = forms.CharField(
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text=f"A second token for the synced site, whose service has {moodle_delivery.SITE_INFO} and "
+        f"{moodle_delivery.SEND}. Advisors' messages then also arrive in Moodle. Blank keeps the stored one.",
+    )
+    remove = forms.BooleanField(label="Remove the stored token", required=False)
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("remove"):
+            self.instance.sealed_token = ""
+        elif token := self.cleaned_data.get("token"):
+            try:
+                self.instance.sealed_token = moodle_delivery.seal_token(token)
+            except InputError as error:
+                self.add_error("token", str(error))
+        return self.cleaned_data
+
+
+@admin.register(MoodleMessaging)
+class MoodleMessagingAdmin(OneRowAdmin):
+    form = MoodleMessagingForm
+    readonly_fields = ["has_token"]
+
+    @admin.display(boolean=True, description="A token is stored")
+    def has_token(self, row: MoodleMessaging) -> bool:
+        return bool(row.sealed_token)

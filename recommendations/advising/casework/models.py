@@ -1,8 +1,8 @@
 """Django looks for an app's models here. Each is defined beside the code that uses it."""
 
 from recommendations.advising.casework.caseload.models import Assignment, SavedView
-from recommendations.advising.casework.flags.models import Flag, FlagEvent, RiskPoint
-from recommendations.advising.casework.mail.models import Mail, MailPreference, Template
+from recommendations.advising.casework.flags.models import Flag, FlagEpisode, FlagEvent, RiskPoint
+from recommendations.advising.casework.mail.models import Mail, MailPreference, MoodleMessage, MoodleMessaging, Template
 from recommendations.advising.casework.notes.models import Note, NoteVersion, WithdrawnNote
 from recommendations.advising.casework.screening.models import Baseline, ProgrammeFigures, Screening, Summary
 from recommendations.advising.casework.student.models import Decision
@@ -12,9 +12,12 @@ __all__ = [
     "Baseline",
     "Decision",
     "Flag",
+    "FlagEpisode",
     "FlagEvent",
     "Mail",
     "MailPreference",
+    "MoodleMessage",
+    "MoodleMessaging",
     "Note",
     "NoteVersion",
     "ProgrammeFigures",

@@ -26,6 +26,8 @@ get_or_post = require_http_methods(["GET", "HEAD", "POST"])
 
 class Form(forms.Form):
     conflict = False
+    # What the action returned.
+    result: Any = None
 
     @classmethod
     def of(cls, request: HttpRequest, **kwargs: Any) -> Any:
@@ -36,7 +38,7 @@ class Form(forms.Form):
         if not self.is_valid():
             return False
         try:
-            action(**self.cleaned_data)
+            self.result = action(**self.cleaned_data)
         except (InputError, ValidationError) as error:
             self.add_error(None, getattr(error, "messages", str(error)))
             self.conflict = isinstance(error, Conflict)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from django.db import transaction
 
 from recommendations.advising.casework.caseload import handing_over
-from recommendations.advising.casework.flags import from_moodle, from_risk
+from recommendations.advising.casework.flags import episodes, from_moodle, from_risk
 from recommendations.advising.casework.models import Baseline, Screening
 from recommendations.engine.errors import InputError
 from recommendations.jobs import running
@@ -30,7 +30,7 @@ def after_records_changed(students: Collection[str] | None, catalogue: bool, sou
     handing_over.end_lapsed(handing_over.involved_with(students or ()) if few_changed and source == "edit" else None)
     size = Baseline.objects.values_list("student_count", flat=True).first() or 0
     if size and few_changed and not catalogue and (source == "edit" or len(students or ()) <= SMALL_SHARE * size):
-        # Imported here because it loads numpy and pandas.
+        # Imported here because it loads pandas, and Django loads this module at start-up.
         from recommendations.advising.casework.screening.screen import screen_students
 
         # The change is stored whatever happens here, and the next screening of everyone reports a broken catalogue.
@@ -49,5 +49,6 @@ def after_publishing(run: Run, students: Collection[str] | None) -> None:
     """Call this inside the transaction that publishes, so that flags and figures appear together."""
     from_risk.refresh(students)
     from_risk.record_risk_points(run, students)
+    episodes.add_missing_risks(run)
     if students is None and not Baseline.objects.filter(term=run.term).exists():
         transaction.on_commit(lambda: screen_everyone(here=run.local))

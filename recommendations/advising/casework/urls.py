@@ -17,6 +17,7 @@ urlpatterns = [
     path("students/", caseload.caseload, name="caseload"),
     path("export/<slug:file_format>/", caseload.export, name="export"),
     path("assign/", caseload.assign, name="assign"),
+    path("write/", mail.write_to_group, name="write_to_group"),
     path("views/", caseload.save_view, name="save_view"),
     path("views/<int:view_id>/delete/", caseload.delete_view, name="delete_view"),
     path("students/<anytext:student_id>/", student.student, name="student"),

@@ -11,14 +11,15 @@ from django.utils import timezone
 from recommendations.advising.audit import log
 from recommendations.advising.casework.models import Note
 from recommendations.advising.privacy.holdings import held_about
-from recommendations.records.models import Student
+from recommendations.records.models import RunningTotal, Student
 from recommendations.runs.models import StudentAdvice
 
 FORMAT = 1
 # The tables that a student may download at any time. Any other needs a release by staff.
 _OWN = {
-    *("records.student", "records.record", "records.programmeenrolment", "records.waiver"),
+    *("records.student", "records.record", "records.programmeenrolment", "records.waiver", "records.approval"),
     *("guidance.choice", "guidance.steering", "guidance.advisorchoice", "guidance.question", "guidance.feedback"),
+    *("guidance.lastseen", "guidance.expectation"),
     *("plans.plan", "plans.plannedcourse", "plans.review"),
 }
 # Columns that even the full file leaves out: a secret, its own earlier copies, and advice that it holds unpacked.
@@ -33,6 +34,10 @@ def own_file(student: Student) -> str:
         {"author_name": note.signed_by, "text": note.text, "created_at": note.created_at}
         for note in Note.objects.shared_with(student).order_by("pk")
     ]
+    # What Moodle hides from the student stays hidden here too.
+    tables["records.runningtotal"] = list(
+        RunningTotal.objects.filter(student=student, hidden=False).order_by("pk").values()
+    )
     # The opt-out goes by the name that the page and the API give it.
     for row in tables["records.student"]:
         row["no_estimates"] = row.pop("no_risk")
@@ -40,6 +45,7 @@ def own_file(student: Student) -> str:
 
 
 def full_file(student: Student) -> str:
+    # Imported here because it loads pandas, and the admin loads this module at start-up.
     from recommendations.runs.content import unpack
 
     tables: dict[str, Any] = {}

@@ -25,7 +25,8 @@ NOT_FREE_TEXT = {
     # Other people's own names and ids.
     *("records.Student", "records.Advisor", "people.Person", "moodle.Account"),
     # The catalogue and the results.
-    *("records.Institution", "records.Course", "records.Record", "moodle.MoodleCourse"),
+    *("records.Rule", "records.Degree", "records.Section"),
+    *("records.Institution", "records.Course", "records.Record", "records.RunningTotal", "moodle.MoodleCourse"),
     # Computed for every student, from course ids and figures alone.
     *("backtests", "runs.Artifact", "runs.StudentAdvice", "runs.StudentRisk", "casework.Summary"),
 }

@@ -72,6 +72,14 @@ class Retention(models.Model):
         help_text="Counted from the start of their last term, which needs a date. They are then erased for good, "
         "and the models no longer learn from them.",
     )
+    running_totals = models.PositiveSmallIntegerField(
+        "running totals of courses",
+        null=True,
+        blank=True,
+        default=36,
+        validators=_MONTHS,
+        help_text="Counted from the day of each total. The models learn from past terms' totals how much they tell.",
+    )
     risk = models.PositiveSmallIntegerField("risk over time", null=True, blank=True, default=24, validators=_MONTHS)
     logs = models.PositiveSmallIntegerField(
         "audit log and other logs", null=True, blank=True, default=36, validators=_MONTHS

@@ -9,13 +9,13 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from recommendations.advising.audit import log
-from recommendations.advising.casework.models import Mail, RiskPoint
+from recommendations.advising.casework.models import FlagEpisode, Mail, RiskPoint
 from recommendations.advising.privacy import erasure
 from recommendations.advising.privacy.holdings import held_about
 from recommendations.advising.privacy.locks import runs_and_flags
 from recommendations.advising.privacy.models import FileRequest, Retention
 from recommendations.engine.vocabulary import Outcome
-from recommendations.records.models import Record, Student
+from recommendations.records.models import Record, RunningTotal, Student
 
 _MONTH = timedelta(days=365.25 / 12)
 _ADVISING_APPS = {"casework", "guidance", "plans", "privacy"}
@@ -37,8 +37,11 @@ _STUDENTS_AT_ONCE = 1_000
 def enforce() -> None:
     periods, now = Retention.get(), timezone.now()
     FileRequest.objects.filter(released_at__lt=now - FileRequest.AVAILABLE_FOR).exclude(content="").update(content="")
+    if periods.running_totals:
+        RunningTotal.objects.filter(as_of__lt=now - periods.running_totals * _MONTH).delete()
     if periods.risk:
-        RiskPoint.objects.filter(day__lt=now - periods.risk * _MONTH).delete()
+        RiskPoint.objects.filter(day__lt=(before := now - periods.risk * _MONTH)).delete()
+        FlagEpisode.objects.filter(raised_at__lt=before).exclude(risk=None).update(risk=None)
     if periods.logs:
         log.delete_before(before := now - periods.logs * _MONTH)
         for label, column in _LOGS.items():

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from recommendations.advising.audit import log
-from recommendations.advising.casework.flags.models import Flag, RiskPoint
+from recommendations.advising.casework.flags.from_risk import forget_opted_out
 from recommendations.advising.privacy.files import full_file
 from recommendations.advising.privacy.locks import runs_and_flags
 from recommendations.advising.privacy.models import FileRequest
@@ -21,9 +21,8 @@ def set_opt_outs(student: Student, no_risk: bool, no_training: bool) -> None:
     with runs_and_flags():
         student.save(update_fields=["no_risk", "no_training"])
         if no_risk:
-            # The model's flag quotes the figure, as does its history. Notes on it stay.
-            for rows in (StudentRisk.objects, RiskPoint.objects, Flag.objects.filter(kind=Flag.Kind.RISK)):
-                rows.filter(student=student).delete()
+            StudentRisk.objects.filter(student=student).delete()
+            forget_opted_out([student.pk])
         changes.announce("edit", [student.pk], catalogue=False)
 
 

@@ -1,7 +1,11 @@
 """What the views in `views/flags.py` take and give."""
 
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from recommendations.advising.casework.flags.episodes import episodes_of
 from recommendations.advising.casework.flags.models import Flag, FlagEvent
 from recommendations.advising.casework.queue.items import SECTIONS
 from recommendations.api.inputs import ChoiceField, InputSerializer, TextField, VersionField
@@ -67,8 +71,23 @@ class FlagChangeSerializer(serializers.Serializer):
     at = serializers.DateTimeField()
 
 
+class FlagEpisodeSerializer(serializers.Serializer):
+    term = serializers.CharField()
+    risk = serializers.FloatField(allow_null=True, help_text="From 0 to 1, before the student was reached.")
+    raised_at = serializers.DateTimeField()
+    contacted_at = serializers.DateTimeField(allow_null=True)
+    closed_at = serializers.DateTimeField(allow_null=True)
+    outcome = serializers.CharField()
+    came_back = serializers.BooleanField(allow_null=True, help_text="Null until the records can tell.")
+
+
 class FlagHistorySerializer(FlagRowSerializer):
     events = FlagChangeSerializer(many=True, source="events.all")
+    episodes = serializers.SerializerMethodField()
+
+    @extend_schema_field(FlagEpisodeSerializer(many=True))
+    def get_episodes(self, flag: Flag) -> list[dict[str, Any]]:
+        return list(FlagEpisodeSerializer(episodes_of(flag), many=True).data)
 
 
 class FlagStatePostSerializer(InputSerializer):

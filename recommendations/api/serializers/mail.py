@@ -4,6 +4,7 @@ from rest_framework import serializers
 
 from recommendations.advising.casework.models import Mail
 from recommendations.api.inputs import InputSerializer, TextField
+from recommendations.api.serializers.caseload import CaseloadFiltersSerializer
 
 
 class MessageSerializer(serializers.Serializer):
@@ -38,12 +39,14 @@ class DraftSerializer(serializers.Serializer):
 class PreferenceSerializer(serializers.Serializer):
     address = serializers.CharField()
     digest = serializers.BooleanField()
+    booking_url = serializers.CharField()
     can_send = serializers.BooleanField()
 
 
 class MailSettingsPutSerializer(InputSerializer):
     address = TextField()
     digest = serializers.BooleanField()
+    booking_url = TextField(required=False, help_text="Where students book a meeting. If left out, it stays as it is.")
 
 
 class MailTemplateSerializer(serializers.Serializer):
@@ -58,3 +61,31 @@ class MailTemplatesPostSerializer(InputSerializer):
     name = TextField()
     subject = TextField()
     body = TextField()
+
+
+class GroupPreviewPostSerializer(CaseloadFiltersSerializer):
+    subject = TextField()
+    body = TextField()
+
+
+class MessagePreviewSerializer(serializers.Serializer):
+    to = serializers.CharField()
+    subject = serializers.CharField()
+    body = serializers.CharField()
+
+
+class GroupPreviewSerializer(serializers.Serializer):
+    messages = serializers.IntegerField(help_text="How many students would get the message.")
+    first = MessagePreviewSerializer(allow_null=True)
+    without_address = serializers.ListField(child=serializers.CharField(), help_text="Student ids.")
+    sent_before = serializers.ListField(child=serializers.CharField(), help_text="Student ids.")
+    fingerprint = serializers.CharField(help_text="Give it back to send exactly this.")
+
+
+class GroupMessagePostSerializer(GroupPreviewPostSerializer):
+    fingerprint = TextField()
+    mark_contacted = serializers.BooleanField(default=False)
+
+
+class GroupSentSerializer(serializers.Serializer):
+    messages = serializers.IntegerField()

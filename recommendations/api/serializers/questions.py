@@ -3,11 +3,16 @@
 from rest_framework import serializers
 
 from recommendations.api.inputs import InputSerializer, TextField
+from recommendations.records.models import Advisor
 
 
 class ContactSerializer(serializers.Serializer):
     name = serializers.CharField()
     email = serializers.CharField()
+    booking_url = serializers.SerializerMethodField()
+
+    def get_booking_url(self, advisor: Advisor) -> str:
+        return advisor.mail_preference.booking_url if hasattr(advisor, "mail_preference") else ""
 
 
 class QuestionRowSerializer(serializers.Serializer):

@@ -9,12 +9,17 @@ from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommendations.advising.casework.mail import sending, wording
-from recommendations.advising.casework.models import Mail, MailPreference, Template
+from recommendations.advising.casework.caseload.listing import Filters
+from recommendations.advising.casework.mail import groups, sending, wording
+from recommendations.advising.casework.models import Mail, Template
 from recommendations.api.callers import Audience
 from recommendations.api.inputs import read_body, read_query, require_empty_body
 from recommendations.api.serializers.mail import (
     DraftSerializer,
+    GroupMessagePostSerializer,
+    GroupPreviewPostSerializer,
+    GroupPreviewSerializer,
+    GroupSentSerializer,
     MailDraftQuerySerializer,
     MailSettingsPutSerializer,
     MailTemplateSerializer,
@@ -42,6 +47,39 @@ class Messages(CallerView):
         body = read_body(request, MessagesPostSerializer)
         message = sending.send(self.viewer, student.pk, body["subject"], body["body"], body["mark_contacted"])
         return Response(MessageSerializer(message).data, status.HTTP_202_ACCEPTED)
+
+
+class GroupMessagePreview(CallerView):
+    audiences = {"POST": Audience.ACTING_ADVISOR}
+    costs = {"POST": 5}
+
+    @extend_schema(request=GroupPreviewPostSerializer, responses=GroupPreviewSerializer)
+    def post(self, request: Request) -> Response:
+        """Who would get a message to all who match these filters of the caseload. Nothing is sent."""
+        given = read_body(request, GroupPreviewPostSerializer)
+        subject, body = given.pop("subject"), given.pop("body")
+        found = groups.preview(self.viewer, Filters(**given), subject, body)
+        preview = {
+            "messages": len(found.messages),
+            "first": next(iter(found.messages), None),
+            "without_address": [student.pk for student in found.without_address],
+            "sent_before": [student.pk for student in found.sent_before],
+            "fingerprint": found.fingerprint,
+        }
+        return Response(GroupPreviewSerializer(preview).data)
+
+
+class GroupMessages(CallerView):
+    audiences = {"POST": Audience.ACTING_ADVISOR}
+    costs = {"POST": 30}
+
+    @extend_schema(request=GroupMessagePostSerializer, responses={202: GroupSentSerializer})
+    def post(self, request: Request) -> Response:
+        """Queue the messages that a preview showed. Nobody gets the same message twice."""
+        given = read_body(request, GroupMessagePostSerializer)
+        message = {name: given.pop(name) for name in ("subject", "body", "mark_contacted", "fingerprint")}
+        sent = groups.send_to_group(self.viewer, Filters(**given), **message)
+        return Response(GroupSentSerializer({"messages": len(sent)}).data, status.HTTP_202_ACCEPTED)
 
 
 class MailDraft(CallerView):
@@ -105,14 +143,12 @@ class MailSettings(CallerView):
 
     @extend_schema(request=MailSettingsPutSerializer, responses=PreferenceSerializer)
     def put(self, request: Request) -> Response:
-        """Change both. A blank address means the one in the advisor's record."""
-        body = read_body(request, MailSettingsPutSerializer)
-        sending.set_preference(self.viewer, body["address"], body["digest"])
+        """Change the settings. A blank address means the one in the advisor's record."""
+        sending.set_preference(self.viewer, **read_body(request, MailSettingsPutSerializer))
         return Response(PreferenceSerializer(self._preference()).data)
 
     def _preference(self) -> dict[str, Any]:
-        digest = MailPreference.objects.filter(advisor=self.viewer.advisor, digest=True).exists()
-        return {"address": sending.address_of(self.viewer.advisor), "digest": digest, "can_send": sending.is_set_up()}
+        return vars(sending.preference_of(self.viewer)) | {"can_send": sending.is_set_up()}
 
 
 class MailTemplates(CallerView):
@@ -128,7 +164,7 @@ class MailTemplates(CallerView):
 
     @extend_schema(request=MailTemplatesPostSerializer, responses={201: MailTemplateSerializer})
     def post(self, request: Request) -> Response:
-        """Add a template. `{name}`, `{advisor}`, `{term}` and `{institution}` are filled in."""
+        """Add a template. `{name}`, `{advisor}`, `{booking}`, `{term}` and `{institution}` are filled in."""
         body = read_body(request, MailTemplatesPostSerializer)
         mail_template = _listed(wording.save_template(self.viewer, body["name"], body["subject"], body["body"]))
         return Response(MailTemplateSerializer(mail_template).data, status.HTTP_201_CREATED)

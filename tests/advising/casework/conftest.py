@@ -2,6 +2,7 @@ import pytest
 from aiosmtpd.controller import Controller
 from django.core.management import call_command
 
+from recommendations.runs import triggers
 from recommendations.runs.models import Settings
 from tests.support.casework import Mailbox, open_university, viewer_for
 from tests.support.people import appoint, launched
@@ -37,7 +38,10 @@ def committed(django_capture_on_commit_callbacks):
 
 
 @pytest.fixture
-def import_table(tmp_path, committed):
+def import_table(tmp_path, committed, monkeypatch):
+    # The runs of `publish_risks` have no models, so rescoring would replace them with a real run.
+    monkeypatch.setattr(triggers, "MOST_RESCORED", 0)
+
     def run(name, *lines):
         path = tmp_path / f"{name}.csv"
         path.write_text("\n".join(lines))

@@ -43,8 +43,8 @@ def test_a_failed_message_follows_a_hand_over(ada, ben):
 
 
 def test_someone_who_has_left_has_no_risk_of_leaving(ada, import_table):
-    publish_risks({"S01": 0.9, "S02": 0.2})
     import_table("students", "student_id,outcome,outcome_term", "S01,graduated,2026.1")
+    publish_risks({"S01": 0.9, "S02": 0.2})
     assert risk_of(Student.objects.get(pk="S01")) is None
     assert [row["risk"] for row in rows_of(["S01", "S02"])] == [None, 20]
     assert ordered_ids(ada, Filters(status="all", sort="risk"))[0] == "S02"

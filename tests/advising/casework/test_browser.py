@@ -115,3 +115,32 @@ def test_a_template_replaces_only_a_message_that_was_not_typed(transactional_db,
     page.get_by_label("Message", exact=True).fill("My own words")
     page.get_by_role("link", name="Planning next semester").click()
     expect(page.get_by_label("Message", exact=True)).to_have_value(re.compile(r"^My own words\s+Dear Student S01"))
+
+
+def test_a_group_message_from_the_caseload_to_a_closed_episode(transactional_db, ada, page_as, smtp):
+    for pk in ("S01", "S02"):
+        raise_flag(ada, pk, "Call")
+    page = page_as(advisor=ada.advisor)
+    page.goto("/advising/students/?flag=any")
+    page.get_by_role("link", name="Write to all").click()
+    page.get_by_label("Subject").fill("Hello {name}")
+    page.get_by_label("Mark waiting flags").check()
+    page.get_by_label("Subject").press("Enter")
+    expect(page.get_by_role("heading", name="Hello Student S01")).to_be_visible()
+    assert_accessible(page, "advising-group")
+    page.get_by_role("button", name="Send to 2 students").click()
+    expect(page.get_by_text("2 messages are on their way.")).to_be_visible()
+    assert smtp.recipients == ["s01@example.edu", "s02@example.edu"]
+
+    page.get_by_role("link", name="Student S01").click()
+    page.get_by_role("textbox", name="Note", exact=True).fill("Typed beside the flag")
+    page.get_by_label("Follow up on").fill(day := days_ahead(3).isoformat())
+    page.get_by_text("Record what happened").click()
+    page.get_by_label("Resolved").check()
+    page.get_by_label("Outcome").select_option(label="Study plan changed")
+    page.get_by_role("button", name="Update the flag").click()
+    expect(page.get_by_text("The flag is updated.")).to_be_visible()
+    expect(page.get_by_role("textbox", name="Note", exact=True)).to_have_value("Typed beside the flag")
+    expect(page.get_by_label("Follow up on")).to_have_value(day)
+    episode = Flag.objects.get(student="S01").episodes.get()
+    assert (episode.outcome, episode.contacted_at < episode.closed_at) == ("plan_changed", True)

@@ -10,6 +10,7 @@ from recommendations.advising.casework.mail import digest, sending, wording
 from recommendations.advising.casework.models import Flag, Mail, MailPreference, Template
 from recommendations.advising.casework.queue.items import Queue
 from recommendations.advising.casework.student.timeline import timeline_of
+from recommendations.advising.people.relaunching import link_for
 from recommendations.engine.errors import InputError
 from recommendations.jobs import running
 from recommendations.records.models import Student
@@ -121,7 +122,8 @@ def test_the_digest_is_opt_in_weekly_and_names_no_student(ada, ben, smtp, commit
         digest.send_due()
     assert smtp.recipients == ["ada@example.edu"]
     text = smtp.messages[0].get_content()
-    assert ("Flags: 1" in text, "https://moodle.example.edu" in text, "S01" in text, "Private" in text) == (1, 1, 0, 0)
+    assert ("Flags: 1" in text, "S01" in text, "Private" in text) == (True, False, False)
+    assert all(link_for(ada.person, path) in text for path in ("/advising/", "/advising/mail/"))
     MailPreference.objects.update(digest_sent_on=days_ahead(-7))
     ada.advisor.appointments.all().delete()
     digest.send_due()

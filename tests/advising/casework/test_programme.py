@@ -5,7 +5,7 @@ from django.db.models import F
 from django.http import Http404
 
 from recommendations.advising.casework.flags.actions import change_state, raise_flag
-from recommendations.advising.casework.models import Flag
+from recommendations.advising.casework.models import FlagEpisode
 from recommendations.advising.casework.programme.report import report
 from recommendations.advising.casework.screening.screen import screen_students
 from recommendations.advising.casework.student.deciding import decide
@@ -42,12 +42,15 @@ def test_blockers_seats_and_reach_need_ten_students(ada, client):
         flag = raise_flag(ada, pk, "Call")
         if number > 1:
             change_state(ada, flag.pk, "contacted")
-    Flag.objects.update(raised_at=F("raised_at") - timedelta(3))
+    FlagEpisode.objects.update(raised_at=F("raised_at") - timedelta(3))
     found = report(ada, "CS")
     assert found.blockers == [{"course_id": "C3A", "title": "Course C3A", "students": 10, "unlocks": 1}]
     assert found.seats == [{"course_id": "C4A", "title": "Course C4A", "students": 11}]
     assert found.reach[0] == {"label": "All flags", "flags": 12, "reached": 10, "days": pytest.approx(3, abs=0.01)}
     assert "10 of 12" in client.get("/advising/programme/").text
+    for state in ("dismissed", "open"):
+        change_state(ada, flag.pk, state)
+    assert "10 of 13" in client.get("/advising/programme/").text, "A reopened flag keeps its earlier contact"
 
 
 def test_blocking_courses_follow_a_waiver_at_once(ada, committed):

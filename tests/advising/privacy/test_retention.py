@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 
 import pytest
@@ -7,8 +8,10 @@ from recommendations.advising.audit import log
 from recommendations.advising.audit.models import Entry
 from recommendations.advising.casework.models import Note, Summary
 from recommendations.advising.privacy import retention
+from recommendations.advising.privacy.erasure import erase
+from recommendations.advising.privacy.files import full_file, own_file
 from recommendations.advising.privacy.models import Retention
-from recommendations.records.models import Student, Term
+from recommendations.records.models import RunningTotal, Student, Term
 from recommendations.records.pseudonyms import erased_among
 
 
@@ -63,3 +66,18 @@ def test_someone_who_has_only_just_left_keeps_older_work(student, years_later):
     Term.objects.filter(pk=student.records.latest("term__starts_on").term_id).update(starts_on=timezone.now().date())
     retention.enforce()
     assert student.notes.count() == 2
+
+
+def test_running_totals_are_exported_expire_and_are_erased(student, years_later):
+    record, today = student.records.exclude(term=None).first(), timezone.localdate()
+    RunningTotal.objects.all().delete()
+    for days, grade, hidden in ((-500, "6.5", False), (0, "1.5", True)):
+        values = {"as_of": today + timedelta(days), "grade": grade, "hidden": hidden}
+        RunningTotal.objects.create(student=student, term=record.term, course=record.course, **values)
+    own, full = (json.loads(file(student))["tables"]["records.runningtotal"] for file in (own_file, full_file))
+    assert [[row["grade"] for row in rows] for rows in (own, full)] == [["6.5"], ["6.5", "1.5"]]
+    years_later(2)
+    retention.enforce()
+    assert RunningTotal.objects.get().grade == "1.5"
+    erase([student.pk], by="test")
+    assert not RunningTotal.objects.exists()

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
+import xlsxwriter
 from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
@@ -62,8 +63,6 @@ def _csv(table: Iterator[list[Any]]) -> bytes:
 
 
 def _xlsx(table: Iterator[list[Any]]) -> bytes:
-    import xlsxwriter
-
     data = io.BytesIO()
     with xlsxwriter.Workbook(data, {"in_memory": True}) as book:
         sheet = book.add_worksheet()

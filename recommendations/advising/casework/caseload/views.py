@@ -33,7 +33,7 @@ class AssignForm(Form):
 def caseload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """A POST changes nothing. Paging and filtering use it to bring the ticks along, which may not fit into a URL."""
     try:
-        filters = _filters(request)
+        filters = filters_of(request)
     except InputError as error:
         return _refused(request, error, listing.Filters())
     return _show_list(request, viewer, filters)
@@ -77,7 +77,7 @@ def export(request: HttpRequest, viewer: Viewer, file_format: str) -> HttpRespon
     if file_format not in exporting.FORMATS:
         raise Http404
     try:
-        return exporting.export(viewer, _filters(request), file_format)
+        return exporting.export(viewer, filters_of(request), file_format)
     except InputError as error:
         return _refused(request, error, listing.Filters())
 
@@ -88,7 +88,7 @@ def assign(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """The ticked students or, with `everyone`, all who match the filters."""
     filters, form = listing.Filters(), AssignForm(request.POST)
     try:
-        filters, student_ids = _filters(request), request.POST.getlist("student")
+        filters, student_ids = filters_of(request), request.POST.getlist("student")
         if "everyone" in request.POST:
             student_ids = list(listing.matching(viewer, filters).values_list("pk", flat=True))
         if not form.is_valid() or "advisor" not in request.POST:
@@ -118,7 +118,7 @@ def assign(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def save_view(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     filters = listing.Filters()
     try:
-        listing.save_view(viewer, request.POST.get("name", ""), filters := _filters(request))
+        listing.save_view(viewer, request.POST.get("name", ""), filters := filters_of(request))
     except InputError as error:
         return _refused(request, error, filters)
     return done(request, _("The view is saved."), _url(filters))
@@ -131,7 +131,7 @@ def delete_view(request: HttpRequest, viewer: Viewer, view_id: int) -> HttpRespo
     return done(request, _("The view is deleted."), reverse("casework:caseload"))
 
 
-def _filters(request: HttpRequest) -> listing.Filters:
+def filters_of(request: HttpRequest) -> listing.Filters:
     # Links carry the filters in their address. Only the filter form, which has no such address, posts them.
     given = request.GET or request.POST
     return listing.Filters(**{f.name: given.get(f.name, "").strip() for f in fields(listing.Filters)})

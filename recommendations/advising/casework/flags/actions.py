@@ -8,13 +8,14 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
+from recommendations.advising.casework.flags.episodes import record_state
 from recommendations.advising.casework.flags.reconciling import AFTER_LEAVING, flags_lock
 from recommendations.advising.casework.inputs import Conflict, coming_day, days_ahead, one_line, signature
 from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Mail, Summary
 from recommendations.advising.casework.notes.actions import add_note
 from recommendations.advising.people.access import Viewer, advisee_or_404
 from recommendations.engine.errors import InputError
-from recommendations.records.models import Advisor
+from recommendations.records.models import Advisor, Student
 
 State = Flag.State
 MAX_REASON = 200
@@ -32,8 +33,6 @@ def raise_flag(viewer: Viewer, student_id: str, reason: str) -> Flag:
     student, text = advisee_or_404(viewer, student_id), one_line(reason)
     if not 0 < len(text) <= MAX_REASON:
         raise InputError(_("Give the reason in one line of up to %(limit)d characters.") % {"limit": MAX_REASON})
-    summary = Summary.objects.filter(student=student).first() or Summary(current=True, programme=student.programme)
-    assignment = Assignment.objects.filter(student=student).first()
     flag, created = Flag.objects.select_for_update(no_key=True).get_or_create(
         student=student,
         kind=Flag.Kind.MANUAL,
@@ -41,17 +40,35 @@ def raise_flag(viewer: Viewer, student_id: str, reason: str) -> Flag:
         defaults={"reason": {"code": "manual", "values": {"text": text}}, "urgency": 70},
     )
     if created or not (flag.active and flag.state == State.OPEN):
-        flag.reopen()
-        flag.active, flag.news, flag.programme = True, Flag.News.NEW, summary.programme
-        flag.occasion = "" if summary.current else AFTER_LEAVING
-        flag.owner = assignment.advisor if assignment else viewer.advisor
         flag.version += not created
-        flag.mark_evidence_seen()
-        flag.save()
-        flag.events.create(
-            action=FlagEvent.Action.RAISED, actor_name=signature(viewer), details={"reason": flag.reason}
-        )
+        _open_by_hand(flag, signature(viewer), viewer.advisor)
     return flag
+
+
+@flags_lock()
+def raise_referral(student: Student, subject: str, course_title: str, teacher_name: str, text: str) -> Flag:
+    """Raise a teacher's concern, once for each `subject`. The caller has checked that they teach the student."""
+    reason = {"code": "referral", "values": {"course": course_title, "teacher": teacher_name, "text": text}}
+    flag, created = Flag.objects.get_or_create(
+        student=student, kind=Flag.Kind.REFERRAL, subject=subject, defaults={"reason": reason, "urgency": 75}
+    )
+    if created:
+        _open_by_hand(flag, teacher_name, None)
+    return flag
+
+
+def _open_by_hand(flag: Flag, actor_name: str, owner_if_unassigned: Advisor | None) -> None:
+    student = flag.student
+    summary = Summary.objects.filter(student=student).first() or Summary(current=True, programme=student.programme)
+    assignment = Assignment.objects.filter(student=student).first()
+    flag.reopen()
+    flag.active, flag.news, flag.programme = True, Flag.News.NEW, summary.programme
+    flag.occasion = "" if summary.current else AFTER_LEAVING
+    flag.owner = assignment.advisor if assignment else owner_if_unassigned
+    flag.mark_evidence_seen()
+    flag.save()
+    record_state(flag, contacted=False)
+    flag.events.create(action=FlagEvent.Action.RAISED, actor_name=actor_name, details={"reason": flag.reason})
 
 
 @transaction.atomic
@@ -104,13 +121,14 @@ def _move(flag: Flag, state: State, advisor: Advisor | None, outcome: str = "", 
         flag.due_on = None if state == State.OPEN else due_on or days_ahead(DAYS_AWAY)
     else:
         flag.outcome, flag.due_on = outcome, None
-    if state == State.CONTACTED or flag.outcome in Flag.AFTER_CONTACT:
+    if contacted := state == State.CONTACTED or flag.outcome in Flag.AFTER_CONTACT:
         flag.contacted_at = flag.contacted_at or timezone.now()
     flag.state, flag.news = state, ""
     if flag.owner_id is None:
         flag.owner = advisor
     flag.mark_evidence_seen()
     flag.save()
+    record_state(flag, contacted)
 
 
 def _log_state(flag: Flag, actor_name: str, mail: int | None = None) -> None:

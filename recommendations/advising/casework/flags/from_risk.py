@@ -8,7 +8,8 @@ from django.db.models.functions import Cast, Floor, Greatest, Least
 from django.utils import timezone
 
 from recommendations.advising.casework.flags.reconciling import Finding, departed, flags_lock, for_students, reconcile
-from recommendations.advising.casework.models import Flag, RiskPoint
+from recommendations.advising.casework.models import Flag, FlagEpisode, RiskPoint
+from recommendations.records.models import Student
 from recommendations.runs.models import Run
 from recommendations.runs.published import risks
 
@@ -40,6 +41,15 @@ def refresh(students: Collection[str] | None = None) -> None:
         )
     ]
     reconcile([Flag.Kind.RISK], findings, students)
+
+
+def forget_opted_out(students: Collection[str] | None = None) -> None:
+    """Delete the risk figures that casework keeps of students who have opted out. Notes on their flags stay."""
+    opted_out = for_students(Student.objects.filter(no_risk=True), students, "pk")
+    RiskPoint.objects.filter(student__in=opted_out).delete()
+    # The model's flag quotes the figure, and so does its history.
+    Flag.objects.filter(student__in=opted_out, kind=Flag.Kind.RISK).delete()
+    FlagEpisode.objects.filter(flag__student__in=opted_out).exclude(risk=None).update(risk=None)
 
 
 def record_risk_points(run: Run, students: Collection[str] | None = None) -> None:

@@ -41,6 +41,7 @@ class Flag(models.Model):
         INACTIVE = "inactive", _("Inactive in Moodle")
         LOW_TOTAL = "low_total", _("Below the pass mark")
         MANUAL = "manual", _("Raised by an advisor")
+        REFERRAL = "referral", _("Referred by a teacher")
 
     class State(models.TextChoices):
         OPEN = "open", _("Open")
@@ -63,6 +64,8 @@ class Flag(models.Model):
         WORSENED = "worsened", _("Worsened")
         RETURNED = "returned", _("Returned")
 
+    # A person raises these. The others are raised from the data, and lapse with their cause.
+    RAISED_BY_HAND = (Kind.MANUAL, Kind.REFERRAL)
     UNCLOSED = (State.OPEN, State.CONTACTED, State.SNOOZED)
     # These outcomes show that the student was reached, even where nobody noted the contact.
     AFTER_CONTACT = (Outcome.SUPPORTED, Outcome.PLAN_CHANGED, Outcome.REFERRED)
@@ -169,6 +172,42 @@ class FlagEvent(models.Model):
                 "day": date_format(date.fromisoformat(details["due_on"]))
             }
         return (details["owner"] or gettext("Nobody")) if "owner" in details else ""
+
+
+class FlagEpisodeQuerySet(models.QuerySet["FlagEpisode"]):
+    def counted(self) -> "FlagEpisodeQuerySet":
+        """Those that reports may count: not of students who opted out of training, nor of risk that is turned off."""
+        hidden = Q(flag__kind=Flag.Kind.RISK) & risk_is_hidden("flag__student")
+        return self.exclude(hidden).filter(flag__student__no_training=False)
+
+
+class FlagEpisode(models.Model):
+    """One spell of a flag: from when it was raised or reopened until it was closed, or until the term changed.
+
+    The flag itself shows only its present state. Its episodes keep what happened each time.
+    """
+
+    flag = models.ForeignKey(Flag, models.CASCADE, related_name="episodes")
+    # The term that was being advised.
+    term = models.CharField(max_length=ID_LENGTH, blank=True)
+    programme = models.CharField(max_length=NAME_LENGTH, blank=True)
+    # The student's published risk for that term, before anyone had reached them.
+    risk = models.FloatField(null=True)
+    # A flag that stays open into the next term starts an episode with the same `raised_at`.
+    raised_at = models.DateTimeField()
+    contacted_at = models.DateTimeField(null=True)
+    closed_at = models.DateTimeField(null=True)
+    outcome = models.CharField(max_length=15, choices=Flag.Outcome, blank=True)
+    # Whether the student has a record after `term`, or graduated. None until the records can tell.
+    came_back = models.BooleanField(null=True)
+
+    objects = FlagEpisodeQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Episode {self.pk}"
 
 
 class RiskPointQuerySet(models.QuerySet["RiskPoint"]):

@@ -46,6 +46,8 @@ def _wording(code: str) -> str:
             return gettext("Has never opened %(course)s in Moodle; most of the class did within a week.")
         case "low_total":
             return gettext("The running total in %(course)s is %(total)s, short of the pass mark of %(passing)s.")
+        case "referral":
+            return gettext("%(teacher)s, who teaches %(course)s, is concerned: %(text)s")
         case "manual":
             return "%(text)s"
     raise ValueError(f"There is no reason with the code {code}.")

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from recommendations.advising.casework.flags.episodes import begin_episodes
 from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Summary
+from recommendations.advising.casework.terms import is_later
 from recommendations.jobs.locks import locked
 from recommendations.records.models import Student
 
@@ -68,13 +70,14 @@ def reconcile(kinds: Collection[str], findings: Iterable[Finding], students: Col
     Flag.objects.bulk_create(changed, 500, update_conflicts=True, update_fields=_UPDATED, unique_fields=["id"])
     events += [_event(flag, Action.RAISED) for flag in _create(found.values(), students)]
     FlagEvent.objects.bulk_create(events, 500)
+    begin_episodes(for_students(Flag.objects.live().filter(kind__in=kinds), students))
 
 
 def refresh_manual_flags(students: Collection[str] | None = None) -> None:
     """Flags raised by hand have no cause in the data, but leave the queue with their student, and come back with them."""
-    manual = for_students(Flag.objects.filter(kind=Kind.MANUAL), students)
+    manual = for_students(Flag.objects.filter(kind__in=Flag.RAISED_BY_HAND), students)
     standing = manual.filter(~departed()) | manual.filter(occasion=AFTER_LEAVING)
-    reconcile([Kind.MANUAL], map(Finding._make, standing.values_list(*Finding._fields)), students)
+    reconcile(Flag.RAISED_BY_HAND, map(Finding._make, standing.values_list(*Finding._fields)), students)
 
 
 def _create(findings: Collection[Finding], students: Collection[str] | None) -> list[Flag]:
@@ -118,15 +121,8 @@ def _is_new_occasion(flag: Flag) -> bool:
         return True
     worse = flag.severity - flag.known_severity >= NOISE * WORSENING_STEP[Kind(flag.kind)]
     returns = flag.state == Flag.State.RESOLVED or (flag.state == Flag.State.DISMISSED and worse)
-    return returns and _is_later(flag.occasion, flag.known_occasion)
-
-
-def _is_later(term: str, than: str) -> bool:
-    """Rolling back to an earlier term's run changes the occasion too, but must not reopen flags."""
-    from recommendations.records.stored import catalogue_tables
-
-    position = catalogue_tables().calendar.including(than).including(term).position
-    return position[term] > position[than]
+    # Rolling back to an earlier term's run changes the occasion too, but must not reopen flags.
+    return returns and is_later(flag.occasion, flag.known_occasion)
 
 
 def _event(flag: Flag, action: Action) -> FlagEvent:

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from recommendations.advising.casework.flags import actions
+from recommendations.advising.casework.flags.episodes import episodes_of
 from recommendations.advising.casework.flags.forms import RaiseForm, StateForm
 from recommendations.advising.casework.pages import done, get_or_post, show_student, student_url
 from recommendations.advising.people.access import Viewer, advisee_or_404
@@ -27,4 +28,4 @@ def flag(request: HttpRequest, viewer: Viewer, flag_id: int) -> HttpResponse:
     if form.submit(partial(actions.change_state, viewer, flag_id)):
         return done(request, _("The flag is updated."), student_url(found.student_id))
     form.renew(found.version)
-    return show_student(request, viewer, found.student, "flag", flag=found, form=form)
+    return show_student(request, viewer, found.student, "flag", flag=found, form=form, episodes=episodes_of(found))

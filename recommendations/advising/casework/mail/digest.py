@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone, translation
@@ -12,6 +11,7 @@ from recommendations.advising.casework.mail.sending import address_of, is_set_up
 from recommendations.advising.casework.models import Mail, MailPreference
 from recommendations.advising.casework.queue.items import Queue
 from recommendations.advising.people.access import Viewer
+from recommendations.advising.people.relaunching import link_for
 from recommendations.jobs import running
 
 
@@ -37,13 +37,13 @@ def send_due() -> None:
 
 
 def _body(viewer: Viewer) -> str:
-    links = {"moodle": viewer.person.issuer, "settings": settings.PUBLIC_URL + reverse("casework:mail_settings")}
+    links = {page: link_for(viewer.person, reverse(f"casework:{page}")) for page in ("queue", "mail_settings")}
     return _(
         "This is waiting in your advising queue:\n\n"
         "Flags: %(flags)d\n"
         "Follow-ups due: %(follow_ups)d\n"
         "Plans to review: %(plans)d\n"
         "Questions: %(questions)d\n\n"
-        "Open “Advising” in Moodle: %(moodle)s\n\n"
-        "You asked for this weekly digest. To stop it, open Advising and choose E-mail: %(settings)s"
+        "Open your queue: %(queue)s\n\n"
+        "You asked for this weekly digest. You can stop it here: %(mail_settings)s"
     ) % (Queue(viewer).counts | links)

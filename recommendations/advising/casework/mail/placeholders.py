@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-PLACEHOLDERS = ("name", "advisor", "term", "institution")
+PLACEHOLDERS = ("name", "advisor", "booking", "term", "institution")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -15,6 +15,8 @@ def fill_placeholders(text: str, values: Mapping[str, str]) -> str:
     # A draft already holds the student's name, which stays as it is even if it has braces in it.
     parts = text.split(values["name"]) if "{" in values["name"] else [text]
     check_placeholders(" ".join(parts))
+    if "booking" not in values and any("{booking}" in part for part in parts):
+        raise ValidationError(_("Give your booking link under “E-mail” first, or take {booking} out of the message."))
     return values["name"].join(_PLACEHOLDER.sub(lambda found: values[found[1]], part) for part in parts)
 
 

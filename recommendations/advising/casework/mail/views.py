@@ -1,5 +1,5 @@
 from functools import partial
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from django import forms
 from django.contrib import messages
@@ -7,12 +7,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from recommendations.advising.casework.mail import sending, wording
+from recommendations.advising.casework.caseload.listing import matching
+from recommendations.advising.casework.caseload.views import filters_of
+from recommendations.advising.casework.mail import groups, sending, wording
 from recommendations.advising.casework.mail.models import SUBJECT_LENGTH
 from recommendations.advising.casework.mail.placeholders import PLACEHOLDERS
-from recommendations.advising.casework.models import MailPreference, Template
+from recommendations.advising.casework.models import Template
 from recommendations.advising.casework.pages import Form, done, get_or_post, show, show_student, student_url, text_field
 from recommendations.advising.people.access import Viewer, advisee_or_404
 from recommendations.advising.people.pages import advisor_page
@@ -37,6 +40,12 @@ class PreferenceForm(Form):
     address = forms.EmailField(
         label=_("Your e-mail address"), required=False, help_text=_("Students' replies go here.")
     )
+    booking_url = forms.CharField(
+        label=_("Your booking link"),
+        required=False,
+        widget=forms.URLInput,
+        help_text=_("Where students book a meeting with you. They see it under “My advisor” and in your messages."),
+    )
     digest = forms.BooleanField(
         label=_("Send me a weekly digest"), required=False, help_text=_("Counts and a link, and no student data.")
     )
@@ -46,7 +55,7 @@ class PreferenceForm(Form):
 @get_or_post
 def compose(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpResponse:
     student, templates = advisee_or_404(viewer, student_id), wording.templates_for(viewer)
-    chosen = key if (key := request.GET.get("template", "")) in templates else next(iter(templates))
+    chosen = _chosen_key(request, templates)
     drafts = {key: wording.draft(viewer, student, template) for key, template in templates.items()}
     subject, body = drafts[chosen]
     form = MessageForm.of(request, initial={"subject": subject, "body": body, "mark_contacted": True})
@@ -66,6 +75,45 @@ def compose(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpRespon
 
 @advisor_page
 @get_or_post
+def write_to_group(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """The form is first previewed. Only the preview's button, which carries its fingerprint, sends."""
+    try:
+        filters = filters_of(request)
+    except InputError:
+        raise Http404 from None
+    templates = wording.templates_for(viewer)
+    chosen, query = _chosen_key(request, templates), urlencode(filters.given())
+    form = MessageForm.of(request, initial=vars(templates[chosen]))
+    fingerprint = request.POST.get("send")
+    if fingerprint and form.submit(partial(groups.send_to_group, viewer, filters, fingerprint=fingerprint)):
+        count = len(form.result)
+        text = ngettext("%(count)d message is on its way.", "%(count)d messages are on their way.", count)
+        return done(request, text % {"count": count}, f"{reverse('casework:caseload')}?{query}")
+    # After a conflict, the error stands beside a new preview.
+    shown = MessageForm.of(request) if form.conflict else form
+    return show(
+        request,
+        "group_message",
+        tab="students",
+        form=form,
+        preview=shown.result if shown.submit(partial(groups.preview, viewer, filters)) else None,
+        matches=matching(viewer, filters).count(),
+        query=query,
+        chips=[(key, template.name, template.body) for key, template in templates.items()],
+        chosen=chosen,
+        placeholders=PLACEHOLDERS,
+        is_set_up=sending.is_set_up(),
+        reply_to=sending.address_of(viewer.advisor),
+    )
+
+
+def _chosen_key(request: HttpRequest, templates: dict[str, Template]) -> str:
+    key = request.GET.get("template", "")
+    return key if key in templates else next(iter(templates))
+
+
+@advisor_page
+@get_or_post
 def message(request: HttpRequest, viewer: Viewer, mail_id: int) -> HttpResponse:
     mail = sending.mail_or_404(viewer, mail_id)
     assert mail.student
@@ -81,8 +129,7 @@ def message(request: HttpRequest, viewer: Viewer, mail_id: int) -> HttpResponse:
 @advisor_page
 @get_or_post
 def mail_settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    digest = MailPreference.objects.filter(advisor=viewer.advisor, digest=True).exists()
-    form = PreferenceForm.of(request, initial={"address": sending.address_of(viewer.advisor), "digest": digest})
+    form = PreferenceForm.of(request, initial=vars(sending.preference_of(viewer)))
     if form.submit(partial(sending.set_preference, viewer)):
         return done(request, _("Your settings are saved."), request.path)
     templates = wording.templates_for(viewer)

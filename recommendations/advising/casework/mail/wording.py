@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from recommendations.advising.casework.inputs import one_line
 from recommendations.advising.casework.mail.placeholders import fill_placeholders
-from recommendations.advising.casework.models import Baseline, Template
+from recommendations.advising.casework.models import Baseline, MailPreference, Template
 from recommendations.advising.guidance.inputs import written
 from recommendations.advising.people.access import Viewer
 from recommendations.engine.errors import InputError
@@ -20,23 +20,33 @@ def templates_for(viewer: Viewer) -> dict[str, Template]:
     stored = Template.objects.filter(Q(owner=viewer.advisor) | Q(owner=None))
     found = {str(template.pk): template for template in sorted(stored, key=lambda t: t.owner_id is None)}
     names = {template.name for template in found.values()}
-    return found | {key: template for key, template in _built_in().items() if template.name not in names}
+    built_in = {key: template for key, template in _built_in().items() if template.name not in names}
+    if _booking_url(viewer):
+        for template in built_in.values():
+            template.body += "\n\n" + _("Book a time with me: {booking}")
+    return found | built_in
 
 
 def draft(viewer: Viewer, student: Student, template: Template) -> tuple[str, str]:
-    """The subject and the body for this student."""
-    values = placeholder_values(viewer, student)
+    """The subject and the body for this student. Without a booking link its placeholder stays, and sending asks."""
+    values = {"booking": "{booking}"} | placeholder_values(viewer) | student_values(student)
     return fill_placeholders(template.subject, values), fill_placeholders(template.body, values)
 
 
-def placeholder_values(viewer: Viewer, student: Student) -> dict[str, str]:
+def placeholder_values(viewer: Viewer) -> dict[str, str]:
+    """The values that are the same for all students."""
     values = {
-        "name": student.name or _("student"),
         "advisor": viewer.advisor.name if viewer.advisor and viewer.advisor.name else viewer.person.name,
         "term": Baseline.objects.values_list("term", flat=True).first() or _("next semester"),
         "institution": Institution.objects.values_list("name", flat=True).first() or "",
     }
+    if url := _booking_url(viewer):
+        values["booking"] = url
     return {name: one_line(value) for name, value in values.items()}
+
+
+def student_values(student: Student) -> dict[str, str]:
+    return {"name": one_line(student.name) or _("student")}
 
 
 def save_template(viewer: Viewer, name: str, subject: str, body: str, template_id: int | None = None) -> Template:
@@ -49,6 +59,10 @@ def save_template(viewer: Viewer, name: str, subject: str, body: str, template_i
     template.full_clean()
     template.save()
     return template
+
+
+def _booking_url(viewer: Viewer) -> str:
+    return MailPreference.objects.filter(advisor=viewer.advisor).values_list("booking_url", flat=True).first() or ""
 
 
 def _built_in() -> dict[str, Template]:

@@ -69,7 +69,7 @@ class NoteVersion(models.Model):
 class WithdrawnNote(models.Model):
     """What the timeline keeps of a note that was withdrawn: that it existed, and none of its text."""
 
-    student = models.ForeignKey(Student, models.CASCADE, related_name="withdrawn_notes")
+    student = models.ForeignKey(Student, models.PROTECT, related_name="withdrawn_notes")
     author_name = models.CharField(max_length=NAME_LENGTH)
     written_at = models.DateTimeField()
     withdrawn_by = models.CharField(max_length=NAME_LENGTH)

@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 from statistics import median
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Min, QuerySet
 from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from recommendations.advising.casework.models import Baseline, Flag, ProgrammeFigures
+from recommendations.advising.casework.models import Baseline, Flag, FlagEpisode, ProgrammeFigures
 from recommendations.advising.people.access import Viewer, advised_by
 from recommendations.advising.plans.services import planned_seats
 from recommendations.engine.vocabulary import MIN_GROUP
@@ -77,9 +77,12 @@ def _by_course(students: Mapping[str, int]) -> list[dict[str, Any]]:
 
 
 def _reach(students: QuerySet[Student]) -> list[dict[str, Any]]:
-    flags = Flag.objects.shown().filter(student__in=students, raised_at__gte=timezone.now() - timedelta(FLAG_DAYS))
+    since = timezone.now() - timedelta(FLAG_DAYS)
+    episodes = FlagEpisode.objects.counted().filter(flag__student__in=students, raised_at__gte=since)
+    # A flag that stayed open into a new term has two episodes with one `raised_at`, and counts once.
+    raised = episodes.values_list("flag", "flag__kind", "flag__student", "raised_at").annotate(Min("contacted_at"))
     groups: dict[str, list[tuple[str, datetime, datetime | None]]] = defaultdict(list)
-    for kind, student, raised_at, contacted_at in flags.values_list("kind", "student", "raised_at", "contacted_at"):
+    for _flag, kind, student, raised_at, contacted_at in raised.order_by():
         for group in ("", kind):
             groups[group].append((student, raised_at, contacted_at))
     rows = []

@@ -15,8 +15,15 @@ from recommendations.advising.casework.flags.reconciling import (
     reconcile,
     refresh_manual_flags,
 )
-from recommendations.advising.casework.models import Baseline, ProgrammeFigures, RiskPoint, Screening, Summary
+from recommendations.advising.casework.models import (
+    Baseline,
+    FlagEpisode,
+    ProgrammeFigures,
+    Screening,
+    Summary,
+)
 from recommendations.advising.casework.screening.figures import programme_figures
+from recommendations.advising.casework.screening.returns import Returns
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
@@ -111,6 +118,7 @@ class _Results:
             self.baseline.save()
             ProgrammeFigures.objects.all().delete()
             ProgrammeFigures.objects.bulk_create(programme_figures(self.history, self.credits))
+            Returns(self.history).store(FlagEpisode.objects.all(), "flag__student")
         else:
             self.baseline.save(update_fields=["read_at"])
         before = for_students(Student.objects.all(), students, "pk").values_list(
@@ -129,7 +137,7 @@ class _Results:
         refresh_manual_flags(students)
         from_risk.refresh(students)
         from_moodle.refresh(students)
-        for_students(RiskPoint.objects.filter(student__no_risk=True), students).delete()
+        from_risk.forget_opted_out(students)
 
     def _blocks(self, which: np.ndarray) -> Iterator[np.ndarray]:
         students = np.flatnonzero(which)

@@ -17,6 +17,7 @@ from recommendations.engine.vocabulary import Status
 from recommendations.records.models import Student
 from recommendations.records.moodle.freshness import fresh_activity
 from recommendations.records.moodle.models import Activity
+from recommendations.records.stored import catalogue_tables
 from recommendations.runs import published
 
 STATUSES = {
@@ -45,8 +46,6 @@ class Risk:
 
 def transcript_of(student: Student) -> list[tuple[str, list[dict[str, Any]]]]:
     """Each term, the oldest first, with its attempts."""
-    from recommendations.records.stored import catalogue_tables
-
     terms = defaultdict(list)
     for row in student.records.order_by("course_id").values("term", "course", "course__title", "grade", "status"):
         terms[row["term"]].append(dict(row, label=STATUSES[Status(row["status"])]))

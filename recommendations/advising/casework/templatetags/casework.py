@@ -5,12 +5,14 @@ from typing import Any
 
 from django import template
 
+from recommendations.advising.casework.flags.from_risk import percent
 from recommendations.advising.casework.models import Flag, RiskPoint
 from recommendations.advising.casework.programme.report import programmes_of
 from recommendations.advising.casework.queue.items import QueueItem
 
 register = template.Library()
 register.filter("programmes", programmes_of)
+register.filter("percent", percent)
 
 
 @register.filter
