@@ -123,5 +123,8 @@ def make_case(advice: StudentAdvice, staff: dict[str, Client], colleague: Adviso
         "follow_up_on": None,
         "version": made["note_id"]["version"],
     }
+    bodies["post", "group-message-preview"] = group = {"q": student.pk, "subject": text, "body": "To all."}
+    fingerprint = case.send("advisor", "post", "group-message-preview").json()["fingerprint"]
+    bodies["post", "group-messages"] = group | {"fingerprint": fingerprint}
     bodies["get", "mail-draft"] = {"key": keys["template_id"]}
     return case

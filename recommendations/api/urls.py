@@ -73,6 +73,8 @@ _VIEWS = [
     ("mail/<int:mail_id>/", mail.OneMessage, "message"),
     ("mail/<int:mail_id>/again/", mail.SendAgain, "send-again"),
     ("mail/<int:mail_id>/give-up/", mail.GiveUp, "give-up"),
+    ("group-messages/", mail.GroupMessages, "group-messages"),
+    ("group-messages/preview/", mail.GroupMessagePreview, "group-message-preview"),
     ("mail-settings/", mail.MailSettings, "mail-settings"),
     ("mail-templates/", mail.MailTemplates, "mail-templates"),
     ("mail-templates/<int:template_id>/", mail.OneMailTemplate, "mail-template"),
