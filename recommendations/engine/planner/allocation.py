@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from recommendations.engine.planner.linear import Model
+from recommendations.engine.linear import Model
 
 SECONDS = 2.0
 

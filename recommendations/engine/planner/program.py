@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Mapping
 from math import inf
 
 from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
+from recommendations.engine.linear import Model, Sum
 from recommendations.engine.planner.context import TOLERANCE
 from recommendations.engine.planner.greedy import Places
-from recommendations.engine.planner.linear import Model, Sum
 from recommendations.engine.planner.task import Task
 
 

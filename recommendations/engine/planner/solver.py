@@ -201,7 +201,9 @@ def _any_within(task: Task, costs: Costs, count: int, start: list[str], deadline
     if len(task.options) * count > CELLS_A_SECOND * (deadline - monotonic()):
         return None, False
     program = Program(task, count, task.options)
-    if program.model.hopeless(deadline - monotonic()):
+    # If not even fractions of courses would do, there is no plan, and that is far quicker to tell.
+    values, settled = program.model.solve(deadline - monotonic(), fractions=True)
+    if values is None and settled:
         return None, True
     return program.solve(deadline - monotonic())
 

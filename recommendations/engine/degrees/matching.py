@@ -1,0 +1,87 @@
+"""A rule's selection of courses, with its names looked up, so that it can be held against a student's passes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+from recommendations.engine.degrees import syntax
+
+
+class Matcher(Protocol):
+    """`courses` are all that could match. `filters` are the questions that it asks about a student's result."""
+
+    @property
+    def courses(self) -> frozenset[str]: ...
+
+    @property
+    def filters(self) -> frozenset["Result"]: ...
+
+    def matches(self, course_id: str, aliases: Collection[str], true: Collection["Result"]) -> bool:
+        """Whether a pass matches as `course_id`, one of the `aliases` it counts as, if the filters `true` hold of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Listed:
+    courses: frozenset[str]
+    filters: frozenset["Result"] = frozenset()
+
+    def matches(self, course_id: str, aliases: Collection[str], true: Collection["Result"]) -> bool:
+        return course_id in self.courses
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A question about a result. One of `points`, `term` and `first` has what `written` names, looked up."""
+
+    courses: frozenset[str]
+    written: syntax.ResultFilter
+    points: float | None = None
+    term: int | None = None
+    first: Matcher | None = None
+
+    @property
+    def filters(self) -> frozenset["Result"]:
+        return frozenset([self]) | (self.first.filters if self.first else frozenset())
+
+    def matches(self, course_id: str, aliases: Collection[str], true: Collection["Result"]) -> bool:
+        return self in true
+
+
+@dataclass(frozen=True, eq=False)
+class Excluded:
+    courses: frozenset[str]
+    filters: frozenset[Result]
+    part: Matcher
+
+    def matches(self, course_id: str, aliases: Collection[str], true: Collection[Result]) -> bool:
+        # An excluded course must not come back in under the id of an equivalent.
+        return not accepts(self.part, aliases, true)
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    courses: frozenset[str]
+    filters: frozenset[Result]
+    parts: tuple[Matcher, ...]
+    needs_all: bool
+
+    def matches(self, course_id: str, aliases: Collection[str], true: Collection[Result]) -> bool:
+        return (all if self.needs_all else any)(part.matches(course_id, aliases, true) for part in self.parts)
+
+
+def accepts(matcher: Matcher, aliases: Collection[str], true: Collection[Result]) -> bool:
+    """Whether a pass matches under any of the course ids that it counts as."""
+    return any(alias in matcher.courses and matcher.matches(alias, aliases, true) for alias in aliases)
+
+
+def excluding(part: Matcher, everything: frozenset[str]) -> Matcher:
+    return Excluded(everything - part.courses if isinstance(part, Listed) else everything, part.filters, part)
+
+
+def joined(parts: list[Matcher], needs_all: bool) -> Matcher:
+    if len(parts) == 1:
+        return parts[0]
+    courses = (frozenset.intersection if needs_all else frozenset.union)(*(part.courses for part in parts))
+    if all(isinstance(part, Listed) for part in parts):
+        return Listed(courses)
+    return Joined(courses, frozenset[Result]().union(*(part.filters for part in parts)), tuple(parts), needs_all)

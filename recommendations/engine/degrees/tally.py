@@ -1,0 +1,107 @@
+"""One list of a student's passes, shared out among the requirements of a rulebook."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import nan
+
+import numpy as np
+
+from recommendations.engine.degrees.allocation import Allocation, allocate
+from recommendations.engine.degrees.components import Fit
+from recommendations.engine.degrees.gathering import PassSource
+from recommendations.engine.degrees.lookup import spelling
+from recommendations.engine.degrees.passes import Pass
+from recommendations.engine.degrees.rulebook import Rulebook
+from recommendations.engine.degrees.tree import CONDITION_WEIGHT, Kind, Node
+
+
+class Share:
+    """An allocation, with the student's own passes in the order of its fits."""
+
+    def __init__(self, allocation: Allocation, fits: list[tuple[Fit, int]]) -> None:
+        self.allocation, self._fits = allocation, fits
+
+    @cached_property
+    def positions(self) -> list[int]:
+        return [position for _, position in sorted(self._fits, key=lambda pair: pair[0].order)]
+
+
+class Tally:
+    """`unmet` are the averages and approvals that are taken not to hold."""
+
+    def __init__(self, rulebook: Rulebook, passes: list[Pass], unmet: frozenset[Node]) -> None:
+        self.rulebook, self.passes, self.unmet = rulebook, passes, unmet
+        self.matches = rulebook.match_all(passes)
+        self.claims, fits = rulebook.place(passes, self.matches)
+        self.shares = [
+            Share(allocate(component, [fit for fit, _ in own], unmet), own) for component, own in fits.items()
+        ]
+        # For each of the rulebook's blocks that is in a component.
+        self.share_of = {root: share for share in self.shares for root in share.allocation.component.roots}
+
+    @property
+    def exact(self) -> bool:
+        return all(share.allocation.exact for share in self.shares)
+
+    @cached_property
+    def missing(self) -> dict[Node, float]:
+        """In credits, for each of the rulebook's blocks."""
+        found = {block: 0 if block in self.claims else block.weight for block in self.rulebook.blocks}
+        found |= {node: 0 for node in self.rulebook.conditions if node in found and node not in self.unmet}
+        for share in self.shares:
+            found |= share.allocation.missing_by_root
+        return found
+
+    def is_complete(self, programme: str) -> bool:
+        return not any(amount for block, amount in self.missing.items() if block.programme == programme)
+
+    def missing_in(self, programme: str) -> float:
+        """The credits still to take. What a total lacks is partly made up by the other requirements' courses."""
+        own = [(block.total, amount) for block, amount in self.missing.items() if block.programme == programme]
+        return round(max([sum(amount for total, amount in own if not total), *(amount for _, amount in own)]), 6)
+
+    def alone(self, node: Node, without: frozenset[int] = frozenset()) -> Share:
+        """A requirement with all the passes to itself, except those at the positions `without`."""
+        component = self.rulebook.alone(node)
+        fits = list(self._fits_alone(node, without))
+        return Share(allocate(component, [fit for fit, _ in fits], self.unmet), fits)
+
+    def _fits_alone(self, node: Node, without: frozenset[int]) -> Iterator[tuple[Fit, int]]:
+        component = self.rulebook.alone(node)
+        for position, (one, match) in enumerate(zip(self.passes, self.matches, strict=True)):
+            if position not in without and (fit := self.rulebook.fit_alone(component, match, one.stage)):
+                yield fit, position
+
+
+def unmet_conditions(source: PassSource, student: int, rulebook: Rulebook) -> frozenset[Node]:
+    """The averages and approvals that do not hold today."""
+    quality = source.catalogue.institution.scale.quality
+
+    def holds(node: Node) -> bool:
+        if node.kind is Kind.APPROVAL:
+            return is_approved(source, student, node)
+        return quality(average_for(source, student, node)) >= quality(node.amount)
+
+    return frozenset(node for node in rulebook.conditions if not holds(node))
+
+
+def not_supposed(unmet: frozenset[Node]) -> frozenset[Node]:
+    """Looking ahead, averages and approvals are supposed to come, except those that would take the place of courses."""
+    return frozenset(node for node in unmet if node.weight > CONDITION_WEIGHT)
+
+
+def is_approved(source: PassSource, student: int, node: Node) -> bool:
+    ticked = source.history.students.approvals[student]
+    return any(programme == node.programme and spelling(name) == spelling(node.label) for programme, name in ticked)
+
+
+def average_for(source: PassSource, student: int, node: Node) -> float:
+    """The student's average over the courses that the node is about, by the institution's rule. NaN without a grade."""
+    transcript, rows, names = source.history.transcript, source.rows_of(student), source.catalogue.course_ids
+    if len(node.matcher.courses) == len(names):
+        return float(transcript.average[student])
+    among = [names[course] in node.matcher.courses for course in source.history.records.course[rows].tolist()]
+    weights = transcript.in_average[rows] * among
+    return (
+        round(float(np.average(np.nan_to_num(transcript.points[rows]), weights=weights)), 10) if weights.any() else nan
+    )
