@@ -17,6 +17,7 @@ from recommendations.engine.errors import InputError
 # These work on files or set up an installation of their own: they read no settings and leave no COURSEREC_HOME behind.
 STANDALONE = {
     "advise": "recommendations.runs",
+    "audit": "recommendations.runs",
     "backtest": "recommendations.runs.backtests",
     "generate_records": "recommendations.demo",
     "demo": "recommendations.demo",

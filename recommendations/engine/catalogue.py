@@ -137,7 +137,7 @@ class Catalogue:
 
     @cached_property
     def curricula(self) -> Curricula:
-        return Curricula(self._tables, self.index)
+        return Curricula(self._tables, self.calendar, self.course_ids, self.credits, self.equivalents)
 
     @cached_property
     def equivalent_pairs(self) -> np.ndarray:

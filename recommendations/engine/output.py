@@ -1,11 +1,9 @@
 """Advice as CSV files."""
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -13,10 +11,10 @@ import pyarrow as pa
 from pyarrow import compute, csv
 
 from recommendations.engine import reasons
-from recommendations.engine.errors import InputError
 from recommendations.engine.options import THREADS
 from recommendations.engine.result import Advice
 from recommendations.engine.risk import reason_text
+from recommendations.engine.saving import files_for
 from recommendations.engine.sets import LISTED
 from recommendations.engine.tables import Tables
 
@@ -32,17 +30,11 @@ def write_advice(advice: Advice, tables: Tables, folder: Path | str) -> list[Pat
     files = {RECOMMENDATIONS: _recommendations(advice, tables)}
     if advice.risk is not None:
         files[RISK] = [partial(_risk, advice.risk)]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder, prefix=".writing-") as scratch, ThreadPoolExecutor(THREADS) as pool:
-            worded = {name: pool.map(lambda piece: piece(), pieces) for name, pieces in files.items()}
-            for name, pieces in worded.items():
-                _write(Path(scratch, name), pieces)
-            (folder / RISK).unlink(missing_ok=True)
-            for name in files:
-                Path(scratch, name).replace(folder / name)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {os.strerror(error.errno) if error.errno else error}.") from error
+    with files_for(folder) as scratch, ThreadPoolExecutor(THREADS) as pool:
+        worded = {name: pool.map(lambda piece: piece(), pieces) for name, pieces in files.items()}
+        for name, pieces in worded.items():
+            _write(scratch / name, pieces)
+        (folder / RISK).unlink(missing_ok=True)
     return [folder / name for name in files]
 
 
