@@ -204,7 +204,7 @@ class _Reader:
             return syntax.Sharing(self.share_targets())
         if found := self.take(rf"may share (?:at most {_NUMBER}|no) {_UNIT} with"):
             return syntax.Sharing(self.share_targets(), *_amount(found[1] or "0", found[2]))
-        self.fail("“at least”, “at most”, “each”, “by semester”, “may share” or “parts may share courses”")
+        return self.fail("“at least”, “at most”, “each”, “by semester”, “may share” or “parts may share courses”")
 
     def share_targets(self) -> tuple[syntax.ShareTarget, ...]:
         return () if self.take("other programmes") else tuple(self.listed(self.share_target))
