@@ -14,7 +14,7 @@ from recommendations.engine.degrees.parsing import parse_rule
 from recommendations.engine.degrees.passes import Pass, Stage
 from recommendations.engine.degrees.program import RuleProgram
 from recommendations.engine.degrees.rulebook import Rulebook
-from recommendations.engine.degrees.tree import Node, RuleProblem
+from recommendations.engine.degrees.tree import Node
 from recommendations.engine.errors import InputError
 from recommendations.engine.expressions import Leaf, Needs, fold
 from recommendations.engine.linear import Model, Sum, added, scaled
@@ -45,14 +45,9 @@ def rule_errors(tables: Tables) -> list[RuleError]:
             found.append(RuleError(row.programme, row.from_term, row.requirement, str(error)))
     if found or tables.rules.empty:
         return found
-    curricula, usable = Catalogue(tables).curricula, []
+    curricula = Catalogue(tables).curricula
     for curriculum in curricula.versions:
-        try:
-            found += [_error(curriculum, problem.requirement, problem.cause) for problem in curriculum.tree.problems]
-            usable.append(curriculum)
-        except RuleProblem as problem:
-            found.append(_error(curriculum, problem.requirement, problem.cause))
-    for curriculum in usable:
+        found += [_error(curriculum, problem.requirement, problem.cause) for problem in curriculum.tree.problems]
         for node in curriculum.tree.root.walk():
             found += [
                 _error(curriculum, node.label, cause) for cause in _misplaced_clauses(node, curriculum, curricula)

@@ -139,23 +139,25 @@ class RuleProblem(InputError):
 class Tree:
     """`root` asks for every row that no other row names. `lists` are the groups of the table `curriculum`.
 
-    Text that is not understood raises a `RuleProblem`. A name that the catalogue does not have matches nothing, since a
-    course may leave the catalogue later, and is noted in `problems` for the import to refuse.
+    `problems` are for the import and the admin to refuse. Stored rules can still come to have them, as when a course
+    leaves the catalogue, and must not take other programmes' pages down. So a name that is not known matches nothing, and
+    rules that cannot be read become one requirement that nobody meets and whose note says why.
     """
 
     def __init__(self, programme: str, rows: Sequence[Row], lists: Mapping[str, Sequence[str]], lookup: Lookup) -> None:
         self.programme, self._lookup, self._scale = programme, lookup, lookup.scale
         self.problems: list[RuleProblem] = []
         self._lists = {spelling(name): frozenset(course_ids) for name, course_ids in lists.items()}
-        self._rows: dict[str, Row] = {}
-        for row in rows:
-            if self._rows.setdefault(spelling(row.name), row) is not row:
-                raise RuleProblem(programme, row.name, "another requirement has the same name")
+        self._rows = {spelling(row.name): row for row in reversed(rows)}
         self._open: list[str] = []
         self._count = self._depth = 0
         self._named_as_part: set[str] = set()
-        built = {key: self._row(key, []) for key in self._rows}
-        parts = tuple(node for key, node in built.items() if key not in self._named_as_part)
+        try:
+            parts = self._top(rows)
+        except RuleProblem as problem:
+            self.problems = [problem]
+            written = syntax.Amount(1, Unit.COURSES, syntax.Reference(problem.requirement))
+            parts = (Node(Kind.AMOUNT, programme, written, Unit.COURSES, name=problem.requirement, note=str(problem)),)
         self.root = Node(Kind.GROUP, programme, syntax.Group(0, ()), Unit.PARTS, len(parts), parts=parts)
         for node in self.root.walk():
             for part in node.parts:
@@ -163,6 +165,13 @@ class Tree:
 
     def named(self, name: str) -> list[Node]:
         return [node for node in self.root.walk() if node.name and spelling(node.name) == spelling(name)]
+
+    def _top(self, rows: Sequence[Row]) -> tuple[Node, ...]:
+        for row in rows:
+            if self._rows[spelling(row.name)] is not row:
+                raise RuleProblem(self.programme, row.name, "another requirement has the same name")
+        built = {key: self._row(key, []) for key in (spelling(row.name) for row in rows)}
+        return tuple(node for key, node in built.items() if key not in self._named_as_part)
 
     def _row(self, key: str, each: list[Matcher]) -> Node:
         row = self._rows[key]
