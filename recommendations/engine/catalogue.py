@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -107,6 +108,7 @@ class Catalogue:
         # Whether the courses table says anything of the course, which otherwise only a record or a rule has named.
         texts = courses[["title", "department", "description", "prerequisites", "corequisites", "equivalents"]]
         self._described = self.credits_known | (texts != "").any(axis=1).to_numpy()
+        self._successor = np.arange(self.size)
         self._offered: dict[str, np.ndarray] = {}
         self._timetables: dict[str, Timetable] = {}
         self._calendars: dict[str, Calendar] = {}
@@ -178,8 +180,15 @@ class Catalogue:
         if term not in self._offered:
             stated = self._offerings.get(term)
             found = self._infer(term, calendar) if stated is None else stated * Availability.OFFERED
+            np.maximum.at(found, self._successor, found.copy())
             self._offered[term] = found.astype(np.int8)
         return self._offered[term]
+
+    def with_successors(self, successor: np.ndarray) -> "Catalogue":
+        """This catalogue, in which a renumbered course was on offer whenever the one that it replaced was."""
+        renumbered = copy(self)
+        renumbered._successor, renumbered._offered = successor, {}
+        return renumbered
 
     def _infer(self, term: str, calendar: Calendar | None) -> np.ndarray:
         calendar = calendar or self.calendar_with(term)

@@ -28,6 +28,7 @@ from recommendations.engine.rows import (
 )
 from recommendations.engine.tables import Tables
 from recommendations.engine.terms import Calendar, current_term
+from recommendations.engine.totals import Totals, read_totals
 from recommendations.engine.transcript import Transcript
 from recommendations.engine.vocabulary import Status
 
@@ -53,6 +54,7 @@ class History:
     # Registrations for terms that have not begun, up to `now`. They are plans, not history.
     registered: Records
     waivers: Waivers
+    totals: Totals
 
     @classmethod
     def of(cls, tables: Tables, term: str, catalogue: Catalogue | None = None) -> "History":
@@ -73,7 +75,8 @@ class History:
         # With no run yet there is no coverage, and these students' own terms are all that is known.
         begun = begun[begun < now] if len(begun) else np.unique(past.term[past.attended])
         registered = take(records, planned & (records.term <= now) & (records.term >= begun.max(initial=0)))
-        return cls(catalogue, calendar, now, begun, students, past, registered, waivers)._with_open_results()
+        totals = read_totals(tables, catalogue, calendar, now)
+        return cls(catalogue, calendar, now, begun, students, past, registered, waivers, totals)._with_open_results()
 
     def at(self, term: int, pending: bool | np.ndarray = False) -> "History":
         """The same students as of an earlier (or this) term.
@@ -110,6 +113,7 @@ class History:
             records=of_students(self.records, students),
             registered=of_students(self.registered, students),
             waivers=of_students(self.waivers, students),
+            totals=of_students(self.totals, students),
         )
 
     def for_training(self) -> "History":
@@ -219,6 +223,11 @@ class History:
             began[order] = records.term[order][opens][np.cumsum(opens) - 1]
             continues &= self._regular_before[self.now] - self._regular_before[began] < duration
         return continues
+
+    @cached_property
+    def record_awaits_result(self) -> np.ndarray:
+        """Whether the record is of a course in progress that ends before this term."""
+        return (self.records.status == IN_PROGRESS) & ~self.record_continues
 
     @cached_property
     def transcript(self) -> Transcript:

@@ -3,19 +3,22 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from recommendations.engine import groups, outcomes, risk
 from recommendations.engine.catalogue import Availability, Catalogue
+from recommendations.engine.current_courses import model as current_courses
 from recommendations.engine.history import History
 from recommendations.engine.methods import method
 from recommendations.engine.options import Options
 from recommendations.engine.planner import uptake
+from recommendations.engine.renumbering import renumbered, successors
 from recommendations.engine.storage import State, dump, load
 from recommendations.engine.tables import Tables
 from recommendations.engine.vocabulary import MIN_GROUP
 
-BASIS, OUTCOMES, RISK, STEERING = "basis", "outcomes", "risk", "hybrid"
+BASIS, OUTCOMES, RISK, RUNNING_TOTALS, STEERING = "basis", "outcomes", "risk", "running_totals", "hybrid"
 
 
 def parts(options: Options) -> list[str]:
@@ -24,21 +27,25 @@ def parts(options: Options) -> list[str]:
     methods = [variant.method for variant in variants]
     for name in methods:
         method(name)
-    wanted = [*methods, OUTCOMES, *[RISK] * any(v.risk for v in variants), STEERING, BASIS]
+    wanted = [*methods, OUTCOMES, *[RISK] * any(v.risk for v in variants), RUNNING_TOTALS, STEERING, BASIS]
     return list(dict.fromkeys(wanted))
 
 
 def train_part(part: str, history: History, options: Options) -> bytes:
     """`history` is everyone's, from `pipeline.prepare`."""
+    history = history.for_training()
+    successor = successors(history)
     own: dict[str, Callable[[History], State]] = {
-        BASIS: _basis,
+        BASIS: partial(_basis, successor=successor),
+        RUNNING_TOTALS: current_courses.fit,
         OUTCOMES: partial(outcomes.fit, options=options),
         RISK: partial(risk.fit, options=options),
     }
     fit = own.get(part) or partial(method(part).fit, options=options)
     # One thread each, so that sums are added in the same order on every machine.
     with threadpool_limits(1):
-        return dump(fit(history.for_training()))
+        # The reasons for a risk are facts about the records as they are.
+        return dump(fit(history if part == RISK else renumbered(history, successor)))
 
 
 class Models:
@@ -59,7 +66,7 @@ class Models:
         return compiled[1]
 
 
-def _basis(history: History) -> State:
+def _basis(history: History, successor: np.ndarray) -> State:
     catalogue, names = history.catalogue, history.calendar.names
     card = {
         "students": int((history.last_term >= 0).sum()),
@@ -76,6 +83,7 @@ def _basis(history: History) -> State:
         "term": history.term,
         "coverage": catalogue.coverage,
         "groups": counts,
+        "successors": successor,
         "uptake": uptake.by_programme(history),
         "card": card,
         "messages": messages,

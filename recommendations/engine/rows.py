@@ -12,6 +12,7 @@ from recommendations.engine.arrays import encode, places, ranges
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.tables import Tables
 from recommendations.engine.timetable import habits
+from recommendations.engine.totals import Totals
 from recommendations.engine.vocabulary import Outcome, Status, WaiverKind
 
 PASSED, TRANSFER, FAILED, ABSENT, WITHDRAWN, UNKNOWN, IN_PROGRESS, REGISTERED = range(8)
@@ -96,8 +97,8 @@ class Students(NamedTuple):
     registered_sections: np.ndarray
 
 
-Rows = TypeVar("Rows", Records, Waivers, Students)
-Owned = TypeVar("Owned", Records, Waivers)
+Rows = TypeVar("Rows", Records, Waivers, Students, Totals)
+Owned = TypeVar("Owned", Records, Waivers, Totals)
 
 
 def take(rows: Rows, which: np.ndarray) -> Rows:

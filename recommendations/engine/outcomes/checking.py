@@ -120,11 +120,13 @@ def auc(y: np.ndarray, scores: np.ndarray) -> float | None:
     return round(float(below.mean() / 2 / len(negative)), 4)
 
 
-def describe(history: History, test: Examples, held_out: bool) -> str:
-    """How a model was tested, as a sentence."""
+def describe(history: History, test: Examples, held_out: bool, when: str = "") -> str:
+    """How a model was tested, as a sentence. Unless `when` says how the terms were seen, `test.pending` does."""
     first, last = (history.calendar.names[term] for term in (test.term.min(), test.term.max()))
     terms, students = first if first == last else f"{first} to {last}", len(np.unique(test.student))
-    if test.pending.all():
+    if when:
+        terms += f", {when}"
+    elif test.pending.all():
         terms += ", as seen before the previous term's grades were out"
     elif test.pending.any():
         terms += ", as seen when only some of the previous term's grades were out"

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from recommendations.engine.current_courses import model as current_courses
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.methods import Scores, popular
@@ -22,7 +23,8 @@ from recommendations.engine.options import THREADS, Options
 from recommendations.engine.storage import State
 from recommendations.engine.vocabulary import MIN_GROUP
 
-TRAINING_TERMS = 4
+# The trees learn from so many terms that they meet about `WANTED_STUDENTS`, within these bounds.
+WANTED_STUDENTS, FEWEST_TERMS, MOST_TERMS = 2_000, 4, 8
 # Of each term's students one in `SAMPLING` is an example, within these bounds.
 SAMPLING, FEWEST_STUDENTS, MOST_STUDENTS = 10, 800, 2_000
 # With fewer students in the latest term, there is time for bagged trees.
@@ -57,10 +59,13 @@ def score(state: State, eligibility: Eligibility, options: Options) -> Scores:
 
 
 def _fit(history: History, options: Options, threads: Executor) -> State:
-    recent, similarity = RecentTerms(history, TRAINING_TERMS, threads), texts.similarity(history.catalogue)
-    terms, finished = recent.terms[1:][-TRAINING_TERMS:], history.finished_terms.tolist()
-    held_out = max((term for term in terms[1:] if term in finished), default=max(terms, default=-1))
     enrolled = int(np.sum(history.last_term >= history.latest))
+    count = int(np.clip(WANTED_STUDENTS // max(enrolled, 1), FEWEST_TERMS, MOST_TERMS))
+    # Where running totals count, students are scored with their expected results filled in, as if grades were out.
+    pending_share = 0 if current_courses.in_use(current_courses.fit(history)) else history.pending_share
+    recent, similarity = RecentTerms(history, count, pending_share, threads), texts.similarity(history.catalogue)
+    terms, finished = recent.terms[1:][-count:], history.finished_terms.tolist()
+    held_out = max((term for term in terms[1:] if term in finished), default=max(terms, default=-1))
     students = int(np.clip(enrolled // SAMPLING, FEWEST_STUDENTS, MOST_STUDENTS))
     each = threads.map(
         lambda term: examples(recent, term, similarity, students, history if term == held_out else None), terms

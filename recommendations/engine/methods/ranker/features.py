@@ -220,6 +220,8 @@ def _student(eligibility: Eligibility) -> Columns:
     settled_term = np.full(len(history), -1, np.int32)
     np.maximum.at(settled_term, records.student[records.settled], records.term[records.settled])
     lately = records.settled & (records.term == settled_term[records.student])
+    counted = np.cumsum(history.regular)
+    since_start = counted[history.now] - counted[history.students.start.clip(max=history.now)]
 
     def mean(values: np.ndarray, which: np.ndarray) -> np.ndarray:
         count = history.total(which)
@@ -227,6 +229,9 @@ def _student(eligibility: Eligibility) -> Columns:
 
     return {
         "semester": history.semester,
+        # Courses that run once a year follow the calendar, whether or not the student took a term off.
+        "terms_since_start": since_start,
+        "half_of_year": since_start % 2,
         "earned": eligibility.credits_if_passed,
         "load": history.total(latest),
         "pace": history.total(records.passed | (records.status == IN_PROGRESS)) / history.semester,

@@ -25,11 +25,14 @@ TERMS = len(pools.RECENCY)
 
 
 class RecentTerms:
-    """The history's recent terms, as training needs them. If grades are not out today, they are hidden for those too."""
+    """The history's recent terms, as training needs them.
 
-    def __init__(self, history: History, terms: int, threads: Executor) -> None:
+    For `pending_share` of the students, the results of the term before each are hidden.
+    """
+
+    def __init__(self, history: History, terms: int, pending_share: float, threads: Executor) -> None:
         self.terms = history.past_terms[-(terms + TERMS) :].tolist()
-        self.pending_share = history.pending_share
+        self.pending_share = pending_share
         self.history = history = history.select(history.last_term >= min(self.terms, default=0))
         records = history.records
         recent = records.attended & np.isin(records.term, self.terms)

@@ -20,6 +20,8 @@ SIMPLE_METHODS = {
     POPULAR: "popularity",
 }
 FOLDS = 3
+# A simple method must be ahead by this share of the ranker's recall. Smaller leads come and go from term to term.
+CLEAR_LEAD = 0.15
 
 
 def simple_chances(name: str, features: Features) -> np.ndarray:
@@ -44,7 +46,8 @@ def self_check(earlier: list[Examples], held_out: Examples) -> tuple[str, dict[s
     rival = max(simple, key=simple.__getitem__)
     # The ranker that is used has learnt from one more term than the one tested, so a rival's lead must be clear.
     lead = theirs[rival] - ours
-    beaten = lead.mean() > CERTAINTY * lead.std() / len(lead) ** 0.5 or ours.mean() <= theirs[POPULAR].mean()
+    clear_lead = lead.mean() > max(CLEAR_LEAD * ours.mean(), CERTAINTY * lead.std() / len(lead) ** 0.5)
+    beaten = clear_lead or ours.mean() <= theirs[POPULAR].mean()
     return rival if beaten else RANKER, {
         "by": "term" if by_term else "students",
         "students": len(ours),
