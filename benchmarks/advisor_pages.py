@@ -69,6 +69,16 @@ def time_page(name: str, client: object, paths: list[str]) -> None:
     )
 
 
+def time_teachers_page(requests: int) -> None:
+    from recommendations.records.moodle.models import Activity
+    from tests.support.teachers import launched_teacher
+
+    for row in Activity.objects.order_by("course").values_list("student", "course", "term")[:500]:
+        client = launched_teacher(*row, SERVER_NAME="localhost")
+    print("A teacher of 500 students")
+    time_page("refer a student", client, ["/teaching/"] * requests)
+
+
 def measure(requests: int) -> None:
     from recommendations.advising.casework.flags import from_risk
     from recommendations.advising.casework.models import Flag, Summary
@@ -87,6 +97,7 @@ def measure(requests: int) -> None:
     dean, advisor = appoint("Dean", programme=first), appoint("Advisor", student_id=own[0])
     Appointment.objects.bulk_create(Appointment(advisor=dean, programme=name) for name in programmes)
     Appointment.objects.bulk_create(Appointment(advisor=advisor, student_id=pk) for pk in own[1:])
+    time_teachers_page(requests)
     for title, appointed in (("An advisor of everyone", dean), (f"An advisor of {len(own)} students", advisor)):
         print(title)
         client = launched(advisor=appointed, SERVER_NAME="localhost")

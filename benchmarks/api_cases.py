@@ -15,10 +15,12 @@ from recommendations.api.models import Token
 from recommendations.api.urls import urlpatterns
 from recommendations.jobs import running
 from recommendations.records.models import Advisor, Appointment, Student
+from recommendations.records.moodle.models import Teaching
 from recommendations.records.uploads.models import Upload
 from recommendations.runs import published
 from recommendations.runs.models import StudentAdvice
 from tests.support.people import appoint, launched
+from tests.support.teachers import launched_teacher
 
 HOST = {"HTTP_HOST": "localhost"}
 KEYS = {pattern.name: list(pattern.pattern.converters) for pattern in urlpatterns}
@@ -114,6 +116,8 @@ def make_case(advice: StudentAdvice, staff: dict[str, Client], colleague: Adviso
         made[key] = response.json()
         keys[key] = made[key].get("id") or made[key]["key"]
     case.send("advisor", "post", "decisions")
+    case.clients["teacher"] = launched_teacher(student.pk, course, student.records.last().term_id, **HOST)
+    bodies["post", "referrals"] = {"enrolment_id": Teaching.objects.latest("pk").pk, "reason": text}
     Mail.objects.filter(pk=keys["mail_id"]).update(state=Mail.State.FAILED)
     running.execute(Upload.objects.get(pk=keys["upload_id"]))
     bodies["post", "flag-state"] = {"state": "contacted", "version": made["flag_id"]["version"]}

@@ -33,9 +33,17 @@ from tests.support.casework import open_university, viewer_for
 from tests.support.college import plan_with
 from tests.support.people import appoint, launched
 from tests.support.runs import publish
+from tests.support.teachers import launched_teacher
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
-OUTSIDERS = ("anonymous", "student", "teacher", "advisor of another programme", "former advisor")
+OUTSIDERS = (
+    "anonymous",
+    "student",
+    "teacher",
+    "teacher of this student",
+    "advisor of another programme",
+    "former advisor",
+)
 REFUSED = (401, 403, 404, 405)
 STUDENT = "T-7731"
 # All that is written about the student holds the first word. What is for advisors alone holds one of the others.
@@ -120,6 +128,10 @@ def client_of(role, advisor):
         assert client.get(reverse("casework:student", args=[STUDENT])).status_code == 200
         Flag.objects.update(owner=former)
         former.appointments.all().delete()
+        return client
+    if role == "teacher of this student":
+        client = launched_teacher(STUDENT, "C3A", "2026.1")
+        assert "Name in Moodle" in client.get(reverse("referrals:index")).text
         return client
     return {
         "anonymous": Client,

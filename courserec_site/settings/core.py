@@ -45,6 +45,7 @@ INSTALLED_APPS = [
     "recommendations.advising.guidance",
     "recommendations.advising.plans",
     "recommendations.advising.casework",
+    "recommendations.advising.referrals",
     "recommendations.advising.privacy",
     "recommendations.api",
     "recommendations.demo",

@@ -21,6 +21,7 @@ class Audience(Enum):
     STUDENT = "the student alone"
     ADVISOR = "advisors, and tokens that read as one"
     ACTING_ADVISOR = "advisors, and tokens that act in an advisor's name"
+    TEACHER = "teachers, for the students whom the sync says they teach"
     UPLOADER = "tokens that upload records"
     RUN_WATCHER = "tokens that start or publish runs"
     RUN_STARTER = "tokens that start runs"
@@ -68,6 +69,8 @@ class Caller:
     def admit(self, audience: Audience) -> None:
         """Refuses a caller outside the audience: a token with the permission it lacks, and a person with a plain 404."""
         if audience in (Audience.ADVISOR, Audience.ACTING_ADVISOR) and not self.viewer.advisor:
+            raise NotFound
+        if audience == Audience.TEACHER and not self.viewer.sees_teachers_page:
             raise NotFound
         token = self.token or Token(acts_as_advisor=True)
         granted = {

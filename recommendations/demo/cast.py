@@ -16,6 +16,7 @@ from recommendations.advising.people.models import Person, Site
 from recommendations.demo.moodle.platform import Platform, User
 from recommendations.engine.vocabulary import Status
 from recommendations.records.models import Advisor, Appointment, ProgrammeEnrolment, Student
+from recommendations.records.moodle.models import Teaching
 from recommendations.runs.models import Run, StudentAdvice, StudentRisk
 
 ADMIN = "demo"
@@ -64,7 +65,7 @@ def new_admin_password() -> str:
 
 
 def users() -> list[User]:
-    """The students who have advice, with a few telling cases first, then the advisors."""
+    """The students who have advice, with a few telling cases first, then the advisors and a teacher."""
     advice = StudentAdvice.objects.filter(run__state=Run.State.PUBLISHED).order_by("student")
     columns = ("student", "student__moodle_user_id", "student__name", "programme", "semester")
     students = {
@@ -76,7 +77,15 @@ def users() -> list[User]:
         if pk := next((pk for pk in candidates if pk in students and pk not in first), None):
             first[pk] = replace(students[pk], note=f"{case} · {students[pk].note}")
     others = [user for pk, user in students.items() if pk not in first]
-    return [*first.values(), *others, *map(_advisor, Advisor.objects.exclude(appointments=None).order_by("pk"))]
+    advisors = map(_advisor, Advisor.objects.exclude(appointments=None).order_by("pk"))
+    return [*first.values(), *others, *advisors, *_teachers()]
+
+
+def _teachers() -> list[User]:
+    """The teacher of the largest class that the sync has found, if any."""
+    classes = Teaching.objects.values_list("teacher_user_id", "activity__course__title").annotate(size=Count("*"))
+    largest = classes.order_by("-size", "teacher_user_id")[:1]
+    return [User(str(user), "Synthetic Teacher", teacher=True, note=f"Teaches {title}") for user, title, _ in largest]
 
 
 def _cases() -> Iterator[tuple[str, list[str]]]:

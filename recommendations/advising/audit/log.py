@@ -18,7 +18,7 @@ Role = Entry.Role
 _DIGITS = 24
 
 
-def record(actor: Actor, action: str, student_ids: Iterable[str]) -> Entry:
+def record(actor: Actor, action: str, student_ids: Iterable[str], as_teacher: bool = False) -> Entry:
     """Log that `actor` (a launched person, a Django user or an API token's name) saw these students.
 
     `action` is a fixed phrase such as "caseload export". It must never hold an id, a name or a URL with one.
@@ -30,7 +30,7 @@ def record(actor: Actor, action: str, student_ids: Iterable[str]) -> Entry:
     if isinstance(actor, Viewer) and actor.token_name:
         actor = actor.token_name
     if isinstance(actor, Viewer):
-        entry.role = Role.ADVISOR if actor.advisor else Role.STUDENT
+        entry.role = Role.TEACHER if as_teacher else Role.ADVISOR if actor.advisor else Role.STUDENT
         entry.actor, entry.actor_hash = str(actor.person.pk), pseudonym(actor.person.sub, "moodle_user_id")
     elif isinstance(actor, str):
         entry.role, entry.actor = Role.TOKEN, actor[:255]

@@ -8,6 +8,7 @@ class Entry(models.Model):
     class Role(models.TextChoices):
         ADVISOR = "advisor"
         STUDENT = "student"
+        TEACHER = "teacher"
         STAFF = "staff"
         TOKEN = "token", "API token"
 

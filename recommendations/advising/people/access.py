@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from recommendations.advising.people.enrolments import in_force
-from recommendations.advising.people.models import Person
+from recommendations.advising.people.models import Person, Site
 from recommendations.records.models import Advisor, Appointment, ProgrammeEnrolment, Student
+from recommendations.records.moodle.freshness import fresh_activity
+from recommendations.records.moodle.models import Teaching
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,26 @@ class Viewer:
     def of(cls, person: Person) -> "Viewer":
         appointed = person.advisor is not None and person.advisor.appointments.exists()
         return cls(person, person.student, person.advisor if appointed else None)
+
+    @property
+    def teaches(self) -> bool:
+        return taught_by(self).exists()
+
+    @property
+    def sees_teachers_page(self) -> bool:
+        """A launch's role is enough for that, because the page holds only `taught_by` and the viewer's own referrals."""
+        return self.person.is_teacher or self.teaches
+
+
+def taught_by(viewer: Viewer) -> QuerySet[Teaching]:
+    """The students whom the viewer may refer, in each course. The sync says so, and never a launch's roles."""
+    person = viewer.person
+    # Moodle's user ids are numbers that fit a 64-bit column.
+    if not (person.sub.isdecimal() and len(person.sub) < 19):
+        return Teaching.objects.none()
+    owns_ids = Exists(Site.objects.filter(issuer=person.issuer, owns_ids=True))
+    fresh = Exists(fresh_activity().filter(pk=OuterRef("activity")))
+    return Teaching.objects.filter(owns_ids, fresh, teacher_user_id=int(person.sub))
 
 
 def students_of(advisor: Advisor) -> QuerySet[Student]:

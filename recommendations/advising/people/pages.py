@@ -1,4 +1,4 @@
-"""Decorators that admit a launched student or advisor to a view, and the answer to someone who has no session."""
+"""Decorators that admit a launched student, advisor or teacher to a view, and the answer to someone who has no session."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -29,6 +29,11 @@ def student_page(view: View) -> View:
 def advisor_page(view: View) -> View:
     """Calls `view(request, viewer, …)` with a viewer who is an advisor."""
     return _admit(view, "advisor", lambda viewer: viewer if viewer.advisor else None)
+
+
+def teacher_page(view: View) -> View:
+    """Calls `view(request, viewer, …)` with a viewer who is a teacher."""
+    return _admit(view, "teacher", lambda viewer: viewer if viewer.sees_teachers_page else None)
 
 
 def session_ended(request: HttpRequest) -> HttpResponse:

@@ -91,7 +91,8 @@ def forget_wanted_page(cookies: Mapping[str, str], response: HttpResponse) -> No
 
 
 def _most_used_activity(issuer: str, role: str) -> int | None:
-    """The activity through which most of the latest students, or advisors, came. Others are likeliest to have it too."""
-    people = Person.objects.filter(issuer=issuer).exclude(activity_id=None).exclude(**{role: None})
+    """The activity through which most of the latest people in this role came. Others are likeliest to have it too."""
+    people = Person.objects.filter(issuer=issuer).exclude(activity_id=None)
+    people = people.filter(is_teacher=True) if role == "teacher" else people.exclude(**{role: None})
     latest = Person.objects.filter(pk__in=people.order_by("-launched_at")[:_SAMPLE])
     return latest.values_list("activity_id", flat=True).annotate(uses=Count("*")).order_by("-uses").first()

@@ -21,7 +21,8 @@ def home(request: HttpRequest) -> HttpResponse:
     if viewer.student or viewer.advisor:
         return redirect(landing_page(viewer))
     person = viewer.person
-    template = "people/teacher.html" if person.is_teacher and not person.advisor_id else "people/unmatched.html"
+    teaches = viewer.teaches or (person.is_teacher and not person.advisor_id)
+    template = "people/teacher.html" if teaches else "people/unmatched.html"
     return render(request, template, {"person": person, "contact": Site.contact_for(person.issuer)})
 
 

@@ -23,7 +23,7 @@ NOT_FREE_TEXT = {
     # Accounts, keys and hashes.
     *("audit", "auth", "contenttypes", "lti", "otp_totp", "sessions", "moodle.Site"),
     # Other people's own names and ids.
-    *("records.Student", "records.Advisor", "people.Person", "moodle.Account"),
+    *("records.Student", "records.Advisor", "people.Person", "moodle.Account", "referrals"),
     # The catalogue and the results.
     *("records.Rule", "records.Degree", "records.Section"),
     *("records.Institution", "records.Course", "records.Record", "records.RunningTotal", "moodle.MoodleCourse"),

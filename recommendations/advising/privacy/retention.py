@@ -18,7 +18,7 @@ from recommendations.engine.vocabulary import Outcome
 from recommendations.records.models import Record, RunningTotal, Student
 
 _MONTH = timedelta(days=365.25 / 12)
-_ADVISING_APPS = {"casework", "guidance", "plans", "privacy"}
+_ADVISING_APPS = {"casework", "guidance", "plans", "privacy", "referrals"}
 # These are computed from the records, so the next screening would only store them again.
 _DERIVED = {"casework.summary"}
 # Tables that only grow, with the column that dates a row.

@@ -53,7 +53,7 @@ def synthetic_site(folder: Path | str, seed: int = 0) -> Site:
     hidden = {(row["term"], row["course_id"]) for row in totals if row.get("hidden") == "yes"}
     starts = {row["term"]: row.get("starts_on", "") for row in _rows(folder / "terms.csv")}
     catalogue = {row["course_id"]: row for row in _rows(folder / "courses.csv")}
-    teacher = User(max((user.id for user in users.values()), default=1000) + 100_000, "Synthetic Teacher")
+    first_teacher = max((user.id for user in users.values()), default=1000) + 100_000
     courses = []
     for number, ((term, course_id), students) in enumerate(sorted(classes.items()), 2):
         entry, easiness, start = catalogue.get(course_id, {}), chance.gauss(0, 0.05), _start(starts.get(term, ""), now)
@@ -64,6 +64,7 @@ def synthetic_site(folder: Path | str, seed: int = 0) -> Site:
             (level, days_away), points = habits[student], latest.get((term, course_id, student), math.nan)
             level = scale.quality(points) if scale.holds(points) else level + easiness
             course.enrolments.append(_enrolment(users[student], course.items, level, now - days_away * DAY, chance))
+        teacher = User(first_teacher + number, "Synthetic Teacher")
         course.enrolments.append(Enrolment(teacher, role="editingteacher", last_access=now))
         course.total_hidden = (term, course_id) in hidden if totals else chance.random() < 0.15
         courses.append(course)

@@ -133,13 +133,16 @@ def admit(members: Mapping[int, MoodleUser], students: Mapping[int, str]) -> dic
         merge_students(successors)
         Site.objects.update(unannounced=True)
     admitted = {user: student for user, student in kept.items() if student in stored or student == own_id(user)}
-    known = set(Account.objects.filter(pk__in=admitted).values_list("pk", "student_id", "username"))
-    accounts = {(user, student, members[user].username) for user, student in admitted.items()}
+    known = set(Account.objects.filter(pk__in=admitted).values_list("pk", "student_id", "username", "name"))
+    accounts = {(user, student, members[user].username, members[user].name) for user, student in admitted.items()}
     Account.objects.bulk_create(
-        [Account(pk=user, student_id=student, username=name) for user, student, name in accounts - known],
+        [
+            Account(pk=pk, student_id=student, username=login, name=name)
+            for pk, student, login, name in accounts - known
+        ],
         update_conflicts=True,
         unique_fields=["id"],
-        update_fields=["student", "username"],
+        update_fields=["student", "username", "name"],
     )
     return admitted
 

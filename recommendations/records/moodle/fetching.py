@@ -31,6 +31,8 @@ class Participant:
     # None where the grade report lacks the student.
     gradebook: Gradebook | None = None
     completed: bool | None = None
+    # The user ids of those who teach them in this course.
+    teachers: frozenset[int] = frozenset()
 
     @property
     def total(self) -> Total | None:
@@ -57,6 +59,16 @@ def student_roles(site: Site) -> set[str]:
 
 def is_student(user: MoodleUser, roles: Collection[str]) -> bool:
     return not user.roles.isdisjoint(roles) and user.roles.isdisjoint(STAFF_ROLES)
+
+
+def _teachers_of(student: MoodleUser, course: MoodleCourse, staff: Collection[MoodleUser]) -> frozenset[int]:
+    """As in Moodle, separate groups confine a non-editing teacher to their own."""
+    return frozenset(
+        user.id
+        for user in staff
+        if "editingteacher" in user.roles
+        or ("teacher" in user.roles and (not course.separate_groups or user.groups & student.groups))
+    )
 
 
 def identify(service: Service, site: Site, course: MoodleCourse) -> Report:
@@ -107,7 +119,11 @@ class Fetcher:
             # Many sites end every enrolment with its course, and the whole report leaves those out.
             for user in (suspended & students) - report.totals.keys():
                 report.add(self.service.grades_of(course.pk, user))
-        participants = [Participant(roster[user], course, user not in suspended) for user in sorted(students)]
+        staff = [user for user in roster.values() if user.roles & STAFF_ROLES and user.id not in suspended]
+        participants = [
+            Participant(roster[user], course, user not in suspended, teachers=_teachers_of(roster[user], course, staff))
+            for user in sorted(students)
+        ]
         participants += self._unlisted(course, roster, report, suspended, fetched)
         graded = (roster[user] for user in report.totals.keys() & roster.keys())
         if not participants and any(user.roles.isdisjoint(STAFF_ROLES) for user in graded):

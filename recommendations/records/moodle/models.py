@@ -252,6 +252,8 @@ class Account(models.Model):
     id = models.BigIntegerField("Moodle user id", primary_key=True)
     student = models.ForeignKey(Student, models.CASCADE, related_name="moodle_accounts")
     username = models.CharField(max_length=NAME_LENGTH, blank=True)
+    # As Moodle shows it. Teachers know their students by this name.
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
     # What was moved to `student` from the student whom a sync had added for this user. See `merging`.
     merge = models.JSONField(null=True)
 
@@ -319,3 +321,23 @@ class Activity(models.Model):
 
     def __str__(self) -> str:
         return f"{self.course_id} in {self.term_id}"
+
+
+class Teaching(models.Model):
+    """Says that a Moodle user teaches this student in a running course. It ends with the student's activity there."""
+
+    activity = models.ForeignKey(Activity, models.CASCADE, related_name="+")
+    # The student's own account.
+    account = models.ForeignKey(Account, models.CASCADE, related_name="+")
+    teacher_user_id = models.BigIntegerField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Teaching {self.pk}"
+
+    @property
+    def student_name(self) -> str:
+        return self.account.name or str(self.account)
+
+    @property
+    def course_title(self) -> str:
+        return self.activity.course.title or self.activity.course_id

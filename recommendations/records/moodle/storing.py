@@ -17,6 +17,7 @@ from recommendations.records.moodle.offerings import PENDING, RECHECK_AFTER, Moo
 from recommendations.records.moodle.results import IN_PROGRESS, ResultRules
 from recommendations.records.moodle.settling import store_doubts
 from recommendations.records.moodle.snapshots import store_snapshots
+from recommendations.records.moodle.teaching import store_teaching
 
 MOODLE = Record.Source.MOODLE
 DECIDED = (Status.PASSED, Status.FAILED)
@@ -44,6 +45,7 @@ class Writer:
         changed, statuses = self._write_records(offering, enrolments, fetched.notes)
         taking = {student: own for student, own in enrolments.items() if statuses.get(student) == Status.IN_PROGRESS}
         activity = store_activity(offering, {} if offering.finished else taking, self.rules.grading)
+        store_teaching(offering, activity, taking)
         recorded = {student: own for student, own in enrolments.items() if student in statuses}
         new_totals = store_snapshots(offering, recorded, activity, self.rules.grading)
         for course in offering.parts:

@@ -1,0 +1,1 @@
+"""Concerns that teachers raise about the students in their courses. Each becomes a flag for the advisors."""
