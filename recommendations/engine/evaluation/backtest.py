@@ -11,8 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.evaluation import wagner, weights
-from recommendations.engine.evaluation.past import Hindsight, PastTerm
-from recommendations.engine.evaluation.replay import plain_predictions, replay
+from recommendations.engine.evaluation.past import Hindsight, PastTerm, View
+from recommendations.engine.evaluation.replay import method_in_use, plain_predictions, replay
+from recommendations.engine.evaluation.report import VIEW_LABELS
 from recommendations.engine.evaluation.scoring import Scored, pooled, score
 from recommendations.engine.evaluation.summary import summarise
 from recommendations.engine.history import History
@@ -22,8 +23,6 @@ from recommendations.engine.tables import Tables
 from recommendations.engine.vocabulary import MIN_GROUP
 
 FORMAT = 1
-# Whether last term's grades are hidden, as they are when registration opens.
-VIEWS = {"in_progress": True, "grades_known": False}
 # Unless told, the latest terms are tested, and earlier ones too while those have too few students.
 USUAL_TERMS, MAX_TERMS, ENOUGH_STUDENTS = 3, 12, 100
 
@@ -72,23 +71,25 @@ def choose_terms(hindsight: Hindsight, terms: int | Sequence[str] | None) -> lis
 def _figures(
     tables: Tables, tested: list[PastTerm], options: Options, pool: Executor, progress: ProgressCallback
 ) -> dict[str, Any]:
-    scored: dict[str, list[Scored]] = {view: [] for view in VIEWS}
+    has_totals, method = any(term.dates_of_totals for term in tested), method_in_use(options)
+    views = list(View) if has_totals else [View.IN_PROGRESS, View.GRADES_KNOWN]
+    scored: dict[View, list[Scored]] = {view: [] for view in views}
     notes: list[dict[str, Any]] = []
     grid = [np.zeros((0, len(weights.GRID)))]
-    steps = [(term, view) for term in tested for view in VIEWS]
+    steps = [(term, view) for term in tested for view in views]
     for done, (term, view) in enumerate(steps):
-        label = f"{term.name}, {'before' if VIEWS[view] else 'after'} last term's grades"
+        label = f"{term.name}, {VIEW_LABELS[view].lower()}"
         checkpoint = partial(progress, f"Advising {label}", 0.85 * done / len(steps))
         checkpoint()
         try:
-            result = replay(term.known(VIEWS[view]), term.name, options, pool, checkpoint)
+            result = replay(term.known(view), term.name, options, pool, checkpoint)
         except InputError as error:
-            notes.append({"term": term.name, "view": view, "tested": False, "messages": [str(error)]})
+            notes.append({"term": term.name, "view": view.value, "tested": False, "messages": [str(error)]})
             continue
-        rows = score(term, result)
+        rows = score(term, view, result)
         scored[view].append(rows._replace(predictions=plain_predictions(result, rows.predictions)))
-        notes.append({"term": term.name, "view": view, "tested": True, "messages": result.advice.messages})
-        if not VIEWS[view]:
+        notes.append({"term": term.name, "view": view.value, "tested": True, "messages": result.advice.messages})
+        if view == View.GRADES_KNOWN:
             grid.append(weights.grid_recalls(result.models.states["hybrid"], result.history, term.taken))
         del result
     if not any(scored.values()):
@@ -108,7 +109,8 @@ def _figures(
         "institution": tables.institution.name,
         "synthetic": "synthetic" in tables.institution.name.lower(),
         "terms": list(dict.fromkeys(note["term"] for note in notes if note["tested"])),
-        "views": {view: summarise(pooled(terms), tables) for view, terms in scored.items() if terms},
+        "method": method,
+        "views": {view.value: summarise(pooled(terms), tables, method) for view, terms in scored.items() if terms},
         "wagner": study,
         "weight_grid": [{"weights": mix, "recall": recall} for mix, recall in mixes],
         "runs": notes,

@@ -1,7 +1,9 @@
 """A past term as a test: the tables as they were before it, and what then happened."""
 
 from dataclasses import replace
+from enum import StrEnum
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,19 @@ from recommendations.engine.vocabulary import Outcome, Status
 STRUGGLING_SHARE = 1 / 3
 SETBACKS = (Status.FAILED, Status.ABSENT, Status.WITHDRAWN)
 PENDING = (Status.IN_PROGRESS, Status.REGISTERED)
+
+
+class View(StrEnum):
+    """How much of last term a run knows."""
+
+    IN_PROGRESS = "in_progress"
+    EARLY_TERM = "early_term"
+    MID_TERM = "mid_term"
+    GRADES_KNOWN = "grades_known"
+
+
+# Of the dates on which last term has running totals, each view knows this share.
+TOTALS_KNOWN = {View.IN_PROGRESS: 0, View.EARLY_TERM: 1 / 3, View.MID_TERM: 2 / 3, View.GRADES_KNOWN: 1}
 
 
 class Hindsight:
@@ -47,9 +62,10 @@ class PastTerm:
         # A summer session is no semester of study, so "last term" is the last regular one.
         *_, self.before_last, self.last = -1, -1, *hindsight.regular[hindsight.regular < self.position]
 
-    def known(self, in_progress: bool) -> Tables:
-        """What a run had: with last term's grades, or as when registration opens, before they are out."""
+    def known(self, view: View) -> Tables:
+        """What a run had at that time."""
         tables, positions = self.hindsight.tables, self.hindsight.positions
+        in_progress = view != View.GRADES_KNOWN
         settled_before = self.last if in_progress else self.position
         records = self.earlier[self.earlier.position <= self.last] if in_progress else self.earlier
         open_ = records.position >= settled_before
@@ -71,10 +87,24 @@ class PastTerm:
             "students": students,
             "programmes": spells,
             "offerings": tables.offerings[positions(tables.offerings.term) <= self.position],
+            "running_totals": self._totals(view, students.student_id),
             # Waivers have no date.
             "waivers": tables.waivers[:0],
         }
         return replace(tables, **{name: frame.reset_index(drop=True) for name, frame in frames.items()})
+
+    @cached_property
+    def dates_of_totals(self) -> list[pd.Timestamp]:
+        """The days on which last term has running totals, in order."""
+        totals = self.hindsight.tables.running_totals
+        return sorted(totals.as_of[self.hindsight.positions(totals.term) == self.last].unique())
+
+    def _totals(self, view: View, student_ids: pd.Series) -> pd.DataFrame:
+        totals = self.hindsight.tables.running_totals
+        position = self.hindsight.positions(totals.term)
+        dates = self.dates_of_totals[: ceil(TOTALS_KNOWN[view] * len(self.dates_of_totals))]
+        known = (position < self.last) | ((position == self.last) & totals.as_of.isin(dates))
+        return totals[known & totals.student_id.isin(student_ids)]
 
     @cached_property
     def taken(self) -> pd.DataFrame:

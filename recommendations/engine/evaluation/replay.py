@@ -24,44 +24,49 @@ from recommendations.engine.result import Advice
 from recommendations.engine.sets import LISTED, choose
 from recommendations.engine.tables import Tables
 
-DEFAULT = Options().method
+# Stands for the methods in use where they differ between programmes.
+BY_PROGRAMME = "by_programme"
 NEIGHBOUR_VARIANTS = {"neighbours_all": Variant(graduates=False), "multi_label_knn": Variant(multi_label=True)}
 
 
 class Replay(NamedTuple):
     # By method: `student_id`, `course_id`, `rank` and, if the method makes sets, `in_set`.
     lists: dict[str, pd.DataFrame]
-    # The default method's whole advice.
+    # The whole advice of the method in use.
     advice: Advice
     history: History
     models: pipeline.Models
 
 
+def method_in_use(settings: Options) -> str:
+    """The method whose figures head the report."""
+    same = all(settings.for_programme(programme).method == settings.method for programme in settings.programmes)
+    return settings.method if same else BY_PROGRAMME
+
+
 def replay(tables: Tables, term: str, settings: Options, pool: Executor, checkpoint: Callable[[], None]) -> Replay:
     """`checkpoint` is called between the steps, and may raise to stop the work."""
     history = pipeline.prepare(tables, term)
-    options = {name: _with_method(settings, name) for name in METHODS}
-    # A part that several methods need is trained once, as for the default method.
-    needs: dict[str, Options] = {}
-    for own in options.values():
-        needs |= {part: own for part in pipeline.parts(own) if part not in needs}
-    trained = pool.map(lambda part: pipeline.train_part(part, history, needs[part]), needs)
-    models = pipeline.Models(dict(zip(needs, trained, strict=True)))
+    in_use = method_in_use(settings)
+    options = {name: _with_method(settings, name) for name in METHODS} | {in_use: settings}
+    parts = list(dict.fromkeys(part for own in options.values() for part in pipeline.parts(own)))
+    trained = pool.map(lambda part: pipeline.train_part(part, history, settings), parts)
+    models = pipeline.Models(dict(zip(parts, trained, strict=True)))
     checkpoint()
 
     def advise(name: str) -> Advice:
         return pipeline.finish(models, [pipeline.advise_students(models, tables, options[name])], options[name])
 
-    advice = dict(zip(METHODS, pool.map(advise, METHODS), strict=True))
+    advice = dict(zip(options, pool.map(advise, options), strict=True))
     checkpoint()
     columns = ["student_id", "course_id", "rank", "in_set", "requirement"]
     lists = {name: own.courses.loc[own.courses["rank"] <= LISTED, columns] for name, own in advice.items()}
-    limits = advice[DEFAULT].students.set_index("student_id").credit_limit
+    limits = advice[in_use].students.set_index("student_id").credit_limit
     blocks = list(
         pool.map(lambda task: _variant_lists(models, Eligibility(task[0]), limits), split(history, Options()))
     )
     lists |= {name: pd.concat([block[name] for block in blocks], ignore_index=True) for name in blocks[0]}
-    return Replay(lists, advice[DEFAULT], history, models)
+    return Replay(lists, advice[in_use], history, models)
 
 
 def plain_predictions(replay: Replay, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -78,8 +83,8 @@ def plain_predictions(replay: Replay, pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_method(settings: Options, name: str) -> Options:
-    """The institution's settings with one method for every programme. Risk is computed once, with the default."""
-    fixed = {"method": name} | ({} if name == DEFAULT else {"risk": False})
+    """The institution's settings with one method for every programme. Risk is left to the method in use."""
+    fixed = {"method": name, "risk": False}
     programmes = {programme: {**own, **fixed} for programme, own in settings.programmes.items()}
     return Options.from_json(settings.as_json() | fixed | {"programmes": programmes})
 

@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from recommendations.engine.evaluation import charts
 from recommendations.engine.evaluation.charts import Plot, Point
-from recommendations.engine.evaluation.replay import DEFAULT
+from recommendations.engine.evaluation.past import View
+from recommendations.engine.evaluation.replay import BY_PROGRAMME
 from recommendations.engine.evaluation.statistics import Figure
 from recommendations.engine.evaluation.summary import LAST_SEMESTER
 from recommendations.engine.options import METHODS, Options
@@ -19,6 +20,7 @@ LABELS = {
     "neighbours": "Neighbours (Wagner et al.)",
     "hybrid": "Hybrid (Ma et al.)",
     "popular": "Most popular at that level",
+    BY_PROGRAMME: "Each programme's own method",
     "neighbours_all": "Neighbours among all students",
     "multi_label_knn": "Multi-label k-NN",
     "interest": "Interest alone",
@@ -27,7 +29,16 @@ LABELS = {
     "popular_in_programme": "Most popular in the programme",
     "random": "Random",
 }
-VIEW_LABELS = {"in_progress": "Before last term's grades are out", "grades_known": "Once last term's grades are known"}
+VIEW_LABELS = {
+    View.IN_PROGRESS: "Before any grade of last term",
+    View.EARLY_TERM: "With last term's early running totals",
+    View.MID_TERM: "With last term's mid-term running totals",
+    View.GRADES_KNOWN: "Once last term's grades are known",
+}
+# Students register while the term runs, so the headline is about the first of these views that could be tested.
+HEADLINE_VIEWS = (View.MID_TERM, View.EARLY_TERM, View.IN_PROGRESS, View.GRADES_KNOWN)
+# The one line in the plots of passing and of risk.
+OURS = "ours"
 
 
 def as_json(figures: dict[str, Any]) -> str:
@@ -43,11 +54,12 @@ def render(figures: dict[str, Any]) -> str:
         lstrip_blocks=True,
     )
     pages.filters |= {"percent": percent}
-    pages.globals |= {"labels": LABELS, "view_labels": VIEW_LABELS, "methods": METHODS, "default": DEFAULT}
+    pages.globals |= {"labels": LABELS, "view_labels": VIEW_LABELS, "methods": METHODS, "in_use": figures["method"]}
     pages.globals |= {"charts": charts, "min_group": MIN_GROUP, "last_semester": LAST_SEMESTER}
     return pages.get_template("report.jinja").render(
         **figures,
         verdict=verdict(figures),
+        headline=_headline_view(figures),
         plots={name: _plots(view, figures["terms"]) for name, view in figures["views"].items()},
         default_weights=list(Options().weights),
     )
@@ -59,22 +71,25 @@ def percent(figure: Figure | float) -> str:
 
 
 def verdict(figures: dict[str, Any]) -> str:
-    """The result in words, for the first view that could be tested."""
-    name, view = next(iter(figures["views"].items()))
+    """The result in words, for the method in use."""
+    name, in_use = _headline_view(figures), figures["method"]
+    view = figures["views"][name]
     lead, rival = view["lead"]["recall"], view["lead"]["over"]
     source = "These records are synthetic. " if figures["synthetic"] else ""
     if not lead:
         return f"{source}Fewer than {MIN_GROUP} students could be followed, so these records cannot tell how good the advice is."
-    ours, theirs = (percent(view["methods"][method]["overall"]["recall"]) for method in (DEFAULT, rival))
-    eligibility = (
-        "clearly ahead of" if lead["low"] > 0 else "behind" if lead["high"] < 0 else "not clearly different from"
-    )
-    judgement = f"That is {eligibility} the best of the {len(view['methods']) - 1} other methods, which named {theirs}."
+    ours, theirs = (percent(view["methods"][method]["overall"]["recall"]) for method in (in_use, rival))
+    standing = "clearly ahead of" if lead["low"] > 0 else "behind" if lead["high"] < 0 else "not clearly different from"
+    judgement = f"That is {standing} the best of the {len(view['methods']) - 1} other methods, which named {theirs}."
     if view["lead"]["over_random"]["low"] <= 0:
         judgement = "That is not clearly better than picking eligible courses at random: do not rely on the ranking."
-    return (
-        f"{source}{VIEW_LABELS[name]}, Courserec named {ours} of the courses that students went on to take. {judgement}"
-    )
+    method = "each programme's own method" if in_use == BY_PROGRAMME else f"the method “{in_use}”"
+    result = f"{VIEW_LABELS[name]}, Courserec with {method} named {ours} of the courses that students went on to take."
+    return f"{source}{result} {judgement}"
+
+
+def _headline_view(figures: dict[str, Any]) -> View:
+    return next(view for view in HEADLINE_VIEWS if view in figures["views"])
 
 
 def _points(pairs: Iterable[tuple[float, Figure]]) -> list[Point]:
@@ -90,19 +105,19 @@ def _plots(view: dict[str, Any], terms: list[str]) -> dict[str, Plot]:
         }
         return charts.plot(lines, labels)
 
-    semesters, flags = list(view["methods"][DEFAULT]["by_semester"]), view["risk"]["precision_by_flags"]
+    semesters, flags = list(view["methods"][METHODS[0]]["by_semester"]), view["risk"]["precision_by_flags"]
     return {
         "term": recall_by("by_term", terms, terms),
         "semester": recall_by("by_semester", semesters, [s + "+" * (s == str(LAST_SEMESTER)) for s in semesters]),
         **{
             name: charts.plot(
-                {DEFAULT: _points((p["predicted"], p["observed"]) for p in view[name]["calibration"])}, square=True
+                {OURS: _points((p["predicted"], p["observed"]) for p in view[name]["calibration"])}, square=True
             )
             for name in ("predictions", "risk")
         },
         "flags": charts.plot(
             {
-                DEFAULT: _points((point["share"], point["precision"]) for point in flags),
+                OURS: _points((point["share"], point["precision"]) for point in flags),
                 "random": _points((point["share"], view["risk"]["overall"]["left"]) for point in flags),
             }
         ),

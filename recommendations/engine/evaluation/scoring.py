@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from recommendations.engine.evaluation.past import PastTerm
+from recommendations.engine.evaluation.past import PastTerm, View
 from recommendations.engine.evaluation.replay import Replay
 from recommendations.engine.evaluation.statistics import set_f1
 from recommendations.engine.rows import NO_OUTCOME
@@ -20,7 +20,7 @@ class Scored(NamedTuple):
 
     # A row per method and returning student.
     students: pd.DataFrame
-    # A row per course that the default method listed and the student then took.
+    # A row per course that the method in use listed and the student then took.
     predictions: pd.DataFrame
     # A row per student whose staying or leaving is known. `risk` is NaN throughout a term that had no risk model.
     risks: pd.DataFrame
@@ -28,7 +28,7 @@ class Scored(NamedTuple):
     named: pd.DataFrame
 
 
-def score(term: PastTerm, replay: Replay) -> Scored:
+def score(term: PastTerm, view: View, replay: Replay) -> Scored:
     taken, history = term.taken, replay.history
     load = taken.groupby("student_id").size()
     people = pd.DataFrame(
@@ -44,13 +44,17 @@ def score(term: PastTerm, replay: Replay) -> Scored:
     people["struggling"] = people.index.isin(term.struggling)
     credits = pd.Series(history.catalogue.credits, history.catalogue.course_ids)
 
-    passed = term.earlier.loc[term.earlier.status.isin([Status.PASSED, Status.TRANSFER]), PAIR].drop_duplicates()
+    passed = term.earlier[term.earlier.status.isin([Status.PASSED, Status.TRANSFER])].drop_duplicates(PAIR)
+    # The run could not know of these passes yet.
+    passed = passed[PAIR].assign(awaited=(passed.position >= term.last) & (view != View.GRADES_KNOWN))
     students, named = [], []
     for method, listed in replay.lists.items():
         each = people.join(_recalls(taken, listed))
-        each["already_passed"] = listed.merge(passed).student_id.value_counts().reindex(each.index, fill_value=0)
+        repeats = listed.merge(passed)
+        each["already_passed"] = repeats.student_id[~repeats.awaited].value_counts().reindex(each.index, fill_value=0)
         if "in_set" in listed:
             each = each.join(_sets(taken, listed[listed.in_set], credits))
+            each["needless_retakes"] = each.index.isin(repeats.student_id[repeats.awaited & repeats.in_set]) * 1.0
         students.append(each.reset_index().assign(method=method))
         first = listed["rank"] <= load.reindex(listed.student_id).to_numpy()
         named.append(listed.loc[first, ["course_id"]].drop_duplicates().assign(method=method))

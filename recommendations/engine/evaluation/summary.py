@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recommendations.engine.evaluation.replay import DEFAULT
 from recommendations.engine.evaluation.scoring import Scored
 from recommendations.engine.evaluation.statistics import Figure, auc, balanced_accuracy, calibration, mean
 from recommendations.engine.options import METHODS
@@ -18,7 +17,7 @@ LAST_SEMESTER = 10
 FLAG_SHARES = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 
 
-def summarise(scored: Scored, tables: Tables) -> dict[str, Any]:
+def summarise(scored: Scored, tables: Tables, in_use: str) -> dict[str, Any]:
     methods, predictions, risks = {}, scored.predictions, scored.risks.dropna(subset="risk")
     for name, rows in scored.students.groupby("method", sort=False):
         methods[name] = {
@@ -28,14 +27,14 @@ def summarise(scored: Scored, tables: Tables) -> dict[str, Any]:
             "already_passed": int(rows.already_passed.sum()),
             "by_term": _by(rows, rows.term, _accuracy),
         }
-        if name in METHODS:
+        if name in (*METHODS, in_use):
             rows = rows.sort_values(["semester", "programme"])
             methods[name]["by_programme"] = dict(sorted(_by(rows, rows.programme, _headline).items()))
             methods[name]["by_semester"] = _by(rows, rows.semester.clip(upper=LAST_SEMESTER), _headline)
     given = predictions.dropna(subset="pass_probability")
     return {
         "methods": methods,
-        "lead": _lead(scored.students),
+        "lead": _lead(scored.students, in_use),
         "predictions": {
             "overall": _predictions(predictions),
             "by_term": _by(predictions, predictions.term, _predictions),
@@ -48,7 +47,7 @@ def summarise(scored: Scored, tables: Tables) -> dict[str, Any]:
             "calibration": calibration(risks.left, risks.risk, risks.student_id),
             "precision_by_flags": [point for share in FLAG_SHARES if (point := _highest(risks, share))["precision"]],
         },
-        "fairness": _fairness(scored.students[scored.students.method == DEFAULT], given, risks, tables.students),
+        "fairness": _fairness(scored.students[scored.students.method == in_use], given, risks, tables.students),
     }
 
 
@@ -65,16 +64,18 @@ def _headline(rows: pd.DataFrame) -> dict[str, Figure]:
 def _accuracy(rows: pd.DataFrame) -> dict[str, Figure]:
     return {
         **_headline(rows),
-        **{name: mean(rows[name], rows.student_id) for name in ("recall_well_graded", "empty_sets")},
+        **{
+            name: mean(rows[name], rows.student_id) for name in ("recall_well_graded", "empty_sets", "needless_retakes")
+        },
         "open_requirement": mean(rows.open_requirement.where(rows.has_requirements), rows.student_id, rows.set_credits),
     }
 
 
-def _lead(students: pd.DataFrame) -> dict[str, Any]:
-    """The default method's recall less that of the best other method, and of random advice, student by student."""
+def _lead(students: pd.DataFrame, in_use: str) -> dict[str, Any]:
+    """The recall of the method in use less that of the best other method, and of random advice, student by student."""
     recall = students.pivot(index=["student_id", "term"], columns="method", values="recall").reset_index("student_id")
-    rival = recall.drop(columns=["student_id", DEFAULT]).mean().idxmax()
-    over_rival, over_random = (mean(recall[DEFAULT] - recall[name], recall.student_id) for name in (rival, "random"))
+    rival = recall.drop(columns=["student_id", in_use]).mean().idxmax()
+    over_rival, over_random = (mean(recall[in_use] - recall[name], recall.student_id) for name in (rival, "random"))
     return {"over": rival, "recall": over_rival, "over_random": over_random}
 
 

@@ -7,15 +7,19 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from markupsafe import escape
 
 from recommendations.demo.synthetic import generate
 from recommendations.engine.errors import InputError
 from recommendations.engine.evaluation.backtest import backtest
-from recommendations.engine.evaluation.report import LABELS, render, verdict
+from recommendations.engine.evaluation.replay import BY_PROGRAMME
+from recommendations.engine.evaluation.report import LABELS, percent, render, verdict
 from recommendations.engine.options import Options
 from recommendations.engine.papers import classifiers
 from recommendations.records.files import read_tables
+from tests.support.cohorts import cohorts
 from tests.support.installation import ROOT
+from tests.support.totals import with_totals
 from tests.support.university import make_tables
 
 HOSTILE = "<script>alert(1)</script>"
@@ -40,7 +44,7 @@ def test_every_method_is_scored_in_both_views(figures):
     assert list(figures["views"]) == ["in_progress", "grades_known"]
     for view in figures["views"].values():
         recall = {name: own["overall"]["recall"] for name, own in view["methods"].items()}
-        assert list(recall) == list(LABELS)
+        assert set(recall) == LABELS.keys() - {BY_PROGRAMME}
         assert all(figure["low"] < figure["value"] < figure["high"] for figure in recall.values())
         assert recall["random"]["high"] < min(recall[name]["low"] for name in ("ranker", "hybrid", "neighbours"))
         assert not any(own["already_passed"] for own in view["methods"].values())
@@ -116,6 +120,27 @@ def test_the_institutions_settings_apply_and_opted_out_students_are_left_out():
     assert view["risk"]["overall"]["flagged"] is None
 
 
+@pytest.mark.parametrize(
+    ("options", "method"),
+    [(Options("popular"), "popular"), (Options(programmes={"P": {"method": "hybrid"}}), BY_PROGRAMME)],
+)
+def test_the_headline_is_about_the_method_in_use(options, method):
+    figures = backtest(cohorts(terms=3, intake=25), 1, options=replace(options, risk=False))
+    methods = figures["views"]["in_progress"]["methods"]
+    assert methods[method]["overall"] == methods[options.for_programme("P").method]["overall"]
+    assert figures["views"]["in_progress"]["lead"]["over"] != method
+    assert f"named {percent(methods[method]['overall']['recall'])} of" in verdict(figures)
+    assert "ranker" not in verdict(figures)
+    assert f'<tr class="ours"><th scope="row">{escape(LABELS[method])}' in "".join(render(figures).split("\n"))
+
+
+def test_with_running_totals_the_report_has_three_times_of_term_and_heads_with_mid_term():
+    figures = backtest(with_totals(cohorts(terms=3, intake=25)), 1, options=Options(risk=False))
+    assert list(figures["views"]) == ["in_progress", "early_term", "mid_term", "grades_known"]
+    assert "mid-term running totals" in verdict(figures)
+    assert "early running totals" in render(figures)
+
+
 def thin(students, terms, course=lambda s, t: f"C{t}", grade="7", status="passed"):
     rows = [(f"s{s}", f"202{t}.1", course(s, t), grade, status) for s in range(students) for t in range(terms)]
     return make_tables(records=pd.DataFrame(rows, columns=["student_id", "term", "course_id", "grade", "status"]))
@@ -152,10 +177,10 @@ def test_what_cannot_be_tested_gets_a_message(tables, terms, words):
 
 
 def test_the_figures_agree_with_an_independent_scorer(shared):
-    folder, term = shared / "data" / "ufrn", "2015.2"
+    folder, term = shared / "data" / "ufrn-full", "2015.2"
     views = backtest(read_tables(folder), [term])["views"]
     advise = [sys.executable, ROOT / "manage.py", "advise", "{data}", "--term", "{term}", "--out", "{out}"]
-    for view, flags in {"grades_known": [], "in_progress": ["--in-progress"]}.items():
+    for view, flags in {"grades_known": [], "mid_term": ["--mid-term"]}.items():
         command = [sys.executable, shared / "tools" / "score.py", folder, term, *flags, "--", *advise]
         theirs = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         ours = (
@@ -167,5 +192,5 @@ def test_the_figures_agree_with_an_independent_scorer(shared):
         # Among equal risks, which ones make up the top tenth is arbitrary.
         both = ours.keys() & theirs.keys() - {"precision_top_tenth"}
         assert both >= {"recall", "set_f1", "pass_auc", "pass_brier", "grade_rmse"}
-        assert view == "in_progress" or "risk_auc" in both
+        assert view == "mid_term" or "risk_auc" in both
         assert {name: ours[name] for name in both} == pytest.approx({name: theirs[name] for name in both}, abs=2e-4)

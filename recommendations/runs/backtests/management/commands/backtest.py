@@ -3,6 +3,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
+from recommendations.engine.options import METHODS, Options
+
 
 class Command(BaseCommand):
     help = "Score every method on the past terms of a records folder. Writes backtest.json and backtest.html."
@@ -20,8 +22,9 @@ class Command(BaseCommand):
             help="test the latest N finished terms (default: 3, or more if they are small)",
         )
         which.add_argument("--term", action="append", metavar="T", help="test this term; may be repeated")
+        parser.add_argument("--method", choices=METHODS, default=Options.method, help="the method to report on first")
 
-    def handle(self, *args: Any, folder: Path, out: Path, **options: Any) -> None:
+    def handle(self, *args: Any, folder: Path, out: Path, method: str, **options: Any) -> None:
         from recommendations.engine.evaluation.backtest import backtest
         from recommendations.engine.evaluation.report import as_json, render, verdict
         from recommendations.records.files import read_tables
@@ -29,7 +32,7 @@ class Command(BaseCommand):
         tables = read_tables(folder)
         # Before the long work, so that a place that cannot be written fails at once.
         out.mkdir(parents=True, exist_ok=True)
-        figures = backtest(tables, options["term"] or options["terms"], self.show)
+        figures = backtest(tables, options["term"] or options["terms"], self.show, Options(method=method))
         page = render(figures)
         (out / "backtest.json").write_text(as_json(figures), encoding="utf-8")
         (out / "backtest.html").write_text(page, encoding="utf-8")
