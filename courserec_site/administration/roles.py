@@ -27,7 +27,7 @@ ROLES = {
     "advising lead": [
         (ALL, "records.advisor records.appointment records.waiver runs.programmesettings casework.template"),
         (ALL, "records.approval"),
-        ("view change", "runs.settings"),
+        ("view change", "runs.settings casework.lottery"),
         ("view add publish", "runs.run"),
         ("view add", "backtests.backtest"),
         (VIEW, f"{_CATALOGUE} records.student guidance.feedback"),
@@ -37,7 +37,7 @@ ROLES = {
         (ALL, "lti.platform lti.deployment lti.invitation"),
         ("view add", "lti.toolkey moodle.sync runs.run"),
         ("view add change", "moodle.site moodle.moodlecourse"),
-        ("view change", "people.site"),
+        ("view change", "people.site casework.moodlemessaging"),
         ("view revoke", "api.token"),
         ("view delete", "axes.accessattempt"),
         (VIEW, "lti.refusal runs.settings runs.programmesettings axes.accesslog"),

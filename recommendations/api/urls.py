@@ -66,6 +66,7 @@ _VIEWS = [
     ("saved-views/", caseload.SavedViews, "saved-views"),
     ("saved-views/<int:view_id>/", caseload.OneSavedView, "saved-view"),
     ("colleagues/", caseload.Colleagues, "colleagues"),
+    ("did-it-help/", caseload.Effect, "effect"),
     ("hand-overs/", caseload.HandOvers, "hand-overs"),
     ("programmes/", caseload.Programmes, "programmes"),
     ("programmes/<id:programme>/", caseload.OneProgramme, "programme"),

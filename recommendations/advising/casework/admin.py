@@ -9,8 +9,18 @@ from django.http import HttpRequest
 
 from courserec_common.model_admins import OneRowAdmin
 from recommendations.advising.audit.admin import ReadOnlyAdmin
+from recommendations.advising.casework.effect.report import FEWEST, effect_report
 from recommendations.advising.casework.mail import moodle_delivery
-from recommendations.advising.casework.models import Assignment, Flag, Mail, MoodleMessaging, Note, Screening, Template
+from recommendations.advising.casework.models import (
+    Assignment,
+    Flag,
+    Lottery,
+    Mail,
+    MoodleMessaging,
+    Note,
+    Screening,
+    Template,
+)
 from recommendations.engine.errors import InputError
 
 
@@ -118,3 +128,14 @@ class MoodleMessagingAdmin(OneRowAdmin):
     @admin.display(boolean=True, description="A token is stored")
     def has_token(self, row: MoodleMessaging) -> bool:
         return bool(row.sealed_token)
+
+
+@admin.register(Lottery)
+class LotteryAdmin(OneRowAdmin):
+    """The switch, above the report that it serves. This is where staff who advise nobody read that report."""
+
+    change_form_template = "casework/effect/admin.html"
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        report = {"title": "Did it help?", "subtitle": None, "report": effect_report(), "fewest": FEWEST}
+        return super().render_change_form(request, context | report, *args, **kwargs)

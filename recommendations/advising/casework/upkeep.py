@@ -10,7 +10,7 @@ from django.db import transaction
 
 from recommendations.advising.casework.caseload import handing_over
 from recommendations.advising.casework.flags import episodes, from_moodle, from_risk
-from recommendations.advising.casework.models import Baseline, Screening
+from recommendations.advising.casework.models import Baseline, Lottery, Screening
 from recommendations.engine.errors import InputError
 from recommendations.jobs import running
 from recommendations.runs.models import Run
@@ -47,6 +47,11 @@ def after_sync() -> None:
 
 def after_publishing(run: Run, students: Collection[str] | None) -> None:
     """Call this inside the transaction that publishes, so that flags and figures appear together."""
+    if students is None and Lottery.objects.filter(enabled=True).exists():
+        # Imported here because it loads pandas, and Django loads this module at start-up.
+        from recommendations.advising.casework.effect.lottery import draw_lots
+
+        draw_lots(run)
     from_risk.refresh(students)
     from_risk.record_risk_points(run, students)
     episodes.add_missing_risks(run)

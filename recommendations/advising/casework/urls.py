@@ -2,6 +2,7 @@ from django.urls import path, register_converter
 
 from recommendations.advising.casework.caseload import views as caseload
 from recommendations.advising.casework.converters import AnyText
+from recommendations.advising.casework.effect import views as effect
 from recommendations.advising.casework.flags import views as flags
 from recommendations.advising.casework.mail import views as mail
 from recommendations.advising.casework.notes import views as notes
@@ -37,4 +38,5 @@ urlpatterns = [
     path("mail/template/", mail.template, name="template"),
     path("mail/templates/<int:template_id>/delete/", mail.delete_template, name="delete_template"),
     path("programme/", programme.programme, name="programme"),
+    path("did-it-help/", effect.effect, name="effect"),
 ]

@@ -29,6 +29,7 @@ NOT_FREE_TEXT = {
     *("records.Institution", "records.Course", "records.Record", "records.RunningTotal", "moodle.MoodleCourse"),
     # Computed for every student, from course ids and figures alone.
     *("backtests", "runs.Artifact", "runs.StudentAdvice", "runs.StudentRisk", "casework.Summary"),
+    "casework.AdvisedSet",
 }
 _SHORTEST_PLAIN = 5
 

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from recommendations.advising.audit import log
-from recommendations.advising.casework.models import FlagEpisode, Mail, RiskPoint
+from recommendations.advising.casework.models import AdvisedSet, FlagEpisode, Mail, RiskPoint
 from recommendations.advising.privacy import erasure
 from recommendations.advising.privacy.holdings import held_about
 from recommendations.advising.privacy.locks import runs_and_flags
@@ -41,7 +41,11 @@ def enforce() -> None:
         RunningTotal.objects.filter(as_of__lt=now - periods.running_totals * _MONTH).delete()
     if periods.risk:
         RiskPoint.objects.filter(day__lt=(before := now - periods.risk * _MONTH)).delete()
-        FlagEpisode.objects.filter(raised_at__lt=before).exclude(risk=None).update(risk=None)
+        for rows in (
+            FlagEpisode.objects.filter(raised_at__lt=before),
+            AdvisedSet.objects.filter(advised_at__lt=before),
+        ):
+            rows.exclude(risk=None).update(risk=None)
     if periods.logs:
         log.delete_before(before := now - periods.logs * _MONTH)
         for label, column in _LOGS.items():

@@ -103,3 +103,31 @@ class ProgrammeFiguresSerializer(ProgrammeSerializer):
     blockers = BlockerSerializer(many=True)
     seats = SeatsSerializer(many=True)
     reach = ReachSerializer(many=True)
+
+
+class IntervalSerializer(serializers.Serializer):
+    value = serializers.FloatField()
+    low = serializers.FloatField(help_text="The lower end of the 95% interval.")
+    high = serializers.FloatField()
+
+
+class ComparedGroupSerializer(serializers.Serializer):
+    students = serializers.IntegerField()
+    came_back = IntervalSerializer()
+    predicted = serializers.FloatField(allow_null=True, help_text="The share that risk figures expected to come back.")
+    reached = serializers.FloatField(allow_null=True)
+    passed = IntervalSerializer(allow_null=True)
+
+
+class ComparisonSerializer(serializers.Serializer):
+    first = ComparedGroupSerializer(help_text="Those who were flagged by lot, were reached, or followed the set.")
+    second = ComparedGroupSerializer()
+    difference = IntervalSerializer()
+
+
+class EffectReportSerializer(serializers.Serializer):
+    verdict = serializers.CharField(help_text="`too_few`, `unclear`, `helped` or `harmed`, by the lottery alone.")
+    lottery_enabled = serializers.BooleanField()
+    lottery = ComparisonSerializer(allow_null=True)
+    outreach = ComparisonSerializer(allow_null=True, help_text="Not proof: advisors choose whom to reach.")
+    advice = ComparisonSerializer(allow_null=True, help_text="Not proof: students choose whether to follow the set.")

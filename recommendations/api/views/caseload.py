@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recommendations.advising.casework.caseload import exporting, handing_over, listing
+from recommendations.advising.casework.effect.report import effect_report
 from recommendations.advising.casework.models import SavedView
 from recommendations.advising.casework.programme import report
 from recommendations.api.callers import Audience
@@ -17,6 +18,7 @@ from recommendations.api.serializers.caseload import (
     CaseloadFiltersSerializer,
     CaseloadRowSerializer,
     ColleagueSerializer,
+    EffectReportSerializer,
     GroupsSerializer,
     HandedOverSerializer,
     HandOversPostSerializer,
@@ -132,3 +134,15 @@ class OneProgramme(CallerView):
         """Retention, blocking courses, planned seats and flags reached. Small groups are left out."""
         programme_figures = report.report(self.viewer, programme)
         return Response(ProgrammeFiguresSerializer(programme_figures).data)
+
+
+class Effect(CallerView):
+    audiences = {"GET": Audience.ADVISOR}
+    costs = {"GET": 5}
+
+    @extend_schema(responses=EffectReportSerializer)
+    def get(self, request: Request) -> Response:
+        """Whether outreach and advice helped, for any programme's advisors. A comparison with too few is null."""
+        if not report.programmes_of(self.viewer):
+            raise Http404
+        return Response(EffectReportSerializer(effect_report()).data)

@@ -22,7 +22,7 @@ from recommendations.advising.casework.notes.actions import add_note, edit_note
 from recommendations.advising.casework.queue.items import Queue
 from recommendations.advising.guidance.questions import ask
 from recommendations.advising.people.access import advised_by
-from recommendations.advising.plans import services
+from recommendations.advising.plans import editing, services
 from recommendations.advising.plans.progress import progress_of
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
@@ -236,7 +236,7 @@ def test_a_new_follow_up_on_an_older_note_is_the_colleagues(ada, ben):
 
 def test_former_students_come_last_in_the_queue_and_then_leave_it(ada, import_table):
     ask(student := Student.objects.get(pk="S01"), "Why?")
-    services.send(services.accept_set(student, "2026.2", ["C4A"]))
+    services.send(editing.create(student))
     add_note(ada, "S01", "Ring", follow_up_on=days_ahead(-20))
     raise_flag(ada, "S02", "Call")
     assert Queue(ada).student_ids() == ["S01", "S02"]

@@ -1,21 +1,18 @@
-"""Flags from plain rules on the records, for a block of current students at once. They need no model."""
+"""Flags for being behind the study plan and for a missing registration, for a block of current students at once."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from recommendations.advising.casework.flags.reconciling import Finding
 from recommendations.advising.casework.models import Flag
-from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.eligibility import Eligibility
+from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.history import History
-from recommendations.engine.requirements import open_requirements
 from recommendations.engine.rows import NO_OUTCOME, ON_LEAVE, UNKNOWN
 from recommendations.engine.vocabulary import MIN_GROUP
 
-KINDS = (Flag.Kind.LAST_ATTEMPT, Flag.Kind.BEHIND, Flag.Kind.NOT_REGISTERED)
+KINDS = (Flag.Kind.BEHIND, Flag.Kind.NOT_REGISTERED)
 # Far behind is both: this many semesters' worth of required credits, and this share of those that are due.
 SEMESTERS_BEHIND, SHARE_BEHIND = 1.5, 0.4
 
@@ -40,51 +37,45 @@ def registering_programmes(history: History) -> list[str]:
     return [names[code] for code in np.flatnonzero((2 * registered > everyone) & (everyone >= MIN_GROUP))]
 
 
-class Rules:
-    def __init__(self, eligibility: Eligibility, registering: list[str]) -> None:
-        self.eligibility, self.history, self.catalogue = eligibility, eligibility.history, eligibility.catalogue
-        self.registering = registering
-        self.open = open_requirements(eligibility)
+def not_registered(history: History, needs: Overview, registering: list[str]) -> Iterator[Finding]:
+    """`registering` are the programmes in which most have registered. Someone who is finishing need not."""
+    expected = np.isin(history.programme, [history.catalogue.programme_index.get(name, -1) for name in registering])
+    for student in np.flatnonzero(expected & staying(history) & ~has_registered(history) & ~needs.finished):
+        reason = {"code": "not_registered", "values": {"term": history.term}}
+        yield finding_for(history, student, Flag.Kind.NOT_REGISTERED, reason, urgency=62, occasion=history.term)
+
+
+def finding_for(
+    history: History, student: int, kind: str, reason: dict[str, Any], subject: str = "", **more: Any
+) -> Finding:
+    programme = history.catalogue.programmes[history.programme[student]]
+    return Finding(history.students.ids[student], kind, subject, programme, reason, **more)
+
+
+class StudyPlanLags:
+    """How far each student is behind the main programme's plan, over the semesters that they attended in it."""
+
+    def __init__(self, history: History, needs: Overview) -> None:
+        self.history, self.catalogue, self._needs = history, history.catalogue, needs
         self.studying = self.history.outcome != ON_LEAVE
         # Semesters behind the plan, or NaN where the records cannot tell.
         self.lags = np.full(len(self.history), np.nan)
         # By row. These are flags only if they stand out in their cohort too, which takes everyone's `lags` to tell.
         self.behind = dict(self._behind())
 
-    def findings(self) -> list[Finding]:
-        return [*self._last_attempts(), *self._not_registered()]
-
-    def _last_attempts(self) -> Iterator[Finding]:
-        eligibility, limit = self.eligibility, self.catalogue.institution.max_attempts
-        if not limit:
-            return
-        required = _required(self.catalogue)
-        for student, course in zip(*np.nonzero(eligibility.attempts >= max(limit - 1, 1)), strict=True):
-            at, course_id = (student, course), self.catalogue.course_ids[course]
-            planned = (eligibility.taking[at] or eligibility.registered[at]) and not eligibility.done[at]
-            if not (self.open.required[at] or (planned and required[self.history.versions[student], course].any())):
-                continue
-            used = int(eligibility.attempts[at])
-            if eligibility.taking[at]:
-                code, urgency = "last_attempt_running", 72
-            else:
-                code, urgency = ("no_attempts", 85) if used >= limit and not planned else ("last_attempt", 58)
-            values = {"course": self.catalogue.title(course_id)}
-            yield self._finding(student, Flag.Kind.LAST_ATTEMPT, code, values, urgency, used, course_id)
-
     def _behind(self) -> Iterator[tuple[int, Finding]]:
-        """By the main programme's plan, over the semesters attended in it. Courses in progress count as passed."""
+        """Courses in progress count as passed."""
         history, catalogue = self.history, self.catalogue
         in_programme = history.records.term >= history.entered[history.records.student]
         semesters = history.total(history.record_opens_semester & in_programme)
         # Where a history starts before the records do, a course without a record may well have been passed.
         known, versions = self.studying & ~history.truncated, history.versions[:, 0]
         records, from_the_outset = history.records, history.students.start <= history.begun.min(initial=history.now)
-        lacking, unknown = self.open.required.copy(), records.status == UNKNOWN
+        lacking, unknown = self._needs.required.copy(), records.status == UNKNOWN
         lacking[records.student[unknown], records.course[unknown]] = False
         for version in np.unique(versions[known]):
             plan = catalogue.curricula.semester[version]
-            courses = np.flatnonzero(_required(catalogue)[version] & (plan > 0))
+            courses = np.flatnonzero(catalogue.curricula.required[version] & (plan > 0))
             credits = catalogue.credits[courses]
             if not credits.sum():
                 continue
@@ -98,30 +89,8 @@ class Rules:
             for row in np.flatnonzero((behind >= SEMESTERS_BEHIND) & (missing >= SHARE_BEHIND * due)):
                 values = {"missing": round(float(missing[row]), 1), "due": round(float(due[row]), 1)}
                 student, lag = students[row], float(behind[row])
-                yield student, self._finding(student, Flag.Kind.BEHIND, "behind", values, 30 + 2 * min(lag, 5), lag)
-
-    def _not_registered(self) -> Iterator[Finding]:
-        history, versions = self.history, self.catalogue.curricula.versions
-        expected = np.isin(history.programme, [self.catalogue.programme_index.get(p, -1) for p in self.registering])
-        for student in np.flatnonzero(expected & staying(history) & ~has_registered(history)):
-            finishing = versions[history.versions[student, 0]].groups and not self.open.group[student].any()
-            if not finishing:
-                yield self._finding(student, Flag.Kind.NOT_REGISTERED, "not_registered", {"term": history.term}, 62)
-
-    def _finding(
-        self, student: Any, kind: str, code: str, values: dict, urgency: float, severity: float = 0, course_id: str = ""
-    ) -> Finding:
-        history = self.history
-        programme, reason = self.catalogue.programmes[history.programme[student]], {"code": code, "values": values}
-        occasion = "" if course_id else history.term
-        return Finding(history.students.ids[student], kind, course_id, programme, reason, urgency, severity, occasion)
-
-
-@lru_cache(maxsize=1)
-def _required(catalogue: Catalogue) -> np.ndarray:
-    """Versions of curricula × courses: whether a requirement asks for that very course."""
-    table = np.zeros((len(catalogue.curricula.versions), catalogue.size), bool)
-    for row, version in zip(table, catalogue.curricula.versions, strict=True):
-        for group in version.groups:
-            row[group.courses] |= group.credits is None
-    return table
+                weight = {"urgency": 30 + 2 * min(lag, 5), "severity": lag, "occasion": history.term}
+                yield (
+                    student,
+                    finding_for(history, student, Flag.Kind.BEHIND, {"code": "behind", "values": values}, **weight),
+                )

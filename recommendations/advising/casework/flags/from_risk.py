@@ -3,18 +3,22 @@
 from collections.abc import Collection
 
 from django.db import connection
-from django.db.models import DateField, Exists, F, IntegerField, OuterRef, Subquery, Value
+from django.db.models import DateField, Exists, F, IntegerField, OuterRef, Q, Subquery, Value
 from django.db.models.functions import Cast, Floor, Greatest, Least
 from django.utils import timezone
 
 from recommendations.advising.casework.flags.reconciling import Finding, departed, flags_lock, for_students, reconcile
-from recommendations.advising.casework.models import Flag, FlagEpisode, RiskPoint
+from recommendations.advising.casework.models import AdvisedSet, Flag, FlagEpisode, Lot, Lottery, RiskPoint
 from recommendations.records.models import Student
 from recommendations.runs.models import Run
 from recommendations.runs.published import risks
 
 # A smaller move, in percentage points, is the noise of retraining and gets no point of its own.
 LEAST_MOVE = 2
+# From this risk on, a flag is shown in red.
+URGENT_RISK = 0.5
+# Codes of a risk's first reason: a good record that has suddenly collapsed, and a student who is hardly there.
+COLLAPSE, ALL_BUT_GONE = "collapse", ("no_credit", "no_record")
 
 
 def percent(risk: float) -> int:
@@ -22,9 +26,14 @@ def percent(risk: float) -> int:
     return min(max(int(risk * 100 + 0.5), 1), 99)
 
 
+def urgent() -> Q:
+    """A filter on risks for those whose flag must never depend on a lot."""
+    return Q(risk__gte=URGENT_RISK) | Q(pk__in=risks().filter(reasons__0__code=COLLAPSE).values("pk"))
+
+
 @flags_lock()
 def refresh(students: Collection[str] | None = None) -> None:
-    flagged = for_students(risks(), students).filter(~departed(), flagged=True)
+    flagged = for_students(risks(), students).filter(~departed(), _to_flag())
     findings = [
         Finding(
             student_id,
@@ -32,7 +41,7 @@ def refresh(students: Collection[str] | None = None) -> None:
             "",
             programme,
             {"code": "risk", "values": {"percent": percent(risk), "reasons": reasons}},
-            urgency=50 + 40 * risk,
+            urgency=_urgency(risk, reasons[0]["code"] if reasons else ""),
             severity=risk,
             occasion=term,
         )
@@ -43,10 +52,27 @@ def refresh(students: Collection[str] | None = None) -> None:
     reconcile([Flag.Kind.RISK], findings, students)
 
 
+def _to_flag() -> Q:
+    """Those whom the run flags, except that a lot decides for a student who has one, unless their case turns urgent."""
+    if not Lottery.objects.filter(enabled=True).exists():
+        return Q(flagged=True)
+    lots = Lot.objects.filter(student=OuterRef("student"), term=OuterRef("run__term"))
+    return Q(Exists(lots.filter(flagged=True))) | Q(flagged=True) & (Q(~Exists(lots)) | urgent())
+
+
+def _urgency(risk: float, first_reason: str) -> float:
+    """Students who can still be helped come before those who have all but gone, however high their risk is."""
+    if first_reason in ALL_BUT_GONE:
+        return 50 + 5 * risk
+    return max(50 + 40 * risk, 80 if first_reason == COLLAPSE else 0)
+
+
 def forget_opted_out(students: Collection[str] | None = None) -> None:
     """Delete the risk figures that casework keeps of students who have opted out. Notes on their flags stay."""
     opted_out = for_students(Student.objects.filter(no_risk=True), students, "pk")
     RiskPoint.objects.filter(student__in=opted_out).delete()
+    Lot.objects.filter(student__in=opted_out).delete()
+    AdvisedSet.objects.filter(student__in=opted_out).exclude(risk=None).update(risk=None)
     # The model's flag quotes the figure, and so does its history.
     Flag.objects.filter(student__in=opted_out, kind=Flag.Kind.RISK).delete()
     FlagEpisode.objects.filter(flag__student__in=opted_out).exclude(risk=None).update(risk=None)

@@ -36,6 +36,8 @@ class Flag(models.Model):
     class Kind(models.TextChoices):
         RISK = "risk", _("Risk of leaving")
         LAST_ATTEMPT = "last_attempt", _("Last attempt")
+        DEADLINE = "deadline", _("Deadline")
+        PROBATION = "probation", _("Probation")
         BEHIND = "behind", _("Behind the study plan")
         NOT_REGISTERED = "not_registered", _("Not registered")
         INACTIVE = "inactive", _("Inactive in Moodle")
@@ -72,7 +74,7 @@ class Flag(models.Model):
 
     student = models.ForeignKey(Student, models.PROTECT, related_name="flags", db_index=False)
     kind = models.CharField(max_length=15, choices=Kind)
-    # The course, for the kinds that are about one.
+    # What tells a student's flags of one kind apart: the course, or a hash of the requirement or of the typed reason.
     subject = models.CharField(max_length=ID_LENGTH, blank=True)
     programme = models.CharField(max_length=NAME_LENGTH, blank=True)
     # {"code": …, "values": {…}}, which `reasons.py` words in the reader's language.

@@ -14,7 +14,7 @@ def sentence(reason: Mapping[str, Any]) -> str:
     code, values = reason["code"], reason["values"]
     if code == "risk":
         figure = gettext("Estimated risk of leaving: %(percent)d%%.") % values
-        return " ".join([figure, *risk_sentences(values["reasons"][:1])])
+        return " ".join([figure, *risk_sentences(values["reasons"][:2])])
     return _wording(code) % {name: _shown(name, value) for name, value in values.items()}
 
 
@@ -36,6 +36,20 @@ def _wording(code: str) -> str:
             return gettext("Is on the last attempt at %(course)s, which is required.")
         case "no_attempts":
             return gettext("Has used all attempts at %(course)s, which is required.")
+        case "barring_attempt":
+            return gettext("Has one attempt left at %(course)s. Failing it would bar further study.")
+        case "barring_attempt_running":
+            return gettext("Is on the last attempt at %(course)s. Failing it would bar further study.")
+        case "barred_by_attempts":
+            return gettext("Is barred, having failed the last attempt at %(course)s.")
+        case "deadline_near":
+            return gettext("Must pass “%(requirement)s” by the end of %(term)s.")
+        case "deadline_missed":
+            return gettext("Is barred: “%(requirement)s” was due by the end of %(term)s.")
+        case "probation":
+            return gettext("Is on probation: the average of %(average)s is worse than %(limit)s.")
+        case "near_probation":
+            return gettext("The average of %(average)s is close to %(limit)s, where probation begins.")
         case "behind":
             return gettext("Lacks %(missing)s of the %(due)s required credits that the study plan expects by now.")
         case "not_registered":

@@ -14,10 +14,20 @@ from recommendations.records.models import Student
 
 Kind = Flag.Kind
 Action = FlagEvent.Action
-# The rise in severity that counts as worse: in risk, attempts, semesters, and shares of the grade scale.
-WORSENING_STEP = {Kind.RISK: 0.1, Kind.LAST_ATTEMPT: 1, Kind.BEHIND: 1, Kind.LOW_TOTAL: 0.15}
+# The rise in severity that counts as worse, in each kind's own unit.
+WORSENING_STEP = {
+    Kind.RISK: 0.1,
+    # An attempt, and a semester.
+    Kind.LAST_ATTEMPT: 1,
+    Kind.BEHIND: 1,
+    # From the warning (0) to the thing itself (1).
+    Kind.DEADLINE: 1,
+    Kind.PROBATION: 1,
+    # A share of the grade scale.
+    Kind.LOW_TOTAL: 0.15,
+}
 # These kinds describe a state that lasts for terms, so a new term alone does not reopen a dismissed flag.
-LASTING_KINDS = (Kind.RISK, Kind.BEHIND)
+LASTING_KINDS = (Kind.RISK, Kind.BEHIND, Kind.PROBATION)
 # In a new term, this share of a step brings a dismissed flag back. Less is the noise of retraining.
 NOISE = 0.2
 # The occasion of a flag raised by hand for someone who had already left.

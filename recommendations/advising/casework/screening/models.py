@@ -1,6 +1,7 @@
 """All of this is computed from the records, and can be computed again."""
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from recommendations.jobs.models import Job
 from recommendations.records.models import ID_LENGTH, NAME_LENGTH, Student
@@ -33,7 +34,17 @@ class Baseline(models.Model):
 
 
 class Summary(models.Model):
-    """What lists filter and sort students by, as of the coming term."""
+    """What lists filter and sort students by, as of the coming term. It includes the gist of the degree audit."""
+
+    class Standing(models.TextChoices):
+        GOOD = "good", _("Good standing")
+        PROBATION = "probation", _("On probation")
+        BARRED = "barred", _("Barred")
+
+    class Completion(models.TextChoices):
+        COMPLETE = "complete", _("Complete")
+        IF_PASSED = "if_passed", _("Complete if the current courses are passed")
+        SHORT = "short", _("One or two items short")
 
     student = models.OneToOneField(Student, models.CASCADE, primary_key=True, related_name="summary")
     current = models.BooleanField()
@@ -45,6 +56,20 @@ class Summary(models.Model):
     credits = models.FloatField()
     # The ids of the courses that a current student has failed and still needs.
     blocking_courses = models.JSONField(default=list)
+    average = models.FloatField(null=True)
+    # Blank for former students.
+    standing = models.CharField(max_length=10, choices=Standing, blank=True)
+    # Left to take in the main programme once the courses in progress and registered are passed. None without rules.
+    credits_missing = models.FloatField(null=True)
+    # An estimate for current students, and the regular terms until then, from the coming one on.
+    expected_graduation = models.CharField(max_length=ID_LENGTH, blank=True)
+    terms_to_go = models.PositiveSmallIntegerField(null=True)
+    # Whether a graduation is on record.
+    graduated = models.BooleanField(default=False)
+    # Over all of the student's programmes. Blank for someone who is further off, or has no rules.
+    completion = models.CharField(max_length=10, choices=Completion, blank=True, db_index=True)
+    # For someone who is short, a list of `completion.Lack`.
+    lacking = models.JSONField(default=list)
 
     class Meta:
         verbose_name_plural = "summaries"

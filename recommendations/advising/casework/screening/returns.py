@@ -12,12 +12,12 @@ from recommendations.engine.risk import leaving
 class Returns:
     def __init__(self, history: History) -> None:
         self._history = history
-        self._row = {student_id: row for row, student_id in enumerate(history.students.ids)}
+        self.row_of = {student_id: row for row, student_id in enumerate(history.students.ids)}
         self._left = leaving.fates(history, leaving.progress(history))
 
     def came_back(self, student_id: str, term: str) -> bool | None:
         """None until a later term is on record, and for someone who is on leave or may have finished."""
-        row, position = self._row.get(student_id), self._history.calendar.position.get(term)
+        row, position = self.row_of.get(student_id), self._history.calendar.position.get(term)
         if row is None or position is None or position >= self._history.latest:
             return None
         if self._history.last_term[row] > position:

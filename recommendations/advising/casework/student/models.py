@@ -16,6 +16,7 @@ class Decision(models.Model):
         MET = "met", _("Course counted as done")
         CREDITED = "credited", _("Course credited")
         WITHDRAWN = "withdrawn", _("Decision withdrawn")
+        APPROVED = "approved", _("Requirement approved")
 
     student = models.ForeignKey(Student, models.PROTECT, related_name="decisions")
     action = models.CharField(max_length=15, choices=Action)

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import template
 
+from recommendations.advising.casework.effect.intervals import Estimate
 from recommendations.advising.casework.flags.from_risk import percent
 from recommendations.advising.casework.models import Flag, RiskPoint
 from recommendations.advising.casework.programme.report import programmes_of
@@ -12,7 +13,7 @@ from recommendations.advising.casework.queue.items import QueueItem
 
 register = template.Library()
 register.filter("programmes", programmes_of)
-register.filter("percent", percent)
+register.filter("risk_percent", percent)
 
 
 @register.filter
@@ -35,6 +36,24 @@ def badge_class(item: QueueItem) -> str:
 def bar(part: float, whole: float) -> dict[str, str]:
     """A bar that illustrates the number beside it, and is therefore hidden from screen readers."""
     return {"width": _length(part, whole)}
+
+
+@register.filter
+def as_percent(share: float) -> str:
+    return str(round(100 * share))
+
+
+@register.filter
+def points(difference: float) -> str:
+    """A difference of two shares, in percentage points and with its sign."""
+    return f"{round(100 * difference):+d}".replace("-", "\N{MINUS SIGN}")
+
+
+@register.inclusion_tag("casework/charts/interval.html")
+def interval_chart(estimate: Estimate, predicted: float | None) -> dict[str, str]:
+    """On a scale from 0 to 100%, like the numbers beside it."""
+    shares = estimate._asdict() | {"predicted": predicted}
+    return {name: _length(share, 1) for name, share in shares.items() if share is not None}
 
 
 @register.inclusion_tag("casework/charts/credits.html")
