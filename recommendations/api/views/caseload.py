@@ -11,6 +11,7 @@ from recommendations.advising.casework.caseload import exporting, handing_over, 
 from recommendations.advising.casework.effect.report import effect_report
 from recommendations.advising.casework.models import SavedView
 from recommendations.advising.casework.programme import report
+from recommendations.advising.spreadsheet_downloads import FORMATS
 from recommendations.api.callers import Audience
 from recommendations.api.inputs import read_body, read_query
 from recommendations.api.schema import FILE
@@ -49,7 +50,7 @@ class CaseloadExport(CallerView):
     def get(self, request: Request, file_format: str) -> HttpResponse:
         """Every matching student, as `csv` or `xlsx`."""
         query = read_query(request, CaseloadFiltersSerializer)
-        if file_format not in exporting.FORMATS:
+        if file_format not in FORMATS:
             raise Http404
         return exporting.export(self.viewer, listing.Filters(**query), file_format)
 

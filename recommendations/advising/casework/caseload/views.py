@@ -18,6 +18,7 @@ from recommendations.advising.casework.models import SavedView
 from recommendations.advising.casework.pages import Form, date_field, done, get_or_post, show
 from recommendations.advising.people.access import Viewer, advised_by
 from recommendations.advising.people.pages import advisor_page
+from recommendations.advising.spreadsheet_downloads import FORMATS
 from recommendations.engine.errors import InputError
 
 PAGE = 25
@@ -74,7 +75,7 @@ def _show_list(request: HttpRequest, viewer: Viewer, filters: listing.Filters) -
 @advisor_page
 @require_safe
 def export(request: HttpRequest, viewer: Viewer, file_format: str) -> HttpResponse:
-    if file_format not in exporting.FORMATS:
+    if file_format not in FORMATS:
         raise Http404
     try:
         return exporting.export(viewer, filters_of(request), file_format)
