@@ -8,14 +8,16 @@ import pandas as pd
 
 from recommendations.engine import groups, outcomes, risk
 from recommendations.engine.arrays import best, places
+from recommendations.engine.block_sets import choose_sets
+from recommendations.engine.degrees.overview import overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.facts import own_facts, texts
 from recommendations.engine.history import History
 from recommendations.engine.methods import Scores, Steering, method
 from recommendations.engine.models import OUTCOMES, RISK, STEERING, Models
 from recommendations.engine.options import Options
-from recommendations.engine.requirements import open_requirements
-from recommendations.engine.sets import LISTED, choose
+from recommendations.engine.remaining import RemainingWork
+from recommendations.engine.sets import LISTED
 
 # Each student keeps this many courses for steering, and besides them any that are required or are corequisites.
 KEPT = 30
@@ -56,12 +58,13 @@ def split(history: History, options: Options) -> Iterator[tuple[History, Options
 
 def advise_block(models: Models, history: History, options: Options) -> Block:
     catalogue, eligibility = history.catalogue, Eligibility(history)
-    requirements = open_requirements(eligibility)
+    requirements = overview(eligibility)
+    work = RemainingWork(eligibility, requirements)
     scores = Scores(np.zeros(eligibility.eligible.shape, np.float32))
     if len(history):
         scores = method(options.method).score(models.states[options.method], eligibility, options)
     limits, stated = _credit_limits(models, eligibility, options)
-    students, courses = _kept(eligibility, scores.values, requirements.required, limits)
+    students, courses = _kept(eligibility, scores.values, work, limits)
     score = scores.values[students, courses].astype(float)
 
     chance = quality = np.full(len(students), np.nan)
@@ -71,11 +74,11 @@ def advise_block(models: Models, history: History, options: Options) -> Block:
         steering = cast(Steering, method(STEERING)).steering(models.states[STEERING], eligibility, students, courses)
     worth = score
     if scores.set_sizes is None:
-        counting = (requirements.group[students, courses] > 0) | (requirements.group.max(axis=1, initial=0) == 0)[
-            students
-        ]
+        counting = (requirements.group[students, courses] > 0) | (requirements.needed == 0)[students]
         worth = score * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
-    in_set = _sets(eligibility, students, courses, worth, limits, scores.set_sizes)
+    # A page chooses again from the stored values, and must come to the same set.
+    worth = _rounded(worth, 6)
+    in_set, degree_facts, pace = choose_sets(work, students, courses, worth, limits, scores.set_sizes)
 
     ids = history.students.ids.tolist()
     frame = pd.DataFrame(
@@ -84,8 +87,9 @@ def advise_block(models: Models, history: History, options: Options) -> Block:
             "course_id": texts(catalogue.course_ids, courses),
             "rank": _ranks(students, in_set),
             "in_set": in_set,
+            **degree_facts,
             "score": _rounded(score, 6),
-            "worth": _rounded(worth, 6),
+            "worth": worth,
             "pass_probability": _rounded(chance),
             "expected_grade": _rounded(catalogue.institution.scale.from_quality(quality.astype(float)), 3),
             **{column: _rounded(steering[:, i]) for i, column in enumerate(("interest", "timing", "grade"))},
@@ -101,6 +105,7 @@ def advise_block(models: Models, history: History, options: Options) -> Block:
             "semester": history.semester,
             "credit_limit": limits,
             "limit_stated": stated,
+            "pace": pace,
         }
     )
     risks = None
@@ -130,11 +135,12 @@ def _credit_limits(models: Models, eligibility: Eligibility, options: Options) -
 
 
 def _kept(
-    eligibility: Eligibility, scores: np.ndarray, required: np.ndarray, limits: np.ndarray
+    eligibility: Eligibility, scores: np.ndarray, work: RemainingWork, limits: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pairs of a student and a course that go into the advice, each student's best first."""
     eligible, credits = np.ascontiguousarray(eligibility.eligible), eligibility.catalogue.credits
-    kept = required & eligible
+    kept = work.needed | (work.overview.required & eligible)
+    kept[best(scores, work.useful, LISTED)] = True
     kept[best(scores, eligible, KEPT)] = True
     # Where none of those fits the credit limit on its own, another course may.
     room = limits - eligibility.history.registered_credits + 1e-6
@@ -145,26 +151,6 @@ def _kept(
     students, courses = np.nonzero(eligibility.with_partners(kept))
     order = np.lexsort((-scores[students, courses], students))
     return students[order], courses[order]
-
-
-def _sets(
-    eligibility: Eligibility,
-    students: np.ndarray,
-    courses: np.ndarray,
-    worth: np.ndarray,
-    limits: np.ndarray,
-    sizes: np.ndarray | None,
-) -> np.ndarray:
-    bounds = np.searchsorted(students, np.arange(len(limits) + 1)).tolist()
-    candidates, values = courses.tolist(), worth.tolist()
-    in_set = np.zeros(eligibility.eligible.shape, bool)
-    for student, limit in enumerate(limits.tolist()):
-        own = slice(bounds[student], bounds[student + 1])
-        size = None if sizes is None else int(sizes[student])
-        in_set[
-            student, choose(eligibility, student, dict(zip(candidates[own], values[own], strict=True)), limit, size)
-        ] = True
-    return in_set[students, courses]
 
 
 def _ranks(students: np.ndarray, in_set: np.ndarray) -> np.ndarray:

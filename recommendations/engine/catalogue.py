@@ -109,6 +109,9 @@ class Catalogue:
         texts = courses[["title", "department", "description", "prerequisites", "corequisites", "equivalents"]]
         self._described = self.credits_known | (texts != "").any(axis=1).to_numpy()
         self._successor = np.arange(self.size)
+
+        # A page asks for the same few terms on every request, and the catalogue outlives requests.
+        self._ahead: dict[tuple[str, int], tuple[list[str], np.ndarray]] = {}
         self._offered: dict[str, np.ndarray] = {}
         self._timetables: dict[str, Timetable] = {}
         self._calendars: dict[str, Calendar] = {}
@@ -187,8 +190,16 @@ class Catalogue:
     def with_successors(self, successor: np.ndarray) -> "Catalogue":
         """This catalogue, in which a renumbered course was on offer whenever the one that it replaced was."""
         renumbered = copy(self)
-        renumbered._successor, renumbered._offered = successor, {}
+        renumbered._successor, renumbered._offered, renumbered._ahead = successor, {}, {}
         return renumbered
+
+    def terms_ahead(self, first: str, count: int) -> tuple[list[str], np.ndarray]:
+        """`first` and the regular terms after it, `count` in all, with the `Availability` of courses × those terms."""
+        if (first, count) not in self._ahead:
+            calendar = self.calendar_with(first).extended(first, count - 1)
+            terms = [first, *calendar.regular_after(first)][:count]
+            self._ahead[first, count] = terms, np.stack([self.offered(term, calendar) for term in terms], axis=1)
+        return self._ahead[first, count]
 
     def _infer(self, term: str, calendar: Calendar | None) -> np.ndarray:
         calendar = calendar or self.calendar_with(term)

@@ -1,6 +1,6 @@
 """Finds the courses that must join a set along with one that has corequisites."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from recommendations.engine.eligibility import Eligibility
@@ -13,6 +13,16 @@ MAX_RETRIES = 20
 
 # The courses to add for a rule to hold, or None where it cannot.
 _Additions = list[int] | None
+
+
+def with_partners(
+    eligibility: Eligibility, student: int, worth: Mapping[int, float], courses: Iterable[int]
+) -> list[int]:
+    """These courses with their corequisites from `worth`, and without any that cannot join those before it."""
+    chosen: list[int] = []
+    for course in courses:
+        chosen = with_corequisites(eligibility, student, worth, chosen, course) or chosen
+    return chosen
 
 
 def with_corequisites(

@@ -144,7 +144,7 @@ class Eligibility:
         self.taking, self.registered = ((if_passed & ~done) | taking)[:size].T, registered[:size].T
         self.waived, self.attempts = waived[:size].T, attempts.T
         self.out_of_attempts = (attempts >= catalogue.max_attempts.clip(max=127).astype(np.int8)[:, None]).T
-        may_repeat = self._repeatable(held) | self._below_minimum(if_passed, waived)
+        may_repeat = self._repeatable(held) | self._below_minimum(if_passed, taking, waived)
         self.may_repeat = may_repeat.T
 
         self._allowed = catalogue.prerequisite_circuit.holds(self._possible) | waived[:size]
@@ -161,8 +161,7 @@ class Eligibility:
         transcript, scale = self.history.transcript, self.catalogue.institution.scale
         facts = self._with_equivalents(self._earned | more, credits)
         for grade, rows in self._graded_leaves.items():
-            good = self._recorded(transcript.meets(scale.points(grade))) | self._granted | more
-            facts[list(rows)] = self._with_equivalents(good, credits)[list(rows.values())]
+            facts[list(rows)] = self._passed_with(scale.points(grade), more, credits)[list(rows.values())]
         for rule, leaf in self.catalogue.other_leaves.items():
             if isinstance(rule, Average):
                 facts[leaf] = scale.quality(transcript.average) >= scale.quality(scale.points(rule.min_grade))
@@ -372,14 +371,24 @@ class Eligibility:
             repeatable[courses] = held[courses] & (earned < catalogue.repeat_credits[courses, None] - 1e-6)
         return repeatable
 
-    def _below_minimum(self, if_passed: np.ndarray, waived: np.ndarray) -> np.ndarray:
-        """Courses × students: passed, but not as well as a course that is still ahead asks for."""
+    def _below_minimum(self, if_passed: np.ndarray, taking: np.ndarray, waived: np.ndarray) -> np.ndarray:
+        """Courses × students: passed, but not as well as the student's degree or a course that is still ahead asks for."""
         below = np.zeros(self._shape, bool)
         if self._graded_leaves:
             lacking = self.catalogue.prerequisite_circuit.lacking(if_passed, ~if_passed & ~waived)
             for rows in self._graded_leaves.values():
                 below[list(rows.values())] |= lacking[list(rows)]
-        return (below & if_passed)[: self.catalogue.size]
+        size, curricula = self.catalogue.size, self.catalogue.curricula
+        for points in curricula.minimum_grades:
+            asked = (curricula.minimum_grade == points)[self.history.versions].any(axis=1).T
+            below[:size] |= asked & ~self._passed_with(points, taking, self.credits_if_passed)[:size]
+        return (below & if_passed)[:size]
+
+    def _passed_with(self, points: float, more: np.ndarray, credits: np.ndarray) -> np.ndarray:
+        """The courses that are met with at least this grade, under any code, if the courses `more` are too."""
+        return self._with_equivalents(
+            self._recorded(self.history.transcript.meets(points)) | self._granted | more, credits
+        )
 
     def _with_equivalents(self, facts: np.ndarray, credits: np.ndarray | None = None) -> np.ndarray:
         """Adds to `facts`, in place, the amounts that `credits` reach and every course that is met by an equivalent."""

@@ -8,10 +8,10 @@ import pandas as pd
 from recommendations.engine.arrays import ranges
 from recommendations.engine.catalogue import Availability
 from recommendations.engine.circuit import Circuit
+from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.eligibility import IF_PASSED, MET, Eligibility
 from recommendations.engine.expressions import written
 from recommendations.engine.reasons import SEPARATOR
-from recommendations.engine.requirements import OpenRequirements
 
 
 def texts(names: list[str], codes: np.ndarray) -> Any:
@@ -20,7 +20,7 @@ def texts(names: list[str], codes: np.ndarray) -> Any:
 
 
 def own_facts(
-    eligibility: Eligibility, requirements: OpenRequirements, students: np.ndarray, courses: np.ndarray
+    eligibility: Eligibility, requirements: Overview, students: np.ndarray, courses: np.ndarray
 ) -> dict[str, Any]:
     history, catalogue = eligibility.history, eligibility.catalogue
     attempts, availability = eligibility.attempts[students, courses], eligibility.availability[courses]

@@ -44,6 +44,12 @@ def is_notable(count: int, group: int, share: float = PEER_SHARE) -> bool:
     return group >= MIN_GROUP and count >= max(2, share * group)
 
 
+def _delay(terms_lost: int, terms_per_year: int) -> Reason | None:
+    if terms_lost and terms_per_year and not terms_lost % terms_per_year:
+        return Reason("costs_years", {"count": terms_lost // terms_per_year})
+    return Reason("costs_terms", {"count": terms_lost}) if terms_lost else None
+
+
 def _retake(attempts: int, retakers: int, retakers_passed: int) -> Reason | None:
     if attempts and retakers >= MIN_GROUP:
         return Reason("retake", {"count": retakers_passed, "group": retakers})
@@ -97,9 +103,11 @@ def _marked(code: str) -> Callable[[bool], Reason | None]:
 # Each maker with the columns that it reads, the most telling first.
 Makers = tuple[tuple[Callable[..., Reason | None], tuple[str, ...]], ...]
 GROUNDS: Makers = (
+    (_delay, ("terms_lost", "terms_per_year")),
     (_retake, ("attempts", "retakers", "retakers_passed")),
     (_peers, ("peers_kind", "peers", "peers_took", "peers_passed", "semester")),
     (_requirement, ("required", "requirement")),
+    (_marked("opens_the_way"), ("opens_the_way",)),
     (_study_plan, ("plan_semester",)),
     (_timing, ("takers", "takers_now", "semester")),
     (_interest, ("department_passed",)),
@@ -107,6 +115,8 @@ GROUNDS: Makers = (
 CONDITIONS: Makers = (
     (_rule("if_passed"), ("pending",)),
     (_rule("together"), ("together",)),
+    (_listing("instead_of"), ("instead_of",)),
+    (_listing("clashes_with"), ("clashes_with",)),
     (_listing("unknown"), ("unknown",)),
     (_marked("last_attempt"), ("last_attempt",)),
     (_marked("usually_offered"), ("usually_offered",)),
@@ -126,7 +136,8 @@ def conditions_of(row: Row) -> list[Reason]:
 
 
 def _made(makers: Makers, row: Row) -> list[Reason]:
-    return [reason for make, columns in makers if (reason := make(*(row[column] for column in columns)))]
+    # A run that an earlier release stored lacks the newer columns.
+    return [reason for make, columns in makers if (reason := make(*(row.get(column, 0) for column in columns)))]
 
 
 def sentence(
@@ -156,6 +167,16 @@ def _credits(amount: float, ngettext: Callable[[str, str, int], str]) -> str:
 
 def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Callable[[str, str, int], str]) -> str:
     match code:
+        case "costs_years":
+            return ngettext(
+                "Leaving this for later costs a year.", "Leaving this for later costs %(count)d years.", count
+            )
+        case "costs_terms":
+            return ngettext(
+                "Leaving this for later costs a term.", "Leaving this for later costs %(count)d terms.", count
+            )
+        case "opens_the_way":
+            return gettext("You need it before a course that counts towards your degree.")
         case "retake":
             return gettext(
                 "You have not passed this yet. %(count)d of %(group)d students who took it again passed on that try."
@@ -192,6 +213,10 @@ def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Cal
             return gettext("It depends on courses that you are taking now. You will need %(courses)s.")
         case "together":
             return gettext("Take it together with %(courses)s.")
+        case "instead_of":
+            return gettext("It meets at the same time as %(courses)s, which you also need and should take later.")
+        case "clashes_with":
+            return gettext("It meets at the same time as %(courses)s, which you should take first.")
         case "unknown":
             return gettext(
                 "It is unknown whether you meet its prerequisites: our records cannot tell about %(courses)s."

@@ -11,11 +11,12 @@ class Advice:
     """Advice for one term. Every cell is a JSON value or NaN, so that a run can store columns it does not know.
 
     `students` has a row per current student: `student_id`, `programme`, `semester` (of study, in the advised term),
-    `credit_limit`, and `limit_stated` (False where the limit is a percentile of real loads).
+    `credit_limit`, and `limit_stated` (False where the limit is a percentile of real loads), and `pace` (the credits per
+    term to plan with).
 
     `courses` has each student's best eligible courses, ordered by `student_id` and `rank` (from 1): `course_id`,
     `in_set`, `score` (0 to 1), `pass_probability` and `expected_grade` (points; both NaN where not known), the
-    steering scores `interest`, `timing` and `grade` (0 to 1), `worth` (what `sets.choose` takes), `required`,
+    steering scores `interest`, `timing` and `grade` (0 to 1), `worth` (what sets are chosen by), `required`,
     `requirement` (the open one that it counts towards, or ""), and the other facts that `reasons.py` reads.
 
     `risk` has `student_id`, `risk`, `flagged`, `reasons` (a list of `{"code": …, "values": {…}}`) and

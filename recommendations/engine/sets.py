@@ -1,14 +1,100 @@
-"""The recommended set: which of a student's ranked courses to take together."""
+"""The recommended set: what the ranker likes, bent as far as it takes to graduate soonest at the student's pace.
 
-from collections.abc import Iterable, Mapping
+`choose_set` serves the run and the student's page alike. Courses are positions in the catalogue.
+"""
 
-from recommendations.engine.corequisites import with_corequisites
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, inf, isnan
+from typing import Any, NamedTuple
+
+from recommendations.engine.combining import LISTED, Combiner
 from recommendations.engine.eligibility import Eligibility
+from recommendations.engine.pace import ORDINARY_SHARE
+from recommendations.engine.remaining import Remaining, RemainingWork
+from recommendations.engine.schedule import MAX_TERMS, TOLERANCE, Schedule, Step
+from recommendations.engine.timetable.weeks import WeekPlanner
 
-# The files list this many courses per student, the set among them.
-LISTED = 20
+__all__ = ["LISTED", "ChosenSet", "choose", "choose_set", "set_facts"]
+
 # Students pass about this many courses that the candidates' chances do not account for.
 UNFORESEEN = 1.0
+# Whatever a student has managed, their pace must finish the degree within this many terms, or no plan could be made.
+SLOWEST = MAX_TERMS - 6
+
+
+class ChosenSet(NamedTuple):
+    courses: list[int]
+    # The credits per term to plan with after the set. The set itself may be heavier.
+    pace: float
+    # For each course of the set that cannot wait, by how many terms leaving it would delay graduation at the least.
+    terms_lost: dict[int, int]
+    # For each needed course that is left out because its hours clash with a needed one of the set, that one.
+    clashes: dict[int, int]
+
+
+def choose_set(
+    work: RemainingWork,
+    student: int,
+    worth: Mapping[int, float],
+    limit: float,
+    *,
+    wanted: Sequence[int] = (),
+    kept: Sequence[int] = (),
+    size: int | None = None,
+    load: float | None = None,
+    week: WeekPlanner | None = None,
+    as_ranked: bool = False,
+) -> ChosenSet:
+    """One student's set. `worth` has every course that may join, with the chance that they take and pass it.
+
+    - `wanted` courses are in it even beyond `limit`, unless they clash with the registrations or an earlier one.
+    - `kept` courses stay as far as there is room, and other courses only fill what room is left.
+    - `size` is its number of courses, and `load` its credits with the registered ones. It has fewer if no more count.
+    - `week` has the student's blocked hours and the seats that are left. Without it, only the timetable is heeded.
+    - `as_ranked` takes the best courses and ignores the degree, as the methods of the papers do.
+    """
+    history = work.eligibility.history
+    if week is None and history.catalogue.timetable(history.term):
+        week = WeekPlanner.of(history, student)
+    combiner = Combiner(work.eligibility, student, worth, week)
+    start = combiner.grown([], wanted, inf)
+    remaining = work.students[student]
+
+    def counts(course: int) -> bool:
+        return work.useful.item(student, course) and (not remaining or remaining.counts(start, course))
+
+    # A kept course gives way where a wanted one now fills its place in the degree.
+    kept = [c for c in kept if c in worth and (c in start or counts(c) or not work.useful.item(student, c))]
+    order = sorted(worth, key=worth.__getitem__, reverse=True)
+    if not as_ranked:
+        useful = work.useful[student].item
+        order = [course for course in order if useful(course)]
+    size = None if size is None else max(size, 1)
+    if kept:
+        with_kept = combiner.grown(start, kept, limit)
+        if len(with_kept) <= (size or LISTED) and combiner.load(with_kept) <= (load or inf) + TOLERANCE:
+            start = with_kept
+        else:
+            order = sorted(kept, key=worth.__getitem__, reverse=True)
+    chooser = _Chooser(work, combiner, start, order, limit, size, load)
+    if as_ranked or remaining is None:
+        return ChosenSet(
+            combiner.grown(start, order, limit, size) if as_ranked and size else chooser.liked, chooser.pace, {}, {}
+        )
+    return chooser.for_degree(remaining)
+
+
+def set_facts(work: RemainingWork, chosen: ChosenSet, course: int) -> dict[str, Any]:
+    """The cells of a course's row in `Advice.courses` that depend on the set, for a set that was chosen afresh."""
+    ids = work.catalogue.course_ids
+    return {
+        "terms_lost": chosen.terms_lost.get(course, 0),
+        "terms_per_year": work.catalogue.calendar.terms_per_year,
+        "clashes_with": ids[chosen.clashes[course]] if course in chosen.clashes else "",
+        "instead_of": next((ids[left_out] for left_out, own in chosen.clashes.items() if own == course), ""),
+    }
 
 
 def choose(
@@ -16,36 +102,153 @@ def choose(
     student: int,
     worth: Mapping[int, float],
     limit: float,
-    size: int | None = None,
+    size: int,
     forced: Iterable[int] = (),
 ) -> list[int]:
-    """One student's set, as catalogue positions in the order chosen.
+    """The `forced` courses, and then the best ones up to `size`."""
+    combiner = Combiner(eligibility, student, worth, None)
+    order = sorted(worth, key=worth.__getitem__, reverse=True)
+    return combiner.grown(combiner.grown([], forced, inf), order, limit, max(size, 1))
 
-    `worth` has the eligible candidates, each with the chance that the student takes and passes it. Courses are added
-    best first, each with its corequisites, skipping what would pass `limit` (of which registered credits are already
-    taken) or clash with one that is chosen. The set is the prefix with the best expected F1, or the first to reach
-    `size` courses if that is given. It is empty only if no candidate fits.
 
-    `forced` courses come first, and stay even beyond the limit.
-    """
-    credits = eligibility.catalogue.credits
-    room = limit - eligibility.history.registered_credits[student] + 1e-6
-    chosen: list[int] = []
-    for course in forced:
-        chosen = with_corequisites(eligibility, student, worth, chosen, course) or chosen
+@dataclass
+class _Chooser:
+    """Adds courses of `order`, which has the best first, to those of `start`."""
+
+    work: RemainingWork
+    combiner: Combiner
+    start: list[int]
+    order: list[int]
+    limit: float
+    size: int | None
+    load: float | None
+
+    def __post_init__(self) -> None:
+        self.student = self.combiner.student
+        self.remaining = self.work.students[self.student]
+        self.liked = self._liked()
+        self.pace = self._pace()
+        self.first_load = max(self.load or self.pace, self.combiner.load(self.liked))
+
+    def for_degree(self, remaining: Remaining) -> ChosenSet:
+        """Of the proposals that graduate soonest, the first."""
+        if not self.pace:
+            return ChosenSet(self.liked, self.pace, {}, {})
+        schedule, load = self._schedule(remaining), self.combiner.load
+        best, fewest = self.liked, inf
+        for courses in self._proposals(schedule):
+            counted = sum(self.combiner.credits(c) for c in courses if self.work.useful.item(self.student, c))
+            terms = schedule.terms_after(remaining.steps_among(courses), counted)
+            # The planner may do better than the estimate, so short of the bound no room is left unused.
+            if courses and (terms < fewest or (terms == fewest and not self.size and load(courses) > load(best))):
+                best, fewest = courses, terms
+            if fewest <= schedule.fewest_terms:
+                break
+        lost = schedule.terms_lost(best, int(min(fewest, MAX_TERMS)))
+        for course in remaining.stand_ins.values():
+            lost.pop(course, None)
+        return ChosenSet(best, self.pace, lost, self._clashes(best, schedule))
+
+    def _liked(self) -> list[int]:
+        """The set that follows the ranker alone, of the courses that count."""
+        if self.size or self.load:
+            courses = self._longest(min(self.load or inf, self.limit))
+        else:
+            ceiling = self.work.pace.ceiling.item(self.student)
+            courses = _likeliest(self.start, self._growing(min(self.limit, ceiling)), self.combiner.worth)
+        return courses or next(self._growing(self.limit), [])
+
+    def _pace(self) -> float:
+        """What the student has chosen or managed, or more if their degree calls for it. A newcomer's is their set's."""
+        pace = self.load or self.work.pace.managed.item(self.student)
+        if isnan(pace) or not pace:
+            pace = self.combiner.load(self.liked)
+        if self.remaining:
+            credits = [step.credits for step in self.remaining.steps]
+            pace = max(pace, *credits, (sum(credits) + sum(self.remaining.room.values())) / SLOWEST)
+        return min(float(ceil(pace - TOLERANCE)), self.limit)
+
+    def _proposals(self, schedule: Schedule) -> Iterator[list[int]]:
+        """Sets to try, from the one that follows the ranker most to the one that follows it least."""
+        steps = [step for step in schedule.by_urgency if step.offered[0]]
+        urgent = [self._codes[step.course] for step in steps]
+        pressing = sum(map(schedule.is_pressing, steps))
+        limit = min(self.load or inf, self.limit) if self.size else self.first_load
+        if self.size or self.load:
+            yield self._longest(limit, urgent[:pressing])
+        else:
+            enough = max(self.combiner.load(self.liked), ORDINARY_SHARE * self.pace) - TOLERANCE
+            courses = self.start
+            for courses in self._growing(limit, urgent[:pressing]):
+                if self.combiner.load(courses) >= enough and set(urgent[:pressing]) <= set(courses):
+                    yield courses
+            yield courses
+        # Where the pressing courses do not all fit, it matters which one waits.
+        placed = self._longest(limit, urgent[:pressing])
+        for course in (course for course in urgent[:pressing] if course not in placed):
+            yield self._longest(limit, [course, *urgent[:pressing]])
+        for count in range(pressing + 1, len(urgent) + 1):
+            yield self._longest(limit, urgent[:count])
+            if sum(step.credits for step in steps[:count]) >= limit:
+                break
+
+    def _growing(self, limit: float, first: Sequence[int] = ()) -> Iterator[list[int]]:
+        counts = self._counts if self.remaining else None
+        return self.combiner.growing(self.start, [*first, *self.order], limit, self.size or LISTED, counts)
+
+    def _longest(self, limit: float, first: Sequence[int] = ()) -> list[int]:
+        return [self.start, *self._growing(limit, first)][-1]
+
+    def _counts(self, chosen: Sequence[int], course: int) -> bool:
+        # `order` has a course that is of no use only if it is to be kept.
+        return not self.work.useful.item(self.student, course) or bool(
+            self.remaining and self.remaining.counts(chosen, course)
+        )
+
+    @cached_property
+    def _codes(self) -> dict[int, int]:
+        """For each step that can be in the set, the course to take: itself, or else its best stand-in."""
+        stand_ins = self.remaining.stand_ins if self.remaining else {}
+        usable = [course for course in (*self.start, *self.order) if self.combiner.fits_the_week([course])]
+        return {stand_ins.get(course, course): course for course in reversed(usable)} | {c: c for c in usable}
+
+    def _schedule(self, remaining: Remaining) -> Schedule:
+        choices = [self.combiner.credits(course) for course in self.order if course not in remaining.step_of]
+        unit = min(filter(None, choices), default=1)
+        steps = list(map(self._as_candidate, remaining.steps))
+        free = sum(remaining.room.values())
+        return Schedule(steps, free, unit, self.pace, self.combiner.registered_credits, self.first_load)
+
+    def _as_candidate(self, step: Step) -> Step:
+        if step.course in self._codes:
+            return step._replace(worth=self.combiner.worth[self._codes[step.course]])
+        return step._replace(offered=[False, *step.offered[1:]]) if step.offered[0] else step
+
+    def _clashes(self, chosen: list[int], schedule: Schedule) -> dict[int, int]:
+        if self.combiner.week is None:
+            return {}
+        needed = [self._codes[step.course] for step in schedule.by_urgency if step.required and step.offered[0]]
+        return {
+            left_out: course
+            for course in reversed(needed)
+            for left_out in needed
+            if course in chosen and left_out not in chosen and not self.combiner.fits_the_week([course, left_out])
+        }
+
+
+def _likeliest(start: list[int], longer: Iterable[list[int]], worth: Mapping[int, float]) -> list[int]:
+    """Of sets that grow by ever less likely courses, the one with the best expected F1 against what is then passed."""
     expected = sum(worth.values()) + UNFORESEEN
 
-    def expected_f1(courses: list[int]) -> float:
-        return 2 * sum(worth[course] for course in courses) / (len(courses) + expected) if courses else -1
+    def f1(courses: list[int]) -> float:
+        return 2 * sum(map(worth.__getitem__, courses)) / (len(courses) + expected) if courses else -1
 
-    best, best_f1 = chosen, expected_f1(chosen)
-    for course in sorted(worth, key=worth.__getitem__, reverse=True):
+    best, best_f1, length = start, f1(start), len(start)
+    for courses in longer:
         # A course raises the expected F1 only if its chance is above half of it.
-        if chosen and (len(chosen) >= size if size is not None else 2 * worth[course] <= best_f1):
+        if 2 * worth[courses[length]] <= best_f1:
             break
-        longer = with_corequisites(eligibility, student, worth, chosen, course)
-        if longer and len(longer) <= LISTED and sum(credits[c] for c in longer) <= room:
-            chosen = longer
-            if (f1 := expected_f1(chosen)) > best_f1 or size is not None:
-                best, best_f1 = chosen, f1
+        if f1(courses) > best_f1:
+            best, best_f1 = courses, f1(courses)
+        length = len(courses)
     return best

@@ -59,6 +59,11 @@ class Calendar:
                 seasons[position] = seasons[position - per_year]
         return seasons
 
+    @cached_property
+    def terms_per_year(self) -> int:
+        """The number of regular terms in a year, or 0 where the names do not tell."""
+        return len(yearly_cycle([term.name for term in self.terms if term.regular], self.names, self._sizes))
+
     def including(self, name: str) -> "Calendar":
         """This calendar with `name` in it. A name that cannot be placed comes after every known term."""
         if name in self.position:

@@ -147,7 +147,7 @@ def test_blocks_and_single_students_agree_with_the_rules_written_plainly(tables)
 
 
 def test_what_pages_use_loads_no_learning_library():
-    modules = ", ".join(f"recommendations.engine.{name}" for name in ("eligibility", "sets", "reasons", "requirements"))
+    modules = ", ".join(f"recommendations.engine.{name}" for name in ("eligibility", "sets", "reasons"))
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; assert not {{'sklearn', 'xgboost'}} & set(sys.modules)"],
         check=True,

@@ -44,11 +44,11 @@ def assert_same(left, right, without=()):
         assert_frame_equal(*(side.risk[["student_id", "risk", "flagged"]] for side in (left, right)))
 
 
-def test_the_ranker_beats_popularity_and_everyone_has_a_set(advice):
+def test_the_ranker_beats_popularity_and_who_has_courses_left_has_a_set(advice):
     check = advice.card["ranker"]["check"]
     assert (advice.card["method_used"], check["by"], check["term"]) == ("ranker", "term", "Spring 2026")
     assert check["recall"] > check["baseline_recall"]
-    assert advice.courses.groupby("student_id").in_set.any().mean() > 0.95
+    assert advice.courses[advice.courses.counts].groupby("student_id").in_set.any().mean() > 0.98
     assert advice.courses["rank"][advice.courses.in_set].max() <= 20
     assert 1 in set(advice.students.semester)
     json.dumps(advice.card, allow_nan=False)

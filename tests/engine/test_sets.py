@@ -1,9 +1,11 @@
 import pandas as pd
 import pytest
 
+from recommendations.engine.degrees.overview import overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
-from recommendations.engine.sets import choose
+from recommendations.engine.remaining import RemainingWork
+from recommendations.engine.sets import choose_set
 from tests.support.university import make_tables
 
 TABLES = make_tables(
@@ -26,11 +28,12 @@ TABLES = make_tables(
 ELIGIBILITY = Eligibility(History.of(TABLES, "2023.2"))
 
 
-def chosen(eligibility, worth, limit, size=None, forced=()):
+def chosen(eligibility, worth, limit, wanted=(), kept=(), **choices):
     index, eligible = eligibility.catalogue.index, eligibility.ids(eligibility.eligible)
     candidates = {index[name]: value for name, value in worth.items() if name in eligible}
-    courses = choose(eligibility, 0, candidates, limit, size, [index[name] for name in forced])
-    return [eligibility.catalogue.course_ids[course] for course in courses]
+    choices |= {"wanted": [index[name] for name in wanted], "kept": [index[name] for name in kept]}
+    found = choose_set(RemainingWork(eligibility, overview(eligibility)), 0, candidates, limit, **choices)
+    return [eligibility.catalogue.course_ids[course] for course in found.courses]
 
 
 @pytest.mark.parametrize(
@@ -49,9 +52,19 @@ def chosen(eligibility, worth, limit, size=None, forced=()):
         ({"LAB": 0.9, "LECTURE": 0.1}, 30, {}, ["LAB", "LECTURE"]),
         ({"A": 0.9, "B": 0.8, "SMALL": 0.2}, 30, {"size": 3}, ["A", "B", "SMALL"]),
         ({"A": 0.9, "B": 0.8}, 30, {"size": 0}, ["A"]),
-        ({"A": 0.9, "B": 0.8, "SMALL": 0}, 11, {"forced": ["SMALL", "DONE"]}, ["SMALL", "A"]),
-        ({"A": 0.9, "PHYS": 0, "MATH": 0.1}, 5, {"forced": ["PHYS"]}, ["PHYS", "MATH"]),
-        ({"A": 0.9, "LAB": 0, "LECTURE": 0}, 5, {"forced": ["LAB"]}, ["LAB", "LECTURE"]),
+        ({"A": 0.9, "B": 0.8, "SMALL": 0}, 11, {"size": 3, "wanted": ["SMALL", "DONE"]}, ["SMALL", "A"]),
+        ({"A": 0.9, "PHYS": 0, "MATH": 0.1}, 5, {"size": 3, "wanted": ["PHYS"]}, ["PHYS", "MATH"]),
+        ({"A": 0.9, "LAB": 0, "LECTURE": 0}, 5, {"size": 3, "wanted": ["LAB"]}, ["LAB", "LECTURE"]),
+        ({"A": 0.9, "B": 0.1, "SMALL": 0.2}, 30, {"size": 2, "kept": ["B", "SMALL"]}, ["B", "SMALL"]),
+        ({"A": 0.9, "B": 0.1, "MATH": 0.2}, 30, {"size": 2, "kept": ["B", "SMALL"]}, ["B", "A"]),
+        (
+            {"A": 0.9, "B": 0.1, "SMALL": 0.2, "MATH": 0},
+            30,
+            {"size": 2, "kept": ["B", "SMALL"], "wanted": ["MATH"]},
+            ["MATH", "SMALL"],
+        ),
+        ({"A": 0.9, "B": 0.3, "SMALL": 0.2}, 30, {"load": 9, "kept": ["B", "SMALL"]}, ["B"]),
+        ({"A": 0.9, "B": 0.01, "SMALL": 0.01}, 30, {"load": 14}, ["A", "B"]),
     ],
 )
 def test_the_set(worth, limit, choices, expected):

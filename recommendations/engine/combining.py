@@ -1,0 +1,63 @@
+"""Which of a student's candidates can be taken together. Courses are positions in the catalogue."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from recommendations.engine.corequisites import with_corequisites
+from recommendations.engine.eligibility import Eligibility
+from recommendations.engine.schedule import TOLERANCE
+from recommendations.engine.timetable.weeks import WeekPlanner
+
+# The files list this many courses per student, the set among them.
+LISTED = 20
+
+
+class Combiner:
+    """No set that it makes lacks a corequisite, has two courses that exclude each other, or clashes in the `week`."""
+
+    def __init__(
+        self, eligibility: Eligibility, student: int, worth: Mapping[int, float], week: WeekPlanner | None
+    ) -> None:
+        self.eligibility, self.student, self.worth, self.week = eligibility, student, worth, week
+        self.credits = eligibility.catalogue.credits.item
+        self.registered_credits: float = eligibility.history.registered_credits.item(student)
+        self._fitting: dict[frozenset[int], bool] = {}
+
+    def load(self, courses: Iterable[int]) -> float:
+        """Their credits, with those that are registered already."""
+        return self.registered_credits + sum(map(self.credits, courses))
+
+    def fits_the_week(self, courses: Iterable[int]) -> bool:
+        if self.week is None:
+            return True
+        if (key := frozenset(courses)) not in self._fitting:
+            self._fitting[key] = self.week.fits(self.eligibility.catalogue.course_ids[course] for course in sorted(key))
+        return self._fitting[key]
+
+    def growing(
+        self,
+        chosen: list[int],
+        order: Iterable[int],
+        limit: float,
+        size: int = LISTED,
+        is_wanted: Callable[[Sequence[int], int], bool] | None = None,
+    ) -> Iterator[list[int]]:
+        """Ever longer sets: `chosen`, with one course of `order` after another, until there are `size` courses.
+
+        A course is skipped if it cannot join, or would take the load past `limit`.
+        """
+        room = limit - self.load(chosen) + TOLERANCE
+        for course in order:
+            if len(chosen) >= size:
+                return
+            if self.credits(course) > room or course in chosen or (is_wanted and not is_wanted(chosen, course)):
+                continue
+            longer = with_corequisites(self.eligibility, self.student, self.worth, chosen, course)
+            if longer is None or len(longer) > LISTED:
+                continue
+            if (added := sum(map(self.credits, longer[len(chosen) :]))) <= room and self.fits_the_week(longer):
+                chosen, room = longer, room - added
+                yield chosen
+
+    def grown(self, chosen: list[int], order: Iterable[int], limit: float, size: int = LISTED) -> list[int]:
+        """The longest of those sets."""
+        return [chosen, *self.growing(chosen, order, limit, size)][-1]

@@ -1,0 +1,53 @@
+"""The credits per term that a student has shown they can pass."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recommendations.engine.arrays import firsts, places
+from recommendations.engine.history import History
+from recommendations.engine.rows import IN_PROGRESS, PASSED, UNKNOWN
+
+# A term with this share of a student's pace is an ordinary one. No set is lighter if there are courses to fill it.
+ORDINARY_SHARE = 2 / 3
+
+
+class Pace(NamedTuple):
+    """An entry per student, in credits per term."""
+
+    # What to expect of them. NaN until they have finished a semester.
+    managed: np.ndarray
+    # The most to advise. Infinite unless they passed nothing in their latest semester.
+    ceiling: np.ndarray
+
+
+def pace_of(history: History) -> Pace:
+    """Each semester moves `managed` half way to the credits passed in it, unless it was ordinary and all were passed.
+
+    After a semester in which nothing was passed, the ceiling is well below both its load and the pace before it.
+    """
+    records = history.records
+    rows = np.flatnonzero(records.attended & history.regular[records.term])
+    opens, status = firsts(records.student[rows], records.term[rows]), records.status[rows]
+    semester = np.cumsum(opens) - 1
+    credits = records.credits[rows] / history.catalogue.duration[records.course[rows]]
+    # Of a course's attempts within a term, only the last counts.
+    last_attempt = np.roll(firsts(semester, records.course[rows]), -1)
+    taken = np.bincount(semester, credits * last_attempt)
+    passed = np.bincount(semester, credits * last_attempt * np.isin(status, [PASSED, UNKNOWN]))
+    finished = np.bincount(semester, status == IN_PROGRESS) == 0
+    student, taken, passed = records.student[rows][opens][finished], taken[finished], passed[finished]
+
+    managed, ceiling = np.full(len(history), np.nan), np.full(len(history), np.inf)
+    place = places(student)
+    for number in range(place.max(initial=-1) + 1):
+        own = place == number
+        who, load, kept = student[own], taken[own], passed[own]
+        before = managed[who]
+        after = np.where(np.isnan(before), kept, (before + kept) / 2)
+        after = np.where((kept >= load) & (kept >= ORDINARY_SHARE * before), np.fmax(before, after), after)
+        after_nothing = ORDINARY_SHARE * np.where(before > 0, np.minimum(load, before), load)
+        ceiling[who] = np.where(kept > 0, np.inf, after_nothing)
+        managed[who] = np.minimum(after, ceiling[who])
+    ceiling[records.student[(records.status == IN_PROGRESS) & (records.term == history.latest)]] = np.inf
+    return Pace(managed, ceiling)

@@ -1,0 +1,244 @@
+"""What each student of a block still has to take for their degree: certain courses, and credits of their choice."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from recommendations.engine.degrees.overview import Overview
+from recommendations.engine.eligibility import NOT_KNOWN, Eligibility
+from recommendations.engine.expressions import Credits, Leaf, Needs, Rule, fold
+from recommendations.engine.pace import pace_of
+from recommendations.engine.schedule import MAX_TERMS, TOLERANCE, Step
+
+# Prerequisites of prerequisites, and stand-ins for stand-ins, are followed this far.
+MAX_DEPTH = MAX_TERMS
+# For a requirement whose open courses do not suffice, this many of its others are looked at.
+LOCKED_CHOICES = 30
+# The key in `Remaining.room` for credits from any course at all. `Overview.group` has it where a course counts nowhere.
+ANY_COURSE = 0
+
+
+@dataclass
+class Remaining:
+    """One student's work. `room` has the credits to choose for each requirement, by its position in `Overview.names`."""
+
+    steps: list[Step]
+    room: dict[int, float]
+    # For each course that could be taken now in the place of a step, that step's course.
+    stand_ins: dict[int, int]
+    # For each course of the catalogue, the requirement that it would count for, and its credits.
+    group: np.ndarray
+    credits: np.ndarray
+
+    @cached_property
+    def step_of(self) -> dict[int, int]:
+        """For each course that is a step or stands in for one, the step's course."""
+        return self.stand_ins | {step.course: step.course for step in self.steps}
+
+    def steps_among(self, courses: Iterable[int]) -> set[int]:
+        return {self.step_of[course] for course in courses if course in self.step_of}
+
+    def counts(self, chosen: Iterable[int], course: int) -> bool:
+        """Whether the course still counts towards something beside those that are chosen."""
+        if course in self.step_of:
+            return not self.stand_ins or self.step_of[course] not in self.steps_among(chosen)
+        room = dict(self.room)
+        for other in (*chosen, course):
+            if other not in self.step_of:
+                group = self.group.item(other) if room.get(self.group.item(other), 0) > TOLERANCE else ANY_COURSE
+                counts = room.get(group, 0) > TOLERANCE
+                room[group] = room.get(group, 0) - self.credits.item(other)
+        return counts
+
+
+class RemainingWork:
+    """`needed` and `useful` are students × courses, and mark only eligible courses.
+
+    A course is needed if it is one of the student's steps. It is useful if it is needed, stands in for a step, or counts
+    towards a requirement that has room. To a student whose programme has no rules, every course is useful.
+    """
+
+    def __init__(self, eligibility: Eligibility, overview: Overview) -> None:
+        self.eligibility, self.overview, self.catalogue = eligibility, overview, eligibility.catalogue
+        offered = self.catalogue.terms_ahead(eligibility.history.term, MAX_TERMS)[1] > 0
+        self.offered: list[list[bool]] = offered.tolist()
+        held = eligibility.done | eligibility.taking | eligibility.registered
+        self.takeable = (~held | eligibility.may_repeat) & ~eligibility.out_of_attempts & offered.any(axis=1)
+        self.unlocked = (eligibility.prerequisite_level >= NOT_KNOWN) & ~eligibility.needs_partner
+        self.pace = pace_of(eligibility.history)
+        self.students = [
+            _Builder(self, student).build() if has_rules else None
+            for student, has_rules in enumerate((overview.needed > 0).tolist())
+        ]
+
+        needed, useful = np.zeros((2, *held.shape), bool)
+        has_room = np.zeros(overview.room.shape, bool)
+        for student, remaining in enumerate(self.students):
+            if remaining is None or ANY_COURSE in remaining.room:
+                useful[student] = True
+            if remaining:
+                needed[student, [step.course for step in remaining.steps]] = True
+                useful[student, list(remaining.stand_ins)] = True
+                has_room[student, list(remaining.room)] = True
+        useful |= needed | np.take_along_axis(has_room, overview.group, axis=1)
+        self.needed, self.useful = needed & eligibility.eligible, useful & eligibility.eligible
+
+    @cached_property
+    def unlocked_credits(self) -> np.ndarray:
+        """Students × requirements: the credits of the courses that count towards each and wait for no other."""
+        group, width = self.overview.group, len(self.overview.names)
+        students, courses = np.nonzero((group > 0) & self.takeable & self.unlocked & ~self.overview.route)
+        credits = np.fmax(self.catalogue.credits, self.catalogue.repeat_credits)[courses]
+        return np.bincount(students * width + group[students, courses], credits, len(group) * width).reshape(-1, width)
+
+
+@dataclass(frozen=True)
+class _Way:
+    """A way to meet a rule: the courses that it names, all the steps that those entail, and the credits it asks for."""
+
+    courses: frozenset[int] = frozenset()
+    entailed: frozenset[int] = frozenset()
+    credits: float = 0
+
+
+_MET = _Way()
+
+
+@dataclass
+class _Builder:
+    """Works out one student's `Remaining`. Where a rule has alternatives, it takes the one that adds least."""
+
+    work: RemainingWork
+    student: int
+    # Each course that was looked at, after those that it waits for, with the way to take it or None.
+    _ways: dict[int, _Way | None] = field(default_factory=dict)
+    _steps: dict[int, Step] = field(default_factory=dict)
+    _depth: int = 0
+
+    @cached_property
+    def _route(self) -> frozenset[int]:
+        return frozenset(np.flatnonzero(self.work.overview.route[self.student]).tolist())
+
+    def build(self) -> Remaining:
+        overview, catalogue = self.work.overview, self.work.catalogue
+        groups, room = overview.group[self.student], overview.room[self.student].tolist()
+        chosen: set[int] = set()
+        stand_ins: dict[int, int] = {}
+        for course in sorted(self._route):
+            room[groups[course]] -= catalogue.credits[course]
+            if way := self._under_any_code(course):
+                chosen |= way.entailed
+                if len(way.courses) == 1:
+                    stand_ins |= dict.fromkeys(self._standing_in(course) - way.courses, min(way.courses))
+        self._count(chosen - self._route, room)
+        for group, credits in enumerate(room):
+            if group and credits > self.work.unlocked_credits[self.student, group] + TOLERANCE:
+                self._unlock(group, chosen, room)
+        steps = [step for course, step in self._steps.items() if course in chosen]
+        room[ANY_COURSE] = 0
+        # A thesis may ask for more credits than the requirements before it bring.
+        most = max((step.credits_before for step in steps), default=0)
+        at_hand = sum(max(credits, 0) for credits in room) + sum(s.credits for s in steps if not s.credits_before)
+        room[ANY_COURSE] = most - at_hand
+        open_room = {group: credits for group, credits in enumerate(room) if credits > TOLERANCE}
+        return Remaining(steps, open_room, stand_ins, groups, catalogue.credits)
+
+    def _count(self, courses: Iterable[int], room: list[float]) -> None:
+        for course in courses:
+            room[self.work.overview.group[self.student, course]] -= self.work.catalogue.credits[course]
+
+    def _unlock(self, group: int, chosen: set[int], room: list[float]) -> None:
+        """Makes steps of the requirement's nearest locked courses, until the rest can be chosen from its open ones."""
+        work, student = self.work, self.student
+        locked = (work.overview.group[student] == group) & work.takeable[student] & ~work.unlocked[student]
+        ways = [way for course in np.flatnonzero(locked)[:LOCKED_CHOICES].tolist() if (way := self._take(course))]
+        lacking = room[group] - work.unlocked_credits[student, group]
+        for way in sorted(ways, key=lambda way: len(way.entailed - chosen)):
+            if lacking <= TOLERANCE:
+                break
+            self._count(new := way.entailed - chosen, room)
+            lacking -= sum(work.catalogue.credits[course] for course in new if locked[course])
+            chosen |= new
+
+    def _standing_in(self, course: int) -> set[int]:
+        catalogue = self.work.catalogue
+        if not (others := catalogue.equivalent_to.get(course)):
+            return set()
+        return {course, *others.intersection(catalogue.stand_ins(course))}
+
+    def _under_any_code(self, course: int) -> _Way | None:
+        """The course itself if it can be taken in the first term, and otherwise the least of it and its stand-ins."""
+        own = self._take(course)
+        if course not in self.work.catalogue.equivalent_to or self.work.eligibility.eligible[self.student, course]:
+            return own
+        others = [way for other in self.work.catalogue.stand_ins(course) if (way := self._take(other))]
+        now = [way for way in others if self.work.eligibility.eligible[self.student, min(way.courses)]]
+        return self._least(now) or own or self._least(others)
+
+    def _take(self, course: int) -> _Way | None:
+        if course not in self._ways and self._depth < MAX_DEPTH:
+            # A course that is met again on the way to itself is no way.
+            self._ways[course] = None
+            self._depth += 1
+            if self.work.takeable[self.student, course]:
+                self._ways[course] = self._add_step(course)
+            self._depth -= 1
+        return self._ways.get(course)
+
+    def _add_step(self, course: int) -> _Way | None:
+        work, student, catalogue = self.work, self.student, self.work.catalogue
+        before = beside = _MET
+        offered = work.offered[course]
+        if not work.unlocked[student, course]:
+            rule = None if work.eligibility.waived[student, course] else catalogue.prerequisites[course]
+            if (found := self._meet(rule)) is None:
+                return None
+            # Corequisites often name each other, so one that leads back here is no obstacle.
+            before, beside = found, self._meet(work.eligibility.together(course, student)) or _MET
+        if offered[0] and not work.eligibility.eligible[student, course]:
+            offered = [False, *offered[1:]]
+        self._steps[course] = Step(
+            course,
+            catalogue.credits.item(course),
+            offered,
+            before.courses.union(*(self._steps[partner].after for partner in beside.courses)),
+            before.credits,
+            work.overview.due.item(student, course),
+            catalogue.duration.item(course),
+            work.overview.required.item(student, course),
+        )
+        return _Way(frozenset([course]), before.entailed | beside.entailed | {course})
+
+    def _meet(self, rule: Rule | None) -> _Way | None:
+        return fold(rule, self._meet_leaf, _together, self._least) if rule else _MET
+
+    def _meet_leaf(self, leaf: Leaf) -> _Way | None:
+        eligibility, catalogue = self.work.eligibility, self.work.catalogue
+        if eligibility.leaf_level[self.student, catalogue.leaf(leaf)] >= NOT_KNOWN:
+            return _MET
+        if isinstance(leaf, Credits):
+            return _Way(credits=leaf.amount - eligibility.credits_if_passed[self.student])
+        # An average cannot be planned, and a course that is registered or still running is on its way.
+        course = catalogue.index.get(leaf.course_id) if isinstance(leaf, Needs) else None
+        if course is None or eligibility.in_hand[self.student, catalogue.leaf(leaf)]:
+            return _MET
+        return self._under_any_code(course)
+
+    def _least(self, ways: Collection[_Way | None]) -> _Way | None:
+        def cost(way: _Way) -> tuple[int, float, int]:
+            return len(way.entailed - self._route), way.credits, len(way.entailed)
+
+        return min(filter(None, ways), key=cost, default=None)
+
+
+def _together(parts: list[_Way | None]) -> _Way | None:
+    ways = [way for way in parts if way]
+    if len(ways) < len(parts):
+        return None
+    return _Way(
+        frozenset().union(*(way.courses for way in ways)),
+        frozenset().union(*(way.entailed for way in ways)),
+        max(way.credits for way in ways),
+    )
