@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from recommendations.engine.corequisites import with_corequisites
+from recommendations.engine.corequisites import with_corequisites, with_partners
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.schedule import TOLERANCE
 from recommendations.engine.timetable.weeks import WeekPlanner
@@ -12,15 +12,26 @@ LISTED = 20
 
 
 class Combiner:
-    """No set that it makes lacks a corequisite, has two courses that exclude each other, or clashes in the `week`."""
+    """No course joins a set without its corequisites, beside one that excludes it, or if the `week` has no room."""
 
     def __init__(
-        self, eligibility: Eligibility, student: int, worth: Mapping[int, float], week: WeekPlanner | None
+        self,
+        eligibility: Eligibility,
+        student: int,
+        worth: Mapping[int, float],
+        week: WeekPlanner | None,
+        wanted: Sequence[int] = (),
     ) -> None:
         self.eligibility, self.student, self.worth, self.week = eligibility, student, worth, week
         self.credits = eligibility.catalogue.credits.item
         self.registered_credits: float = eligibility.history.registered_credits.item(student)
         self._fitting: dict[frozenset[int], bool] = {}
+        self.wanted = with_partners(eligibility, student, worth, wanted)
+        # A wanted course that does not fit stays, for the page to name its clash. It must not keep all others out.
+        self._misfits: set[int] = set()
+        for count, course in enumerate(self.wanted, start=1):
+            if not self.fits_the_week(self.wanted[:count]):
+                self._misfits.add(course)
 
     def load(self, courses: Iterable[int]) -> float:
         """Their credits, with those that are registered already."""
@@ -29,7 +40,7 @@ class Combiner:
     def fits_the_week(self, courses: Iterable[int]) -> bool:
         if self.week is None:
             return True
-        if (key := frozenset(courses)) not in self._fitting:
+        if (key := frozenset(courses) - self._misfits) not in self._fitting:
             self._fitting[key] = self.week.fits(self.eligibility.catalogue.course_ids[course] for course in sorted(key))
         return self._fitting[key]
 

@@ -49,7 +49,7 @@ def choose_set(
 ) -> ChosenSet:
     """One student's set. `worth` has every course that may join, with the chance that they take and pass it.
 
-    - `wanted` courses are in it even beyond `limit`, unless they clash with the registrations or an earlier one.
+    - `wanted` courses are in it even beyond `limit` or if their hours clash. `WeekPlanner.conflict` names the clash.
     - `kept` courses stay as far as there is room, and other courses only fill what room is left.
     - `size` is its number of courses, and `load` its credits with the registered ones. It has fewer if no more count.
     - `week` has the student's blocked hours and the seats that are left. Without it, only the timetable is heeded.
@@ -58,8 +58,8 @@ def choose_set(
     history = work.eligibility.history
     if week is None and history.catalogue.timetable(history.term):
         week = WeekPlanner.of(history, student)
-    combiner = Combiner(work.eligibility, student, worth, week)
-    start = combiner.grown([], wanted, inf)
+    combiner = Combiner(work.eligibility, student, worth, week, wanted)
+    start = combiner.wanted
     remaining = work.students[student]
 
     def counts(course: int) -> bool:
