@@ -6,17 +6,18 @@ from typing import NamedTuple, cast
 import numpy as np
 import pandas as pd
 
-from recommendations.engine import groups, outcomes, risk
+from recommendations.engine import groups, risk
 from recommendations.engine.arrays import best, places
 from recommendations.engine.block_sets import choose_sets
 from recommendations.engine.degrees.overview import overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.facts import own_facts, texts
 from recommendations.engine.history import History
-from recommendations.engine.methods import Scores, Steering, method
-from recommendations.engine.models import OUTCOMES, RISK, STEERING, Models
+from recommendations.engine.methods import Steering, method
+from recommendations.engine.models import RISK, STEERING, Models
 from recommendations.engine.options import Options
 from recommendations.engine.remaining import RemainingWork
+from recommendations.engine.scenarios import BlockScores
 from recommendations.engine.sets import LISTED
 
 # Each student keeps this many courses for steering, and besides them any that are required or are corequisites.
@@ -57,27 +58,27 @@ def split(history: History, options: Options) -> Iterator[tuple[History, Options
 
 
 def advise_block(models: Models, history: History, options: Options) -> Block:
-    catalogue, eligibility = history.catalogue, Eligibility(history)
+    scores = BlockScores(models, history, options)
+    catalogue, eligibility = history.catalogue, scores.expected
     requirements = overview(eligibility)
     work = RemainingWork(eligibility, requirements)
-    scores = Scores(np.zeros(eligibility.eligible.shape, np.float32))
-    if len(history):
-        scores = method(options.method).score(models.states[options.method], eligibility, options)
     limits, stated = _credit_limits(models, eligibility, options)
-    students, courses = _kept(eligibility, scores.values, work, limits)
-    score = scores.values[students, courses].astype(float)
+    students, courses = _kept(scores, work, limits)
+    if_open, open_chance = (table[students, courses].astype(float) for table in (scores.if_open, scores.open_chance))
 
     chance = quality = np.full(len(students), np.nan)
     steering = np.full((len(students), 3), np.nan)
     if len(students):
-        chance, quality = outcomes.predict(models.states[OUTCOMES], eligibility, students, courses)
-        steering = cast(Steering, method(STEERING)).steering(models.states[STEERING], eligibility, students, courses)
-    worth = score
+        chance, quality = scores.outcomes(students, courses)
+        steering = cast(Steering, method(STEERING)).steering(
+            models.states[STEERING], scores.as_scored, students, courses
+        )
+    worth_if_open = if_open
     if scores.set_sizes is None:
         counting = (requirements.group[students, courses] > 0) | (requirements.needed == 0)[students]
-        worth = score * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
+        worth_if_open = if_open * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
     # A page chooses again from the stored values, and must come to the same set.
-    worth = _rounded(worth, 6)
+    worth = _rounded(worth_if_open * open_chance, 6)
     in_set, degree_facts, pace = choose_sets(work, students, courses, worth, limits, scores.set_sizes)
 
     ids = history.students.ids.tolist()
@@ -88,13 +89,15 @@ def advise_block(models: Models, history: History, options: Options) -> Block:
             "rank": _ranks(students, in_set),
             "in_set": in_set,
             **degree_facts,
-            "score": _rounded(score, 6),
+            "score": _rounded(if_open * open_chance, 6),
             "worth": worth,
+            "worth_if_open": _rounded(worth_if_open, 6),
+            "plan_b": ~eligibility.eligible[students, courses],
             "pass_probability": _rounded(chance),
             "expected_grade": _rounded(catalogue.institution.scale.from_quality(quality.astype(float)), 3),
             **{column: _rounded(steering[:, i]) for i, column in enumerate(("interest", "timing", "grade"))},
-            **groups.counts(models.basis["groups"], history, students, courses),
-            **own_facts(eligibility, requirements, students, courses),
+            **groups.counts(models.basis["groups"], scores.renumbered, students, courses),
+            **own_facts(scores.recorded, requirements, students, courses),
         },
         copy=False,
     )
@@ -106,11 +109,12 @@ def advise_block(models: Models, history: History, options: Options) -> Block:
             "credit_limit": limits,
             "limit_stated": stated,
             "pace": pace,
+            **scores.by_student(),
         }
     )
     risks = None
     if options.risk and len(history):
-        risks = risk.predict(models.states[RISK], eligibility, students[in_set], courses[in_set])
+        risks = risk.predict(models.states[RISK], scores.recorded, students[in_set], courses[in_set])
     if risks is not None:
         risks = risks[~risks.student_id.isin(history.students.ids[history.students.no_risk])]
     return Block(people, frame, risks)
@@ -134,10 +138,9 @@ def _credit_limits(models: Models, eligibility: Eligibility, options: Options) -
     return limits, False
 
 
-def _kept(
-    eligibility: Eligibility, scores: np.ndarray, work: RemainingWork, limits: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _kept(scored: BlockScores, work: RemainingWork, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The pairs of a student and a course that go into the advice, each student's best first."""
+    eligibility, scores = scored.expected, scored.if_open * scored.open_chance
     eligible, credits = np.ascontiguousarray(eligibility.eligible), eligibility.catalogue.credits
     kept = work.needed | (work.overview.required & eligible)
     kept[best(scores, work.useful, LISTED)] = True
@@ -148,7 +151,7 @@ def _kept(
     short = np.flatnonzero(~(kept & fits).any(axis=1))
     rows, courses = best(scores[short], fits[short], 1)
     kept[short[rows], courses] = True
-    students, courses = np.nonzero(eligibility.with_partners(kept))
+    students, courses = np.nonzero(eligibility.with_partners(kept) | scored.best_of_plan_b())
     order = np.lexsort((-scores[students, courses], students))
     return students[order], courses[order]
 

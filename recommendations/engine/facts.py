@@ -28,10 +28,12 @@ def own_facts(
     by_department = np.zeros((len(history), len(catalogue.departments)), np.int16)
     np.add.at(by_department, (passed_by, catalogue.department[passed]), np.int16(1))
     by_department[:, 0] = 0
+    if_retake = (eligibility.taking & ~eligibility.eligible)[students, courses]
     return {
         "semester": history.semester[students].astype(np.int16),
         "attempts": attempts,
-        "last_attempt": attempts.astype(int) + 1 == catalogue.max_attempts[courses],
+        "last_attempt": attempts.astype(int) + if_retake + 1 == catalogue.max_attempts[courses],
+        "if_retake": if_retake,
         "required": requirements.required[students, courses],
         "requirement": texts(requirements.names, requirements.group[students, courses]),
         "plan_semester": catalogue.curricula.semester[history.versions[students, 0], courses].clip(0),

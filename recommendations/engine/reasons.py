@@ -113,6 +113,7 @@ GROUNDS: Makers = (
     (_interest, ("department_passed",)),
 )
 CONDITIONS: Makers = (
+    (_marked("if_retake"), ("if_retake",)),
     (_rule("if_passed"), ("pending",)),
     (_rule("together"), ("together",)),
     (_listing("instead_of"), ("instead_of",)),
@@ -207,6 +208,8 @@ def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Cal
             )
         case "open":
             return gettext("No rule that we know of keeps you from taking it.")
+        case "if_retake":
+            return gettext("Only if you need to retake it: you are taking it now.")
         case "if_passed":
             return gettext("Only if you pass %(courses)s, which you are taking now.")
         case "if_all_goes_well":

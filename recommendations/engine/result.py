@@ -19,6 +19,10 @@ class Advice:
     steering scores `interest`, `timing` and `grade` (0 to 1), `worth` (what sets are chosen by), `required`,
     `requirement` (the open one that it counts towards, or ""), and the other facts that `reasons.py` reads.
 
+    Where running totals count, `students` also has `likely_retakes` (course ids) and `pass_chances` (by course id).
+    `score` and `worth` include the chance that the course turns out to be open, and `worth_if_open` does not. A row is
+    `plan_b` if only other results than the expected ones would open it, and `if_retake` if its course is in progress.
+
     `risk` has `student_id`, `risk`, `flagged`, `reasons` (a list of `{"code": …, "values": {…}}`) and
     `risk_if_passed` (the scenario that the set is passed). It is None where risk is off or cannot be supported.
 

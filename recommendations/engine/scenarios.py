@@ -5,14 +5,14 @@ is passed. Courses that only other results would open are the *plan B*.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from recommendations.engine import outcomes
+from recommendations.engine.arrays import best
 from recommendations.engine.current_courses import model as current_courses
-from recommendations.engine.current_courses.model import Prospects
 from recommendations.engine.eligibility import IF_PASSED, Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.methods import method
@@ -22,8 +22,10 @@ from recommendations.engine.renumbering import renumbered
 from recommendations.engine.rows import FAILED, PASSED, WITHDRAWN
 
 # Below the first chance of passing, a course in progress is a likely retake. Below the second, its retake is a plan B.
-# The first is under a half, because advising a retake that is not needed is worse than keeping it in reserve.
-LIKELY_RETAKE, IN_DOUBT = 0.35, 0.9
+# The first is well under a half, because advising a retake that is not needed is worse than keeping it in reserve.
+LIKELY_RETAKE, IN_DOUBT = 0.25, 0.9
+# Each student keeps at most this many courses of their plan B.
+PLAN_B_KEPT = 15
 
 
 class Scenario(NamedTuple):
@@ -36,6 +38,8 @@ class Scenario(NamedTuple):
 class BlockScores:
     """`recorded` takes every course in progress as passed, and `expected` all but the `likely_retakes` (a record mask).
 
+    `renumbered` is the history under today's course codes, and `as_scored` has the expected results filled into that.
+
     These are students × courses:
 
     - `possible`: eligible under the expected results, or as a plan B.
@@ -45,16 +49,19 @@ class BlockScores:
 
     def __init__(self, models: Models, history: History, options: Options) -> None:
         self._models, self._options = models, options
-        self._history = renumbered(history, models.basis["successors"])
-        self._prospects = _prospects(models, self._history)
-        chance = np.where(self._prospects.informed, self._prospects.chance, 1)
+        self.renumbered = renumbered(history, models.basis["successors"])
+        prospects = current_courses.prospects(models.states[RUNNING_TOTALS], self.renumbered)
+        # A course about which no total tells anything counts as passed, as it does where there are no totals at all.
+        self._informed = prospects.informed & history.record_awaits_result
+        self._totals = prospects.quality
+        self._chance = chance = np.where(self._informed, prospects.chance, 1)
         self.likely_retakes = chance < LIKELY_RETAKE
         self.recorded = self.expected = Eligibility(history)
         if self.likely_retakes.any():
             self.expected = Eligibility(history.assuming_failed(self.likely_retakes))
 
         # Where there is nothing to renumber or fill in, the models see the records as they are.
-        plain = self._history is history and np.isnan(self._prospects.chance).all()
+        plain = self.renumbered is history and not self._informed.any()
         self.as_scored = self.recorded if plain else Eligibility(self._finished(self.likely_retakes))
         self.possible = np.array(self.expected.eligible, order="C")
         self.if_open, self.set_sizes = np.zeros(self.possible.shape, np.float32), None
@@ -62,12 +69,30 @@ class BlockScores:
             self.if_open, self.set_sizes = method(options.method).score(
                 models.states[options.method], self.as_scored, options
             )
-        self.open_chance = _open_chance(self.recorded, self._prospects.chance, models.states[OUTCOMES]["links"])
+        self.open_chance = _open_chance(self.recorded, chance, models.states[OUTCOMES]["links"])
 
         self._add_plan_b(self._scenario(self.likely_retakes, np.zeros(len(chance), bool)), self.recorded.eligible)
         in_doubt = chance < IN_DOUBT
         self._worst = self._scenario(in_doubt & ~self.likely_retakes, in_doubt)
         self._add_plan_b(self._worst, self.recorded.taking)
+
+    def best_of_plan_b(self) -> np.ndarray:
+        """A mask of students × courses."""
+        plan_b = self.possible & ~self.expected.eligible
+        kept = np.zeros_like(plan_b)
+        if plan_b.any():
+            kept[best(self.if_open * self.open_chance, plan_b, PLAN_B_KEPT)] = True
+        return kept
+
+    def by_student(self) -> dict[str, list[Any]]:
+        """Columns of `Advice.students`, from which `Expectations` applies the student's own word."""
+        history = self.recorded.history
+        chances: list[dict[str, float]] = [{} for _ in range(len(history))]
+        known = (history.records.student, history.records.course, self._chance)
+        for student, course, chance in zip(*(column[self._informed].tolist() for column in known), strict=True):
+            chances[student][history.catalogue.course_ids[course]] = chance
+        retakes = [[course for course, chance in own.items() if chance < LIKELY_RETAKE] for own in chances]
+        return {"likely_retakes": retakes, "pass_chances": chances}
 
     def outcomes(self, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
         """Two rows for these pairs: the chance of passing, and the quality of the grade to expect."""
@@ -81,7 +106,7 @@ class BlockScores:
 
     def _scenario(self, concerned: np.ndarray, failed: np.ndarray) -> Scenario | None:
         """For the students who have one of the records `concerned`, with the records `failed` not passed."""
-        students = np.unique(self._history.records.student[concerned])
+        students = np.unique(self.renumbered.records.student[concerned])
         return Scenario(students, Eligibility(self._finished(failed).select(students))) if len(students) else None
 
     def _add_plan_b(self, scenario: Scenario | None, wanted: np.ndarray) -> None:
@@ -94,33 +119,22 @@ class BlockScores:
 
     def _finished(self, failed: np.ndarray) -> History:
         """The history with results filled in, and running totals for grades. The models learnt from finished terms."""
-        records, scale, total = (
-            self._history.records,
-            self._history.catalogue.institution.scale,
-            self._prospects.quality,
-        )
-        open_, pass_mark = ~np.isnan(self._prospects.chance), scale.quality(scale.passing)
+        records, scale = self.renumbered.records, self.renumbered.catalogue.institution.scale
+        total, pass_mark = self._totals, scale.quality(scale.passing)
         status = np.where(failed, np.where(np.isnan(total), WITHDRAWN, FAILED), PASSED)
         quality = np.where(failed, np.minimum(total, pass_mark), np.maximum(total, pass_mark))
         return replace(
-            self._history,
+            self.renumbered,
             records=records._replace(
-                status=np.where(open_, status, records.status).astype(records.status.dtype),
-                quality=np.where(open_, quality, records.quality).astype(records.quality.dtype),
+                status=np.where(self._informed, status, records.status).astype(records.status.dtype),
+                quality=np.where(self._informed, quality, records.quality).astype(records.quality.dtype),
             ),
         )
 
 
-def _prospects(models: Models, history: History) -> Prospects:
-    """A course that runs on into the advised term has no result to expect before it."""
-    found = current_courses.prospects(models.states[RUNNING_TOTALS], history)
-    found.chance[history.record_continues], found.informed[history.record_continues] = np.nan, False
-    return found
-
-
 def _open_chance(recorded: Eligibility, chance: np.ndarray, prerequisites: sparse.csr_array) -> np.ndarray:
     """A retake needs a fail. Any other course needs a pass in each course in progress that its prerequisites name."""
-    history, awaited = recorded.history, ~np.isnan(chance)
+    history, awaited = recorded.history, chance < 1
     if not awaited.any():
         return np.ones(recorded.eligible.shape, np.float32)
     log_chance = history.matrix(awaited, np.log(chance.clip(min=1e-3)))

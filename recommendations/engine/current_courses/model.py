@@ -86,6 +86,12 @@ def prospects(state: State, history: History) -> Prospects:
     return found
 
 
+def share_untold(history: History) -> float:
+    """The share of the latest term's records that are in progress, with no visible total to tell how they will end."""
+    told = prospects(fit(history), history).informed.sum()
+    return history.pending_share - float(told / max(len(snapshots.latest_rows(history)), 1))
+
+
 def _term(history: History, with_hidden: bool, until: int) -> State:
     """What one student's rows cannot tell about the latest term."""
     rows = snapshots.latest_rows(history)
