@@ -13,6 +13,10 @@ from recommendations.advising.audit import log
 def record_access(request: HttpRequest, response: HttpResponseBase) -> None:
     context = getattr(response, "context_data", None) or {}
     subject = context["opts"].verbose_name if "opts" in context else "student"
+    if student_ids := context.get("student_ids"):
+        # A page that shows students who are no rows of its model, as an upload's preview does, names them itself.
+        log.record(request.user, f"admin: {subject} page", student_ids)
+        return
     if "cl" in context:
         _record(request, f"{subject} list", context["cl"].result_list)
         return

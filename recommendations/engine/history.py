@@ -27,7 +27,7 @@ from recommendations.engine.rows import (
     take,
 )
 from recommendations.engine.tables import Tables
-from recommendations.engine.terms import Calendar, current_term
+from recommendations.engine.terms import Calendar
 from recommendations.engine.totals import Totals, read_totals
 from recommendations.engine.transcript import Transcript
 from recommendations.engine.vocabulary import Status
@@ -360,14 +360,11 @@ class History:
         return self
 
 
-def stale_in_progress(tables: Tables) -> np.ndarray:
-    """Marks the rows of `tables.records` that say "in progress" long after their term, and have no later result."""
-    records, calendar = tables.records, tables.calendar
-    if (now := current_term(calendar, tables.term_sizes)) is None:
-        return np.zeros(len(records), bool)
+def stale_in_progress(records: pd.DataFrame, courses: pd.DataFrame, calendar: Calendar, now: str) -> np.ndarray:
+    """Marks the rows of a records table that say "in progress" long after their term, and have no later result."""
     count = dict(zip(calendar.names, np.cumsum(calendar.regular).tolist(), strict=True))
     term = encode(records.term, count, 0)
-    duration = records.course_id.map(tables.courses.set_index("course_id").spans_terms).fillna(1).to_numpy()
+    duration = records.course_id.map(courses.set_index("course_id").spans_terms.astype(float)).fillna(1).to_numpy(float)
     stale = (records.status == Status.IN_PROGRESS).to_numpy() & _overdue(count[now] - term, duration)
     if stale.any():
         stale &= term == pd.Series(term).groupby([records.student_id, records.course_id]).transform("max").to_numpy()

@@ -69,9 +69,7 @@ class Tables(Frames):
 
     @cached_property
     def term_sizes(self) -> dict[str, int]:
-        """How many results and courses in progress each term has, if any."""
-        begun = ~self.records.status.isin([Status.REGISTERED, Status.TRANSFER])
-        return self.records.term[begun].value_counts().to_dict()
+        return term_sizes_of(self.records)
 
     def next_term(self) -> str:
         """The first regular term after the one that the bulk of the records has reached."""
@@ -105,6 +103,11 @@ class Tables(Frames):
         for name in COLUMNS:
             digest.update(pd.util.hash_pandas_object(getattr(self, name), index=False).to_numpy().tobytes())
         return digest.hexdigest()
+
+
+def term_sizes_of(records: pd.DataFrame) -> dict[str, int]:
+    """How many results and courses in progress each term has, if any."""
+    return records.term[~records.status.isin([Status.REGISTERED, Status.TRANSFER])].value_counts().to_dict()
 
 
 def table_of(name: str, rows: Sequence[tuple]) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from recommendations.records import models
 from recommendations.records.files import cells
 from recommendations.records.files.settings import SETTINGS_FILE, as_sections
 from recommendations.records.files.words import Entry, Grades, Words
-from recommendations.records.importing.current import Current
+from recommendations.records.importing.current import STORES, Current
 from recommendations.records.importing.planning import Progress
 from recommendations.records.rescaling import GRADED
 from recommendations.records.stored import NO_SCALE, snapshot
@@ -34,7 +34,7 @@ def export(folder: Path, progress: Progress) -> dict[str, int]:
     progress("Reading the stored records", 0)
     with snapshot():
         current = Current.load()
-        current.add_large_tables()
+        current.add_whole(*STORES)
     if current.institution is None:
         raise InputError(NO_SCALE)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

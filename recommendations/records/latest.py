@@ -7,10 +7,15 @@ from recommendations.engine.vocabulary import Status
 from recommendations.records.models import Record, Term
 
 
+def term_sizes() -> dict[str, int]:
+    """How many results and courses in progress each term has, if any."""
+    studied = Record.objects.exclude(status__in=[Status.REGISTERED, Status.TRANSFER])
+    return dict(studied.order_by().values_list("term").annotate(size=Count("*")))
+
+
 def calendar_and_current_term() -> tuple[terms.Calendar, str | None]:
     """The term is None while there are no results or courses in progress. An `InputError` if terms have no order."""
-    studied = Record.objects.exclude(status__in=[Status.REGISTERED, Status.TRANSFER])
-    sizes = dict(studied.order_by().values_list("term").annotate(size=Count("*")))
+    sizes = term_sizes()
     rows = Term.objects.values_list("name", "starts_on", "regular")
     calendar = terms.Calendar((terms.Term(*row) for row in rows), sizes)
     return calendar, terms.current_term(calendar, sizes)

@@ -59,7 +59,8 @@ def test_an_old_row_in_progress_is_unknown_and_one_that_awaits_its_grade_is_not(
     own, tables = student(*rows), tables_of(*rows)
     assert own.ids(own.taking) == ["JAVA"]
     assert (own.verdict("A").eligible, own.verdict("STRICT").unknown) == (True, ("A",))
-    assert tables.records.course_id[stale_in_progress(tables)].tolist() == ["A"]
+    stale = stale_in_progress(tables.records, tables.courses, tables.calendar, max(tables.term_sizes))
+    assert tables.records.course_id[stale].tolist() == ["A"]
 
 
 def test_a_resit_in_the_same_term_is_an_attempt_and_is_hidden_until_grades_are_out():

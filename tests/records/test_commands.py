@@ -7,7 +7,7 @@ from django.db import transaction
 from recommendations.engine.errors import InputError
 from recommendations.records import models
 from recommendations.records.files import read_tables
-from recommendations.records.importing.current import Current
+from recommendations.records.importing.current import STORES, Current
 from recommendations.records.stored import load_tables
 from tests.support.folders import CLEAN, load, write
 from tests.support.installation import Installation
@@ -21,7 +21,7 @@ def run(*arguments):
 
 
 def everything():
-    (current := Current.load()).add_large_tables()
+    (current := Current.load()).add_whole(*STORES)
     tables = current.tables
     return {name: sorted(map(str, t.drop(columns="pk").values.tolist())) for name, t in tables.items()}
 

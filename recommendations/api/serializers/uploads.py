@@ -37,6 +37,9 @@ class UploadRowSerializer(serializers.Serializer):
 class ImportOptionsSerializer(InputSerializer):
     remove_missing = serializers.BooleanField(required=False)
     keep_grades = serializers.BooleanField(required=False)
+    clear_values = serializers.BooleanField(required=False, help_text="A blank column is meant to clear stored values.")
+    appointments = ChoiceField(choices=["", "end", "keep"], required=False, help_text="Those that advisors.csv lacks.")
+    encoding = TextField(required=False, max_length=40, help_text="Of files that are not Unicode. It is remembered.")
     course = TextField(required=False, max_length=ID_LENGTH)
     term = TextField(required=False, max_length=ID_LENGTH)
     maximum = NumberField(allow_null=True, required=False, min_value=0.01)

@@ -53,6 +53,10 @@ class OneUpload(CallerView):
     def get(self, request: Request, upload_id: int) -> Response:
         """An upload with its preview or result. Ask again while `state` is `queued` or `running`."""
         upload = get_object_or_404(_uploads_of(self.caller), pk=upload_id)
+        if report := upload.result:
+            # The API gives the problems and notes, and not the rows and examples that the admin's preview shows.
+            findings = str(report.findings)
+            self._log_access(student_id for student_id in report.student_ids if student_id in findings)
         return Response(UploadDetailSerializer(upload).data)
 
     @extend_schema(responses={204: None})

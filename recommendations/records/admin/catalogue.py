@@ -13,6 +13,7 @@ from recommendations.engine.schema import COURSE_RULES, TABLES, Cell
 from recommendations.records import models
 from recommendations.records.admin.base import CheckedForm, RecordsAdmin, list_link, reported
 from recommendations.records.admin.results import of_courses
+from recommendations.records.files.readers import checked_rule
 from recommendations.records.files.spelling import Spelling
 
 
@@ -67,10 +68,13 @@ class CourseForm(CheckedForm):
     def clean(self) -> dict[str, Any]:
         data = super().clean()
         spelling = Spelling(models.Course.objects.values_list("pk", flat=True))
+        institution = models.Institution.objects.first()
         for name in COURSE_RULES:
             if data.get(name):
                 with reported(self, name):
                     data[name] = spelling.in_rule(data[name])
+                    if institution:
+                        checked_rule(name, institution.scale, spelling.known, data[name])
         return data
 
 

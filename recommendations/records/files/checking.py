@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 
 from recommendations.engine.errors import InputError
+from recommendations.engine.scale import GradeScale
 from recommendations.engine.schema import LISTED_IN, NAMES, TABLES, TEXT, Cell, Column, Need
 from recommendations.engine.vocabulary import Status, WaiverKind
 from recommendations.records.files import cells, times
 from recommendations.records.files.columns import EncodedColumn, Rows, problem_in
+from recommendations.records.files.known import Known
 from recommendations.records.files.problems import MAX_LISTED, Findings, Problem, quoted, some
-from recommendations.records.files.readers import READERS, ROW_CHECKS
+from recommendations.records.files.readers import READERS, ROW_CHECKS, checked_rule
 from recommendations.records.files.recognising import Match
 from recommendations.records.files.spelling import Spelling
+from recommendations.records.files.term_checks import TermColumn, check_terms
 from recommendations.records.files.words import IGNORE, WORD_CELLS, Grades, Words
 
 # An extra column of `records`: the file has no status column, and the grade is no mark that stands for a status.
@@ -40,7 +43,7 @@ class CheckedTables:
 
 
 def checked_tables(
-    matches: list[Match], words: Words, grades: Grades, stored: Mapping[Cell, Collection[str]], findings: Findings
+    matches: list[Match], words: Words, grades: Grades, known: Known, findings: Findings
 ) -> CheckedTables:
     checked = CheckedTables()
     parts = [(match.table, Rows(match.sheet, findings, match.places)) for match in matches]
@@ -49,7 +52,15 @@ def checked_tables(
             checked.ignored |= _drop_ignored(rows, words)
         _convert(table, rows, words, grades)
     for cell in NAMES:
-        _spell(cell, parts, stored.get(cell, ()), findings)
+        _spell(cell, parts, known.names.get(cell, ()), findings)
+    _check_course_rules(parts, known, grades.scale)
+    term_columns = [
+        TermColumn(table, rows, name)
+        for table, rows in parts
+        for name in rows.places
+        if _column(table, name).cell is Cell.TERM
+    ]
+    check_terms(term_columns, known.terms, known.term_sizes)
     for name in TABLES:
         if own := [rows for table, rows in parts if table == name]:
             checked.frames[name] = _joined(name, own, findings)
@@ -169,7 +180,7 @@ def _read_grades(rows: Rows, grades: Grades, may_be_placeholder: Any) -> Encoded
     rows.convert("grade", grades.read, blank=("", ""))
     read = rows.columns["grade"]
     rows.columns["grade"] = read.map(lambda pair: pair[0])
-    if rows.places["grade"] in rows.sheet.numeric:
+    if rows.holds_numbers("grade"):
         rows.columns["grade"] = _with_even_decimals(rows.columns["grade"], grades.scale.letters)
     return read
 
@@ -215,6 +226,14 @@ def _spell(kind: Cell, parts: list[Part], stored: Collection[str], findings: Fin
         findings.notes.append(
             f"Spellings of one {kind} that differ in letter case or a sign are read as one: {changes}."
         )
+
+
+def _check_course_rules(parts: list[Part], known: Known, scale: GradeScale) -> None:
+    course_ids = set(known.names.get(Cell.COURSE, ()))
+    course_ids.update(*(rows.columns["course_id"].values for _table, rows in parts if "course_id" in rows.columns))
+    for table, rows in parts:
+        for name in rows.places.keys() & TABLES[table].columns_of(Cell.COURSE_RULE):
+            rows.convert(name, partial(checked_rule, name, scale, course_ids))
 
 
 def _joined(table: str, parts: list[Rows], findings: Findings) -> pd.DataFrame:

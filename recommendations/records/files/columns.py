@@ -108,6 +108,10 @@ class Rows:
         """A column that the sheet does not have."""
         return EncodedColumn(np.zeros(len(self.numbers), np.int32), [value])
 
+    def holds_numbers(self, name: str) -> bool:
+        """Whether a workbook has numbers in the column, whose trailing zeros it does not keep."""
+        return self.places.get(name) in self.sheet.numeric
+
     def heading(self, name: str) -> str:
         return cells.clean(self.sheet.header[self.places[name]]) if name in self.places else name
 

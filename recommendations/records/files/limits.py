@@ -18,7 +18,7 @@ HEADER_ROWS = 50
 ID_LENGTH = 100
 NAME_LENGTH = 255
 GRADE_LENGTH = 30
-TEXT_LENGTH = 100_000
+TEXT_LENGTH = MAX_LINE_BYTES
 
 
 def check_size(what: str, size: int, limit: int) -> None:

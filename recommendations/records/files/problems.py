@@ -12,7 +12,7 @@ UNMAPPED_ROWS_LISTED = 3
 
 @dataclass(frozen=True)
 class Problem:
-    """One cause and value, with the rows that have it. `unmapped` is the kind of mapping that would solve it."""
+    """One cause and value, with the rows that have it. `unmapped` is the kind of mapping or answer that would solve it."""
 
     cause: str
     file: str = ""
@@ -56,7 +56,7 @@ class Findings:
 
 
 class Unmapped(InputError):
-    """A word of the institution's own that nobody has given a meaning."""
+    """Something that only the institution can say, such as what one of its words means. `kind` tells what is asked."""
 
     def __init__(self, cause: str, kind: str) -> None:
         super().__init__(cause)

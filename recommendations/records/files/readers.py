@@ -1,9 +1,11 @@
 """Which function reads each kind of cell, and what must hold between the cells of a row. Files and the admin share both."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
+from recommendations.engine import expressions
+from recommendations.engine.scale import GradeScale
 from recommendations.engine.schema import Cell
 from recommendations.records.files import cells, times
 
@@ -33,6 +35,12 @@ READERS: dict[Cell, Callable[[str], Any]] = {
 }
 # The column that is at fault, and the cause.
 Fault = tuple[str, str]
+
+
+def checked_rule(column: str, scale: GradeScale, course_ids: Collection[str], rule: str) -> str:
+    """The rule, unless it has prose in the place of a course, or a grade that it cannot ask for."""
+    expressions.check(rule, scale, course_ids, grades_allowed=column == "prerequisites")
+    return rule
 
 
 def _course_fault(row: Mapping[str, Any]) -> Fault | None:

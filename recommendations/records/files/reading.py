@@ -1,40 +1,34 @@
 """From files to checked tables."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from chardet.registry import lookup_encoding
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.institution import Institution
-from recommendations.engine.schema import AUDIT_PREFIX, TABLES, Cell
+from recommendations.engine.schema import AUDIT_PREFIX, TABLES
 from recommendations.engine.tables import Tables
 from recommendations.records.files import cells, limits, moodle_layout, settings, sheets, sources
 from recommendations.records.files.checking import checked_tables
-from recommendations.records.files.problems import Findings, Problem, some
+from recommendations.records.files.known import Known
+from recommendations.records.files.problems import Findings, Problem, Unmapped, some
 from recommendations.records.files.recognising import Match, header_problems, heading_test, recognise
 from recommendations.records.files.report import FileSummary
 from recommendations.records.files.settings import SETTINGS_FILE, StatedSettings
 from recommendations.records.files.sheets import Grid, Sheet
 from recommendations.records.files.sources import Source
-from recommendations.records.files.words import Entry, Grades, Words
+from recommendations.records.files.words import Grades, Words
 
 logger = logging.getLogger(__name__)
 NO_SCALE = f"There is no grade scale. Add {SETTINGS_FILE} with best, worst and pass under [grades]"
 SAMPLE_ROWS = 3
-
-
-@dataclass(frozen=True)
-class Known:
-    """What an installation has stored. `names` has the students, terms, courses, programmes and groups."""
-
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    entries: Sequence[Entry] = ()
-    names: Mapping[Cell, Collection[str]] = field(default_factory=dict)
 
 
 @dataclass
@@ -61,8 +55,7 @@ def whole_tables(path: Path) -> Tables:
     if reading.institution is None or "records" not in reading.tables:
         raise InputError(f"{path} has no records table. Add records.csv.")
     for note in reading.findings.notes:
-        if "passed over" in note:
-            logger.warning("Note: %s", note)
+        logger.warning("Note: %s", note)
     frames = dict(reading.tables)
     if (students := frames.get("students")) is not None:
         # The database keeps no trace of an empty audit column either.
@@ -83,21 +76,30 @@ def sources_at(path: Path, needs_scale: bool) -> list[Source]:
     return found
 
 
-def read(given: Sequence[Source], known: Known) -> Reading:
-    """Every problem is in the result's findings; only a file that cannot be opened at all raises an `InputError`."""
+def read(
+    given: Sequence[Source], known: Known, encoding: str = "", letters: Mapping[str, float] | None = None
+) -> Reading:
+    """Every problem is in the result's findings; only a file that cannot be opened at all raises an `InputError`.
+
+    `encoding` and `letters` are the answers of whoever imports, and count as if `institution.toml` had them.
+    """
     reading = Reading(findings := Findings())
     files = sources.unpacked(given, findings)
     grids = [grid for source in files if not source.is_settings for grid in sheets.grids(source)]
     own = [grid for grid in grids if cells.fold_name(grid.title) == "institution"]
-    stated = _settings([file for file in files if file.is_settings and not (file.beside and own)], own, findings)
+    tomls = [file for file in files if file.is_settings and not (file.beside and own)]
+    encoding = settings.SETTINGS["encoding"].read(encoding)
+    stated = _settings(tomls, own, encoding or known.settings.get("encoding", ""), findings)
     reading.settings = stated.on_top_of(known.settings)
+    reading.settings["encoding"] = encoding or reading.settings["encoding"]
+    reading.settings["letters"] = {**reading.settings["letters"], **(letters or {})}
     words = reading.words = Words([*known.entries, *stated.entries])
     usable = _matches([grid for grid in grids if not any(grid is other for other in own)], reading)
     if not (reading.files or reading.from_moodle or findings.problems or (stated.file and not grids[len(own) :])):
         findings.add(Problem("there is no table in it", ", ".join(file.name for file in given if not file.beside)))
     reading.institution = _institution(stated, known, reading)
     if reading.institution:
-        checked = checked_tables(usable, words, Grades(reading.institution.scale, words), known.names, findings)
+        checked = checked_tables(usable, words, Grades(reading.institution.scale, words), known, findings)
         reading.tables, reading.ignored = checked.frames, checked.ignored
     return reading
 
@@ -107,14 +109,19 @@ def _matches(grids: list[Grid], reading: Reading) -> list[Match]:
     words, findings = reading.words, reading.findings
     is_heading, found = heading_test(words), []
     for grid in grids:
-        if len(grids) > 1 and grid.source.name.lower().endswith(".txt") and not words.table(grid.title):
-            continue
         try:
             sheet = grid.read(
                 lambda cell: is_heading(cell) or moodle_layout.is_heading(cell), reading.settings["encoding"]
             )
+        except Unmapped as error:
+            findings.add(Problem(str(error), unmapped=error.kind))
+            continue
         except InputError as error:
-            findings.add(Problem(str(error)))
+            # Among other files, a text file with a name of its own may well be somebody's notes.
+            if len(grids) > 1 and grid.source.name.lower().endswith(".txt") and not words.table(grid.title):
+                findings.notes.append(f"{grid.name} is passed over, since it cannot be read as a table. {error}")
+            else:
+                findings.add(Problem(str(error)))
             continue
         if moodle_layout.is_from_moodle(sheet.header) and Match.of(sheet, "records", words).missing:
             reading.from_moodle.append(sheet)
@@ -134,7 +141,11 @@ def _matches(grids: list[Grid], reading: Reading) -> list[Match]:
             findings.problems += problems
             usable += [] if problems else [match]
         elif sheet.header:
-            why = "it is hidden" if grid.hidden else "its name is not that of a table"
+            why = (
+                "it is hidden"
+                if grid.hidden
+                else "neither its name nor its columns tell a table that no other file holds"
+            )
             findings.notes.append(f"{sheet.name} is passed over: {why}.")
         if match or sheet.header:
             reading.files.append(summary(match or Match(sheet, "", {}), grid.title))
@@ -153,7 +164,7 @@ def summary(match: Match, title: str = "") -> FileSummary:
     return FileSummary(sheet.name, title, match.table, sheet.encoding, list(match.places), rows, match.ignored)
 
 
-def _settings(tomls: list[Source], grids: list[Grid], findings: Findings) -> StatedSettings:
+def _settings(tomls: list[Source], grids: list[Grid], encoding: str, findings: Findings) -> StatedSettings:
     named = [source for source in tomls if cells.fold_name(source.stem) == "institution"] or tomls
     if len(named) > 1 or len(grids) > 1:
         names = [item.name for item in (named if len(named) > 1 else grids)]
@@ -161,9 +172,12 @@ def _settings(tomls: list[Source], grids: list[Grid], findings: Findings) -> Sta
     if named:
         limits.check_size(named[0].name, len(named[0].content), limits.MAX_SETTINGS_BYTES)
         findings.notes += [f"{grid.name} is passed over: {named[0].name} takes its place." for grid in grids]
-        return settings.from_toml(named[0].name, sheets.as_utf8(named[0])[0].decode(), findings)
+        # The file may state the very encoding that it is written in.
+        own = re.search(rb"""^\s*encoding\s*=\s*["']([\w-]+)["']""", named[0].content, re.MULTILINE)
+        text, _ = sheets.as_utf8(named[0], own[1].decode() if own and lookup_encoding(own[1].decode()) else encoding)
+        return settings.from_toml(named[0].name, text.decode(), findings)
     if grids:
-        sheet = grids[0].read(lambda cell: settings.is_key(cell) or cells.fold(cell) == "value")
+        sheet = grids[0].read(lambda cell: settings.is_key(cell) or cells.fold(cell) == "value", encoding)
         return settings.from_rows(sheet.name, [sheet.header, *sheet.first_rows(5000)], findings)
     return StatedSettings()
 

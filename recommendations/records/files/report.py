@@ -1,6 +1,7 @@
 """What an import would do, or did."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -59,6 +60,8 @@ class Report:
     changes: list[Change] = field(default_factory=list)
     quality: list[str] = field(default_factory=list)
     from_moodle: bool = False
+    # Those whom the report shows, for the audit log.
+    student_ids: list[str] = field(default_factory=list)
 
     @property
     def is_clean(self) -> bool:
@@ -72,6 +75,20 @@ class Report:
     def removable(self) -> int:
         return sum(change.removable for change in self.changes)
 
+    def students_shown(self, candidates: Collection[str]) -> list[str]:
+        """Those in its sample rows, and those of `candidates` whom any of its sentences names."""
+        sampled = {
+            row[file.columns.index(column)]
+            for file in self.files
+            for column in {"student_id", "person"}.intersection(file.columns)
+            for row in file.sample
+        }
+        text = "\n".join([*self.lines(examples=True), *map(str, self.findings.problems)])
+        # An id may hold spaces, so the text is cut into phrases as well as into words.
+        phrases = re.split(r" / |[,:] |[\n“”]|\b(?:add|change|remove|and) ", text)
+        words = {word.strip().removesuffix(".") for word in (*phrases, *re.split(r"[\s,:“”]+", text))}
+        return sorted((sampled | words.intersection(candidates)) - {""})
+
     def counts_only(self) -> "Report":
         """Without anything that could name a person."""
         return Report(changes=[replace(change, examples=[]) for change in self.changes])
@@ -83,7 +100,14 @@ class Report:
     def from_json(cls, stored: dict[str, Any]) -> "Report":
         findings = stored["findings"] | {"problems": [Problem(**item) for item in stored["findings"]["problems"]]}
         files, changes = [FileSummary(**item) for item in stored["files"]], [Change(**c) for c in stored["changes"]]
-        return cls(Findings(**findings), files, changes, stored["quality"], stored["from_moodle"])
+        return cls(
+            Findings(**findings),
+            files,
+            changes,
+            stored["quality"],
+            stored["from_moodle"],
+            stored.get("student_ids", []),
+        )
 
     def lines(self, examples: bool) -> Iterator[str]:
         """As text, without the problems."""

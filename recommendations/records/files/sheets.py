@@ -16,13 +16,17 @@ import pyarrow.csv
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from recommendations.engine.errors import InputError
-from recommendations.records.files import cells, limits
+from recommendations.records.files import cells, limits, workbook_trial
+from recommendations.records.files.problems import Unmapped, quoted
 from recommendations.records.files.sources import Source
 
 SEPARATORS = ",;\t|:"
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _BATCH = 20_000
-Knows = Callable[[str], bool]
+# Whether a cell is the heading of a known column.
+IsHeading = Callable[[str], bool]
+# The default is 128 kB, and the setting belongs to the whole process.
+csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
 
 
 @dataclass
@@ -61,7 +65,7 @@ class TextFile:
     def title(self) -> str:
         return self.source.stem
 
-    def read(self, knows: Knows, encoding: str = "") -> Sheet:
+    def read(self, is_heading: IsHeading, encoding: str = "") -> Sheet:
         lines = max(map(self.source.content.count, b"\n\r"))
         limits.check_count(self.name, lines, limits.MAX_ROWS, "rows")
         data, encoding = as_utf8(self.source, encoding)
@@ -74,7 +78,7 @@ class TextFile:
         if not candidates:
             return _collected(self.name, [], 1, [], encoding)
         usual = {s: _usual_row([row for _, own, row, _ in candidates if own == s]) for s in SEPARATORS}
-        start, separator, header, height = max(candidates, key=lambda c: _header_score(c[2], usual[c[1]], knows))
+        start, separator, header, height = max(candidates, key=lambda c: _header_score(c[2], usual[c[1]], is_heading))
         limits.check_count(self.name, len(header), limits.MAX_COLUMNS, "columns")
         limits.check_count(self.name, lines * len(header), limits.MAX_CELLS, "cells")
         stream.seek(len("".join(top[: start + height]).encode()))
@@ -115,7 +119,7 @@ class Worksheet:
     def name(self) -> str:
         return f"{self.source.name}, sheet {self.title}" if len(self.book.sheet_names) > 1 else self.source.name
 
-    def read(self, knows: Knows, encoding: str = "") -> Sheet:
+    def read(self, is_heading: IsHeading, encoding: str = "") -> Sheet:
         try:
             sheet = self.book.get_sheet_by_name(self.title, load_merged_cells=False)
         except CalamineError as error:
@@ -128,7 +132,7 @@ class Worksheet:
         if not top:
             return _collected(self.name, [], 1, [])
         usual = _usual_row([row for _, row in top])
-        start = max(range(len(top)), key=lambda place: _header_score(top[place][1], usual, knows))
+        start = max(range(len(top)), key=lambda place: _header_score(top[place][1], usual, is_heading))
         body = (row for part in (top[start + 1 :], rows) for row in part)
         found = _collected(self.name, top[start][1], top[start][0], body)
         found.numeric = numeric
@@ -141,6 +145,11 @@ Grid = TextFile | Worksheet
 def grids(source: Source) -> list[Grid]:
     if not source.is_workbook:
         return [TextFile(source)]
+    if not workbook_trial.fits_in_memory(source.content, source.unpacked_bytes):
+        raise InputError(
+            f"{source.name} would take far more memory than a table of its size. Delete any stray cell far below or "
+            "beside the table (Ctrl+End finds it) and any very long text that many cells repeat, or save it as CSV."
+        )
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.content))
     except CalamineError as error:
@@ -151,33 +160,48 @@ def grids(source: Source) -> list[Grid]:
 
 def as_utf8(source: Source, stated: str = "") -> tuple[bytes, str]:
     """The text and its encoding. `stated` is the encoding that the institution's files have unless they are Unicode."""
-    encoding = chardet.detect(
+    detected = chardet.detect(
         source.content,
         max_bytes=max(len(source.content), 1),
         prefer_superset=True,
         include_encodings=[*_UNICODE, stated] if stated else None,
         exclude_encodings=["utf-7", "hz"],
         no_match_encoding=stated or "cp1252",
-    )["encoding"]
-    if not encoding:
+    )
+    if not (encoding := detected["encoding"]):
         raise InputError(f"{source.name} is not text: it holds control characters. Save it as CSV, XLSX or ODS.")
     try:
         text = source.content.decode(encoding).encode()
-        # Plain ASCII is reported as Windows-1252, which would look like a wrong guess.
-        return text, "utf-8" if text == source.content else encoding
     except UnicodeDecodeError as error:
         line = source.content.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{source.name}, line {line}: the text is not {encoding} like the rest. Save it as UTF-8."
         ) from None
+    if text == source.content:
+        # Plain ASCII is reported as Windows-1252, which would look like a wrong guess.
+        return text, "utf-8"
+    if not stated and detected["confidence"] < chardet.MINIMUM_THRESHOLD:
+        raise Unmapped(_encoding_question(source.name, text.decode(), encoding), "encoding")
+    return text, encoding
 
 
-def _header_score(row: list[str], usual: list[str], knows: Knows) -> tuple[int, bool, int]:
+def _encoding_question(name: str, text: str, guess: str) -> str:
+    start = next((place for place, character in enumerate(text) if not character.isascii()), 0)
+    line, cell = text.count("\n", 0, start) + 1, re.split(r"[,;\t\r\n]", text[:start][-40:])[-1]
+    cell += re.split(r"[,;\t\r\n]", text[start : start + 40])[0]
+    return (
+        f"{name}, line {line}: the file is not Unicode, and its encoding cannot be told for sure. As {guess.lower()} it "
+        f"has {quoted(cell)}. Save it as UTF-8, or state the right encoding once: in the upload's preview, with "
+        f'--encoding, or in institution.toml as encoding = "{guess.lower()}"'
+    )
+
+
+def _header_score(row: list[str], usual: list[str], is_heading: IsHeading) -> tuple[int, bool, int]:
     """The header is the first row with the most known names or, where none is known, the first of the fullest.
 
     A single known name counts only in a row as full as the usual one, and not in a title such as "Term: Fall 2024".
     """
-    known, filled = sum(map(knows, row[: limits.MAX_COLUMNS])), _filled(row)
+    known, filled = sum(map(is_heading, row[: limits.MAX_COLUMNS])), _filled(row)
     if known > 1:
         return known, True, 0
     fits = filled >= _filled(usual) and (len(usual) > 1 or len(row) != 2)

@@ -64,7 +64,7 @@ class Spelling:
         """The rule with its courses spelled as the catalogue spells them."""
         for name in set(expressions.named_courses(expressions.parse(rule))) - self.known:
             if _key(name) in self.spellings:
-                rule = re.sub(rf"(?<![^\s(]){re.escape(name)}(?![^\s)])", self.of(name).replace("\\", r"\\"), rule)
+                rule = re.sub(rf"(?<![^\s(]){re.escape(name)}(?![^\s)<>≥≤])", self.of(name).replace("\\", r"\\"), rule)
             elif (
                 re.search("[,;&|]", name)
                 or sum(_key(part) in self.spellings for part in re.split(r"[\s/+]+", name)) > 1

@@ -34,6 +34,8 @@ class Difference:
     unchanged: int = 0
     # Missing rows that stay in any case, because something refers to them.
     in_use: int = 0
+    # Missing rows of the students whom a partial import has not loaded.
+    missing_elsewhere: int = 0
     # Rows of the files that lose against the stored ones.
     outranked: int = 0
     # Which stored rows the files state again.
@@ -83,7 +85,7 @@ class Difference:
             changed=len(self.changed),
             unchanged=self.unchanged,
             removed=len(removed),
-            removable=len(self.missing),
+            removable=len(self.missing) + self.missing_elsewhere,
             in_use=self.in_use,
             examples=examples,
             dropped=len(self.dropped),

@@ -1,16 +1,18 @@
 """What is stored, in the shape of the files."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
-from django.db.models import Model
+from django.db.models import Model, Q
+from django.db.models.functions import Lower
 
-from recommendations.engine.schema import NAMES, TABLES, TEXT, Cell, Table
-from recommendations.records import models, stored
-from recommendations.records.files.reading import Known
+from recommendations.engine.schema import NAMES, REGISTRAR, TABLES, TEXT, Cell, Table
+from recommendations.engine.terms import Term
+from recommendations.records import latest, models, stored
+from recommendations.records.files.known import Known
 
 
 @dataclass(frozen=True)
@@ -49,37 +51,83 @@ STORES["appointments"] = Store(
     TABLES["advisors"].key,
     {"moodle_user_id": "advisor__moodle_user_id"} | {name: name for name in ("programme", "student_id", "imported")},
 )
-LARGE = [name for name, store in STORES.items() if store.table.is_large]
+ABOUT_STUDENTS = [name for name, store in STORES.items() if store.table.is_about_students]
+# An import is partial if it names at most this share of the students, and there are enough of them for that to matter.
+PARTIAL_SHARE = 0.1
+FEWEST_FOR_PARTIAL = 1_000
+_MOST_IN_PARTIAL = 5_000
 
 
 @dataclass
 class Current:
-    """Each table has a `pk` column too."""
+    """Each table has a `pk` column too. The students' tables and the appointments are added once they are needed."""
 
     institution: models.Institution | None
     mappings: list[models.Mapping]
     tables: dict[str, pd.DataFrame]
+    # Whether the students' tables have only the rows of some students.
+    is_partial: bool = False
 
     @classmethod
     def load(cls) -> "Current":
-        """All but the `LARGE` tables, which `add_large_tables` fetches once they are needed."""
         with stored.snapshot():
-            tables = {name: _frame(store) for name, store in STORES.items() if name not in LARGE}
+            tables = {name: _frame(name) for name in STORES if name not in (*ABOUT_STUDENTS, "appointments")}
             return cls(models.Institution.objects.first(), list(models.Mapping.objects.order_by("pk")), tables)
 
-    def add_large_tables(self) -> None:
-        self.tables |= {name: _frame(STORES[name]) for name in LARGE}
+    def add_whole(self, *names: str) -> None:
+        """Those of these tables that are not there yet."""
+        with stored.snapshot():
+            self.tables |= {name: _frame(name) for name in names if name not in self.tables}
         pa.default_memory_pool().release_unused()
+
+    def add_students(self, given: Mapping[str, pd.DataFrame], student_ids: Collection[str]) -> None:
+        """The rows that `given` must be compared with. If it names few students, that is only the rows of these."""
+        count = len(self.known.names[Cell.STUDENT])
+        if count < FEWEST_FOR_PARTIAL or len(student_ids) > min(PARTIAL_SHARE * count, _MOST_IN_PARTIAL):
+            return self.add_whole(*STORES)
+        self.is_partial = True
+        with stored.snapshot():
+            theirs = Q(student_id__in=[*student_ids, *_sharing_a_link(given.get("students", pd.DataFrame()))])
+            self.tables |= {name: _frame(name, theirs) for name in ABOUT_STUDENTS}
+            self.tables["appointments"] = _frame("appointments", Q() if "appointments" in given else Q(student=None))
+
+    def removable_elsewhere(self, name: str) -> int:
+        """How many rows that a removal might reach belong to the students whom a partial import leaves out."""
+        store = STORES[name]
+        if not self.is_partial or name not in ABOUT_STUDENTS or store.table.is_staff_work:
+            return 0
+        rows, loaded = store.model._default_manager.all(), self.tables[name]
+        if "record_source" in store.fields:
+            rows, loaded = rows.filter(source=REGISTRAR), loaded[loaded.record_source == REGISTRAR]
+        return rows.count() - len(loaded)
 
     @cached_property
     def known(self) -> Known:
-        # Each student, term and course has a row, so the large tables need not be searched for them.
-        small = {name: table for name, table in self.tables.items() if name not in LARGE}
+        names = {cell: named(cell, self.tables) for cell in NAMES}
+        names[Cell.STUDENT] = set(models.Student.objects.values_list("pk", flat=True))
+        names[Cell.PROGRAMME] |= programmes_in(*ABOUT_STUDENTS, "appointments")
         return Known(
             self.institution.settings if self.institution else {},
             [mapping.entry for mapping in self.mappings],
-            {cell: named(cell, small) for cell in NAMES},
+            names,
+            terms_of(self.tables["terms"]),
+            latest.term_sizes(),
         )
+
+
+def programmes_in(*names: str) -> set[str]:
+    """The programmes that the stored rows of these tables name."""
+    return {
+        programme
+        for name in names
+        for column in STORES[name].table.columns_of(Cell.PROGRAMME)
+        for programme in STORES[name].model._default_manager.values_list(column, flat=True).distinct()
+    } - {""}
+
+
+def terms_of(frame: pd.DataFrame) -> list[Term]:
+    rows = frame[["term", "starts_on", "regular"]].astype(object)
+    return [Term(*row) for row in rows.where(rows.notna(), None).itertuples(index=False)]
 
 
 def named(cell: Cell, tables: Mapping[str, pd.DataFrame]) -> set[str]:
@@ -93,8 +141,17 @@ def named(cell: Cell, tables: Mapping[str, pd.DataFrame]) -> set[str]:
     } - {""}
 
 
-def _frame(store: Store) -> pd.DataFrame:
+def _sharing_a_link(students: pd.DataFrame) -> list[str]:
+    """The stored students who have the Moodle user id or username of one of these."""
+    user_ids = set(students.get("moodle_user_id", ())) - {""}
+    usernames = {name.lower() for name in students.get("username", ())} - {""}
+    sharing = models.Student.objects.alias(lower=Lower("username"))
+    return list(sharing.filter(Q(moodle_user_id__in=user_ids) | Q(lower__in=usernames)).values_list("pk", flat=True))
+
+
+def _frame(name: str, condition: Q | None = None) -> pd.DataFrame:
+    store = STORES[name]
     fields = {"pk": "id" if store.table.is_large else "pk"} | store.fields
-    frame = stored.read_frame(store.model._default_manager.all(), fields, store.table.is_large)
+    frame = stored.read_frame(store.model._default_manager.filter(condition or Q()), fields, store.table.is_large)
     # A reference that is NULL in the database is blank in a file.
-    return frame.assign(**{name: frame[name].astype(TEXT).fillna("") for name in store.text_columns})
+    return frame.assign(**{column: frame[column].astype(TEXT).fillna("") for column in store.text_columns})

@@ -1,6 +1,6 @@
 """What the person who imports can choose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -12,6 +12,13 @@ class Options:
     agreed_removals: int | None = None
     # Stored grades are meant on the new scale as they stand.
     keep_grades: bool = False
+    # Blank cells are meant to clear stored values, however many.
+    clear_values: bool = False
+    # What becomes of the appointments that advisors.csv lacks. By default they end, unless they are many.
+    appointments: Literal["", "end", "keep"] = ""
+    # These two are stored with the import, as if institution.toml had them.
+    encoding: str = ""
+    letters: dict[str, float] = field(default_factory=dict)
 
     # What Moodle's downloads do not say.
     course: str = ""

@@ -10,18 +10,18 @@ import pyarrow as pa
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.schema import LISTED_IN, MOODLE, Cell
-from recommendations.engine.terms import Calendar, Term
 from recommendations.records import rescaling
+from recommendations.records.files import cells
 from recommendations.records.files.problems import Findings, Problem, quoted, some
 from recommendations.records.files.reading import Reading, read
 from recommendations.records.files.report import Change, Report
 from recommendations.records.files.sources import Source
 from recommendations.records.files.words import Entry, Words
-from recommendations.records.importing import from_moodle, precedence, quality, removal
+from recommendations.records.importing import from_moodle, precedence, quality, removal, safeguards
 from recommendations.records.importing.comparing import Difference, compare, shown
 from recommendations.records.importing.current import STORES, Current, named
 from recommendations.records.importing.options import Options
-from recommendations.records.pseudonyms import erased_among
+from recommendations.records.pseudonyms import erased_students
 
 Progress = Callable[[str, float], object]
 
@@ -40,48 +40,90 @@ class Plan:
 
 def plan(sources: Sequence[Source], current: Current, options: Options, progress: Progress) -> Plan:
     progress("Reading the files", 0.1)
-    reading = read(sources, current.known)
+    reading = read(sources, current.known, options.encoding, options.letters)
     # Arrow keeps freed memory for itself, and the steps from here on would need theirs on top of it.
     pa.default_memory_pool().release_unused()
     report = Report(reading.findings, reading.files, from_moodle=bool(reading.from_moodle))
-    if reading.institution is None:
-        return Plan(report)
+    planned = Plan(report, options.remove_missing)
+    if reading.institution:
+        _read_moodle_download(reading, reading.institution.scale, current, options)
+        progress("Comparing with the stored records", 0.25)
+        _compare(planned, reading, reading.institution.scale, current, options)
+        progress("Checking the data's quality", 0.35)
+        report.quality = quality.remarks(
+            planned.differences, planned.removing, reading.institution, current, report.findings
+        )
+    report.student_ids = report.students_shown(
+        {*current.known.names[Cell.STUDENT], *named(Cell.STUDENT, reading.tables)}
+    )
+    return planned
+
+
+def _read_moodle_download(reading: Reading, scale: GradeScale, current: Current, options: Options) -> None:
     if reading.from_moodle:
-        from_moodle.add_records(reading, reading.institution.scale, current, options)
-    elif report.is_clean and (options.course or options.term or options.maximum or options.id_column):
+        current.add_whole("students")
+        from_moodle.add_records(reading, scale, current, options)
+    elif not reading.findings.problems and (options.course or options.term or options.maximum or options.id_column):
         reading.findings.add(
             Problem("A course, term, maximum or id column is for Moodle's downloads, and this is none.")
         )
-    progress("Comparing with the stored records", 0.25)
-    current.add_large_tables()
-    planned = Plan(report, options.remove_missing)
-    _settings(planned, reading, reading.institution.scale, current)
-    old_scale, scale = current.institution.scale if current.institution else None, reading.institution.scale
+
+
+def _compare(planned: Plan, reading: Reading, scale: GradeScale, current: Current, options: Options) -> None:
+    report, old_scale = planned.report, current.institution.scale if current.institution else scale
+    _settings(planned, reading, scale, current)
     given = _without_erased(_as_stored(reading.tables), report)
+    if planned.removing or old_scale != scale:
+        current.add_whole(*STORES)
+    else:
+        current.add_students(given, named(Cell.STUDENT, given) | _ignored_students(reading, current))
     differences = planned.differences = {
-        name: compare(name, given[name], stored, old_scale == scale) if name in given else Difference.none(name, stored)
-        for name, stored in current.tables.items()
+        name: compare(name, given[name], current.tables[name], old_scale == scale)
+        if name in given
+        else Difference.none(name, current.tables[name])
+        for name in STORES
     }
-    if reading.ignored:
-        differences["records"].drop(precedence.are_withdrawn(differences["records"].missing, reading.ignored))
-    _add_named(differences, given, report.findings)
+    _add_named(differences, given, report.findings, current)
     if report.from_moodle or not report.is_clean:
         # A download is no full list, and a row that was refused is not a row that is missing.
         for difference in differences.values():
             difference.missing = difference.dropped = difference.missing[:0]
-    removal.limit_to_removable(differences, set(given))
+    else:
+        _decide_removals(differences, given, reading, current, options)
+    for name in () if options.clear_values or report.from_moodle else given:
+        safeguards.check_cleared_values(differences[name], given[name], report.findings)
     summaries = [difference.summary(planned.removing) for difference in differences.values()]
     report.changes += [change for change in summaries if change.table in given or change.added or change.removable]
     if outranked := differences["records"].outranked:
         report.findings.notes.append(
             f"Rows that leave a stored result as it is, because it outranks them: {outranked:,}."
         )
-    if old_scale and old_scale != scale:
+    if old_scale != scale:
         _check_scale(planned, old_scale, scale, options)
-    progress("Checking the data's quality", 0.35)
-    after = {name: difference.after(planned.removing) for name, difference in differences.items()}
-    report.quality = quality.remarks(after, scale, _calendar(after["terms"], report.findings))
-    return planned
+
+
+def _ignored_students(reading: Reading, current: Current) -> set[str]:
+    written = {cells.fold(student_id) for student_id, _term, _course in reading.ignored}
+    return {stored for stored in current.known.names[Cell.STUDENT] if written and cells.fold(stored) in written}
+
+
+def _decide_removals(
+    differences: dict[str, Difference],
+    given: dict[str, pd.DataFrame],
+    reading: Reading,
+    current: Current,
+    options: Options,
+) -> None:
+    if reading.ignored:
+        differences["records"].drop(precedence.are_withdrawn(differences["records"].missing, reading.ignored))
+    removal.limit_to_removable(differences)
+    if "appointments" in given:
+        safeguards.end_appointments(differences["appointments"], given["appointments"], options, reading.findings)
+    for name in given:
+        differences[name].missing_elsewhere = current.removable_elsewhere(name)
+    # A partial import removes nothing by choice, so it need not find out what is in use.
+    if not current.is_partial:
+        removal.keep_what_is_used(differences, given)
 
 
 def _settings(planned: Plan, reading: Reading, scale: GradeScale, current: Current) -> None:
@@ -117,7 +159,12 @@ def _as_stored(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 
 def _without_erased(tables: dict[str, pd.DataFrame], report: Report) -> dict[str, pd.DataFrame]:
-    if not (erased := erased_among(named(Cell.STUDENT, tables))):
+    students = tables.get("students", pd.DataFrame())
+    links = [
+        dict(zip(students.student_id, students[c], strict=True)) if c in students else {}
+        for c in ("moodle_user_id", "username")
+    ]
+    if not (erased := erased_students(named(Cell.STUDENT, tables), *links)):
         return tables
     kept = {
         name: rows[~rows.student_id.isin(erased)] if "student_id" in rows else rows for name, rows in tables.items()
@@ -129,7 +176,9 @@ def _without_erased(tables: dict[str, pd.DataFrame], report: Report) -> dict[str
     return kept
 
 
-def _add_named(differences: dict[str, Difference], given: dict[str, pd.DataFrame], findings: Findings) -> None:
+def _add_named(
+    differences: dict[str, Difference], given: dict[str, pd.DataFrame], findings: Findings, current: Current
+) -> None:
     """Give a row to each student, term and course that the files name and nothing lists."""
     for kind, name in LISTED_IN.items():
         own, key = differences[name], STORES[name].key[0]
@@ -138,7 +187,7 @@ def _add_named(differences: dict[str, Difference], given: dict[str, pd.DataFrame
             blank = {column: model._meta.get_field(fields[column]).get_default() for column in own.added}  # type: ignore[union-attr]
             rows = pd.DataFrame({column: [value] * len(new) for column, value in blank.items()}, dtype=object)
             own.added = pd.concat([own.added, rows.assign(**{key: sorted(new)})], ignore_index=True)
-            if name in given or len(own.stored):
+            if name in given or current.known.names[kind]:
                 findings.notes.append(f"Not listed in {name}, and added with no details: {some(sorted(new))}.")
 
 
@@ -163,12 +212,3 @@ def _check_scale(planned: Plan, old: GradeScale, new: GradeScale, options: Optio
         planned.report.findings.add(Problem(f"{error} (--keep-grades)", unmapped="keep_grades"))
     except InputError as error:
         planned.report.findings.add(Problem(str(error)))
-
-
-def _calendar(terms: pd.DataFrame, findings: Findings) -> Calendar | None:
-    rows = terms[["term", "starts_on", "regular"]].astype(object)
-    try:
-        return Calendar(Term(*row) for row in rows.where(rows.notna(), None).itertuples(index=False))
-    except InputError as error:
-        findings.add(Problem(str(error)))
-        return None

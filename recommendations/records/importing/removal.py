@@ -1,5 +1,7 @@
 """Which of the stored rows that the files lack may be removed. People's work, and what it refers to, never may."""
 
+from collections.abc import Collection
+
 import pandas as pd
 from django.db.models import CASCADE, ForeignObjectRel, Model
 
@@ -8,8 +10,8 @@ from recommendations.records.importing.comparing import OPT_OUTS, Difference
 from recommendations.records.importing.current import STORES, named
 
 
-def limit_to_removable(differences: dict[str, Difference], given: set[str]) -> None:
-    """Leaves in each `missing` only what may go. `given` are the tables that the files hold."""
+def limit_to_removable(differences: dict[str, Difference]) -> None:
+    """Leaves in each `missing` only what came from files."""
     for name, difference in differences.items():
         missing = difference.missing
         if name == "advisors" or STORES[name].table.is_staff_work:
@@ -18,6 +20,10 @@ def limit_to_removable(differences: dict[str, Difference], given: set[str]) -> N
             difference.missing = missing[missing.imported.astype(bool)]
         elif "record_source" in missing and (missing.record_source != REGISTRAR).any():
             difference.missing = missing[missing.record_source == REGISTRAR]
+
+
+def keep_what_is_used(differences: dict[str, Difference], given: Collection[str]) -> None:
+    """Students, courses and terms stay while anything refers to them. `given` are the tables that the files hold."""
     if not any(len(difference.missing) for difference in differences.values()):
         return
     # Students name terms, so they are decided first.

@@ -13,14 +13,13 @@ from django.db.models import Model, QuerySet
 from recommendations.engine.schema import Cell
 from recommendations.records import changes, mappings, models, rescaling
 from recommendations.records.importing.comparing import OPT_OUTS, Difference
-from recommendations.records.importing.current import STORES, Store, named
+from recommendations.records.importing.current import ABOUT_STUDENTS, STORES, Store, named
 from recommendations.records.importing.planning import Plan, Progress
 from recommendations.records.moodle.accounts import AccountLinks
 from recommendations.records.moodle.identity import PREFIX
 from recommendations.records.moodle.models import Site
 
-_ABOUT_STUDENTS = [name for name in models.MODELS if STORES[name].table.is_about_students]
-_CATALOGUE = [name for name in models.MODELS if name not in _ABOUT_STUDENTS]
+_CATALOGUE = [name for name in models.MODELS if name not in ABOUT_STUDENTS]
 _BATCH = 100_000
 _KEYS_PER_QUERY = 10_000
 
@@ -49,7 +48,7 @@ def write(plan: Plan, progress: Progress) -> None:
         for name in (name for name, rows in touched.items() if sum(map(len, rows)) > 1000):
             connection.cursor().execute(f"ANALYZE {STORES[name].model._meta.db_table}")
     students = {
-        student for name in _ABOUT_STUDENTS for rows in touched[name] for student in named(Cell.STUDENT, {name: rows})
+        student for name in ABOUT_STUDENTS for rows in touched[name] for student in named(Cell.STUDENT, {name: rows})
     }
     if touched["students"] and models.Student.objects.filter(pk__startswith=PREFIX).exists():
         # At once, or the run that follows would advise the registrar's student without their results.

@@ -87,6 +87,10 @@ class UploadAdmin(RefreshWhileActive):
         upload = get_object_or_404(Upload, pk=object_id if object_id.isdecimal() else None)
         report, step = upload.result, request.POST.get("step")
         form = ChoicesForm(request.POST if step else None, report, upload.options)
+        if step in ("preview", "import") and request.POST.get("version", upload.version) != upload.version:
+            # The page is shown again as it is now, with those of the answers that it still asks for.
+            messages.error(request, "Nothing was saved: this upload has changed in another tab. Look at it again.")
+            step = None
         if step == "import" and form.has_changed():
             messages.warning(
                 request, "Nothing is imported yet: your choices have changed, so the files are checked again."
@@ -101,6 +105,7 @@ class UploadAdmin(RefreshWhileActive):
         active = upload.state in Upload.ACTIVE
         context = {"title": upload.names, "upload": upload, "report": report, "form": form, "active": active}
         context |= {"outcome": self.outcome(upload), "may_act": may_act and upload.is_open, "days": flow.KEPT_FOR.days}
+        context["student_ids"] = report.student_ids if report else []
         response = self._page(request, "preview", context)
         if active:
             response["Refresh"] = "2"

@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import PurePath
 
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -14,7 +15,7 @@ from recommendations.engine.errors import InputError
 from recommendations.jobs import running
 from recommendations.records.files import limits
 from recommendations.records.files.problems import some
-from recommendations.records.files.sources import is_wanted
+from recommendations.records.files.sources import is_clutter, is_wanted
 from recommendations.records.importing.options import Options
 from recommendations.records.uploads.models import Piece, Upload
 
@@ -27,9 +28,11 @@ def start(files: Sequence[File], uploaded_by: str, options: Options | None = Non
     """Keep the files, and have a worker preview them."""
     named = [(PurePath(file.name or "").name[-limits.NAME_LENGTH :], file) for file in files]
     if len(named) > 1:
-        # A folder brings along whatever else is in it.
-        named = [(name, file) for name, file in named if is_wanted(name) or name.lower().endswith(".zip")]
-    names = [name for name, _ in named]
+        # A folder brings along whatever else is in it. Of that, only the names are kept, to be listed as passed over.
+        named = [
+            (name, file if _may_hold_tables(name) else ContentFile(b"")) for name, file in named if not is_clutter(name)
+        ]
+    names = [name for name, _ in named if len(files) == 1 or _may_hold_tables(name)]
     if not names:
         raise InputError("Choose a zip, a workbook, or CSV, XLSX, ODS or TOML files.")
     if twice := sorted({name for name in names if names.count(name) > 1}):
@@ -78,6 +81,10 @@ def discard(uploads: QuerySet[Upload]) -> None:
 def discard_all() -> None:
     """For an erasure: any waiting file may hold the person. Imported uploads keep only counts."""
     discard(Upload.objects.all())
+
+
+def _may_hold_tables(name: str) -> bool:
+    return is_wanted(name) or name.lower().endswith(".zip")
 
 
 def _hold(upload: Upload) -> None:

@@ -1,13 +1,18 @@
+import hashlib
+import json
+
 from django.db import models
 
 from recommendations.jobs.models import Job
+from recommendations.records.files.limits import NAME_LENGTH
 from recommendations.records.files.report import Report
 from recommendations.records.importing.options import Options
-from recommendations.records.models import NAME_LENGTH
 
 
 class Upload(Job):
     """Files on their way in. A worker previews them, a person confirms, and a worker imports them."""
+
+    work = "recommendations.records.uploads.work.perform"
 
     class Step(models.TextChoices):
         PREVIEW = "preview"
@@ -28,11 +33,6 @@ class Upload(Job):
     def __str__(self) -> str:
         return f"Upload {self.pk}"
 
-    def perform(self) -> None:
-        from recommendations.records.uploads import work
-
-        work.perform(self)
-
     @property
     def options(self) -> Options:
         return Options(**self.chosen)
@@ -41,6 +41,11 @@ class Upload(Job):
     def result(self) -> Report | None:
         """The preview or, once imported, the counts."""
         return Report.from_json(self.found) if self.found else None
+
+    @property
+    def version(self) -> str:
+        """Changes with the preview, so that a page can tell whether it still shows the latest."""
+        return hashlib.sha256(json.dumps([self.chosen, self.found], sort_keys=True).encode()).hexdigest()[:16]
 
     @property
     def is_imported(self) -> bool:

@@ -22,6 +22,9 @@ class Command(BaseCommand):
         add("--remove-missing", action="store_true", help="remove the stored rows that the given tables lack")
         add("--yes", action="store_true", help="do not ask before removing")
         add("--keep-grades", action="store_true", help="confirm that stored grades are meant on the new grade scale")
+        add("--clear-values", action="store_true", help="confirm that a blank column is meant to clear what is stored")
+        add("--appointments", choices=["end", "keep"], default="", help="of those that advisors.csv lacks")
+        add("--encoding", default="", help="of files that are not Unicode, such as windows-1252; it is remembered")
         add = parser.add_argument_group("for Moodle's gradebook exports and report downloads").add_argument
         add("--course", default="", help="the catalogue course")
         add("--term", default="", help="the term")
