@@ -43,7 +43,7 @@ def test_every_kind_of_student_and_course_occurs(tables):
 def test_students_take_what_is_offered_within_the_credit_limit(tables):
     taken = tables.records[tables.records.status != "transfer"]
     assert len(taken.merge(tables.offerings)) == len(taken)
-    assert taken.merge(tables.courses).groupby(["student_id", "term"]).credits.sum().max() <= 36
+    assert taken.drop(columns="credits").merge(tables.courses).groupby(["student_id", "term"]).credits.sum().max() <= 36
 
 
 def test_whole_histories_obey_the_prerequisites(tables):
@@ -101,3 +101,34 @@ def test_the_command_replaces_only_its_own_unchanged_records(tmp_path):
     with pytest.raises(InputError, match="already holds other records"):
         call_command("generate_records", tmp_path, students=20)
     assert "mine" in (tmp_path / "records.csv").read_text()
+
+
+@pytest.fixture(scope="module")
+def full():
+    return simulate(800, seed=3, plain=False).tables()
+
+
+def test_sections_and_totals_leave_the_results_as_they_are(tables, full):
+    pd.testing.assert_frame_equal(full.records.assign(sections=tables.records.sections), tables.records)
+    assert tables.sections.empty
+    assert tables.running_totals.empty
+
+
+def test_students_attend_listed_sections_and_some_only_at_night(full):
+    attended = (
+        full.records.assign(section=full.records.sections.str.split()).explode("section").dropna(subset="section")
+    )
+    met = attended.astype({"section": "str"}).merge(full.sections)
+    assert len(met) == len(attended)
+    assert (met.groupby(["term", "course_id", "section"]).seats.agg(lambda seats: seats.min() - len(seats)) >= 0).all()
+    assert 0.05 < ((met.starts >= "17:00").groupby(met.student_id).mean() > 0.7).mean() < 0.3
+    next_term = [set(rows.course_id[rows.term == "Spring 2027"]) for rows in (full.sections, full.offerings)]
+    assert next_term[0] == next_term[1]
+
+
+def test_totals_foretell_results_and_some_are_hidden(full):
+    totals = full.running_totals.merge(full.records, on=["student_id", "term", "course_id"], suffixes=("", "_final"))
+    assert 0.5 < totals.grade.astype(float).corr(pd.to_numeric(totals.grade_final)) < 0.9
+    missed = totals.groupby("status").missed.mean()
+    assert missed["absent"] > 5 * missed["passed"]
+    assert set(totals.hidden[totals.status == "in_progress"]) == {True, False}

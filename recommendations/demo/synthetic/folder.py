@@ -38,8 +38,13 @@ def write_folder(university: University, folder: Path) -> None:
         draft = Path(scratch)
         for name, frame in university.frames.items():
             blank = "all" if name == "requirements" else ""
-            frame.to_csv(draft / f"{name}.csv", index=False, na_rep=blank, float_format="%g", lineterminator="\n")
+            flags = {column: frame[column].map({True: "yes", False: "no"}) for column in frame.select_dtypes(bool)}
+            frame.assign(**flags).to_csv(
+                draft / f"{name}.csv", index=False, na_rep=blank, float_format="%g", lineterminator="\n"
+            )
         (draft / SETTINGS).write_bytes(_seal(draft, settings) + b"\n" + settings)
+        for earlier in _tables(folder):
+            earlier.unlink()
         for path in _tables(draft):
             path.replace(folder / path.name)
 

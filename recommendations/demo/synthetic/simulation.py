@@ -6,6 +6,7 @@ to infer them from the records, and cannot do so perfectly.
 
 from collections.abc import Iterator
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -28,6 +29,19 @@ class Fate(IntEnum):
     GRADUATED = 1
     LEFT = 2
     OUT_OF_ATTEMPTS = 3
+
+
+class Records(NamedTuple):
+    """Positions of students, terms and courses. `grade` is -1 for none, and `status` a place in `STATUSES`."""
+
+    student: np.ndarray
+    term: np.ndarray
+    course: np.ndarray
+    grade: np.ndarray
+    status: np.ndarray
+
+    def has(self, status: Status) -> np.ndarray:
+        return self.status == STATUSES.index(status)
 
 
 class Plan:
@@ -92,8 +106,8 @@ class Simulation:
         # The last column is for courses of no theme.
         self.taste = np.c_[random.normal(0, 1, (size, 3)), np.zeros(size)].astype(np.float32)
 
-    def run(self) -> list[np.ndarray]:
-        """Student, term, course, grade (-1 for none) and place in `STATUSES` of every record."""
+    def run(self) -> Records:
+        """Every record, sorted by student, term and course."""
         for term in range(self.terms):
             active = np.flatnonzero((self.fate == Fate.STUDYING) & (self.back_in <= term))
             to_advise = term == self.terms - 1
@@ -117,7 +131,9 @@ class Simulation:
                 for plan, students in groups:
                     self._finish(plan, students)
                 self._stay_or_go(np.unique(student), term)
-        return [np.concatenate(column) for column in zip(*self._records, strict=True)]
+        records = Records(*map(np.concatenate, zip(*self._records, strict=True)))
+        order = np.lexsort((records.course, records.term, records.student))
+        return Records(*(column[order] for column in records))
 
     def _groups(self, active: np.ndarray) -> Iterator[tuple[Plan, np.ndarray]]:
         """Students of one programme, in blocks."""
@@ -181,16 +197,23 @@ class Simulation:
         row, pick = np.nonzero(taken & done[:, plan.corequisite])
         return students[row], plan.columns[pick]
 
-    def _examine(self, student: np.ndarray, course: np.ndarray, term: int) -> None:
+    def performance(
+        self, student: np.ndarray, course: np.ndarray, earlier_attempts: np.ndarray | int = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For one more term's courses: the grade, and whether the student stays away and gets none."""
         random, size = self.random, len(self.fate)
         self.luck = 0.6 * self.luck + random.normal(0, 0.32, size)
         load = np.bincount(student, self.credits[course], size)
         form = self.ability + self.luck - 0.015 * (load - np.where(self.part_time, 17, 28))
         this_term = self.difficulty + random.normal(0, 0.12, len(self.difficulty))
         merit = form[student] - this_term[course] + self.numeracy[student] * self.mathematical[course]
-        merit += 0.2 * self.taste[student, self.theme[course]] + 0.35 * self.state[student, course]
+        merit += 0.2 * self.taste[student, self.theme[course]] + 0.35 * earlier_attempts
         grade = (69 + 14 * (merit + random.normal(0, 0.6, len(student)))).round().clip(0, BEST).astype(int)
-        stays_away = random.random(len(student)) < expit(-3.5 - 0.8 * merit - 0.7 * self.commitment[student])
+        return grade, random.random(len(student)) < expit(-3.5 - 0.8 * merit - 0.7 * self.commitment[student])
+
+    def _examine(self, student: np.ndarray, course: np.ndarray, term: int) -> None:
+        random, size = self.random, len(self.fate)
+        grade, stays_away = self.performance(student, course, self.state[student, course])
         passed = ~stays_away & (grade >= PASS_MARK)
         status = np.select(
             [passed, ~stays_away, random.random(len(student)) < 0.6],

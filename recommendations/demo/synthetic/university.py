@@ -19,6 +19,8 @@ from recommendations.demo.synthetic.simulation import (
     Simulation,
 )
 from recommendations.demo.synthetic.subjects import FAMILY_NAMES, GIVEN_NAMES
+from recommendations.demo.synthetic.timetables import timetables
+from recommendations.demo.synthetic.totals import running_totals
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.tables import Institution, Tables
@@ -49,9 +51,17 @@ class University:
 
 
 def simulate(
-    students: int = 600, seed: int = 0, programmes: int | None = None, courses: int | None = None, years: int = 6
+    students: int = 600,
+    seed: int = 0,
+    programmes: int | None = None,
+    courses: int | None = None,
+    years: int = 6,
+    plain: bool = True,
 ) -> University:
-    """Unless given, the programmes and courses grow with the students. `years` have results; one more term has begun."""
+    """Unless given, the programmes and courses grow with the students. `years` have results; one more term has begun.
+
+    A `plain` university has the same people and results, without sections, running totals or degree rules.
+    """
     if programmes is None:
         programmes = max(4, round(abs(students) ** 0.5 / 7.5))
     if courses is None:
@@ -65,28 +75,29 @@ def simulate(
     terms = _terms(UNRECORDED_TERMS + 2 * years + 2)
     catalogue = Catalogue(programmes, courses, len(terms), random)
     simulation = Simulation(catalogue, students, random)
-    student, term, course, grade, status = simulation.run()
+    records = simulation.run()
 
-    term_names, people = terms.term.array, _people(simulation, catalogue, terms.term.to_numpy(object))
-    order = np.lexsort((course, term, student))
-    records = {
-        "student_id": people["students"].student_id.array.take(student[order]),
-        "term": term_names.take(term[order]),
-        "course_id": _codes(catalogue, course[order], term[order]),
-        "grade": pd.array([*map(str, range(BEST + 1)), ""], "str").take(grade[order]),
-        "status": pd.array([status.value for status in STATUSES], "str").take(status[order]),
-    }
+    people = _people(simulation, catalogue, terms.term.to_numpy(object))
     term, course = np.nonzero(np.array([course.offered for course in catalogue.courses]).T[UNRECORDED_TERMS:])
-    term += UNRECORDED_TERMS
-    offerings = pd.DataFrame({"term": term_names.take(term), "course_id": _codes(catalogue, course, term)})
-    frames = {"records": pd.DataFrame(records), "terms": terms, "offerings": offerings}
-    return University(INSTITUTION, frames | _catalogue(catalogue) | people)
+    numbered = {
+        "records": pd.DataFrame(records._asdict()).assign(
+            grade=pd.array([*map(str, range(BEST + 1)), ""], "str").take(records.grade),
+            status=pd.array([status.value for status in STATUSES], "str").take(records.status),
+        ),
+        "offerings": pd.DataFrame({"term": term + UNRECORDED_TERMS, "course": course}),
+    }
+    if not plain:
+        numbered["sections"], numbered["records"]["sections"] = timetables(catalogue, simulation, records)
+        numbered["running_totals"] = running_totals(simulation, records, terms.starts_on)
+    student_ids = people["students"].student_id
+    frames = {name: _with_ids(frame, student_ids, terms.term, catalogue) for name, frame in numbered.items()}
+    return University(INSTITUTION, frames | {"terms": terms} | _catalogue(catalogue) | people)
 
 
 def generate(
     students: int = 600, seed: int = 0, programmes: int | None = None, courses: int | None = None, years: int = 6
 ) -> Tables:
-    """The engine's input for the university that `simulate` makes."""
+    """The engine's input for the plain university that `simulate` makes."""
     return simulate(students, seed, programmes, courses, years).tables()
 
 
@@ -96,6 +107,15 @@ def _terms(count: int) -> pd.DataFrame:
     starts = [start for year in years for start in (date(year, 9, 15), date(year + 1, 2, 15))]
     names = [f"{'Fall' if start.month == 9 else 'Spring'} {start.year}" for start in starts]
     return pd.DataFrame({"term": names, "starts_on": starts})
+
+
+def _with_ids(frame: pd.DataFrame, student_ids: pd.Series, terms: pd.Series, catalogue: Catalogue) -> pd.DataFrame:
+    """The table with ids and names in the place of the positions of its students, terms and courses."""
+    term = frame.term.to_numpy()
+    named = frame.assign(term=terms.array.take(term), course=_codes(catalogue, frame.course.to_numpy(), term))
+    if "student" in frame:
+        named["student"] = student_ids.array.take(frame.student.to_numpy())
+    return named.rename(columns={"student": "student_id", "course": "course_id"})
 
 
 def _codes(catalogue: Catalogue, course: np.ndarray, term: np.ndarray) -> pd.api.extensions.ExtensionArray:

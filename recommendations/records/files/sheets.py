@@ -22,6 +22,7 @@ from recommendations.records.files.sources import Source
 
 SEPARATORS = ",;\t|:"
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_LATIN = ["Windows-1252", "Windows-1250", "Windows-1254"]
 _BATCH = 20_000
 # Whether a cell is the heading of a known column.
 IsHeading = Callable[[str], bool]
@@ -180,9 +181,15 @@ def as_utf8(source: Source, stated: str = "") -> tuple[bytes, str]:
     if text == source.content:
         # Plain ASCII is reported as Windows-1252, which would look like a wrong guess.
         return text, "utf-8"
-    if not stated and detected["confidence"] < chardet.MINIMUM_THRESHOLD:
-        raise Unmapped(_encoding_question(source.name, text.decode(), encoding), "encoding")
-    return text, encoding
+    if stated or detected["confidence"] >= chardet.MINIMUM_THRESHOLD:
+        return text, encoding
+    # The library is unsure of most tables, since ids and numbers are in no language. It guesses better without them.
+    accented = b" ".join(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", source.content) if not cell.isascii()))
+    guess = chardet.detect(accented, prefer_superset=True, exclude_encodings=_UNICODE)["encoding"] or encoding
+    if len({accented.decode(other, "replace") for other in (guess, *_LATIN)}) == 1:
+        # Nothing hangs on the guess: these letters are the same in all the usual encodings.
+        return source.content.decode(_LATIN[0], "replace").encode(), _LATIN[0]
+    raise Unmapped(_encoding_question(source.name, source.content.decode(guess, "replace"), guess), "encoding")
 
 
 def _encoding_question(name: str, text: str, guess: str) -> str:

@@ -84,7 +84,8 @@ class Current:
         """The rows that `given` must be compared with. If it names few students, that is only the rows of these."""
         count = len(self.known.names[Cell.STUDENT])
         if count < FEWEST_FOR_PARTIAL or len(student_ids) > min(PARTIAL_SHARE * count, _MOST_IN_PARTIAL):
-            return self.add_whole(*STORES)
+            self.add_whole(*STORES)
+            return
         self.is_partial = True
         with stored.snapshot():
             theirs = Q(student_id__in=[*student_ids, *_sharing_a_link(given.get("students", pd.DataFrame()))])

@@ -199,7 +199,7 @@ def test_replies_about_activities_hold_only_what_moodles_hold(shared, name):
 
 
 def test_the_synthetic_site_adds_activity_and_changes_no_record(db, tmp_path, monkeypatch):
-    call_command("generate_records", tmp_path / "records", students=120, seed=1)
+    call_command("generate_records", tmp_path / "records", students=120, seed=1, plain=True)
     call_command("import_records", tmp_path / "records")
     before = results(), Student.objects.count()
     with serve(synthetic_site(tmp_path / "records")) as moodle:

@@ -90,7 +90,8 @@ def test_missing_columns_leave_stored_values_alone(stored):
     Record.objects.filter(student="007", course="MAT1").update(status="failed")
     files = {"records.csv": f"{GRADES}007,2024.1,MAT1,7.50\n007,2024.2,MAT2,\nS3,2024.1,NA,", "institution.toml": SCALE}
     assert not load(
-        files | {"courses.csv": "course_id\nMAT2", "advisors.csv": "moodle_user_id,programme\n90,CS"}
+        files | {"courses.csv": "course_id\nMAT2", "advisors.csv": "moodle_user_id,programme\n90,CS"},
+        appointments="keep",
     ).changes_anything
     load({"students.csv": "student_id,username,audit_age\n007,,30\nS9,new,", "courses.csv": "course_id,credits\nMAT2,"})
     assert Student.objects.values_list("name", "username", "audit").get(pk="007") == (

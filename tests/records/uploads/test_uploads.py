@@ -103,7 +103,7 @@ def test_a_gradebook_export_asks_for_what_it_lacks(admin_client):
     send(admin_client, {"Grades.csv": '"ID number","Course total (Real)"\nS3,30.00'})
     worked()
     assert "students can edit their own ID number" in page(admin_client).text
-    choices = {"course": "MAT1", "term": "2024.1", "maximum": "40", "id_number_locked": "on"}
+    choices = {"course": "MAT1", "term": "2024.1", "maximum": "40", "id_number_locked": "on", "totals": "complete"}
     take(admin_client, "preview", **choices)
     take(admin_client, "import", **choices)
     assert Record.objects.get(source="moodle").grade == "7.5"
@@ -137,7 +137,7 @@ def test_only_those_who_may_upload_can_act(admin_client):
 def test_templates(admin_client):
     assert all(f'/templates/{name}"' in admin_client.get(ADD).text for name in blanks.NAMES)
     download = admin_client.get("/admin/uploads/upload/templates/records.csv")
-    assert download.getvalue() == b"student_id,term,course_id,grade,status\n"
+    assert download.getvalue() == b"student_id,term,course_id,grade,status,attempt,credits,sections\n"
     assert admin_client.get("/admin/uploads/upload/templates/other.csv").status_code == 404
 
 

@@ -15,6 +15,7 @@ class Command(BaseCommand):
         parser.add_argument("--programmes", type=int, help="default: 4, and more as the students grow")
         parser.add_argument("--courses", type=int, help="default: 50 for each programme")
         parser.add_argument("--years", type=int, default=6, help="years of results (default: 6)")
+        parser.add_argument("--plain", action="store_true", help="without sections, running totals and degree rules")
 
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
         from recommendations.demo.synthetic import simulate, write_folder
@@ -23,7 +24,7 @@ class Command(BaseCommand):
         check_free(folder)
         self.stdout.write("Simulating a synthetic university…")
         university = simulate(
-            **{name: options[name] for name in ("students", "seed", "programmes", "courses", "years")}
+            **{name: options[name] for name in ("students", "seed", "programmes", "courses", "years", "plain")}
         )
         write_folder(university, folder)
         sizes = ", ".join(f"{len(university.frames[name]):,} {name}" for name in ("students", "courses", "records"))
