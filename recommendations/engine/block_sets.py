@@ -1,6 +1,7 @@
 """The sets of a run's block of students, as columns."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ import pandas as pd
 
 from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.sets import choose_set
-from recommendations.engine.timetable.seats import Registrations
-from recommendations.engine.timetable.weeks import WeekPlanner
+from recommendations.engine.timetable.seating import Seating
+from recommendations.engine.timetable.spreading import Seats
 
 
 class Sets(NamedTuple):
@@ -28,7 +29,7 @@ def choose_sets(
     worth: np.ndarray,
     limits: np.ndarray,
     sizes: np.ndarray | None = None,
-    registrations: Registrations | None = None,
+    seats: Seats | None = None,
 ) -> Sets:
     """From pairs of a student and a course that are sorted by student. Only eligible courses join a set.
 
@@ -38,21 +39,16 @@ def choose_sets(
     eligible = work.eligibility.eligible[pairs]
     bounds = np.searchsorted(students[eligible], np.arange(len(limits) + 1)).tolist()
     candidates, values = courses[eligible].tolist(), worth[eligible].tolist()
-    has_sections = bool(history.catalogue.timetable(history.term))
+    seating = Seating(work, seats or Seats()) if history.catalogue.timetable(history.term) else None
     in_set, terms_lost = np.zeros(work.useful.shape, bool), np.zeros(work.useful.shape, np.int8)
     clashes: dict[str, dict[tuple[int, int], int]] = defaultdict(dict)
     pace = np.zeros(len(limits))
     for student, limit in enumerate(limits.tolist()):
         own = slice(bounds[student], bounds[student + 1])
-        chosen = choose_set(
-            work,
-            student,
-            dict(zip(candidates[own], values[own], strict=True)),
-            limit,
-            size=None if sizes is None else int(sizes[student]),
-            week=WeekPlanner.of(history, student, registrations=registrations) if has_sections else None,
-            as_ranked=sizes is not None,
-        )
+        own_worth = dict(zip(candidates[own], values[own], strict=True))
+        size = None if sizes is None else int(sizes[student])
+        choose = partial(choose_set, work, student, limit=limit, size=size, as_ranked=sizes is not None)
+        chosen = seating.choose(student, own_worth, choose) if seating else choose(own_worth)
         in_set[student, chosen.courses], pace[student] = True, chosen.pace
         for course, terms in chosen.terms_lost.items():
             terms_lost[student, course] = terms
@@ -65,6 +61,7 @@ def choose_sets(
         "terms_lost": terms_lost[pairs],
         "terms_per_year": np.full(len(students), work.catalogue.calendar.terms_per_year, np.int8),
         **{name: _course_ids(work, clashes[name], pairs) for name in ("clashes_with", "instead_of")},
+        **(seating.facts(*pairs) if seating else {}),
     }
     return Sets(in_set[pairs], facts, pace)
 

@@ -19,6 +19,7 @@ from recommendations.engine.options import Options
 from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.scenarios import BlockScores
 from recommendations.engine.sets import LISTED
+from recommendations.engine.timetable.spreading import Seats
 
 # Each student keeps this many courses for steering, and besides them any that are required or are corequisites.
 KEPT = 30
@@ -57,7 +58,7 @@ def split(history: History, options: Options) -> Iterator[tuple[History, Options
         yield history.select(current), options
 
 
-def advise_block(models: Models, history: History, options: Options) -> Block:
+def advise_block(models: Models, history: History, options: Options, seats: Seats | None = None) -> Block:
     scores = BlockScores(models, history, options)
     catalogue, eligibility = history.catalogue, scores.expected
     requirements = overview(eligibility)
@@ -79,7 +80,7 @@ def advise_block(models: Models, history: History, options: Options) -> Block:
         worth_if_open = if_open * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
     # A page chooses again from the stored values, and must come to the same set.
     worth = _rounded(worth_if_open * open_chance, 6)
-    in_set, degree_facts, pace = choose_sets(work, students, courses, worth, limits, scores.set_sizes)
+    in_set, degree_facts, pace = choose_sets(work, students, courses, worth, limits, scores.set_sizes, seats)
 
     ids = history.students.ids.tolist()
     frame = pd.DataFrame(

@@ -6,7 +6,8 @@
     blocks = [advise_students(models, tables.of_students(ids), options) for ids in chunks_of(current_students(history))]
     advice = finish(models, blocks, options)
 
-The result is the same however the students are split. `advise_students` also refreshes a single student.
+The result is the same however the students are split. `advise_students` also refreshes a single student. Where
+sections have seats, `timetable.spreading` comes before `finish`, and advises some students again.
 """
 
 from collections.abc import Callable, Iterable
@@ -26,6 +27,7 @@ from recommendations.engine.options import THREADS, Options
 from recommendations.engine.result import Advice
 from recommendations.engine.storage import MODEL_VERSION
 from recommendations.engine.tables import Tables
+from recommendations.engine.timetable.spreading import Seats, claims_of, spread
 
 __all__ = [
     "Block",
@@ -63,10 +65,12 @@ def advise(
                 report(f"Training: {part}", 0.05 + 0.55 * len(trained) / len(names))
                 trained[part] = next(results)
             models, blocks = Models(trained), []
-            work = list(split(history, options))
-            for block in pool.map(lambda task: advise_block(models, *task), work):
+            work, seats = list(split(history, options)), Seats.of(tables, history.term)
+            for block in pool.map(lambda task: advise_block(models, *task, seats), work):
                 blocks.append(block)
                 report("Advising students", 0.6 + 0.38 * len(blocks) / len(work))
+            if history.catalogue.timetable(history.term):
+                blocks = _within_seats(models, tables, options, seats, blocks)
     finally:
         pool.shutdown(cancel_futures=True)
     return finish(models, blocks, options)
@@ -91,10 +95,10 @@ def current_students(history: History) -> list[str]:
     return history.students.ids[order[history.current[order]]].tolist()
 
 
-def advise_students(models: Models, tables: Tables, options: Options) -> Block:
+def advise_students(models: Models, tables: Tables, options: Options, seats: Seats | None = None) -> Block:
     """Advice for those students of `tables` who are current. It needs the catalogue and their own rows alone."""
     history = History.of(tables, models.term, models.catalogue(tables))
-    return _joined([advise_block(models, *task) for task in split(history, options)])
+    return _joined([advise_block(models, *task, seats) for task in split(history, options)])
 
 
 def finish(models: Models, blocks: Iterable[Block], options: Options) -> Advice:
@@ -125,6 +129,29 @@ def summary(models: Models, options: Options) -> tuple[dict[str, Any], list[str]
         "coverage": models.basis["coverage"],
     }
     return card, list(dict.fromkeys(message for state in states.values() for message in state.get("messages", [])))
+
+
+def _within_seats(models: Models, tables: Tables, options: Options, seats: Seats, blocks: list[Block]) -> list[Block]:
+    """The blocks, with new advice for those students who would overfill a course."""
+    blocks = list(blocks)
+    # For each student who is advised again, the number of the block with their newest advice.
+    newest: dict[str, int] = {}
+
+    def advise_again(student_ids: list[str], seats: Seats) -> pd.DataFrame:
+        newest.update(dict.fromkeys(student_ids, len(blocks)))
+        blocks.append(advise_students(models, tables.of_students(student_ids), options, seats))
+        return claims_of(blocks[-1].courses)
+
+    claims = pd.concat([claims_of(block.courses) for block in blocks], ignore_index=True)
+    spread(seats, models.catalogue(tables).timetable(models.term), claims, advise_again)
+    return [
+        _without(block, [student_id for student_id, later in newest.items() if later > number])
+        for number, block in enumerate(blocks)
+    ]
+
+
+def _without(block: Block, student_ids: list[str]) -> Block:
+    return Block._make(None if rows is None else rows[~rows.student_id.isin(student_ids)] for rows in block)
 
 
 def _joined(blocks: list[Block]) -> Block:

@@ -118,6 +118,9 @@ CONDITIONS: Makers = (
     (_rule("together"), ("together",)),
     (_listing("instead_of"), ("instead_of",)),
     (_listing("clashes_with"), ("clashes_with",)),
+    (_marked("clashes_with_registered"), ("clashes_with_registered",)),
+    (_marked("full"), ("full",)),
+    (_marked("seats_short"), ("seats_short",)),
     (_listing("unknown"), ("unknown",)),
     (_marked("last_attempt"), ("last_attempt",)),
     (_marked("usually_offered"), ("usually_offered",)),
@@ -220,6 +223,12 @@ def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Cal
             return gettext("It meets at the same time as %(courses)s, which you also need and should take later.")
         case "clashes_with":
             return gettext("It meets at the same time as %(courses)s, which you should take first.")
+        case "clashes_with_registered":
+            return gettext("It meets at the same time as a course that you are registered for.")
+        case "full":
+            return gettext("It is full.")
+        case "seats_short":
+            return gettext("It has too few seats for everyone who could take it, so it is not in your set.")
         case "unknown":
             return gettext(
                 "It is unknown whether you meet its prerequisites: our records cannot tell about %(courses)s."

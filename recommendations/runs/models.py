@@ -235,6 +235,7 @@ class Artifact(models.Model):
     COURSE_FINGERPRINTS = "course fingerprints"
     TERM_DOUBT = "term doubt"
     UPTAKE = "uptake"
+    SEATS = "seats"
     # All that training leaves behind.
     TRAINED = models.Q(name__startswith=MODEL) | models.Q(name=TRAINING_INPUT)
 

@@ -2,7 +2,7 @@
 
 from recommendations.engine.errors import InputError
 from recommendations.records.stored import student_tables
-from recommendations.runs import artifacts, lifecycle, results
+from recommendations.runs import artifacts, lifecycle, results, seats
 from recommendations.runs.locks import one_at_a_time
 from recommendations.runs.models import Rescore, Run
 from recommendations.runs.published import advice_published, current_run
@@ -34,7 +34,7 @@ def _run_with_models_like(published: Run) -> Run | None:
 
 def _rescore(student_id: str, published: Run, trained: Run) -> None:
     models = artifacts.models_of(trained)
-    advice, risks = results.compute(published, models, student_tables([student_id]))
+    advice, risks = results.compute(published, models, student_tables([student_id]), seats.seats_of(published))
     for stored in (published.advice, published.risks):
         stored.filter(student=student_id).delete()
     results.save((advice, risks))

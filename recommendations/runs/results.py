@@ -9,6 +9,7 @@ from recommendations.engine import pipeline
 from recommendations.engine.options import Options
 from recommendations.engine.result import Advice
 from recommendations.engine.tables import Tables
+from recommendations.engine.timetable.spreading import Seats
 from recommendations.records.models import Student
 from recommendations.runs import bulk, content, fingerprints
 from recommendations.runs.models import Run, StudentAdvice, StudentRisk
@@ -18,9 +19,9 @@ _COPIED_AT_ONCE = 10_000
 Rows = tuple[list[StudentAdvice], list[StudentRisk]]
 
 
-def compute(run: Run, models: pipeline.Models, tables: Tables) -> Rows:
+def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> Rows:
     """Unsaved rows for the students of `tables`, with nobody flagged yet."""
-    block = pipeline.advise_students(models, tables, Options.from_json(run.options))
+    block = pipeline.advise_students(models, tables, Options.from_json(run.options), seats)
     fingerprint_of = fingerprints.of_students(tables)
     advice = {
         student["student_id"]: StudentAdvice(

@@ -14,9 +14,10 @@ from recommendations.engine import pipeline
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.tables import Tables
+from recommendations.engine.timetable.spreading import Seats
 from recommendations.jobs.models import Interrupted, Job
 from recommendations.records.stored import load_tables
-from recommendations.runs import artifacts, bulk, comparison, files, fingerprints, lifecycle, results, retraining
+from recommendations.runs import artifacts, bulk, comparison, files, fingerprints, lifecycle, results, retraining, seats
 from recommendations.runs.locks import one_at_a_time
 from recommendations.runs.models import Artifact, Run, Settings, Step
 from recommendations.runs.published import current_run, published_term
@@ -49,6 +50,7 @@ def _read(step: Step, run: Run) -> None:
         run.trained_at = published.trained_at if published and not run.why_trained else run.read_at
         run.save()
         files.save(run, for_comparison)
+        seats.store(run, Seats.of(tables, run.term))
         if published and not run.why_trained:
             _keep_models(run, published, tables, students)
         else:
@@ -75,7 +77,12 @@ def _start_training(run: Run, history: History, tables: Tables, students: list[s
 def _keep_models(run: Run, published: Run, tables: Tables, students: list[str]) -> None:
     """Takes over the published run's models and advice, and leaves only the changed students to be advised."""
     bulk.copy_to_run(published.artifacts.filter(Artifact.TRAINED), run)
-    if changed := results.copy_unchanged(run, published, tables, students):
+    # Registrations take seats from everyone, so any student's advice may change with them.
+    changed = students
+    if (earlier := seats.seats_of(published)).registrations == seats.seats_of(run).registrations:
+        seats.store(run, earlier)
+        changed = results.copy_unchanged(run, published, tables, students)
+    if changed:
         blocks = _blocks(changed)
         artifacts.save_input(run, tables.of_students(changed), blocks)
         _start_advising(run, blocks)
@@ -102,7 +109,9 @@ def _train(step: Step, run: Run) -> None:
 
 def _advise(step: Step, run: Run) -> None:
     tables, blocks = artifacts.input_of(run)
-    rows = results.compute(run, artifacts.models_of(run), tables.of_students(blocks[int(step.name)]))
+    rows = results.compute(
+        run, artifacts.models_of(run), tables.of_students(blocks[int(step.name)]), seats.seats_of(run)
+    )
     with transaction.atomic():
         # Before the lock, so that workers write side by side.
         results.save(rows)
@@ -112,11 +121,13 @@ def _advise(step: Step, run: Run) -> None:
 
 
 def _finish(step: Step, run: Run) -> None:
-    artifacts.release_input()
     models = artifacts.models_of(run)
+    sharing = seats.Sharing(run, models)
+    artifacts.release_input()
     run.card, messages = pipeline.summary(models, Options.from_json(run.options))
     run.messages += messages
     with _storing(step):
+        sharing.save()
         run.artifacts.filter(name__startswith=Artifact.INPUT).delete()
         files.save(run, {Artifact.UPTAKE: orjson.dumps(models.basis["uptake"])})
         results.set_flags(run, models)

@@ -3,24 +3,18 @@
 from datetime import date
 from itertools import combinations, product
 
-import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
 from recommendations.engine.history import History
-from recommendations.engine.tables import conform
 from recommendations.engine.timetable import search
 from recommendations.engine.timetable.seats import Registrations
-from recommendations.engine.timetable.sections import DayPart, Meeting, Timetable
+from recommendations.engine.timetable.sections import DayPart, Meeting
 from recommendations.engine.timetable.weeks import DAY_COST, SLIGHT_DAY_COST, WeekPlanner, WeekWishes
+from tests.support.timetables import timetable_of
 from tests.support.university import make_tables
 
-COLUMNS = ["course_id", "kind", "section", "days", "starts", "ends", "seats", "starts_on", "ends_on"]
 HALVES = [(None, None), (None, None), (None, date(2027, 3, 15)), (date(2027, 3, 16), None), (date(2027, 3, 1), None)]
-
-
-def timetable_of(rows):
-    return Timetable(conform("sections", pd.DataFrame([dict(zip(COLUMNS, row, strict=False)) for row in rows])))
 
 
 @st.composite

@@ -1,0 +1,53 @@
+"""A run shares out the seats as `advise` does, and they stay where they are from night to night."""
+
+import pytest
+
+from recommendations.demo.synthetic import simulate
+from recommendations.engine import pipeline
+from recommendations.engine.options import Options
+from recommendations.jobs import running
+from recommendations.records.models import Record, Student
+from recommendations.records.stored import load_tables
+from recommendations.runs import seats
+from recommendations.runs.models import Rescore
+from tests.support.runs import publish
+from tests.support.timetables import TERM, overfilled, with_few_seats
+from tests.support.university import store
+
+
+@pytest.fixture
+def first(db):
+    store(with_few_seats(simulate(200, seed=2, programmes=2, years=3, plain=False).tables()))
+    return publish(method="popular")
+
+
+def sets_of(run):
+    return {student: set(courses) for student, courses in run.advice.values_list("student", "course_set") if courses}
+
+
+def test_a_run_gives_the_sets_of_advise_and_a_rescoring_keeps_them(first):
+    courses = pipeline.advise(load_tables(), TERM, Options.from_json(first.options)).courses
+    sets = sets_of(first)
+    assert sets == courses[courses.in_set].groupby("student_id").course_id.agg(set).to_dict()
+    assert not overfilled(load_tables(), sets.values())
+    running.execute(job := Rescore.objects.create(student_id=courses.student_id[courses.seats_short].iloc[0]))
+    job.refresh_from_db()
+    assert (job.state, sets_of(first)) == ("done", sets)
+
+
+def test_a_student_who_newly_needs_a_scarce_course_takes_nobodys_seat(first):
+    before, scarce = sets_of(first), seats.seats_of(first).cutoffs
+    record = Record.objects.filter(status="passed", course__in=scarce, student__in=before).earliest("pk")
+    Record.objects.filter(pk=record.pk).update(status="failed", grade="")
+    after = sets_of(publish(method="popular"))
+    assert {student for student in before | after if before.get(student) != after.get(student)} <= {record.student_id}
+    assert not overfilled(load_tables(), after.values())
+
+
+def test_registrations_take_seats_from_the_advice_without_new_models(first):
+    course = min(seats.seats_of(first).cutoffs)
+    takers = sum(course in own for own in sets_of(first).values())
+    Record.objects.create(student=Student.objects.create(pk="NEW"), term_id=TERM, course_id=course, status="registered")
+    run = publish(method="popular")
+    assert run.trained_at == first.trained_at
+    assert sum(course in own for own in sets_of(run).values()) == takers - 1
