@@ -97,14 +97,14 @@ class Standings:
 
     def _deadline(self, student: int, node: Node, today: Callable[[], Tally]) -> Iterator[Alert]:
         left = self.terms_left(student, node)
-        if left is None or left > 2 or _meets(today(), node):
+        if left is None or left > 2 or today().meets_alone(node):
             return
         last_term, name = self._term_after(left)
         alert = partial(Alert, programme=node.programme, requirement=node.label, term=name, limit=node.deadline or 0)
         # A result that is not out yet, or a course that seems to be met elsewhere, bars nobody.
         ahead = [one for one in self.source.ahead(student) if one.stage != Stage.REGISTERED and one.term <= last_term]
         passes = self.source.together(student, self.source.passed(student), ahead)
-        is_pending = bool(ahead) and _meets(Tally(today().rulebook, passes, today().unmet), node)
+        is_pending = bool(ahead) and Tally(today().rulebook, passes, today().unmet).meets_alone(node)
         if left <= 0 and not is_pending and self._is_over(student, last_term):
             yield alert(AlertKind.DEADLINE_MISSED, bars=True)
         elif left <= 0 or (not is_pending and (left == 1 or self._has_failed(student, node))):
@@ -177,8 +177,3 @@ def academic_standings(eligibility: Eligibility) -> list[AcademicStanding]:
 
     rulebooks = (history.catalogue.curricula.rulebook(history.curricula(student)) for student in range(len(history)))
     return [standings.of(student, one, cache(partial(today, student, one))) for student, one in enumerate(rulebooks)]
-
-
-def _meets(tally: Tally, node: Node) -> bool:
-    """A deadline is kept if the courses are passed, whichever requirement they end up counting for."""
-    return not tally.alone(node).allocation.missing_by_root[node]

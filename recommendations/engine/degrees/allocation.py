@@ -5,7 +5,7 @@ passes to itself, which proves that nothing is better. Only otherwise does it as
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from time import monotonic
 
@@ -100,6 +100,20 @@ class Allocation:
         self.counted[leaf][position] = credits
         self._homes[position].append(leaf)
 
+    def copy(self) -> "Allocation":
+        """One that can be added to. Those that `allocate` gives are shared between students."""
+        other = Allocation(self.component, self.fits, self.unmet)
+        other.counted = {leaf: dict(counted) for leaf, counted in self.counted.items()}
+        other.chosen, other._homes = self.chosen, [list(homes) for homes in self._homes]
+        return other
+
+    def add(self, fit: Fit, leaves: Iterable[Node]) -> None:
+        """One more pass, which counts for as many of `leaves` as the rules allow, the first ones first."""
+        self.fits = [*self.fits, fit]
+        self._homes.append([])
+        for leaf in leaves:
+            self._try(len(self.fits) - 1, leaf)
+
     def fill(self) -> None:
         """Give each leaf passes until it is met, and then more wherever a minimum asks for them."""
         component = self.component
@@ -175,10 +189,15 @@ class Allocation:
         return self.measure(shared, share.unit) > share.amount + TOLERANCE
 
 
-class _Ideal(Allocation):
-    """Each leaf with every pass that it could take, as if no other wanted any. No real allocation misses less."""
+class Ideal(Allocation):
+    """Each leaf with every pass that it could take, as if no other wanted any. No real allocation misses less.
 
-    def __init__(self, component: Component, fits: Sequence[Fit], unmet: frozenset[Node]) -> None:
+    Of alternatives it chooses the nearest, and those in `closed` last.
+    """
+
+    def __init__(
+        self, component: Component, fits: Sequence[Fit], unmet: frozenset[Node], closed: Container[Node] = ()
+    ) -> None:
         super().__init__(component, fits, unmet)
         for position, fit in enumerate(fits):
             for leaf in fit.free:
@@ -186,7 +205,7 @@ class _Ideal(Allocation):
         self._amounts = {leaf: self._most(leaf) for leaf in component.leaves}
         for node in reversed(component.nodes):
             if node.is_choice:
-                nearest = sorted(node.parts, key=lambda part: (self.missing(part), -part.size))
+                nearest = sorted(node.parts, key=lambda part: (part in closed, self.missing(part), -part.size))
                 self.chosen.update(nearest[: int(node.amount)])
 
     def amount(self, leaf: Node) -> float:
@@ -222,12 +241,8 @@ def allocate(component: Component, fits: Iterable[Fit], unmet: frozenset[Node]) 
     return found
 
 
-def fill_quickly(component: Component, fits: Sequence[Fit], unmet: frozenset[Node]) -> Allocation:
-    """An allocation that keeps all rules, without the search for a better one."""
-    return _filled(_Ideal(component, fits, unmet))
-
-
-def _filled(ideal: _Ideal) -> Allocation:
+def fill_quickly(ideal: Ideal) -> Allocation:
+    """An allocation that keeps all rules and has the alternatives of `ideal`, without the search for a better one."""
     allocation = Allocation(ideal.component, ideal.fits, ideal.unmet)
     allocation.chosen = ideal.chosen
     allocation.fill()
@@ -235,8 +250,8 @@ def _filled(ideal: _Ideal) -> Allocation:
 
 
 def _best(component: Component, fits: Sequence[Fit], unmet: frozenset[Node]) -> Allocation:
-    ideal = _Ideal(component, fits, unmet)
-    quick = _filled(ideal)
+    ideal = Ideal(component, fits, unmet)
+    quick = fill_quickly(ideal)
     settled = [quick.missing_in(name) <= ideal.missing_in(name) for name in component.programmes]
     if all(settled) and all(quick.amount(leaf) >= ideal.amount(leaf) - TOLERANCE for leaf in _totals(component)):
         return quick

@@ -55,7 +55,7 @@ class Audit:
         planned: Planned = (),
         curricula: Sequence[Curriculum] | None = None,
     ) -> None:
-        self._standings, self._student, self._planned = standings, student, list(planned)
+        self.standings, self._student, self._planned = standings, student, list(planned)
         self.source = standings.source
         self.catalogue, history = self.source.catalogue, self.source.history
         self.curricula = in_precedence(history.curricula(student) if curricula is None else curricula)
@@ -120,7 +120,7 @@ class Audit:
 
     @cached_property
     def academic(self) -> AcademicStanding:
-        return self._standings.of(self._student, self.rulebook, lambda: self.today)
+        return self.standings.of(self._student, self.rulebook, lambda: self.today)
 
     @property
     def exact(self) -> bool:

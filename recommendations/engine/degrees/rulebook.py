@@ -72,7 +72,7 @@ class Rulebook:
         self._matches: dict[tuple, Match] = {}
         self._distinct: dict[Match, Match] = {}
         self._alone: dict[Node, Component] = {}
-        # For `wanted.Gaps`, which makes it once.
+        # For `wanted.prospects_of`, which makes it once.
         self.prospects: Any = None
 
     @cached_property

@@ -1,6 +1,6 @@
 """One list of a student's passes, shared out among the requirements of a rulebook."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from math import nan
 
@@ -27,12 +27,12 @@ class Share:
 
 
 class Tally:
-    """`unmet` are the averages and approvals that are taken not to hold."""
+    """`unmet` are the averages and approvals that are taken not to hold. With `whole`, all is one component."""
 
-    def __init__(self, rulebook: Rulebook, passes: list[Pass], unmet: frozenset[Node]) -> None:
+    def __init__(self, rulebook: Rulebook, passes: list[Pass], unmet: frozenset[Node], whole: bool = False) -> None:
         self.rulebook, self.passes, self.unmet = rulebook, passes, unmet
         self.matches = rulebook.match_all(passes)
-        self.claims, fits = rulebook.place(passes, self.matches)
+        self.claims, fits = rulebook.place(passes, self.matches, whole)
         self.shares = [
             Share(allocate(component, [fit for fit, _ in own], unmet), own) for component, own in fits.items()
         ]
@@ -66,6 +66,10 @@ class Tally:
         fits = list(self._fits_alone(node, without))
         return Share(allocate(component, [fit for fit, _ in fits], self.unmet), fits)
 
+    def meets_alone(self, node: Node) -> bool:
+        """A deadline is kept if the courses are passed, whichever requirement they end up counting for."""
+        return not self.alone(node).allocation.missing_by_root[node]
+
     def _fits_alone(self, node: Node, without: frozenset[int]) -> Iterator[tuple[Fit, int]]:
         component = self.rulebook.alone(node)
         for position, (one, match) in enumerate(zip(self.passes, self.matches, strict=True)):
@@ -97,11 +101,15 @@ def is_approved(source: PassSource, student: int, node: Node) -> bool:
 
 def average_for(source: PassSource, student: int, node: Node) -> float:
     """The student's average over the courses that the node is about, by the institution's rule. NaN without a grade."""
-    transcript, rows, names = source.history.transcript, source.rows_of(student), source.catalogue.course_ids
-    if len(node.matcher.courses) == len(names):
-        return float(transcript.average[student])
-    among = [names[course] in node.matcher.courses for course in source.history.records.course[rows].tolist()]
-    weights = transcript.in_average[rows] * among
-    return (
-        round(float(np.average(np.nan_to_num(transcript.points[rows]), weights=weights)), 10) if weights.any() else nan
-    )
+    if len(node.matcher.courses) == source.catalogue.size:
+        return float(source.history.transcript.average[student])
+    weights = weights_in_average(source, student, node.matcher.courses)
+    points = np.nan_to_num(source.history.transcript.points[source.rows_of(student)])
+    return round(float(np.average(points, weights=weights)), 10) if weights.any() else nan
+
+
+def weights_in_average(source: PassSource, student: int, course_ids: Container[str]) -> np.ndarray:
+    """For each of the student's records, its weight in an average over these courses."""
+    rows, names = source.rows_of(student), source.catalogue.course_ids
+    among = [names[course] in course_ids for course in source.history.records.course[rows].tolist()]
+    return source.history.transcript.in_average[rows] * among

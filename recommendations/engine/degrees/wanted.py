@@ -18,16 +18,20 @@ from recommendations.engine.linear import TOLERANCE
 
 
 class Openings:
-    """The leaves of an allocation at which one more pass would leave less missing."""
+    """The leaves of an allocation at which one more pass would leave less missing.
 
-    def __init__(self, allocation: Allocation) -> None:
-        self._allocation = allocation
+    Without `rearranging`, the passes stay where they are and the alternatives as they are chosen.
+    """
+
+    def __init__(self, allocation: Allocation, rearranging: bool = True) -> None:
+        self._allocation, self._rearranging = allocation, rearranging
         # Those that any pass of theirs would help, and those where it must also count towards a minimum.
         self._open: set[Node] = set()
         self._for_minimum: list[tuple[Node, Limit]] = []
         for root in allocation.component.roots:
             self._visit(root)
-        self._add_those_that_could_hand_on()
+        if rearranging:
+            self._add_those_that_could_hand_on()
 
     def leaves_for(self, fit: Fit) -> list[Node]:
         allocation = self._allocation
@@ -37,11 +41,11 @@ class Openings:
     def rooms(self) -> dict[Node, float]:
         """The credits that each leaf still takes. What only a minimum above them asks for goes to one that could serve."""
         allocation, found = self._allocation, {}
-        for root, missing in allocation.missing_by_root.items():
+        for root in allocation.component.roots:
             own = {leaf: allocation.missing(leaf) for leaf in allocation.active_leaves([root])}
             if serving := [leaf for leaf, limit in self._for_minimum if leaf in own and limit not in leaf.minimums]:
                 widest = max(serving, key=lambda leaf: len(leaf.matcher.courses))
-                own[widest] += max(missing - sum(own.values()), 0)
+                own[widest] += max(allocation.missing(root) - sum(own.values()), 0)
             found |= own
         return found
 
@@ -63,7 +67,7 @@ class Openings:
             self._open.update([node] if node.kind in (Kind.COURSE, Kind.AMOUNT) else ())
             for part in allocation.parts(node):
                 self._visit(part)
-            if node.is_choice:
+            if node.is_choice and self._rearranging:
                 self._open_alternatives(node)
 
     def _open_alternatives(self, node: Node) -> None:
@@ -127,13 +131,19 @@ class Prospects:
         return found
 
 
+def prospects_of(source: PassSource, rulebook: Rulebook) -> Prospects:
+    """They are the same for every student of the rulebook, so it keeps them."""
+    if rulebook.prospects is None:
+        rulebook.prospects = Prospects(source, rulebook)
+    found: Prospects = rulebook.prospects
+    return found
+
+
 class Gaps:
     """What `count` students of one rulebook lack. Fill it with `add`, or with `add_fixed` and `add_allocations`."""
 
     def __init__(self, source: PassSource, rulebook: Rulebook, count: int) -> None:
-        if rulebook.prospects is None:
-            rulebook.prospects = Prospects(source, rulebook)
-        self.source, self.rulebook, self.prospects = source, rulebook, rulebook.prospects
+        self.source, self.rulebook, self.prospects = source, rulebook, prospects_of(source, rulebook)
         self._column = {block: column for column, block in enumerate(rulebook.blocks)}
         # Students × blocks and students × ranks, in credits; and students × groups of courses.
         self._missing = np.zeros((count, len(rulebook.blocks)))

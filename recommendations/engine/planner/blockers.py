@@ -4,11 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import inf
 
+from recommendations.engine.degrees.allocation import Allocation, Ideal, allocate
+from recommendations.engine.degrees.syntax import Unit
+from recommendations.engine.degrees.tree import Node
 from recommendations.engine.eligibility import Obstacle
-from recommendations.engine.expressions import Credits, Needs, Rule, named_courses
-from recommendations.engine.planner.checker import Kind, Problem, check
-from recommendations.engine.planner.context import TOLERANCE
+from recommendations.engine.expressions import Leaf, Rule, named_courses
+from recommendations.engine.linear import TOLERANCE
+from recommendations.engine.planner.checker import check
+from recommendations.engine.planner.deadlines import as_problems, is_kept
 from recommendations.engine.planner.formulas import rewritten
+from recommendations.engine.planner.problems import Kind, Problem
 from recommendations.engine.planner.task import Task
 
 # What other courses can put right.
@@ -22,41 +27,67 @@ def blockers(task: Task) -> list[Problem]:
     for name, goal in task.goals.items():
         if task.first_place(goal) == inf:
             found += _of_course(task, name, seen, ())
+            found = found or [_unmet(task, name)]
     for name in sorted(task.pins.keys() & task.dead.keys()):
         for rule in task.context.rules(name):
             for other in named_courses(_unreachable(task, rule)):
                 found += _of_course(task, other, seen, ())
-    for quotas in task.programmes:
-        # Requirements that each have enough courses may still have too few between them.
-        alone = [problem for quota in quotas for problem in _shortage(task, [quota])]
-        found += alone or _shortage(task, [quota for quota in quotas if task.quotas[quota].need])
+    earliest = task.needs.planned({name: option.places[0] for name, option in task.options.items()})
+    late = (deadline for deadline in task.deadlines if not is_kept(task.context, deadline, earliest))
+    return found or list(as_problems(task.context, late))
+
+
+def shortages(task: Task) -> list[Problem]:
+    """The requirements that all reachable courses together would not meet."""
+    needs, found = task.needs, list[Problem]()
+    if task.target:
+        return found
+    names = [name for name in task.options if name not in task.context.under_way]
+    for component, fits in needs.fits_by_component([*needs.held, *map(needs.candidate, names)]).items():
+        at_best = Ideal(component, fits, needs.tally.unmet)
+        # Whether a required course can be had is for `blockers` to say.
+        if any(leaf in needs.open_leaves for leaf in component.leaves):
+            continue
+        if short := [root for root in component.roots if at_best.missing(root)]:
+            found += [_shortage(task, at_best, [root]) for root in short]
+        elif (shared := allocate(component, fits, needs.tally.unmet)).exact and any(shared.missing_by_root.values()):
+            # Requirements that each have enough courses may still have too few between them.
+            found.append(_shortage(task, shared, [root for root in component.roots if not root.total]))
     return found
 
 
-def _shortage(task: Task, quotas: list[int]) -> list[Problem]:
-    need = sum(task.quotas[quota].need for quota in quotas)
-    there = sum(payer.credits for payer in task.payers if not set(payer.quotas).isdisjoint(quotas))
-    name = " + ".join(task.quotas[quota].name for quota in quotas)
-    return [Problem(Kind.TOO_FEW_CREDITS, name=name, amount=there, limit=need)] if there < need - TOLERANCE else []
+def _shortage(task: Task, allocation: Allocation, roots: list[Node]) -> Problem:
+    name = " + ".join(dict.fromkeys(root.label for root in roots))
+    if any(root.unit != Unit.CREDITS or root.minimums for root in roots):
+        return Problem(Kind.RULE_UNMET, name=name)
+    need = sum(task.needs.tally.missing[root] for root in roots)
+    return Problem(
+        Kind.TOO_FEW_CREDITS, name=name, amount=max(need - sum(map(allocation.missing, roots)), 0), limit=need
+    )
+
+
+def _unmet(task: Task, course_id: str) -> Problem:
+    labels = (leaf.label for leaf in task.needs.open_leaves if leaf.course_id == course_id)
+    return Problem(Kind.RULE_UNMET, course_id, name=next(labels, course_id))
 
 
 def _of_pins(task: Task) -> Iterator[Problem]:
     context, draft = task.context, task.draft
-    alone = replace(draft, courses={name: draft.courses[name] for name in draft.pins})
-    problems = check(context, alone).problems if draft.pins else []
+    alone = replace(draft, courses={name: draft.courses[name] for name in draft.pins}, repeats=())
+    problems = check(context, alone).of_courses if draft.pins else []
     for problem in problems:
-        if problem.course_id in context.booked:
+        if problem.course_id in context.under_way:
             continue
         if problem.kind == Kind.OVERLOAD:
             place = context.place[problem.term]
             pinned = tuple(name for name in sorted(draft.pins) if task.pins[name] == place)
-            if sum(map(context.credits_of, pinned)) > task.room[place] + TOLERANCE:
+            if sum(map(context.load_of, pinned)) > task.room[place] + TOLERANCE:
                 yield replace(problem, others=pinned)
         elif problem.kind not in _CURABLE:
             yield problem
         elif option := task.dead.get(problem.course_id):
-            rule, delay = (option.before, 1) if problem.kind == Kind.PREREQUISITES else (option.beside, 0)
-            first = task.first_place(rule, delay)
+            passed = problem.kind == Kind.PREREQUISITES
+            first = task.first_place(option.before if passed else option.beside, passed)
             if first >= len(context.terms):
                 yield problem
             elif first > task.pins[problem.course_id]:
@@ -71,13 +102,13 @@ def _of_course(task: Task, name: str, seen: set[str], path: tuple[str, ...]) -> 
     seen.add(name)
     context = task.context
     if bar := context.barred(name):
-        if bar in (Obstacle.NO_ATTEMPTS, Obstacle.EQUIVALENT):
+        if bar in (Obstacle.NO_ATTEMPTS, Obstacle.EQUIVALENT, Obstacle.PRECLUDED):
             yield Problem(Kind(bar), name)
         return
     if not context.offered[task.catalogue.index[name]].any():
         yield Problem(Kind.NEVER_OFFERED, name)
-    elif context.credits_of(name) > task.draft.limit + TOLERANCE:
-        yield Problem(Kind.TOO_LARGE, name, amount=context.credits_of(name), limit=task.draft.limit)
+    elif context.load_of(name) > task.draft.limit + TOLERANCE:
+        yield Problem(Kind.TOO_LARGE, name, amount=context.load_of(name), limit=task.draft.limit)
     elif lacking := [left for rule in context.rules(name) if (left := _unreachable(task, rule))]:
         for rule in lacking:
             yield Problem(Kind.OUT_OF_REACH, name, rule=rule)
@@ -88,7 +119,7 @@ def _of_course(task: Task, name: str, seen: set[str], path: tuple[str, ...]) -> 
 
 
 def _unreachable(task: Task, rule: Rule | None) -> Rule | None:
-    def left(leaf: Needs | Credits) -> Rule | None:
-        return leaf if task.first_place(task.routes.asks(leaf), 1) >= len(task.room) else None
+    def left(leaf: Leaf) -> Rule | None:
+        return leaf if task.first_place(task.routes.asks(leaf), passed=True) >= len(task.room) else None
 
     return rewritten(rule, left)

@@ -2,155 +2,144 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 
 from recommendations.engine.catalogue import Availability
+from recommendations.engine.degrees.academic import Status
+from recommendations.engine.degrees.audit import Audit
 from recommendations.engine.eligibility import Obstacle
-from recommendations.engine.expressions import Rule
-from recommendations.engine.planner.audit import Audit
-from recommendations.engine.planner.context import TOLERANCE, Draft, Facts, PlanContext
+from recommendations.engine.linear import TOLERANCE
+from recommendations.engine.planner.context import Draft, Facts, Placed, PlanContext
+from recommendations.engine.planner.deadlines import as_problems, is_kept, open_deadlines
+from recommendations.engine.planner.problems import NOTES, Kind, Problem
+from recommendations.engine.planner.suppositions import averages_out_of_reach, suppositions
 
-
-class Kind(StrEnum):
-    # What breaks a plan.
-    NOT_IN_CATALOGUE = "not_in_catalogue"
-    TERM_GONE = "term_gone"
-    PASSED = "passed"
-    DONE = "done"
-    IN_PROGRESS = "in_progress"
-    REGISTERED = "registered"
-    MET_ELSEWHERE = "met_elsewhere"
-    EQUIVALENT = "equivalent"
-    NO_ATTEMPTS = "no_attempts"
-    TWICE = "twice"
-    TERM_OFF = "term_off"
-    NOT_OFFERED = "not_offered"
-    OUT_OF_SEASON = "out_of_season"
-    PREREQUISITES = "prerequisites"
-    COREQUISITES = "corequisites"
-    OVERLOAD = "overload"
-    # What is only worth knowing.
-    UNCONFIRMED = "unconfirmed"
-    MAY_NOT_RUN = "may_not_run"
-    LAST_ATTEMPT = "last_attempt"
-    # What keeps the solver from any plan.
-    NO_CURRICULUM = "no_curriculum"
-    NEVER_OFFERED = "never_offered"
-    TOO_LARGE = "too_large"
-    OUT_OF_REACH = "out_of_reach"
-    LOOP = "loop"
-    TOO_FEW_CREDITS = "too_few_credits"
-    PINNED_TOO_EARLY = "pinned_too_early"
-    PINS = "pins"
-    TOO_LONG = "too_long"
-    OUT_OF_TIME = "out_of_time"
-
-
-NOTES = {Kind.UNCONFIRMED, Kind.MAY_NOT_RUN, Kind.LAST_ATTEMPT}
-
-
-@dataclass(frozen=True)
-class Problem:
-    """`rule` is what is lacking. `name` is a requirement or a second term, and `amount` is set against `limit`."""
-
-    kind: Kind
-    course_id: str = ""
-    term: str = ""
-    rule: Rule | None = None
-    others: tuple[str, ...] = ()
-    name: str = ""
-    amount: float = 0
-    limit: float = 0
+__all__ = ["NOTES", "Check", "Kind", "Problem", "check", "try_in"]
 
 
 @dataclass(frozen=True)
 class Check:
-    """`places` has the courses that are still ahead, registered ones included, as positions in `PlanContext.terms`.
+    """`places` has the courses that are still ahead, registered ones included, and `repeats` their further passes.
 
-    `loads` has the credits of each term up to the last that is used.
+    `loads` has the credits of each term up to the last that is used. `of_courses` are the problems of single courses and
+    terms, and `problems` those together with the degree's.
     """
 
-    problems: list[Problem]
+    of_courses: list[Problem]
     notes: list[Problem]
     places: dict[str, int]
+    repeats: list[Placed]
     loads: list[float]
     context: PlanContext
 
     @cached_property
+    def planned(self) -> list[Placed]:
+        """All passes that the plan adds to those under way."""
+        return [*((name, at) for name, at in self.places.items() if name not in self.context.booked), *self.repeats]
+
+    @cached_property
     def audit(self) -> Audit:
-        return Audit(self.context, [name for name in self.places if name not in self.context.booked])
+        return self.context.audit_with(self.planned)
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        context = self.context
+        if context.audit.academic.status == Status.BARRED:
+            return [Problem(Kind.BARRED), *self.of_courses]
+        missed = (deadline for deadline in open_deadlines(context) if not is_kept(context, deadline, self.planned))
+        averages = sorted(averages_out_of_reach(context, self.planned), key=lambda problem: problem.name)
+        # While courses are missing from the plan, their grades may still lift an average.
+        return [
+            *self.of_courses,
+            *as_problems(context, missed),
+            *(averages if averages and not self.audit.missing else ()),
+        ]
+
+    @cached_property
+    def suppositions(self) -> list[Problem]:
+        return suppositions(self.context, self.planned, self.audit)
 
     @property
     def graduates(self) -> bool:
-        return bool(self.audit.requirements) and not self.problems and not self.audit.missing
+        return bool(self.audit.curricula) and not self.problems and not self.audit.missing
 
 
 def check(context: PlanContext, draft: Draft) -> Check:
     """A course with a problem still counts for those after it, so that each problem is named once, at its cause."""
-    found, places = [], {}
-    for course_id, term in sorted(draft.courses.items()):
-        if course_id not in context.catalogue.index:
-            found.append(Problem(Kind.NOT_IN_CATALOGUE, course_id, term))
-            continue
-        bar, place = context.barred(course_id), context.place_of(course_id, term)
+    found: list[Problem] = []
+    places, repeats = dict.fromkeys(context.booked, 0), list[Placed]()
+    entries = [*draft.courses.items(), *draft.repeats]
+    for course_id, term in sorted(entries, key=lambda entry: (entry[0], context.place.get(entry[1], -1))):
+        problem, place = _placed(context, course_id, term)
+        found += [problem] if problem else []
         if place is None:
-            # The term has come. All is well if the course was taken, or need not be.
-            if bar in (None, Obstacle.NO_ATTEMPTS):
-                found.append(Problem(Kind.TERM_GONE, course_id, term))
-        elif (bar, place) != (Obstacle.REGISTERED, 0):
-            if bar:
-                found.append(Problem(Kind(bar), course_id, term))
-            if bar in (None, Obstacle.NO_ATTEMPTS):
-                places[course_id] = place
+            continue
+        if course_id not in places:
+            places[course_id] = place
+        elif context.is_repeatable(course_id) and (course_id, place) not in [*places.items(), *repeats]:
+            repeats.append((course_id, place))
+        else:
+            found.append(Problem(Kind.TWICE, course_id, term, others=(course_id,)))
 
-    count = max(places.values(), default=0 if context.booked else -1) + 1
-    before, beside = context.facts(places, count)
-    loads = [context.booked_credits * (place == 0) for place in range(count)]
-    for course_id, place in places.items():
-        loads[place] += context.credits_of(course_id)
-        found += _of_course(context, draft, course_id, places, before, beside)
+    planned = [*((name, at) for name, at in places.items() if name not in context.booked), *repeats]
+    ends = [*context.under_way.values(), *(place + context.span_of(name) for name, place in planned)]
+    loads = context.carried[: max(ends, default=0)]
+    before, beside = context.facts(planned, len(loads))
+    for course_id, place in planned:
+        for covered in range(place, min(place + context.span_of(course_id), len(loads))):
+            loads[covered] += context.load_of(course_id)
+        found += _of_course(context, draft, course_id, place, places, before, beside)
     found += [
-        Problem(Kind.OVERLOAD, term=context.terms[place], amount=loads[place], limit=draft.limit)
-        for place in sorted(set(places.values()))
-        if loads[place] > draft.limit + TOLERANCE
+        Problem(Kind.OVERLOAD, term=context.terms[place], amount=load, limit=draft.limit)
+        for place, load in enumerate(loads)
+        if load > max(draft.limit, context.carried[place]) + TOLERANCE
     ]
-    if context.terms[0] in draft.off:
-        found += [Problem(Kind.TERM_OFF, course_id, context.terms[0]) for course_id in context.booked]
+    for course_id, span in context.under_way.items():
+        found += [Problem(Kind.TERM_OFF, course_id, term) for term in context.terms[:span] if term in draft.off]
     found.sort(key=lambda problem: context.place.get(problem.term, -1))
-    return Check(
-        [problem for problem in found if problem.kind not in NOTES],
-        [problem for problem in found if problem.kind in NOTES],
-        dict.fromkeys(context.booked, 0) | places,
-        loads,
-        context,
-    )
+    notes = [problem for problem in found if problem.kind in NOTES]
+    return Check([problem for problem in found if problem.kind not in NOTES], notes, places, repeats, loads, context)
 
 
 def try_in(context: PlanContext, draft: Draft, term: str, course_ids: Iterable[str]) -> dict[str, list[Problem]]:
     """The problems and notes that each of these courses would have, if it alone were added to `term`."""
-    places, place = check(context, draft).places, context.place[term]
-    before, beside = context.facts(places, place + 1)
+    checked, place = check(context, draft), context.place[term]
+    before, beside = context.facts(checked.planned, place + 1)
     return {
         course_id: [Problem(Kind(bar), course_id, term)]
         if (bar := context.barred(course_id))
         else [Problem(Kind.TERM_GONE, course_id, term)]
         if context.place_of(course_id, term) is None
-        else list(_of_course(context, draft, course_id, places | {course_id: place}, before, beside))
+        else list(_of_course(context, draft, course_id, place, checked.places, before, beside))
         for course_id in course_ids
     }
 
 
+def _placed(context: PlanContext, course_id: str, term: str) -> tuple[Problem | None, int | None]:
+    """What keeps the course out of the term altogether, and its place if it is still to be taken there."""
+    if course_id not in context.catalogue.index:
+        return Problem(Kind.NOT_IN_CATALOGUE, course_id, term), None
+    bar, place = context.barred(course_id), context.place_of(course_id, term)
+    if place is None:
+        # The term has come. All is well if the course was taken, or need not be.
+        was_taken = context.is_repeatable(course_id) and context.may_repeat[0, context.catalogue.index[course_id]]
+        is_due = bar in (None, Obstacle.NO_ATTEMPTS) and not was_taken
+        return Problem(Kind.TERM_GONE, course_id, term) if is_due else None, None
+    if bar == Obstacle.REGISTERED and (place == 0 or context.is_repeatable(course_id)):
+        return None, place or None
+    return Problem(Kind(bar), course_id, term) if bar else None, place if bar in (None, Obstacle.NO_ATTEMPTS) else None
+
+
 def _of_course(
-    context: PlanContext, draft: Draft, course_id: str, places: dict[str, int], before: Facts, beside: Facts
+    context: PlanContext, draft: Draft, course_id: str, place: int, places: dict[str, int], before: Facts, beside: Facts
 ) -> Iterator[Problem]:
-    catalogue, place = context.catalogue, places[course_id]
+    catalogue = context.catalogue
     course, term = catalogue.index[course_id], context.terms[place]
-    twins = sorted(catalogue.course_ids[twin] for twin in catalogue.equivalent_to.get(course, ()))
-    if earlier := tuple(twin for twin in twins if twin in places and (places[twin], twin) < (place, course_id)):
+    rivals = sorted(catalogue.course_ids[rival] for rival in catalogue.clashes(course))
+    if earlier := tuple(rival for rival in rivals if rival in places and (places[rival], rival) < (place, course_id)):
         yield Problem(Kind.TWICE, course_id, term, others=earlier)
-    if term in draft.off:
-        yield Problem(Kind.TERM_OFF, course_id, term)
+    covered = context.terms[place : place + context.span_of(course_id)]
+    yield from (Problem(Kind.TERM_OFF, course_id, off) for off in covered if off in draft.off)
     if context.offered[course, place] == Availability.NOT_OFFERED:
         published = (context.offered[:, place] == Availability.OFFERED).any()
         yield Problem(Kind.NOT_OFFERED if published else Kind.OUT_OF_SEASON, course_id, term)
@@ -162,5 +151,5 @@ def _of_course(
             yield Problem(kind, course_id, term, lacking)
         elif lacking := context.unmet(rule, facts.sure[:, place]):
             yield Problem(Kind.UNCONFIRMED, course_id, term, lacking)
-    if int(context.attempts[0, course]) + 1 == catalogue.institution.max_attempts:
+    if int(context.attempts[0, course]) + 1 == catalogue.max_attempts[course]:
         yield Problem(Kind.LAST_ATTEMPT, course_id, term)

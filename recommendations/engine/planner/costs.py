@@ -8,10 +8,13 @@ import numpy as np
 
 from recommendations.engine.catalogue import Availability
 from recommendations.engine.planner.context import PlanContext
-from recommendations.engine.planner.greedy import Places
+from recommendations.engine.planner.routes import course_of
+from recommendations.engine.planner.task import Places
 
 # What is added for a term in which the course may not run, and for each term away from the study plan.
 MAY_NOT_RUN, OFF_SCHEDULE = 1.5, 0.1
+# What is added for a further pass of a repeatable course, and for a course that is to be avoided.
+REPEAT, AVOIDED = 1.0, 20.0
 # Each term's wait costs this much of a course's worth.
 WAIT = 0.06
 # What is taken off for leaving a course where the student put it, and for keeping it at all.
@@ -26,10 +29,7 @@ PEAK = 0.8
 
 @dataclass(frozen=True)
 class PlanPreferences:
-    """By course id, from 0 to 1: how well it is ranked for the student, and how hard it is. What is absent is 0.
-
-    A course of negative worth is one to avoid.
-    """
+    """By course id, from 0 to 1: how well it is ranked for the student, and how hard it is. What is absent is 0."""
 
     worth: Mapping[str, float] = field(default_factory=dict)
     difficulty: Mapping[str, float] = field(default_factory=dict)
@@ -40,8 +40,10 @@ class PlanPreferences:
 class Costs:
     """`keep` has the places of a plan that is to change as little as it can."""
 
-    def __init__(self, context: PlanContext, preferences: PlanPreferences, keep: Mapping[str, int]) -> None:
-        self._outlook, self._preferences, self._keep = context, preferences, keep
+    def __init__(
+        self, context: PlanContext, preferences: PlanPreferences, keep: Mapping[str, int], avoided: Collection[str]
+    ) -> None:
+        self._context, self._preferences, self._keep, self._avoided = context, preferences, keep, avoided
         self._unit = float(np.median(context.catalogue.credits)) or 1.0
         now, names = int(context.history.semester[0]), context.catalogue.course_ids
         self._scheduled = {
@@ -52,22 +54,22 @@ class Costs:
         }
 
     def of(self, name: str, place: int) -> float:
-        context, worth = self._outlook, self._preferences.worth.get(name, 0)
+        context, course_id, worth = self._context, course_of(name), self._preferences.worth.get(name, 0)
         weight = 1.5 - worth - ADVISED * (place == 0 and name in self._preferences.advised)
-        price = 0.1 + context.credits_of(name) / self._unit * weight + WAIT * (0.1 + worth) * place
-        price += MAY_NOT_RUN * (context.offered.item(context.catalogue.index[name], place) == Availability.UNKNOWN)
+        price = 0.1 + context.credits_of(course_id) / self._unit * weight + WAIT * (0.1 + worth) * place
+        price += MAY_NOT_RUN * (context.offered.item(context.catalogue.index[course_id], place) == Availability.UNKNOWN)
+        price += REPEAT * (name != course_id) + AVOIDED * (course_id in self._avoided)
         price += OFF_SCHEDULE * abs(place - self._scheduled.get(name, place))
         if name in self._keep:
             price -= STAYS if place == self._keep[name] else KEPT - OFF_SCHEDULE * abs(place - self._keep[name])
         return price
 
     def per_credit(self, name: str, place: int) -> float:
-        return self.of(name, place) / max(self._outlook.credits_of(name), 0.1)
+        return self.of(name, place) / max(self._context.credits_of(course_of(name)), 0.1)
 
     def effort(self, name: str) -> float:
-        return (
-            self._outlook.credits_of(name) / self._unit * (1 + (HARD - 1) * self._preferences.difficulty.get(name, 0))
-        )
+        difficulty = self._preferences.difficulty.get(course_of(name), 0)
+        return self._context.load_of(course_of(name)) / self._unit * (1 + (HARD - 1) * difficulty)
 
     def total(self, places: Places) -> float:
         efforts = np.bincount(list(places.values()), [self.effort(name) for name in places], 1)

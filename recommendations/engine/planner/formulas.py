@@ -3,11 +3,14 @@
 None always holds and `NEVER` never does.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from functools import partial
+from math import inf
 
-from recommendations.engine.expressions import AllOf, AnyOf, Credits, Needs, Rule
+from recommendations.engine.expressions import AllOf, AnyOf, Leaf, Rule, fold
 
 NEVER = AnyOf(())
+_earliest = partial(min, default=inf)
 
 
 def all_of(parts: Iterable[Rule | None]) -> Rule | None:
@@ -24,22 +27,19 @@ def any_of(parts: Iterable[Rule | None]) -> Rule | None:
     return next(iter(left)) if len(left) == 1 else AnyOf(tuple(left))
 
 
-def rewritten(rule: Rule | None, leaf: Callable[[Needs | Credits], Rule | None]) -> Rule | None:
-    if rule is None or isinstance(rule, Needs | Credits):
-        return rule and leaf(rule)
-    return (all_of if isinstance(rule, AllOf) else any_of)(rewritten(part, leaf) for part in rule.parts)
+def rewritten(rule: Rule | None, leaf: Callable[[Leaf], Rule | None]) -> Rule | None:
+    return rule and fold(rule, leaf, all_of, any_of)
 
 
-def leaves(rule: Rule | None) -> Iterator[Needs | Credits]:
-    if isinstance(rule, Needs | Credits):
-        yield rule
-    elif rule:
-        for part in rule.parts:
-            yield from leaves(part)
-
-
-def when(rule: Rule | None, leaf: Callable[[Needs | Credits], float]) -> float:
+def when(rule: Rule | None, leaf: Callable[[Leaf], float]) -> float:
     """The first term in which the rule holds, given that for each leaf."""
-    if rule is None or isinstance(rule, Needs | Credits):
-        return leaf(rule) if rule else 0
-    return (max if isinstance(rule, AllOf) else min)((when(part, leaf) for part in rule.parts), default=float("inf"))
+    return fold(rule, leaf, max, _earliest) if rule else 0
+
+
+def unavoidable(rule: Rule | None) -> set[Leaf]:
+    """The conditions that every way of meeting the rule has."""
+
+    def in_all(ways: list[set[Leaf]]) -> set[Leaf]:
+        return set.intersection(*ways) if ways else set()
+
+    return fold(rule, lambda leaf: {leaf}, lambda parts: set().union(*parts), in_all) if rule else set()

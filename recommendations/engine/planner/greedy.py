@@ -1,14 +1,19 @@
 """A quick plan, term by term: what the longest chains hang on first, then the best courses that still count."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from math import inf
 
-from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
-from recommendations.engine.planner.context import TOLERANCE
-from recommendations.engine.planner.formulas import leaves, when
-from recommendations.engine.planner.task import Payer, Task
+from recommendations.engine.degrees.tree import Kind, Node
+from recommendations.engine.expressions import AllOf, AnyOf, Credits, Leaf, Needs, Rule, leaves, named_courses
+from recommendations.engine.linear import TOLERANCE
+from recommendations.engine.planner.deadlines import Deadline, is_kept
+from recommendations.engine.planner.formulas import when
+from recommendations.engine.planner.shortfall import Shortfall
+from recommendations.engine.planner.task import Places, Task
 
-Places = dict[str, int]
+# In one plan, this many alternatives among corequisites are tried at most.
+PARTNERS_TRIED = 3_000
 
 
 def greedy(task: Task, price: Callable[[str, int], float]) -> Places | None:
@@ -19,58 +24,122 @@ def greedy(task: Task, price: Callable[[str, int], float]) -> Places | None:
 class _Filling:
     def __init__(self, task: Task, price: Callable[[str, int], float]) -> None:
         self.task, self.price, self.places = task, price, dict(task.pins)
+        self._tries = iter(range(PARTNERS_TRIED))
         # Each course that must be taken, with the length of the longest chain that waits for it.
         self.musts: dict[str, int] = {}
         for rule in [*task.goals.values(), *map(Needs, task.pins)]:
             self._want(rule, 0)
-        self.needs = [quota.need for quota in task.quotas]
-        self.unpaid = [p for p in task.payers if all(course in self.musts for course in p.spare)]
-        self.unpaid.sort(key=lambda payer: len(payer.quotas))
-        self._pay([payer for payer in self.unpaid if payer.held or payer.course_id in self.musts])
+        # For the courses that a deadline hangs on, the number of terms within which they must be passed.
+        self.due: dict[str, int] = {}
+        for deadline in task.deadlines:
+            self._want_in_time(deadline)
+        self.shortfall = None if task.target else Shortfall(task.needs, self.musts, task.options)
 
     def run(self) -> Places | None:
         task = self.task
         for place in range(len(task.room)):
+            self._want_electives_with_chains(place)
             if self._finished():
                 break
             waiting = [name for name in self.musts if name not in self.places]
-            for name in sorted(waiting, key=lambda name: (-self.musts[name], len(task.options[name].places))):
+            waiting.sort(key=lambda name: (self.due.get(name, inf), -self.musts[name], len(task.options[name].places)))
+            for name in waiting:
                 self._take(name, place)
-            self._take_electives(place)
+            self._take_electives(place, totals=False)
+            self._take_electives(place, totals=True)
             if self._short_of_credits():
                 for name in sorted(task.options, key=lambda name: self.price(name, place)):
                     if self._take(name, place) and not self._short_of_credits():
                         break
-        return self.places if self._finished() and all(map(self._pin_holds, task.pins)) else None
+        is_whole = self._finished() and all(map(self._pin_holds, task.pins))
+        return self.places if is_whole and task.is_met_by(self.places) else None
+
+    @property
+    def _lacking(self) -> float:
+        return self.shortfall.credits if self.shortfall else 0
 
     def _finished(self) -> bool:
-        return self.musts.keys() <= self.places.keys() and max(self.needs, default=0) <= TOLERANCE
+        return self.musts.keys() <= self.places.keys() and self._lacking <= TOLERANCE
 
-    def _take_electives(self, place: int) -> None:
+    def _want_in_time(self, deadline: Deadline) -> None:
+        """Pick courses that keep the deadline, from those that are wanted anyway and then from the earliest."""
+        task, picked = self.task, list[str]()
+        own = set(deadline.node.leaves)
+        matches = ((name, task.needs.candidate(name).match) for name in task.options)
+        names = [name for name, match in matches if not own.isdisjoint((*match.fixed, *match.free))]
+        names.sort(key=lambda name: (name not in self.musts, task.options[name].places[0], self.price(name, 0)))
+        for name in names:
+            if is_kept(task.context, deadline, task.needs.planned(dict.fromkeys(picked, 0))):
+                break
+            picked.append(name)
+            self._want(Needs(name), 0)
+            self._hurry(name, deadline.terms)
+
+    def _hurry(self, name: str, terms: int) -> None:
+        if name in self.musts and 0 < terms < self.due.get(name, inf):
+            self.due[name], option = terms, self.task.options[name]
+            for other in named_courses(option.before):
+                self._hurry(other, terms - option.span)
+            for other in named_courses(option.beside):
+                self._hurry(other, terms)
+
+    def _want_electives_with_chains(self, place: int) -> None:
+        """Where a requirement names a course, or too few of its courses are within easy reach, settle on the best one."""
+        while self.shortfall and (rooms := self.shortfall.rooms()):
+            serving: dict[Node, list[str]] = defaultdict(list)
+            for name in self.task.electives:
+                for leaf in self.shortfall.leaves_for(name):
+                    serving[leaf].append(name)
+            narrow = (
+                serving[leaf] for leaf in rooms if serving[leaf] and self._is_narrow(leaf, serving[leaf], rooms[leaf])
+            )
+            if not (names := next(narrow, None)):
+                break
+            self._want(Needs(min(names, key=lambda name: (*self._detour_to(name), self.price(name, place)))), 0)
+            for name in list(self.musts):
+                self.shortfall.add(name)
+
+    def _is_narrow(self, leaf: Node, names: list[str], room: float) -> bool:
+        for name in () if leaf.kind is Kind.COURSE else names:
+            room -= 0 if self._detour_to(name)[0] else self.task.options[name].gain
+            if room <= TOLERANCE:
+                return False
+        return True
+
+    def _detour_to(self, name: str) -> tuple[float, int]:
+        """About how many other courses this one would bring into the plan, and its first term."""
+        option = self.task.options[name]
+
+        def extra(leaf: Leaf) -> float:
+            return isinstance(leaf, Needs) and leaf.course_id not in self.musts and leaf.course_id not in self.places
+
+        return when(option.before, extra), option.places[0]
+
+    def _take_electives(self, place: int, totals: bool) -> None:
         """The best first, passing over at first those that would leave a gap in the term which no others can fill."""
-        options = self.task.options
+        options, lacking = self.task.options, self._lacking
         room = self._room(place) + TOLERANCE
         fitting = [
-            p
-            for p in self.unpaid
-            if options[p.course_id].load <= room and self._helps(p) and self._fits(p.course_id, place)
+            name
+            for name in (self.task.electives if lacking else ())
+            if options[name].load <= room and self._helps(name, totals) and self._fits(name, place)
         ]
-        plain = [p for p in fitting if not self._brings_surplus(p.course_id, place)]
-        if sum(payer.credits for payer in plain) >= min(room, sum(max(need, 0) for need in self.needs)):
+        plain = [name for name in fitting if not self._brings_surplus(name, place)]
+        if sum(options[name].gain for name in plain) >= min(room, lacking):
             fitting = plain
-        fitting.sort(key=lambda payer: self.price(payer.course_id, place))
+        fitting.sort(key=lambda name: self.price(name, place))
         # For each position, bit n is set if some of the courses after it add up to n tenths of a credit.
-        sizes, sums, full = [round(10 * options[p.course_id].load) for p in fitting], [1], round(10 * self._room(place))
+        sizes, sums, full = [round(10 * options[name].load) for name in fitting], [1], round(10 * self._room(place))
         for size in reversed(sizes):
             sums.append((sums[-1] | sums[-1] << size) & (2 << max(full, 0)) - 1)
         gap = full - (sums.pop().bit_length() - 1)
-        if sum(max(need, 0) for need in self.needs) > room:
-            for payer, size, later in zip(fitting, sizes, reversed(sums), strict=True):
+        if lacking > room:
+            for name, size, later in zip(fitting, sizes, reversed(sums), strict=True):
                 left = round(10 * room) - gap - size
-                if left >= 0 and later >> left & 1 and self._helps(payer) and self._take(payer.course_id, place):
+                if left >= 0 and later >> left & 1 and self._helps(name, totals) and self._take(name, place):
                     room = self._room(place) + TOLERANCE
-        for payer in fitting:
-            if options[payer.course_id].load <= room and self._helps(payer) and self._take(payer.course_id, place):
+        for name in fitting:
+            if options[name].load <= room and self._helps(name, totals) and self._take(name, place):
                 room = self._room(place) + TOLERANCE
 
     def _fits(self, name: str, place: int) -> bool:
@@ -78,7 +147,7 @@ class _Filling:
         option = self.task.options[name]
         if place not in option.places:
             return False
-        if option.before or option.beside or option.twins:
+        if option.before or option.beside or option.rivals or option.span > 1:
             return bool(self._joined(Needs(name), place, self.places))
         return True
 
@@ -87,26 +156,25 @@ class _Filling:
         if not self.task.options[name].beside:
             return False
         added = (self._joined(Needs(name), place, self.places) or {}).keys() - self.places.keys() - self.musts.keys()
-        return bool(added.difference(payer.course_id for payer in self.unpaid))
+        return not all(self._helps(other, totals=True) for other in added)
 
-    def _helps(self, payer: Payer) -> bool:
-        return any(self.needs[quota] > TOLERANCE for quota in payer.quotas)
+    def _helps(self, name: str, totals: bool) -> bool:
+        return self.shortfall is not None and any(totals or not leaf.total for leaf in self.shortfall.leaves_for(name))
 
     def _room(self, place: int, places: Places | None = None) -> float:
-        taken = (name for name, at in (places or self.places).items() if at == place)
-        return self.task.room[place] - sum(self.task.options[name].load for name in taken)
+        options = self.task.options
+        taken = (name for name, at in (places or self.places).items() if at <= place < at + options[name].span)
+        return self.task.room[place] - sum(options[name].load for name in taken)
 
     def _want(self, rule: Rule | None, depth: int) -> None:
-        if rule is None or isinstance(rule, Credits):
-            return
         if isinstance(rule, AllOf):
             for part in rule.parts:
                 self._want(part, depth)
-        elif not isinstance(rule, Needs):
+        elif isinstance(rule, AnyOf):
             self._want(min(rule.parts, key=self._detour), depth)
-        elif self.musts.get(rule.course_id, -1) < depth <= len(self.task.room):
+        elif isinstance(rule, Needs) and self.musts.get(rule.course_id, -1) < depth <= len(self.task.room):
             self.musts[rule.course_id] = depth
-            self._want(self.task.options[rule.course_id].before, depth + 1)
+            self._want(self.task.options[rule.course_id].before, depth + self.task.options[rule.course_id].span)
             self._want(self.task.options[rule.course_id].beside, depth)
 
     def _detour(self, rule: Rule) -> tuple:
@@ -115,53 +183,56 @@ class _Filling:
         first = self.task.first_place(rule)
         return first == inf, sum(name not in self.musts and name not in self.task.goals for name in names), first
 
-    def _pay(self, payers: list[Payer]) -> None:
-        for payer in payers:
-            self.unpaid.remove(payer)
-            quota = next((quota for quota in payer.quotas if self.needs[quota] > TOLERANCE), payer.quotas[0])
-            self.needs[quota] -= payer.credits
-
     def _take(self, name: str, place: int) -> bool:
         """Put the course in this term with its corequisites, if they all fit."""
         places = None if name in self.places else self._joined(Needs(name), place, self.places)
         if places is None:
             return False
         added, self.places = places.keys() - self.places.keys(), places
-        self._pay([payer for payer in self.unpaid if payer.course_id in added])
+        if self.shortfall:
+            for other in sorted(added):
+                self.shortfall.add(other)
         return True
 
     def _joined(self, rule: Rule | None, place: int, places: Places | None) -> Places | None:
-        if places is None or self._holds(rule, place, places, 0):
+        if places is None or self._holds(rule, place, places, passed=False):
             return places
-        if rule is None or isinstance(rule, Credits):
-            return None
         if isinstance(rule, AllOf):
             for part in rule.parts:
                 places = self._joined(part, place, places)
             return places
-        if not isinstance(rule, Needs):
-            return next(filter(None, (self._joined(part, place, places) for part in rule.parts)), None)
-        option = self.task.options.get(rule.course_id)
-        if option is None or rule.course_id in places or place not in option.places:
+        if isinstance(rule, AnyOf):
+            # Corequisites that offer one another as alternatives could be tried in every order.
+            tried = (self._joined(part, place, places) for part in rule.parts if next(self._tries, None) is not None)
+            return next(filter(None, tried), None)
+        option = self.task.options.get(rule.course_id) if isinstance(rule, Needs) else None
+        if not isinstance(rule, Needs) or option is None or rule.course_id in places or place not in option.places:
             return None
-        if option.load > self._room(place, places) + TOLERANCE or not self._holds(option.before, place, places, 1):
+        if any(option.load > self._room(at, places) + TOLERANCE for at in range(place, place + option.span)):
             return None
-        if any(twin in places or twin in self.musts for twin in option.twins):
+        if not self._holds(option.before, place, places, passed=True):
+            return None
+        if any(rival in places or rival in self.musts for rival in option.rivals):
             return None
         return self._joined(option.beside, place, places | {rule.course_id: place})
 
-    def _holds(self, rule: Rule | None, place: int, places: Places, delay: int) -> bool:
-        def ready(leaf: Needs | Credits) -> float:
+    def _holds(self, rule: Rule | None, place: int, places: Places, passed: bool) -> bool:
+        """Whether its courses have begun in this term or, with `passed`, have ended before it."""
+        options = self.task.options
+
+        def ready(leaf: Leaf) -> float:
             if isinstance(leaf, Needs):
-                return places.get(leaf.course_id, inf) + delay
-            gained = sum(self.task.options[name].gain for name, at in places.items() if at < place)
-            return 0 if gained >= leaf.amount - TOLERANCE else inf
+                name = leaf.course_id
+                return places[name] + passed * options[name].span if name in places else inf
+            gained = sum(options[name].gain for name, at in places.items() if at + options[name].span <= place)
+            return 0 if isinstance(leaf, Credits) and gained >= leaf.amount - TOLERANCE else inf
 
         return rule is None or when(rule, ready) <= place
 
     def _pin_holds(self, name: str) -> bool:
         option, place = self.task.options[name], self.places[name]
-        return self._holds(option.before, place, self.places, 1) and self._holds(option.beside, place, self.places, 0)
+        before = self._holds(option.before, place, self.places, passed=True)
+        return before and self._holds(option.beside, place, self.places, passed=False)
 
     def _short_of_credits(self) -> bool:
         """Whether a rule asks for more credits than all that is to be taken before it would bring."""
@@ -172,5 +243,5 @@ class _Filling:
             for leaf in (*leaves(options[name].before), *leaves(options[name].beside))
             if isinstance(leaf, Credits) and (name not in self.places or name in self.task.pins)
         }
-        total = sum(options[name].gain for name in coming - asked.keys()) + sum(max(need, 0) for need in self.needs)
+        total = sum(options[name].gain for name in coming - asked.keys()) + self._lacking
         return max(asked.values(), default=0) > total + TOLERANCE

@@ -1,14 +1,16 @@
 """A task as an integer program, with a variable for each course in each term that it could have."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
 from math import inf
 
-from recommendations.engine.expressions import AllOf, Credits, Needs, Rule
-from recommendations.engine.linear import Model, Sum
-from recommendations.engine.planner.context import TOLERANCE
-from recommendations.engine.planner.greedy import Places
-from recommendations.engine.planner.task import Task
+from recommendations.engine.degrees.components import Component, Fit
+from recommendations.engine.degrees.program import RuleProgram
+from recommendations.engine.expressions import AllOf, AnyOf, Credits, Needs, Rule
+from recommendations.engine.linear import TOLERANCE, Model, Sum, added, scaled
+from recommendations.engine.planner.deadlines import Deadline, passes_by
+from recommendations.engine.planner.degree import Candidate
+from recommendations.engine.planner.task import Places, Task
 
 
 class Program:
@@ -30,12 +32,12 @@ class Program:
             name: {
                 p: self.model.variable(price(name, p) if price else 0)
                 for p in ([only[name]] if only else option.places)
-                if p < count
+                if p + option.span <= count
             }
             for name, option in task.options.items()
             if name in courses
         }
-        self._known: dict[tuple[Rule, int, int], Sum] = {}
+        self._known: dict[tuple[Rule, int, bool], Sum] = {}
         for place in range(count):
             self.model.require(
                 self._in_term(place, lambda name: task.options[name].load), high=task.room[place] + TOLERANCE
@@ -43,8 +45,11 @@ class Program:
         for name in self.cells:
             self._keep_rules(name)
         for goal in filter(None, [*task.goals.values(), *map(Needs, task.pins)]):
-            self.model.require(self._truth(goal, count, count), low=1)
-        self._fill_quotas()
+            self.model.require(self._truth(goal, count, passed=True), low=1)
+        if not task.target:
+            self._meet_degree()
+        for deadline in task.deadlines:
+            self._keep_deadline(deadline)
 
     def level(self, effort: Mapping[str, float], cost: float) -> None:
         """Charge `cost` for each unit of effort in the term that takes most."""
@@ -62,61 +67,90 @@ class Program:
         }, settled
 
     def _in_term(self, place: int, weight: Callable[[str], float]) -> dict[int, float]:
-        return {cells[place]: weight(name) for name, cells in self.cells.items() if place in cells}
+        return {
+            cells[start]: weight(name)
+            for name, cells in self.cells.items()
+            for start in range(place - self.task.options[name].span + 1, place + 1)
+            if start in cells
+        }
 
-    def _taken(self, name: str, before: float = inf) -> dict[int, float]:
-        return {cell: 1 for place, cell in self.cells.get(name, {}).items() if place < before}
+    def _begun(self, name: str, by: float = inf) -> dict[int, float]:
+        """1 if the course begins in the term at the place `by`, or earlier."""
+        return {cell: 1 for place, cell in self.cells.get(name, {}).items() if place <= by}
+
+    def _passed(self, name: str, before: float) -> dict[int, float]:
+        return self._begun(name, before - self.task.options[name].span) if name in self.cells else {}
 
     def _keep_rules(self, name: str) -> None:
         option = self.task.options[name]
-        for twin in [twin for twin in option.twins if twin in self.cells] or [""]:
-            self.model.require(self._taken(name) | self._taken(twin), high=1)
+        for rival in [rival for rival in option.rivals if rival in self.cells] or [""]:
+            self.model.require(self._begun(name) | self._begun(rival), high=1)
         for place in self.cells[name]:
-            # "Taken by this term" instead of "taken in it" says the same, and gives the search tighter bounds.
-            for rule, before in ((option.before, place), (option.beside, place + 1)):
+            # "Begun by this term" instead of "begun in it" says the same, and gives the search tighter bounds.
+            for rule, passed in ((option.before, True), (option.beside, False)):
                 for part in rule.parts if isinstance(rule, AllOf) else filter(None, [rule]):
-                    self._at_most(self._taken(name, place + 1), self._truth(part, before, place))
+                    self.model.at_most(self._begun(name, place), self._truth(part, place, passed))
 
-    def _at_most(self, small: Sum, large: Sum) -> None:
-        total = Counter(large)
-        total.subtract(small)
-        self.model.require(total, low=0)
-
-    def _truth(self, rule: Rule, before: int, place: int) -> Sum:
-        """A sum that reaches 1 only if the courses of the terms up to `before`, and the credits up to `place`, do."""
+    def _truth(self, rule: Rule, place: int, passed: bool) -> Sum:
+        """A sum that reaches 1 only if the rule's courses have begun in this term or, with `passed`, ended before it."""
         if isinstance(rule, Needs):
-            return self._taken(rule.course_id, before)
-        if (rule, before, place) not in self._known:
-            total: dict[int, float]
+            return self._passed(rule.course_id, place) if passed else self._begun(rule.course_id, place)
+        if (rule, place, passed) not in self._known:
+            total: dict[int, float] = {}
             if isinstance(rule, Credits):
                 flag, options = self.model.variable(), self.task.options
-                gained = {cell: options[name].gain for name in self.cells for cell in self._taken(name, place)}
+                gained = {cell: options[name].gain for name in self.cells for cell in self._passed(name, place)}
                 self.model.require(gained | {flag: TOLERANCE - rule.amount}, low=0)
                 total = {flag: 1}
             elif isinstance(rule, AllOf):
                 total = {self.model.variable(whole=False): 1}
                 for part in rule.parts:
-                    self._at_most(total, self._truth(part, before, place))
-            else:
-                total = {cell: 1 for part in rule.parts for cell in self._truth(part, before, place)}
-            self._known[rule, before, place] = total
-        return self._known[rule, before, place]
+                    self.model.at_most(total, self._truth(part, place, passed))
+            elif isinstance(rule, AnyOf):
+                total = {cell: 1 for part in rule.parts for cell in self._truth(part, place, passed)}
+            self._known[rule, place, passed] = total
+        return self._known[rule, place, passed]
 
-    def _fill_quotas(self) -> None:
-        paid: dict[int, dict[int, float]] = defaultdict(dict)
-        for payer in self.task.payers:
-            taken = self._taken(payer.course_id)
-            if not taken and not payer.held:
-                continue
-            if len(payer.quotas) == 1 and not payer.spare and not payer.held:
-                paid[payer.quotas[0]] |= dict.fromkeys(taken, payer.credits)
-                continue
-            shares = {self.model.variable(): quota for quota in payer.quotas}
-            for share, quota in shares.items():
-                paid[quota][share] = payer.credits
-            given = dict.fromkeys(shares, 1)
-            self.model.require(given, high=1)
-            for name in payer.spare if payer.held else (payer.course_id, *payer.spare):
-                self._at_most(given, self._taken(name))
-        for number, asked in enumerate(self.task.quotas):
-            self.model.require(paid[number], low=asked.need - TOLERANCE)
+    def _planned(self) -> list[str]:
+        return [name for name, cells in self.cells.items() if cells and name not in self.task.context.under_way]
+
+    def _meet_degree(self) -> None:
+        """State the degree's rules over the passes that the student has, and those that the plan may have."""
+        needs, planned = self.task.needs, self._planned()
+        present = [self.model.one] * len(needs.held)
+        for name in planned:
+            for position in needs.retakes(name):
+                present[position] = added([present[position], scaled(self._begun(name), -1)])
+        candidates = [*zip(needs.held, present, strict=True), *((needs.candidate(n), self._begun(n)) for n in planned)]
+        fits: dict[Component, list[tuple[Fit, Sum]]] = defaultdict(list)
+        for candidate, there in candidates:
+            for standing_in, share in self._roles(candidate, there):
+                for component, fit in needs.fits(candidate, standing_in):
+                    fits[component].append((fit, share))
+        for component in needs.components:
+            self._state(component, fits[component])
+
+    def _roles(self, candidate: Candidate, present: Sum) -> Iterator[tuple[bool, Sum]]:
+        """Whether the pass stands in for required courses, each case with the sum that is 1 where it holds."""
+        if not candidate.stands_in_for:
+            yield False, present
+            return
+        free = {self.model.variable(): 1}
+        for needed in (present, *(self._begun(leaf.course_id) for leaf in candidate.stands_in_for)):
+            self.model.at_most(free, needed)
+        yield False, free
+        yield True, added([present, scaled(free, -1)])
+
+    def _keep_deadline(self, deadline: Deadline) -> None:
+        needs, rulebook = self.task.needs, self.task.needs.rulebook
+        component, passes = rulebook.alone(deadline.node), passes_by(self.task.context, deadline, ())
+        found = [
+            (match, one.stage, self.model.one) for one, match in zip(passes, rulebook.match_all(passes), strict=True)
+        ]
+        found += [(*needs.candidate(name)[:2], self._passed(name, deadline.terms)) for name in self._planned()]
+        fits = ((rulebook.fit_alone(component, match, stage), present) for match, stage, present in found)
+        self._state(component, [(fit, present) for fit, present in fits if fit and present])
+
+    def _state(self, component: Component, fits: list[tuple[Fit, Sum]]) -> None:
+        unmet = self.task.needs.tally.unmet
+        RuleProgram(self.model, component, [fit for fit, _ in fits], unmet, [present for _, present in fits])

@@ -1,6 +1,6 @@
 """Plans with the fewest terms: to graduation, or to one course."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from time import monotonic
@@ -8,15 +8,21 @@ from time import monotonic
 # Loaded before any clock starts, so that a process's first plan has as much time as the others.
 import scipy.optimize  # noqa: F401
 
+from recommendations.engine.degrees.academic import Status
 from recommendations.engine.expressions import named_courses
-from recommendations.engine.planner.blockers import blockers
-from recommendations.engine.planner.checker import Kind, Problem, check
-from recommendations.engine.planner.context import MAX_TERMS, TOLERANCE, Draft, PlanContext
+from recommendations.engine.linear import TOLERANCE
+from recommendations.engine.planner.blockers import blockers, shortages
+from recommendations.engine.planner.checker import check
+from recommendations.engine.planner.context import MAX_TERMS, Draft, PlanContext
 from recommendations.engine.planner.costs import PEAK, Costs, PlanPreferences
-from recommendations.engine.planner.greedy import Places, greedy
+from recommendations.engine.planner.deadlines import as_problems
+from recommendations.engine.planner.degree import DegreeNeeds
+from recommendations.engine.planner.greedy import greedy
+from recommendations.engine.planner.problems import Kind, Problem
 from recommendations.engine.planner.program import Program
-from recommendations.engine.planner.routes import Routes
-from recommendations.engine.planner.task import Task
+from recommendations.engine.planner.routes import course_of, earlier_passes, repeat_name
+from recommendations.engine.planner.suppositions import averages_out_of_reach
+from recommendations.engine.planner.task import Places, Task
 
 SECONDS = 0.7
 # Of the time limit, the most that goes into making a plan of the right length nicer.
@@ -57,61 +63,87 @@ def solve(
     first_term_closed: bool = False,
     polish: bool = True,
     seconds: float = SECONDS,
-    routes: Routes | None = None,
+    needs: DegreeNeeds | None = None,
 ) -> Solution:
     """The shortest plan to graduation, or to the course `target`, with the pins, terms off and limit of `draft`.
 
     With `keep`, the rest of `draft` changes as little as it can, and the plan is not made shorter than it is unless
     `shorten` is set. With `first_term_closed`, the first term holds its pins and nothing else, even above the limit.
     Without `polish`, only the length matters.
-    Several questions about one student can share their `routes`.
+    Several questions about one student can share their `needs`.
     """
     deadline = monotonic() + seconds
-    if not target and not any(curriculum.groups for curriculum in context.history.curricula()):
+    if not target and not context.audit.curricula:
         return Solution(None, blockers=[Problem(Kind.NO_CURRICULUM)])
-    takeable = {name for name in draft.courses if name in context.catalogue.index and not context.barred(name)}
-    ahead = {name: at for name in takeable if (at := context.place_of(name, draft.courses[name])) is not None}
-    draft = replace(draft, pins=draft.pins.intersection(ahead))
-    kept = dict.fromkeys(sorted(takeable), -1) | ahead if keep else {}
-    costs = Costs(context, preferences, kept)
+    if not target and context.audit.academic.status == Status.BARRED:
+        return Solution(None, blockers=[Problem(Kind.BARRED)])
+    needs, ahead = needs or DegreeNeeds(context), _places_ahead(context, draft)
+    draft = replace(draft, pins=frozenset(name for name in draft.pins if ahead.get(name, -1) >= 0))
+    kept = {name: at for name, at in ahead.items() if keep and (name in draft.pins or name not in draft.avoided)}
+    costs = Costs(context, preferences, kept, draft.avoided)
     stated = partial(
-        Task,
-        routes or Routes(context),
-        draft,
-        preferences.worth,
-        target=target,
-        first_term_closed=first_term_closed,
-        extra=kept,
+        Task, needs, draft, preferences.worth, target=target, first_term_closed=first_term_closed, extra=kept
     )
-    task = stated(sample=not polish)
-    places, settled = _at_the_bound(task, costs) if task.sampled else None, True
+    task, places, settled = _searched(stated, costs, deadline)
     if places is None:
-        task = stated() if task.sampled else task
-        places, settled = _shortest(task, costs, deadline)
+        return Solution(
+            None, blockers=blockers(task) or shortages(task) or _last_resort(task, costs, settled, deadline)
+        )
+    if polish:
+        count = task.length(places) if shorten else max(task.length(places), max(kept.values(), default=-1) + 1)
+        until = deadline if keep else min(deadline, monotonic() + seconds * POLISH_SHARE)
+        places = _polished(task, costs, places, kept, count, until)
+    if not target and (too_low := list(averages_out_of_reach(context, needs.planned(places)))):
+        return Solution(None, blockers=too_low)
+    count = task.length(places)
+    terms = {name: context.terms[place] for name, place in sorted(places.items()) if name not in context.under_way}
+    courses = {name: term for name, term in terms.items() if not earlier_passes(name)}
+    repeats = tuple((course_of(name), term) for name, term in terms.items() if earlier_passes(name))
+    found = replace(draft, courses=courses, repeats=repeats)
+    return Solution(found, context.terms[count - 1] if count else None, count, settled)
+
+
+def _places_ahead(context: PlanContext, draft: Draft) -> Places:
+    """The draft's passes that are still to take, at -1 where their term is over."""
+    if not draft.courses and not draft.repeats:
+        return {}
+    checked = check(context, draft)
+    takeable = (name for name in sorted(draft.courses) if name in context.catalogue.index and not context.barred(name))
+    found = {name: checked.places.get(name, -1) for name in takeable}
+    for number, (course_id, place) in enumerate(checked.repeats):
+        earlier = 1 + sum(other == course_id for other, _ in checked.repeats[:number])
+        found[repeat_name(course_id, earlier)] = place
+    return found
+
+
+def _searched(stated: Callable[..., Task], costs: Costs, deadline: float) -> tuple[Task, Places | None, bool]:
+    """The first task that has a plan, from the most particular to the least, with what `_shortest` found for it."""
+    task = stated(sample=True)
+    if task.sampled:
+        if (places := _at_the_bound(task, costs)) is not None:
+            return task, places, True
+        task = stated()
+    places, settled = _shortest(task, costs, deadline)
     if places is None and task.tightened:
         task = stated(cautious=False)
         places, settled = _shortest(task, costs, deadline)
-    if places is None:
-        return Solution(None, blockers=blockers(task) or [_last_resort(task, costs, settled, deadline)])
-    if polish:
-        count = _length(places) if shorten else max(_length(places), _length(kept))
-        until = deadline if keep else min(deadline, monotonic() + seconds * POLISH_SHARE)
-        places = _polished(task, costs, places, kept, count, until)
-    count = _length(places)
-    courses = {name: context.terms[place] for name, place in sorted(places.items()) if name not in context.booked}
-    return Solution(replace(draft, courses=courses), context.terms[count - 1] if count else None, count, settled)
+    if places is None and task.left_out:
+        return _searched(partial(stated, avoiding=False), costs, deadline)
+    return task, places, settled
 
 
 def after_each(context: PlanContext, draft: Draft, sets: Sequence[Collection[str]], seconds: float) -> list[Solution]:
     """For each set, the shortest plan whose first term holds just that. `draft` gives the limit and later terms off."""
-    routes, first = Routes(context), context.terms[0]
-    if not routes.audit.missing:
+    needs, first = DegreeNeeds(context), context.terms[0]
+    if not context.audit.missing:
         # Optional courses do not put graduation off.
         sets = [()] * len(sets)
     found: dict[frozenset[str], Solution] = {}
     by_size = sorted(dict.fromkeys(map(frozenset, sets)), key=len)
     for pins in [*by_size[:1], *reversed(by_size[1:])]:
-        asked = replace(draft, courses=dict.fromkeys(sorted(pins), first), pins=pins, off=draft.off - {first})
+        asked = replace(
+            draft, courses=dict.fromkeys(sorted(pins), first), pins=pins, off=draft.off - {first}, repeats=()
+        )
         # Taking more now delays nothing. So a plan for a part of this set serves for all of it, and is the shortest if
         # a larger set does no better.
         known = (_extended(context, found[part], asked) for part in found if part < pins)
@@ -120,7 +152,7 @@ def after_each(context: PlanContext, draft: Draft, sets: Sequence[Collection[str
         if best and best.terms <= bound:
             found[pins] = replace(best, shortest=True)
             continue
-        own = solve(context, asked, first_term_closed=True, polish=False, seconds=seconds, routes=routes)
+        own = solve(context, asked, first_term_closed=True, polish=False, seconds=seconds, needs=needs)
         found[pins] = best if best and (own.draft is None or best.terms < own.terms) else own
     return [found[frozenset(chosen)] for chosen in sets]
 
@@ -129,7 +161,7 @@ def _extended(context: PlanContext, solution: Solution, asked: Draft) -> Solutio
     """`solution` with the courses of `asked` added or brought forward, if that keeps the rules."""
     if solution.draft is None:
         return None
-    draft = replace(asked, courses={**solution.draft.courses, **asked.courses})
+    draft = replace(asked, courses={**solution.draft.courses, **asked.courses}, repeats=solution.draft.repeats)
     checked = check(context, draft)
     if not checked.graduates or not checked.loads:
         return None
@@ -160,16 +192,12 @@ def repair(
         draft = replace(draft, pins=draft.pins - named)
 
 
-def _length(places: Places) -> int:
-    return max(places.values(), default=-1) + 1
-
-
 def _at_the_bound(task: Task, costs: Costs) -> Places | None:
     """A greedy plan, if no electives beyond the task's sample could make it shorter."""
     if task.fewest_terms > MAX_TERMS or not task.can_fill(int(task.fewest_terms)) or blockers(task):
         return None
     found = greedy(task, costs.per_credit)
-    return found if found is not None and _length(found) <= task.fewest_terms else None
+    return found if found is not None and task.length(found) <= task.fewest_terms else None
 
 
 def _shortest(task: Task, costs: Costs, deadline: float) -> tuple[Places | None, bool]:
@@ -177,12 +205,16 @@ def _shortest(task: Task, costs: Costs, deadline: float) -> tuple[Places | None,
     if task.fewest_terms > MAX_TERMS or blockers(task):
         return None, True
     best, low = greedy(task, costs.per_credit), int(task.fewest_terms)
-    while low < (high := MAX_TERMS + 1 if best is None else _length(best)):
+    if best is None and shortages(task):
+        return None, True
+    while low < (high := MAX_TERMS + 1 if best is None else task.length(best)):
         # Programs grow with their terms, so without a plan the search works upwards.
         count = min(low + 2, MAX_TERMS) if best is None else (low + high) // 2
         found, settled = _any_within(task, costs, count, list(best or ()), deadline)
         if found is not None:
-            best = _trimmed(task, found, costs, deadline)
+            if not task.is_met_by(found := _trimmed(task, found, costs, deadline)):
+                return best, False
+            best = found
         elif settled:
             low = count + 1
         else:
@@ -210,7 +242,7 @@ def _any_within(task: Task, costs: Costs, count: int, start: list[str], deadline
 
 def _trimmed(task: Task, places: Places, costs: Costs, deadline: float) -> Places:
     """A search for any plan takes courses freely. This leaves out those that the plan can do without."""
-    program = Program(task, _length(places), places, costs.of, only=places)
+    program = Program(task, task.length(places), places, costs.of, only=places)
     # It is all but settled by presolving, so it is allowed a moment even when time is up.
     found, _ = program.solve(max(deadline - monotonic(), 0.05), TRIM_GAP)
     return places if found is None else found
@@ -223,20 +255,22 @@ def _polished(task: Task, costs: Costs, places: Places, kept: Collection[str], c
     program = Program(task, count, courses, costs.of)
     program.level({name: costs.effort(name) for name in courses}, PEAK)
     found, _ = program.solve(deadline - monotonic(), REPAIR_GAP if kept else POLISH_GAP)
-    return found if found is not None and costs.total(found) < costs.total(places) else places
+    return found if found is not None and costs.total(found) < costs.total(places) and task.is_met_by(found) else places
 
 
 def _shortlist(task: Task, costs: Costs, start: list[str], count: int) -> set[str]:
     """The courses of `start`, the best for each requirement, and what their rules name."""
     options = task.options
     names = [*start, *(name for goal in task.goals.values() for name in named_courses(goal))]
-    payers = [payer for payer in task.payers if not payer.held and options[payer.course_id].places[0] < count]
-    payers.sort(key=lambda p: min(costs.per_credit(p.course_id, at) for at in options[p.course_id].places[:2]))
-    wanted = [quota.need * SHORTLIST for quota in task.quotas]
-    for payer in payers:
-        if any(wanted[quota] > TOLERANCE for quota in payer.quotas):
-            names.append(payer.course_id)
-            wanted[max(payer.quotas, key=wanted.__getitem__)] -= payer.credits
+    electives = [name for name in task.electives if options[name].places[0] < count]
+    electives.sort(key=lambda name: min(costs.per_credit(name, at) for at in options[name].places[:2]))
+    leaves = [leaf for component in task.needs.components for leaf in component.free] if electives else []
+    # A leaf that lacks nothing may yet have to give a course to another, so it gets one candidate.
+    wanted = {leaf: max(task.bound.gap(leaf) * SHORTLIST, 2 * TOLERANCE) for leaf in leaves}
+    for name in electives:
+        if own := [leaf for leaf in task.needs.candidate(name).match.free if wanted.get(leaf, 0) > TOLERANCE]:
+            names.append(name)
+            wanted[min(own, key=lambda leaf: (leaf.total, -wanted[leaf]))] -= options[name].gain
     found = set()
     for name in names:
         if name in options and name not in found:
@@ -245,10 +279,11 @@ def _shortlist(task: Task, costs: Costs, start: list[str], count: int) -> set[st
     return found
 
 
-def _last_resort(task: Task, costs: Costs, settled: bool, deadline: float) -> Problem:
-    """No one course or requirement is to blame, so it is the pins together, or all of it."""
-    if task.draft.pins:
-        free = Task(task.routes, replace(task.draft, pins=frozenset()), task.worth, target=task.target, cautious=False)
-        if _shortest(free, costs, deadline)[0] is not None:
-            return Problem(Kind.PINS, others=tuple(sorted(task.draft.pins)))
-    return Problem(Kind.TOO_LONG, amount=MAX_TERMS, limit=task.draft.limit) if settled else Problem(Kind.OUT_OF_TIME)
+def _last_resort(task: Task, costs: Costs, settled: bool, deadline: float) -> list[Problem]:
+    """No one course or requirement is to blame, so it is the pins together, the deadlines, or all of it."""
+    loosened = partial(Task, task.needs, worth=task.worth, target=task.target, cautious=False, avoiding=False)
+    if task.draft.pins and _shortest(loosened(replace(task.draft, pins=frozenset())), costs, deadline)[0] is not None:
+        return [Problem(Kind.PINS, others=tuple(sorted(task.draft.pins)))]
+    if task.deadlines and settled and task.fewest_terms <= MAX_TERMS:
+        return list(as_problems(task.context, task.deadlines))
+    return [Problem(Kind.TOO_LONG, amount=MAX_TERMS, limit=task.draft.limit) if settled else Problem(Kind.OUT_OF_TIME)]

@@ -1,7 +1,6 @@
 """A student's way to a goal, stated as a scheduling problem. A *place* is a position in `PlanContext.terms`."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,176 +10,170 @@ from math import inf
 import numpy as np
 
 from recommendations.engine.eligibility import IF_PASSED, NOT_KNOWN
-from recommendations.engine.expressions import AllOf, Credits, Needs, Rule, named_courses
-from recommendations.engine.planner.audit import Audit, Stage
-from recommendations.engine.planner.context import TOLERANCE, Draft
-from recommendations.engine.planner.formulas import all_of, any_of, leaves, when
-from recommendations.engine.planner.routes import Routes
+from recommendations.engine.expressions import Average, Credits, Leaf, Needs, Rule, fold, leaves, named_courses
+from recommendations.engine.linear import TOLERANCE
+from recommendations.engine.planner.bounds import CreditBound
+from recommendations.engine.planner.context import Draft
+from recommendations.engine.planner.degree import DegreeNeeds
+from recommendations.engine.planner.formulas import all_of, any_of, unavoidable, when
+from recommendations.engine.planner.routes import course_of, earlier_passes
 
-# How many courses from outside the curriculum may help to reach an amount of credits.
+# How many courses that meet no particular requirement may help to reach a total, or the credits that a course asks for.
 FILLERS = 150
-# A sampled task has this many electives for each requirement, if it would have more than `MANY` in all.
+# A sampled task has this many of each kind of elective, if it would have more than `MANY` in all.
 SAMPLE, MANY = 60, 400
 
-
-@dataclass
-class Quota:
-    """A requirement of so many credits. `need` is what remains once the courses that fit nowhere else are counted."""
-
-    name: str
-    need: float
-
-
-@dataclass(eq=False)
-class Payer:
-    """A course whose credits can go to one of `quotas`. A `held` one is behind the student already.
-
-    It is free to do so only if the required courses that it could `spare` are taken themselves.
-    """
-
-    course_id: str
-    credits: float
-    quotas: tuple[int, ...]
-    held: bool = False
-    spare: tuple[str, ...] = ()
+# For each pass of a plan, by its name, the place of its first term.
+Places = dict[str, int]
+# Whether a rule can be met for sure, and what it then asks for.
+_Firm = tuple[bool, Rule | None]
 
 
 @dataclass
 class Option:
-    """A course that the plan could hold. `load` is what it takes of a term's room, and `gain` what it earns."""
+    """A pass that the plan could hold. It takes `load` of the room in each of `span` terms, and earns `gain`."""
 
     load: float
     gain: float
+    span: int
     places: list[int]
     before: Rule | None = None
     beside: Rule | None = None
-    twins: list[str] = field(default_factory=list)
+    # The courses that a plan must not have as well.
+    rivals: list[str] = field(default_factory=list)
 
 
 class Task:
     """To reach `target` or, without one, to graduate, around the pins of `draft`.
 
-    `goals` maps each course that must be passed to the routes of doing so. `options` are the courses that can be reached,
-    and `dead` those that were considered and cannot. A `cautious` task counts on what the records leave open only
-    where nothing on record or in the catalogue would do. A `sampled` one leaves out most electives.
+    `goals` maps each course that must be passed to the routes of doing so, and `electives` could count for the other
+    requirements. `options` are the passes that can be reached, and `dead` those that were considered and cannot.
+
+    A `cautious` task counts on what the records leave open, or on a better average, only where nothing else would do.
+    An `avoiding` one leaves out the avoided courses that are not plainly needed, and a `sampled` one most electives.
     """
 
     def __init__(
         self,
-        routes: Routes,
+        needs: DegreeNeeds,
         draft: Draft,
         worth: Mapping[str, float],
         *,
         target: str | None = None,
         first_term_closed: bool = False,
         cautious: bool = True,
+        avoiding: bool = True,
         extra: Collection[str] = (),
         sample: bool = False,
     ) -> None:
-        context = routes.context
+        context = needs.context
         self.context, self.draft, self.catalogue, self.worth = context, draft, context.catalogue, worth
-        self.routes, self.target = routes, target
-        self.room = [0.0 if term in draft.off else draft.limit for term in context.terms]
-        self.room[0] = max(self.room[0] - context.booked_credits, 0)
+        self.needs, self.routes, self.target = needs, needs.routes, target
+        limits = (0.0 if term in draft.off else draft.limit for term in context.terms)
+        self.room = [max(limit - carried, 0) for limit, carried in zip(limits, context.carried, strict=True)]
         self.pins = {course: context.place[draft.courses[course]] for course in sorted(draft.pins)}
         # The only courses that the first term may hold, where it is not open to all.
         self._first_term: set[str] | None = None
         if first_term_closed:
             self._first_term = {course for course, place in self.pins.items() if place == 0}
-            self.room[0] = sum(map(context.credits_of, self._first_term))
+            self.room[0] = sum(map(context.load_of, self._first_term))
         elif context.graded:
             there = {course for course, term in draft.courses.items() if term == context.terms[0]}
-            self._first_term = routes.takeable.intersection(there) - context.ended - {*context.booked}
-            self.room[0] = min(self.room[0], sum(map(context.credits_of, self._first_term)))
-        self.pins |= dict.fromkeys(context.booked, 0)
-        self.goals: dict[str, Rule | None] = {target: Needs(target)} if target else {}
-        self.quotas: list[Quota] = []
-        self.payers: list[Payer] = []
-        # The positions in `quotas` of each programme's requirements.
-        self.programmes: list[range] = []
-        if not target:
-            self._state_requirements(routes.audit)
+            self._first_term = self.routes.takeable.intersection(there) - context.ended - {*context.under_way}
+            self.room[0] = min(self.room[0], sum(map(context.load_of, self._first_term)))
+        self.pins |= dict.fromkeys(context.under_way, 0)
+        self.goals: dict[str, Rule | None] = {target: Needs(target)} if target else needs.goals
+        self.deadlines = [] if target else needs.deadlines
+        self._unavoidable = self._needed_in_any_plan()
+        self.left_out = draft.avoided - self._unavoidable if avoiding else frozenset[str]()
+        self.sampled = not target and sample and sum(map(len, needs.electives.values())) > MANY
+        electives = [] if target else self._electives()
         wanted = [name for goal in self.goals.values() for name in named_courses(goal)]
-        electives = [payer for payer in self.payers if not payer.held]
-        self._counting = {*wanted, *(payer.course_id for payer in electives)}
-        self.sampled = sample and len(electives) > MANY
-        wanted += [payer.course_id for payer in (self._sample(electives) if self.sampled else electives)]
+        self._counting = {*wanted, *(name for name in electives if not self._only_fills(name))}
         self.options: dict[str, Option] = {}
-        self._consider([*self.pins, *wanted, *extra])
+        self._consider([*self.pins, *wanted, *electives, *extra])
         self._add_fillers()
         self.dead = self._keep_reachable()
-        self.tightened = cautious and self._tighten()
+        self.tightened = cautious and self._tighten(extra)
         if self.tightened:
             self.dead |= self._keep_reachable()
-        self.payers = [payer for payer in self.payers if payer.held or payer.course_id in self.options]
+        self.electives = [name for name in electives if name in self.options]
 
-    def first_place(self, rule: Rule | None, delay: int = 0) -> float:
-        """The first term by which `rule` could hold; with a `delay` of 1, the first that it could hold before."""
+    def length(self, places: Places) -> int:
+        """The number of terms of a plan."""
+        return max((place + self.options[name].span for name, place in places.items()), default=0)
 
-        def ready(leaf: Needs | Credits) -> float:
+    def is_met_by(self, places: Places) -> bool:
+        return bool(self.target) or self.needs.are_met_by(places)
+
+    def first_place(self, rule: Rule | None, passed: bool = False) -> float:
+        """The first term in which the courses of `rule` could have begun or, with `passed`, before which it could hold."""
+
+        def ready(leaf: Leaf) -> float:
             if isinstance(leaf, Credits):
                 return next((place for place, most in enumerate(self._most) if most >= leaf.amount - TOLERANCE), inf)
-            return self._first.get(leaf.course_id, inf) + delay
+            if not isinstance(leaf, Needs) or leaf.course_id not in self.options:
+                return inf
+            return self._first[leaf.course_id] + passed * self.options[leaf.course_id].span
 
         return when(rule, ready)
 
     @cached_property
+    def certain(self) -> list[str]:
+        """The passes that every plan has."""
+        return sorted(self._unavoidable & self.options.keys())
+
+    @cached_property
+    def bound(self) -> CreditBound:
+        return CreditBound(self.needs, self.certain)
+
+    @cached_property
     def fewest_terms(self) -> float:
         """No plan is shorter than this. It may be infinite."""
-        musts = {goal.course_id for goal in self.goals.values() if isinstance(goal, Needs)} | self.pins.keys()
-        musts &= self.options.keys()
-        # A course can count in each of two programmes, so only one programme's requirements add up.
-        lacking = max((self._lacking(quotas, musts) for quotas in self.programmes), default=0)
-        load = sum(self.options[course].load for course in musts) + lacking
+        load = sum(self.options[name].load * self.options[name].span for name in self.certain)
+        load += 0 if self.target else self.bound.credits
         filled = (count for count, room in enumerate(accumulate([0, *self.room])) if room >= load - TOLERANCE)
         goals = [*filter(None, self.goals.values()), *map(Needs, self.pins)]
-        return max(next(filled, inf), *(self.first_place(goal) + 1 for goal in goals), 0)
+        return max(next(filled, inf), *(self.first_place(goal, passed=True) for goal in goals), 0)
 
     def can_fill(self, count: int) -> bool:
         """Whether there are courses enough to fill the first `count` terms, so that more would not lower the bound."""
-        booked = sum(map(self.context.gain, self.context.booked))
-        return self._most[count] >= sum(self.room[:count]) + booked - TOLERANCE
+        return self._most[count] >= sum(self.room[:count]) + self._gain_under_way - TOLERANCE
 
-    def _sample(self, electives: list[Payer]) -> list[Payer]:
-        """Of those that are offered and wait for no other course."""
-        context, found = self.context, defaultdict[tuple[int, ...], list[Payer]](list)
+    @cached_property
+    def _gain_under_way(self) -> float:
+        return sum(map(self.context.gain, self.context.under_way))
+
+    def _needed_in_any_plan(self) -> set[str]:
+        """The pins, the goals that have one route, and what those cannot be taken without."""
+        found, waiting = set[str](), [*map(Needs, self.pins), *self.goals.values()]
+        for rule in waiting:
+            for leaf in unavoidable(rule):
+                if isinstance(leaf, Needs) and leaf.course_id not in found and leaf.course_id in self.routes.takeable:
+                    found.add(leaf.course_id)
+                    if leaf.course_id not in self.context.under_way:
+                        constraints = self.routes.constraints(leaf.course_id)
+                        waiting += [constraints.before, constraints.beside]
+        return found
+
+    def _only_fills(self, name: str) -> bool:
+        return all(leaf.total for leaf in self.needs.candidate(name).match.free)
+
+    def _electives(self) -> list[str]:
+        """Where there are too many of a kind, those that wait for no other course come first, and then the best."""
+        context, found = self.context, []
         free = (context.prerequisite_level[0] >= IF_PASSED) & ~context.needs_partner[0] & context.offered.any(axis=1)
-        for payer in electives:
-            if len(found[payer.quotas]) < SAMPLE and free[self.catalogue.index[payer.course_id]]:
-                found[payer.quotas].append(payer)
-        return [payer for payers in found.values() for payer in payers]
 
-    def _lacking(self, quotas: range, musts: set[str]) -> float:
-        paying = [payer for payer in self.payers if payer.quotas[0] in quotas]
-        given = sum(payer.credits for payer in paying if payer.held or payer.course_id in musts)
-        return max(sum(self.quotas[quota].need for quota in quotas) - given, 0)
+        def rank(name: str) -> tuple:
+            course = self.catalogue.index[course_of(name)]
+            return not free[course], -self.worth.get(name, 0), not context.eligible[0, course]
 
-    def _state_requirements(self, audit: Audit) -> None:
-        for requirement in audit.requirements:
-            for name in (item.course_id for item in requirement.items if item.stage == Stage.MISSING):
-                self.goals[name] = any_of(map(self.routes.way, [name, *audit.substitutes.get(name, ())]))
-        for curriculum, offers in zip(audit.curricula, audit.offers, strict=True):
-            required = {self.catalogue.course_ids[c] for g in curriculum.groups if g.credits is None for c in g.courses}
-            spares = defaultdict(list)
-            for name in sorted(required & self.goals.keys()):
-                for stand_in in {*self.routes.stand_ins(name), *named_courses(self.goals[name])} - {name}:
-                    spares[stand_in].append(name)
-            start, takers = len(self.quotas), defaultdict(list)
-            for group in (group for group in curriculum.groups if group.credits is not None):
-                for name in sorted(self.routes.takeable.intersection(audit.members(group)) - {*self.context.booked}):
-                    takers[name].append(len(self.quotas))
-                self.quotas.append(Quota(group.name, group.credits or 0))
-            self.programmes.append(range(start, len(self.quotas)))
-            for name, offer in offers.items():
-                quotas = tuple(start + group for group in offer.groups)
-                if len(quotas) == 1 and name not in spares:
-                    self.quotas[quotas[0]].need = max(self.quotas[quotas[0]].need - offer.credits, 0)
-                else:
-                    self.payers.append(Payer(name, offer.credits, quotas, True, tuple(spares.get(name, ()))))
-            for name, numbers in takers.items():
-                quotas = tuple(quota for quota in numbers if self.quotas[quota].need > TOLERANCE)
-                if quotas and name not in required:
-                    self.payers.append(Payer(name, self.context.gain(name), quotas, False, tuple(spares.get(name, ()))))
+        for match, names in self.needs.electives.items():
+            only_fills = all(leaf.total and leaf.takes_any_course for leaf in match.free)
+            most = SAMPLE if self.sampled else FILLERS if only_fills else len(names)
+            names = [name for name in names if course_of(name) not in self.left_out]
+            found += sorted(names, key=rank)[:most] if len(names) > most else names
+        return found
 
     def _consider(self, courses: Iterable[str]) -> None:
         """Add these courses, and all that their rules could call for."""
@@ -190,22 +183,26 @@ class Task:
             for term, room in zip(context.terms, self.room, strict=True)
         ]
         for name in waiting:
-            if name in self.options or name not in self.routes.takeable:
+            if name in self.options or course_of(name) not in self.routes.takeable or course_of(name) in self.left_out:
                 continue
-            if name in context.booked:
-                self.options[name] = Option(0, context.gain(name), [0])
+            if name in context.under_way:
+                self.options[name] = Option(0, context.gain(name), context.under_way[name], [0])
                 continue
-            credits, offered, before, beside, twins, calls_for = self.routes.constraints(name)
+            load, gain, span, offered, before, beside, rivals, calls_for = self.routes.constraints(name)
             if name in self.pins:
                 offered = [place for place in offered if place == self.pins[name]]
             elif not self._may_go_first(name):
                 offered = [place for place in offered if place]
-            places = [place for place in offered if credits <= most[place]]
-            self.options[name] = Option(credits, credits, places, before, beside, twins)
+            places = [place for place in offered if load <= most[place]]
+            if span > 1:
+                places = [at for at in places if at + span <= len(most) and load <= min(most[at : at + span])]
+            if not self.target and (order := all_of(self.needs.comes_after(name))):
+                beside, calls_for = all_of([beside, order]), [*calls_for, *named_courses(order)]
+            self.options[name] = Option(load, gain, span, places, before, beside, rivals)
             waiting += calls_for
 
     def _may_go_first(self, name: str) -> bool:
-        if name in self.context.ended or name in self.draft.postponed:
+        if name in self.context.ended or name in self.draft.postponed or name in self.draft.avoided:
             return False
         return self._first_term is None or name in self._first_term
 
@@ -219,37 +216,44 @@ class Task:
         for name in self.worth.keys() & catalogue.index.keys():
             worth[catalogue.index[name]] = self.worth[name]
         free = context.plannable & context.offered.any(axis=1)
-        free[[catalogue.index[name] for name in self.options]] = False
+        free[[catalogue.index[course_of(name)] for name in self.options]] = False
         order = np.lexsort((~context.eligible[0], -worth, ~listed))
         self._consider(catalogue.course_ids[course] for course in order[free[order]][:FILLERS])
 
-    def _tighten(self) -> bool:
+    def _tighten(self, kept: Collection[str]) -> bool:
         """Replace what is merely unknown by courses that can be taken. A pin is the student's own call."""
+        changed = False
+        for name, option in self.options.items():
+            if name not in self.pins and not earlier_passes(name) and any(rules := self.context.rules(name)):
+                before, beside = (self._firm(rule)[1] for rule in rules)
+                beside = beside if self.target else all_of([beside, *self.needs.comes_after(name)])
+                changed |= (before, beside) != (option.before, option.beside)
+                option.before, option.beside = before, beside
+                left = self.context.remaining(rules[0])
+                if any(isinstance(leaf, Average) for leaf in unavoidable(left)) and name not in {
+                    *self._unavoidable,
+                    *kept,
+                }:
+                    option.places, changed = [], True
+        return changed
 
-        def firm(rule: Rule | None) -> tuple[bool, Rule | None]:
-            """Whether the rule can be met for sure, and what it then asks for."""
-            if rule is None:
-                return True, None
-            if isinstance(rule, Needs | Credits):
-                strict = self.routes.asks(rule, IF_PASSED)
-                if self.routes.levels[self.catalogue.leaf(rule)] != NOT_KNOWN:
-                    return self.first_place(strict) < inf, strict
-                # A course that may have been passed is not added just in case, but if it is due anyway it goes first.
-                due = isinstance(rule, Needs) and rule.course_id in self._counting and rule.course_id in self.options
-                return (True, strict) if due else (False, None)
-            parts = [firm(part) for part in rule.parts]
-            if isinstance(rule, AllOf):
-                return all(sure for sure, _ in parts), all_of(part for _, part in parts)
+    def _firm(self, rule: Rule | None) -> _Firm:
+        def of_leaf(leaf: Leaf) -> _Firm:
+            strict = self.routes.asks(leaf, IF_PASSED)
+            if self.routes.levels[self.catalogue.leaf(leaf)] != NOT_KNOWN:
+                return self.first_place(strict) < inf and not (strict and isinstance(leaf, Average)), strict
+            # A course that may have been passed is not added just in case, but if it is due anyway it goes first.
+            due = isinstance(leaf, Needs) and leaf.course_id in self._counting and leaf.course_id in self.options
+            return (True, strict) if due else (False, None)
+
+        def of_all(parts: list[_Firm]) -> _Firm:
+            return all(sure for sure, _ in parts), all_of(part for _, part in parts)
+
+        def of_any(parts: list[_Firm]) -> _Firm:
             best = any(sure for sure, _ in parts)
             return best, any_of(part for sure, part in parts if sure == best)
 
-        changed = False
-        for name, option in self.options.items():
-            if name not in self.pins and any(self.context.rules(name)):
-                rules = tuple(firm(rule)[1] for rule in self.context.rules(name))
-                changed |= rules != (option.before, option.beside)
-                option.before, option.beside = rules
-        return changed
+        return fold(rule, of_leaf, of_all, of_any) if rule else (True, None)
 
     def _keep_reachable(self) -> dict[str, Option]:
         """Narrow each option to the terms that its rules allow at best, and return those with none."""
@@ -259,14 +263,14 @@ class Task:
         while changed:
             changed = False
             # The most credits that could have been added before each term.
-            self._most, booked = [0.0], sum(options[name].gain for name in self.context.booked)
+            self._most = [0.0]
             opened = np.bincount(
                 [int(self._first[name]) for name in options], [o.gain for o in options.values()], len(self.room)
             )
             for place, total in enumerate(opened.cumsum().tolist()):
-                self._most.append(min(self._most[-1] + self.room[place] + booked * (place == 0), total))
+                self._most.append(min(self._most[-1] + self.room[place] + self._gain_under_way * (place == 0), total))
             for name, option in list(options.items()):
-                start = self.first_place(option.before, 1) if option.before else 0
+                start = self.first_place(option.before, passed=True) if option.before else 0
                 start = max(start, self.first_place(option.beside)) if option.beside else start
                 at = bisect_left(option.places, start)
                 first = option.places[at] if at < len(option.places) else inf
