@@ -166,7 +166,8 @@ class Curricula:
     def minimum_grades(self) -> frozenset[float]:
         """Every minimum grade that a degree rule asks of a course, in points."""
         nodes = [node for version in self.versions for node in version.tree.root.walk()]
-        matchers = [one.matcher for node in nodes for one in (node, *node.minimums, *node.caps)]
+        matchers = [node.matcher for node in nodes]
+        matchers += [limit.matcher for node in nodes for limit in (*node.minimums, *node.caps)]
         return frozenset(f.points for matcher in matchers for f in matcher.filters if f.points is not None)
 
     @cached_property

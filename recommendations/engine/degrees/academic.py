@@ -157,9 +157,11 @@ class Standings:
             used = int(
                 (history.records.failed[rows][own] & ~np.maximum.accumulate(history.records.passed[rows][own])).sum()
             )
-            limit, is_done = float(catalogue.max_attempts[course]), self.source.eligibility.done[student, course]
+            limit, course_id = float(catalogue.max_attempts[course]), catalogue.course_ids[course]
+            passes = self.source.together(student, self.source.passed(student), [])
+            is_done = any(course_id in one.counts_as for one in passes)
             is_waived = ((history.waivers.student == student) & (history.waivers.course == course)).any()
-            alert = partial(Alert, course_id=catalogue.course_ids[course], amount=used, limit=limit)
+            alert = partial(Alert, course_id=course_id, amount=used, limit=limit)
             if bars and used >= limit and not is_waived:
                 yield alert(AlertKind.NO_ATTEMPTS, bars=True)
             elif not is_done and (bars or catalogue.curricula.required[history.versions[student], course].any()):

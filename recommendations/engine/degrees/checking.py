@@ -100,7 +100,8 @@ def _earliest_semesters(catalogue: Catalogue) -> dict[str, float]:
     while changed:
         changed = False
         for course, (course_id, rule) in enumerate(zip(catalogue.course_ids, catalogue.prerequisites, strict=True)):
-            semester = (fold(rule, ready, max, min) if rule else 0) + int(catalogue.duration[course])
+            before: float = fold(rule, ready, max, min) if rule else 0
+            semester = before + int(catalogue.duration[course])
             for name in catalogue.curricula.stand_ins.of(course_id):
                 if semester < earliest[name]:
                     earliest[name], changed = semester, True

@@ -185,7 +185,8 @@ def _add_plain(gaps: Gaps, rows: _Rows, students: np.ndarray, targets: np.ndarra
     meets = np.array([[leaf in match.fixed for leaf in rulebook.fixed] for match, _ in kinds], np.float32)
     claimed = counts @ meets.reshape(len(kinds), len(rulebook.fixed))
     # Where two passes could meet one fixed leaf, only one is claimed, and that takes a closer look.
-    able = (claimed <= 1).all(axis=1) & ~counts[:, [match.bridges for match, _ in kinds]].any(axis=1)
+    bridging = counts[:, [match.bridges for match, _ in kinds]].sum(axis=1)
+    able: np.ndarray = (claimed.max(axis=1, initial=0) <= 1) & (bridging == 0)
     if not able.any():
         return able
     gaps.add_fixed(targets[able], claimed[able] == 0)

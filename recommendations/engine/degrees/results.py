@@ -102,10 +102,11 @@ class Results:
         conditions = tuple(condition for condition, _ in limits)
         short = [c.rule.amount - c.amount for c in conditions if not c.met and c.rule.unit == unit]
         amounts, stage = _amounts(counted, needed, min(max(short, default=0), needed))
+        done, in_progress, planned, unconfirmed, missing = amounts
         stage = max([stage, *(stage for _, stage in limits)])
         return Requirement(
             *(node.programme, node.name, node.note, node.written, unit, needed),
-            *amounts,
+            *(done, in_progress, planned, unconfirmed, missing),
             stage,
             items=tuple(items),
             parts=parts,

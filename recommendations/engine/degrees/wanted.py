@@ -40,7 +40,7 @@ class Openings:
 
     def rooms(self) -> dict[Node, float]:
         """The credits that each leaf still takes. What only a minimum above them asks for goes to one that could serve."""
-        allocation, found = self._allocation, {}
+        allocation, found = self._allocation, dict[Node, float]()
         for root in allocation.component.roots:
             own = {leaf: allocation.missing(leaf) for leaf in allocation.active_leaves([root])}
             if serving := [leaf for leaf, limit in self._for_minimum if leaf in own and limit not in leaf.minimums]:
@@ -160,11 +160,9 @@ class Gaps:
         """`lacking` is rows × fixed leaves."""
         fixed = self.rulebook.fixed
         rooms = lacking * np.array([leaf.weight for leaf in fixed])
-        self._rooms[np.ix_(rows, [self.prospects.rank[leaf] for leaf in fixed])] = rooms
-        are_blocks = [leaf in self._column for leaf in fixed]
-        self._missing[np.ix_(rows, [self._column[leaf] for leaf in fixed if leaf in self._column])] = rooms[
-            :, are_blocks
-        ]
+        self._rooms[rows[:, None], [self.prospects.rank[leaf] for leaf in fixed]] = rooms
+        columns = [self._column[leaf] for leaf in fixed if leaf in self._column]
+        self._missing[rows[:, None], columns] = rooms[:, [leaf in self._column for leaf in fixed]]
         ranks = self._ranks[rows]
         for column, group in zip(*np.nonzero(self.prospects.fixed_ranks < self.prospects.none), strict=True):
             rank = np.where(lacking[:, column], self.prospects.fixed_ranks[column, group], self.prospects.none)
@@ -174,7 +172,9 @@ class Gaps:
     def add_allocations(self, rows: np.ndarray, allocations: list[Allocation], which: np.ndarray) -> None:
         """`allocations` are of one component, and `which` says for each row which is the student's."""
         columns = [self._column[root] for root in allocations[0].component.roots]
-        self._missing[np.ix_(rows, columns)] = np.array([[*one.missing_by_root.values()] for one in allocations])[which]
+        self._missing[rows[:, None], columns] = np.array([[*one.missing_by_root.values()] for one in allocations])[
+            which
+        ]
         ranks, rooms = (np.array(arrays)[which] for arrays in zip(*map(self.prospects.of, allocations), strict=True))
         self._ranks[rows], self._rooms[rows] = (
             np.minimum(self._ranks[rows], ranks),
@@ -195,7 +195,7 @@ class Gaps:
                 ranks[row, catalogue.index[substitute]] = min(
                     ranks[row, catalogue.index[c]] for c in (substitute, *replaced)
                 )
-        held = sum(marks[students] for marks in (eligibility.done, eligibility.taking, eligibility.registered)) > 0
+        held = eligibility.done[students] | eligibility.taking[students] | eligibility.registered[students]
         # A retake earns no more credits, so it helps only where a grade is what was lacking.
         again = np.nonzero(eligibility.may_repeat[students])
         asks_for_grade = np.array([leaf.minimum_grade is not None for leaf in prospects.leaves] + [False])

@@ -90,7 +90,8 @@ class Routes:
         if isinstance(leaf, Credits):
             return Credits(leaf.amount - self.context.credits_before)
         if isinstance(leaf, Average):
-            return Credits(credits) if (credits := self.context.credits_for_average(leaf)) < inf else NEVER
+            amount = self.context.credits_for_average(leaf)
+            return Credits(amount) if amount < inf else NEVER
         return self.fresh_pass(leaf.course_id) if leaf.min_grade else self.way(leaf.course_id)
 
     def stand_ins(self, course_id: str) -> list[str]:
@@ -116,7 +117,9 @@ class Routes:
         # Those that stand in on their own are all looked at here, so that many mutual equivalents are not gone through
         # in every order.
         names = self._with_stand_ins(course_id)
-        ways = [None if name in self._held else Needs(name) if name in self.takeable else NEVER for name in names]
+        ways: list[Rule | None] = [
+            None if n in self._held else Needs(n) for n in names if n in self._held or n in self.takeable
+        ]
         joint = self.catalogue.curricula.stand_ins.joint
         on = (*path, *names)
 

@@ -94,7 +94,7 @@ def test_every_plan_passes_the_checker(case):
 def test_what_if_shortcuts_change_no_answer(case):
     context, draft, _ = case
     eligible = context.ids(context.eligible)
-    room = draft.limit - context.booked_credits
+    room = draft.limit - context.carried[0]
     sets = [eligible[:size] for size in range(3) if sum(map(context.credits_of, eligible[:size])) <= room]
     with patch.multiple("recommendations.engine.planner.task", MANY=0, SAMPLE=2):
         quick = after_each(context, draft, sets, SECONDS)
