@@ -12,6 +12,7 @@ urlpatterns = [
     path("api/v1/", include("recommendations.api.urls")),
     path("advice/", include("recommendations.advising.guidance.urls")),
     path("plans/", include("recommendations.advising.plans.urls")),
+    path("advising/demand/", include("recommendations.advising.demand.urls")),
     path("advising/", include("recommendations.advising.casework.urls")),
     path("teaching/", include("recommendations.advising.referrals.urls")),
     path("my-data/", include("recommendations.advising.privacy.urls")),

@@ -21,7 +21,7 @@ ROLES = {
         ("view change", "people.person moodle.moodlecourse moodle.doubtfulresult"),
         ("view add", "runs.run moodle.sync"),
         ("view delete", "records.appointment"),
-        (VIEW, "people.linkchange moodle.site records.advisor"),
+        (VIEW, "people.linkchange moodle.site records.advisor runs.coursedemand"),
     ],
     # Decides who advises whom, how advice is made, and which run is published.
     "advising lead": [
@@ -30,7 +30,7 @@ ROLES = {
         ("view change", "runs.settings casework.lottery"),
         ("view add publish", "runs.run"),
         ("view add", "backtests.backtest"),
-        (VIEW, f"{_CATALOGUE} records.student guidance.feedback"),
+        (VIEW, f"{_CATALOGUE} records.student guidance.feedback runs.coursedemand"),
     ],
     # Keeps the system running. Sees no student.
     "operator": [

@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "recommendations.advising.plans",
     "recommendations.advising.casework",
     "recommendations.advising.referrals",
+    "recommendations.advising.demand",
     "recommendations.advising.privacy",
     "recommendations.api",
     "recommendations.demo",

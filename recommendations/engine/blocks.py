@@ -10,11 +10,12 @@ from recommendations.engine import groups, risk
 from recommendations.engine.arrays import best, places
 from recommendations.engine.block_sets import choose_sets
 from recommendations.engine.degrees.overview import overview
+from recommendations.engine.demand.chances import take_chances
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.facts import own_facts, texts
 from recommendations.engine.history import History
 from recommendations.engine.methods import Steering, method
-from recommendations.engine.models import RISK, STEERING, Models
+from recommendations.engine.models import DEMAND, RISK, STEERING, Models
 from recommendations.engine.options import Options
 from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.scenarios import BlockScores
@@ -30,7 +31,10 @@ SURPLUS_WORTH = 0.9
 
 
 class Block(NamedTuple):
-    """Some students' rows of `Advice.students`, `.courses` and `.risk`, the last without `flagged`."""
+    """Some students' rows of `Advice.students`, `.courses` and `.risk`, the last without `flagged`.
+
+    The students also have `take_chances`, from which the demand is added up.
+    """
 
     students: pd.DataFrame
     courses: pd.DataFrame
@@ -111,6 +115,7 @@ def advise_block(models: Models, history: History, options: Options, seats: Seat
             "limit_stated": stated,
             "pace": pace,
             **scores.by_student(),
+            "take_chances": pd.array(take_chances(models.states[DEMAND], scores), dtype=object),
         }
     )
     risks = None

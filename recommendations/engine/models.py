@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from recommendations.engine import groups, outcomes, risk
 from recommendations.engine.catalogue import Availability, Catalogue
 from recommendations.engine.current_courses import model as current_courses
+from recommendations.engine.demand import forecast
 from recommendations.engine.history import History
 from recommendations.engine.methods import method
 from recommendations.engine.options import Options
@@ -19,6 +20,7 @@ from recommendations.engine.tables import Tables
 from recommendations.engine.vocabulary import MIN_GROUP
 
 BASIS, OUTCOMES, RISK, RUNNING_TOTALS, STEERING = "basis", "outcomes", "risk", "running_totals", "hybrid"
+DEMAND = "demand"
 
 
 def parts(options: Options) -> list[str]:
@@ -27,7 +29,7 @@ def parts(options: Options) -> list[str]:
     methods = [variant.method for variant in variants]
     for name in methods:
         method(name)
-    wanted = [*methods, OUTCOMES, *[RISK] * any(v.risk for v in variants), RUNNING_TOTALS, STEERING, BASIS]
+    wanted = [*methods, OUTCOMES, *[RISK] * any(v.risk for v in variants), RUNNING_TOTALS, STEERING, DEMAND, BASIS]
     return list(dict.fromkeys(wanted))
 
 
@@ -38,6 +40,7 @@ def train_part(part: str, history: History, options: Options) -> bytes:
     own: dict[str, Callable[[History], State]] = {
         BASIS: partial(_basis, successor=successor),
         RUNNING_TOTALS: current_courses.fit,
+        DEMAND: forecast.fit,
         OUTCOMES: partial(outcomes.fit, options=options),
         RISK: partial(risk.fit, options=options),
     }

@@ -18,18 +18,19 @@ from recommendations.engine.saving import files_for
 from recommendations.engine.sets import LISTED
 from recommendations.engine.tables import Tables
 
-RECOMMENDATIONS, RISK = "recommendations.csv", "risk.csv"
+RECOMMENDATIONS, RISK, DEMAND = "recommendations.csv", "risk.csv", "demand.csv"
 # The most grounds that a file gives for a course. Conditions always follow.
 GROUNDS = 3
 ROWS_AT_ONCE = 100_000
 
 
 def write_advice(advice: Advice, tables: Tables, folder: Path | str) -> list[Path]:
-    """Write `recommendations.csv` and, where there is risk, `risk.csv`. Each is whole or untouched, and none is stale."""
+    """Write the advice, the demand and any risk. Each file is whole or untouched, and none is stale."""
     folder = Path(folder)
     files = {RECOMMENDATIONS: _recommendations(advice, tables)}
     if advice.risk is not None:
         files[RISK] = [partial(_risk, advice.risk)]
+    files[DEMAND] = [partial(_demand, advice.demand)]
     with files_for(folder) as scratch, ThreadPoolExecutor(THREADS) as pool:
         worded = {name: pool.map(lambda piece: piece(), pieces) for name, pieces in files.items()}
         for name, pieces in worded.items():
@@ -79,6 +80,11 @@ def _risk(risk: pd.DataFrame) -> pa.Table:
             "reason": _as_text(pd.Series([reason_text(own) for own in risk.reasons])),
         }
     )
+
+
+def _demand(demand: pd.DataFrame) -> pa.Table:
+    numbers = {column: pa.array(demand[column]) for column in ("expected", "low", "high")}
+    return pa.table({"course_id": _as_text(demand.course_id), **numbers})
 
 
 def _as_text(cells: pd.Series) -> pa.Array:

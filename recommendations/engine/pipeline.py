@@ -20,9 +20,10 @@ from threadpoolctl import threadpool_limits
 
 from recommendations.engine import risk
 from recommendations.engine.blocks import Block, advise_block, split
+from recommendations.engine.demand import forecast
 from recommendations.engine.errors import InputError
 from recommendations.engine.history import History
-from recommendations.engine.models import BASIS, RISK, Models, parts, train_part
+from recommendations.engine.models import BASIS, DEMAND, RISK, Models, parts, train_part
 from recommendations.engine.options import THREADS, Options
 from recommendations.engine.result import Advice
 from recommendations.engine.storage import MODEL_VERSION
@@ -37,6 +38,7 @@ __all__ = [
     "current_students",
     "finish",
     "flag_risks",
+    "forecast_demand",
     "parts",
     "prepare",
     "summary",
@@ -102,14 +104,21 @@ def advise_students(models: Models, tables: Tables, options: Options, seats: Sea
 
 
 def finish(models: Models, blocks: Iterable[Block], options: Options) -> Advice:
-    """Join the blocks, and add what takes all of them: the flags."""
+    """Join the blocks, and add what takes all of them: the flags and the demand."""
     students, courses, risks = _joined(list(blocks))
     card, messages = summary(models, options)
+    demand = forecast_demand(models, students).courses
     if risks is not None:
         programme = risks.student_id.map(students.set_index("student_id").programme)
         first_reason = [reasons[0]["code"] if reasons else "" for reasons in risks.reasons]
         risks["flagged"] = flag_risks(models, risks.assign(programme=programme, first_reason=first_reason), options)
-    return Advice(models.term, students, courses, risks, card, messages)
+    return Advice(models.term, students.drop(columns="take_chances"), courses, risks, card, messages, demand)
+
+
+def forecast_demand(models: Models, students: pd.DataFrame) -> forecast.Demand:
+    """From the `programme`, `semester` and `take_chances` of all the blocks' students."""
+    coverage = models.basis["coverage"]
+    return forecast.forecast(models.states[DEMAND], students, coverage["courses"], coverage["programmes"])
 
 
 def flag_risks(models: Models, risks: pd.DataFrame, options: Options) -> pd.Series:

@@ -26,6 +26,8 @@ class Advice:
     `risk` has `student_id`, `risk`, `flagged`, `reasons` (a list of `{"code": …, "values": {…}}`) and
     `risk_if_passed` (the scenario that the set is passed). It is None where risk is off or cannot be supported.
 
+    `demand` has `course_id`, the `expected` enrolment, and its 80% interval from `low` to `high`.
+
     `card` is the model card: what was trained on what, and how it did in the self-check. `messages` are sentences
     for the operator on what this history cannot support.
     """
@@ -36,3 +38,4 @@ class Advice:
     risk: pd.DataFrame | None
     card: dict[str, Any]
     messages: list[str]
+    demand: pd.DataFrame

@@ -3,28 +3,51 @@
 import hashlib
 import json
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from django.utils import timezone
 
 from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables
+from recommendations.engine.vocabulary import Status
 
 
-def of_students(tables: Tables, names: Collection[str] = STUDENT_TABLES) -> dict[str, int]:
-    """For each student, a fingerprint of their rows in the tables with these names."""
-    return _summed_row_hashes("student_id", [getattr(tables, name)[list(COLUMNS[name])] for name in names])
+def of_students(tables: Tables) -> dict[str, int]:
+    """For each student, a fingerprint of their rows. A running total counts from the day on which it is dated."""
+    frames = {name: getattr(tables, name)[list(COLUMNS[name])] for name in STUDENT_TABLES}
+    frames["running_totals"] = totals_so_far(tables)
+    return _summed_row_hashes("student_id", list(frames.values()))
+
+
+def of_results(tables: Tables) -> dict[str, int]:
+    """For each student, a fingerprint of what the models learn from. Registrations are plans, and teach nothing."""
+    records = tables.records
+    return _summed_row_hashes("student_id", [records[records.status != Status.REGISTERED]])
+
+
+def totals_so_far(tables: Tables) -> pd.DataFrame:
+    totals = tables.running_totals
+    return totals[totals.as_of <= pd.Timestamp(timezone.localdate())]
 
 
 def of_courses(tables: Tables, term: str) -> bytes:
-    """For each course, a fingerprint of its rules, its place in curricula and whether it runs in `term`. As JSON."""
+    """For each course, a fingerprint of its rules, its place in curricula and whether and when it runs in `term`. As JSON."""
     rules = tables.courses.drop(columns=["title", "description"])
-    frames = [rules, tables.curriculum, tables.offerings[tables.offerings.term == term]]
+    frames = [rules, tables.curriculum, *(table[table.term == term] for table in (tables.offerings, tables.sections))]
     return json.dumps(_summed_row_hashes("course_id", frames)).encode()
 
 
 def of_catalogue(tables: Tables) -> str:
-    """One fingerprint of all that is not about a student: the institution's rules, terms, courses and degrees."""
-    return tables.of_students([]).fingerprint()
+    """One fingerprint of all that is not about a student: the institution's rules, terms, courses and degrees.
+
+    It leaves out the sections. They change daily in registration week, and the models need not learn them.
+    """
+    return replace(tables.of_students([]), sections=tables.sections[:0]).fingerprint()
+
+
+def of_timetable(tables: Tables, term: str) -> int:
+    return sum(_summed_row_hashes("term", [tables.sections[tables.sections.term == term]]).values())
 
 
 def of_ids(ids: Collection[str]) -> str:

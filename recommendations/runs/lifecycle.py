@@ -6,8 +6,19 @@ from recommendations.engine.errors import InputError
 from recommendations.jobs import running
 from recommendations.jobs.models import Job
 from recommendations.records.models import ID_LENGTH
+from recommendations.runs import first_forecasts
 from recommendations.runs.locks import one_at_a_time
-from recommendations.runs.models import Artifact, Rescore, Run, Settings, Step, StudentAdvice, StudentRisk
+from recommendations.runs.models import (
+    Artifact,
+    CourseDemand,
+    CoursePair,
+    Rescore,
+    Run,
+    Settings,
+    Step,
+    StudentAdvice,
+    StudentRisk,
+)
 from recommendations.runs.published import advice_published, current_run
 
 ROLLED_BACK = (
@@ -80,6 +91,7 @@ def publish(run: Run) -> None:
         Run.objects.filter(state=Run.State.HELD, pk__lt=run.pk).update(state=Run.State.KEPT)
         run.state, run.published_at = Run.State.PUBLISHED, timezone.now()
         run.save(update_fields=["state", "published_at", "rejected_options"])
+        first_forecasts.update(run)
         advice_published.send(None, run=run, students=None)
         # The run has made up for rescorings that failed before it read the records, and has not seen the later ones.
         Rescore.objects.filter(created_at__lt=run.read_at, state=Job.State.FAILED).update(state=Job.State.DONE)
@@ -139,5 +151,5 @@ def progress_of(run: Run) -> tuple[str, float]:
 
 
 def _drop_content(runs: list[int]) -> None:
-    for model in (Artifact, StudentAdvice, StudentRisk):
+    for model in (Artifact, StudentAdvice, StudentRisk, CourseDemand, CoursePair):
         model.objects.filter(run__in=runs).delete()

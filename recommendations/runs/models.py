@@ -262,6 +262,10 @@ class StudentAdvice(models.Model):
     content = models.BinaryField()
     # A fingerprint of the student's own rows, by which the next run tells whether they have changed.
     fingerprint = models.BigIntegerField(default=0)
+    # For the demand forecast: see `engine/demand/chances.py`.
+    take_chances = models.BinaryField(default=bytes)
+    # The ids of the courses that the student must take in this term, or else graduate later.
+    needs = models.JSONField(default=list)
 
     class Meta:
         verbose_name_plural = "student advice"
@@ -287,3 +291,61 @@ class StudentRisk(models.Model):
 
     def __str__(self) -> str:
         return f"Risk in run {self.run_id}"
+
+
+class Forecast(models.Model):
+    """A course's expected enrolment, with an 80% interval."""
+
+    course_id = models.CharField(max_length=ID_LENGTH)
+    expected = models.FloatField()
+    low = models.PositiveIntegerField()
+    high = models.PositiveIntegerField()
+
+    class Meta:
+        abstract = True
+
+
+class CourseDemand(Forecast):
+    """A run's forecast for one course."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="demand", db_index=False)
+    # For each programme: its part of `expected`, and how many of its students have the course among their `needs`.
+    by_programme = models.JSONField(default=dict)
+    needed_by = models.JSONField(default=dict)
+
+    class Meta:
+        verbose_name = verbose_name_plural = "course demand"
+        constraints = [models.UniqueConstraint(fields=["run", "course_id"], name="one_demand")]
+
+    def __str__(self) -> str:
+        return f"Demand for {self.course_id} in run {self.run_id}"
+
+
+class CoursePair(models.Model):
+    """Two courses that a timetable should keep apart: see `engine/demand/pairs.py`."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="pairs")
+    # Blank for the whole institution.
+    programme = models.CharField(max_length=NAME_LENGTH, blank=True)
+    first = models.CharField(max_length=ID_LENGTH)
+    second = models.CharField(max_length=ID_LENGTH)
+    needed_by = models.PositiveIntegerField()
+    expected = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"{self.first} and {self.second}"
+
+
+class FirstForecast(Forecast):
+    """The first forecast that was published for a term. Later ones know registrations, and would flatter the record."""
+
+    term = models.CharField(max_length=ID_LENGTH)
+    made_at = models.DateTimeField()
+    # None until the term has begun.
+    enrolled = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["term", "course_id"], name="one_first_forecast")]
+
+    def __str__(self) -> str:
+        return f"Forecast for {self.course_id} in {self.term}"

@@ -11,7 +11,7 @@ from recommendations.engine.result import Advice
 from recommendations.engine.tables import Tables
 from recommendations.engine.timetable.spreading import Seats
 from recommendations.records.models import Student
-from recommendations.runs import bulk, content, fingerprints
+from recommendations.runs import bulk, content, demand, fingerprints
 from recommendations.runs.models import Run, StudentAdvice, StudentRisk
 
 _RISK_COLUMNS = ["student_id", "risk", "reasons", "risk_if_passed"]
@@ -23,6 +23,9 @@ def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> 
     """Unsaved rows for the students of `tables`, with nobody flagged yet."""
     block = pipeline.advise_students(models, tables, Options.from_json(run.options), seats)
     fingerprint_of = fingerprints.of_students(tables)
+    opted_out = set(tables.students.student_id[tables.students.no_training])
+    needs = demand.needs_by_student(block.courses)
+    take_chances = dict(zip(block.students.student_id.tolist(), block.students.take_chances.tolist(), strict=True))
     advice = {
         student["student_id"]: StudentAdvice(
             run=run,
@@ -32,8 +35,10 @@ def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> 
             course_set=course_set,
             content=packed,
             fingerprint=fingerprint_of[student["student_id"]],
+            take_chances=take_chances[student["student_id"]],
+            needs=[] if student["student_id"] in opted_out else needs.get(student["student_id"], []),
         )
-        for student, course_set, packed in content.pack(block.students, block.courses)
+        for student, course_set, packed in content.pack(block.students.drop(columns="take_chances"), block.courses)
     }
     risks = []
     if block.risk is not None:
@@ -80,4 +85,8 @@ def load_advice(run: Run) -> Advice:
     students, courses = content.unpack(packed for _, packed in rows)
     columns = [*_RISK_COLUMNS, "flagged"]
     risk = pd.DataFrame(sorted(run.risks.values_list(*columns), key=lambda row: row[0]), columns=columns)
-    return Advice(run.term, pd.DataFrame(students), courses, None if risk.empty else risk, run.card, run.messages)
+    columns = ["course_id", "expected", "low", "high"]
+    forecast = pd.DataFrame(sorted(run.demand.values_list(*columns)), columns=columns)
+    return Advice(
+        run.term, pd.DataFrame(students), courses, None if risk.empty else risk, run.card, run.messages, forecast
+    )

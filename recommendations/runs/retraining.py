@@ -14,6 +14,8 @@ from recommendations.runs.models import Artifact, Run
 
 # Models are trained again once the results of more than this share of the students have changed.
 CHANGED_SHARE = 0.05
+# What a running total tells depends on the time of term, so models are trained again after this many days of new totals.
+TOTALS_DAYS = 14
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,16 @@ class TrainingInput:
     results: list[int]
     # A fingerprint of who has opted out of training.
     opt_outs: str
+    # The day of the newest running total, as an ordinal, or 0.
+    newest_total: int
 
     @classmethod
     def of(cls, tables: Tables) -> "TrainingInput":
-        students = tables.students
+        students, totals = tables.students, fingerprints.totals_so_far(tables)
         return cls(
-            results=sorted(fingerprints.of_students(tables, ["records"]).values()),
+            results=sorted(fingerprints.of_results(tables).values()),
             opt_outs=fingerprints.of_ids(students.student_id[students.no_training].tolist()),
+            newest_total=totals.as_of.max().toordinal() if len(totals) else 0,
         )
 
     def packed(self) -> bytes:
@@ -54,6 +59,8 @@ def reason_to_train(run: Run, published: Run | None, now: TrainingInput) -> str:
     trained_on = TrainingInput(**orjson.loads(files.load_one(published, Artifact.TRAINING_INPUT)))
     if trained_on.opt_outs != now.opt_outs:
         return "Somebody has opted out of training, or back in."
+    if now.newest_total - trained_on.newest_total >= TOTALS_DAYS:
+        return "The running totals have moved on since the last training."
     unchanged = len(set(trained_on.results) & set(now.results))
     students = max(len(trained_on.results), len(now.results))
     if students - unchanged > max(1, CHANGED_SHARE * students):

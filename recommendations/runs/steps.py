@@ -17,7 +17,18 @@ from recommendations.engine.tables import Tables
 from recommendations.engine.timetable.spreading import Seats
 from recommendations.jobs.models import Interrupted, Job
 from recommendations.records.stored import load_tables
-from recommendations.runs import artifacts, bulk, comparison, files, fingerprints, lifecycle, results, retraining, seats
+from recommendations.runs import (
+    artifacts,
+    bulk,
+    comparison,
+    demand,
+    files,
+    fingerprints,
+    lifecycle,
+    results,
+    retraining,
+    seats,
+)
 from recommendations.runs.locks import one_at_a_time
 from recommendations.runs.models import Artifact, Run, Settings, Step
 from recommendations.runs.published import current_run, published_term
@@ -131,6 +142,7 @@ def _finish(step: Step, run: Run) -> None:
         run.artifacts.filter(name__startswith=Artifact.INPUT).delete()
         files.save(run, {Artifact.UPTAKE: orjson.dumps(models.basis["uptake"])})
         results.set_flags(run, models)
+        demand.store(run, models)
         run.student_count = run.advice.count()
         run.flagged_count = run.risks.filter(flagged=True).count() if run.risks.exists() else None
         before = current_run()

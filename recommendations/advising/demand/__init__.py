@@ -1,0 +1,1 @@
+"""The demand forecast as programme advisors and the registrar read it."""

@@ -1,0 +1,84 @@
+"""Each student's chance of enrolling in each course, and the bytes in which those chances travel to the forecast."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from recommendations.engine.arrays import best, places
+from recommendations.engine.demand import enrolling
+from recommendations.engine.demand.levels import level_of
+from recommendations.engine.scenarios import BlockScores
+from recommendations.engine.storage import State
+
+# The weight of what students of the same level usually take. The method's scores have the rest.
+LEVEL_WEIGHT = 0.35
+# Smaller chances are left out.
+LEAST_CHANCE = 0.003
+# Where a method's scores are not chances, each of its best courses is taken as this much less likely than the one before.
+RANKS, RANK_DECAY = 20, 0.8
+_ENTRY = np.dtype([("course", "<u4"), ("chance", "<f2")])
+
+
+def take_chances(state: State, scores: BlockScores) -> list[bytes]:
+    """For each student of the block, their chances. `unpacked` reads them."""
+    history = scores.as_scored.history
+    enrols, load = enrolling.predict(state["enrolling"], history)
+    now = history.registered.term == history.now
+    registered = np.zeros(scores.possible.shape, bool)
+    registered[history.registered.student[now], history.registered.course[now]] = True
+    enrols[registered.any(axis=1)] = 1
+    load = (load - registered.sum(axis=1)).clip(min=0.5)
+
+    by_method = _by_method(scores, scores.possible & ~registered)
+    # The method's own sum says something about the load too, so the two meet halfway.
+    by_method = _adding_up_to(by_method, np.sqrt(load * by_method.sum(axis=1)))
+    # Students also take courses whose prerequisites are not on record, so only what they have passed is ruled out.
+    usual = state["shares"][level_of(history.programme, history.semester)].tocoo()
+    passed = history.matrix(history.records.passed | history.record_awaits_result).toarray() > 0
+    usual.data = usual.data * ~(passed | registered)[usual.row, usual.col]
+    by_level = _adding_up_to(usual, load)
+
+    mixed = (1 - LEVEL_WEIGHT) * by_method + LEVEL_WEIGHT * by_level
+    chances = sparse.diags_array(enrols) @ mixed + sparse.csr_array(registered)
+    # Those who have opted out of aggregates are not counted.
+    return _packed(sparse.csr_array(chances.multiply(~history.students.no_training[:, None])))
+
+
+def unpacked(packed: Sequence[bytes], course_count: int) -> sparse.csr_array:
+    """Students × courses."""
+    entries = np.frombuffer(b"".join(packed), _ENTRY)
+    starts = np.cumsum([0, *map(len, packed)]) // _ENTRY.itemsize
+    return sparse.csr_array(
+        (entries["chance"].astype(np.float32), entries["course"], starts), (len(packed), course_count)
+    )
+
+
+def _packed(chances: sparse.csr_array) -> list[bytes]:
+    chances.data[chances.data < LEAST_CHANCE] = 0
+    chances.eliminate_zeros()
+    chances.sort_indices()
+    entries = np.empty(chances.nnz, _ENTRY)
+    entries["course"], entries["chance"] = chances.indices, chances.data
+    data, bounds = entries.tobytes(), (chances.indptr * _ENTRY.itemsize).tolist()
+    return [data[start:end] for start, end in pairwise(bounds)]
+
+
+def _by_method(scores: BlockScores, allowed: np.ndarray) -> sparse.coo_array:
+    values = scores.if_open * scores.open_chance
+    if scores.set_sizes is None:
+        students, courses = np.nonzero(allowed & (values >= LEAST_CHANCE))
+        return sparse.coo_array((values[students, courses].astype(float), (students, courses)), allowed.shape)
+    students, courses = best(values, allowed & (values > 0), RANKS)
+    return sparse.coo_array((RANK_DECAY ** (places(students) + 1), (students, courses)), allowed.shape)
+
+
+def _adding_up_to(chances: sparse.coo_array, totals: np.ndarray) -> sparse.coo_array:
+    """Scales each row's odds, so that its chances come close to the row's total and none exceeds 1."""
+    values = chances.data.clip(max=0.999)
+    for _ in range(4):
+        sums = np.bincount(chances.row, values, len(totals)).clip(min=1e-6)
+        odds = values / (1 - values) * (totals / sums)[chances.row]
+        values = (odds / (1 + odds)).clip(max=0.999)
+    return sparse.coo_array((values, (chances.row, chances.col)), chances.shape)

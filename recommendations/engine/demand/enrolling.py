@@ -1,0 +1,65 @@
+"""Whether a student enrols in the advised term at all, and in how many courses."""
+
+import numpy as np
+from scipy.special import expit
+
+from recommendations.engine.history import History
+from recommendations.engine.outcomes.regression import Prior, linear, regress
+from recommendations.engine.rows import IN_PROGRESS
+from recommendations.engine.sampling import student_draws
+from recommendations.engine.storage import State
+
+TRAINING_TERMS, MOST_STUDENTS = 4, 4_000
+# What holds at most institutions, in the order of `_features`. It decides where the records are too few to tell.
+USUAL_ENROLLING = Prior(np.array([2, -3, 0, 1, -1.5, 0, -0.5, 0, 0]), strength=1)
+USUAL_LOAD = Prior(np.array([2, 0, 1.5, 1, 0, 0, 0, 0, 0]), strength=2)
+USUAL_INTERCEPT = 2
+
+
+def fit(history: History) -> State:
+    terms, pending = history.past_terms[1:][-TRAINING_TERMS:].tolist(), history.pending_share > 0.5
+    if len(history) > MOST_STUDENTS:
+        history = history.select(student_draws(history, with_grades=False) * len(history) < MOST_STUDENTS)
+    features, loads = [_features(history)[:0]], [np.zeros(0)]
+    for term in terms:
+        before = history.at(term, pending)
+        features.append(_features(before)[before.current])
+        loads.append(history.total(history.records.attended & (history.records.term == term))[before.current])
+    x, load = np.vstack(features), np.concatenate(loads)
+    enrolled = load > 0
+    if not enrolled.any():
+        return {
+            "enrolling": np.r_[USUAL_INTERCEPT, USUAL_ENROLLING.weights],
+            "load": np.r_[USUAL_INTERCEPT, USUAL_LOAD.weights],
+        }
+    return {
+        "enrolling": regress(x, enrolled.astype(float), np.ones(len(x)), USUAL_ENROLLING),
+        "load": regress(x[enrolled], load[enrolled], np.ones(enrolled.sum()), USUAL_LOAD, logistic=False),
+    }
+
+
+def predict(state: State, history: History) -> tuple[np.ndarray, np.ndarray]:
+    """For each student, the chance that they enrol, and the number of courses to expect if they do."""
+    x = _features(history)
+    return expit(linear(state["enrolling"], x)), linear(state["load"], x).clip(min=1)
+
+
+def _features(history: History) -> np.ndarray:
+    """A row per student. Counts are divided by a typical value, so that one strength of prior suits them all."""
+    records, semester = history.records, history.semester
+    last = records.attended & (records.term == history.last_term[records.student])
+    on_course = records.passed | (records.status == IN_PROGRESS)
+    newcomer, passed_last, passed = history.last_term < 0, history.total(last & on_course), history.total(on_course)
+    return np.column_stack(
+        [
+            newcomer,
+            ~newcomer & (history.last_term < history.latest),
+            history.total(last) / 5,
+            passed_last / 5,
+            ~newcomer & (passed_last == 0),
+            semester.clip(max=14) / 8,
+            (semester - 7).clip(0, 6) / 4,
+            passed / (semester - 1).clip(min=1) / 5,
+            (passed / 40) ** 2,
+        ]
+    ).astype(float)

@@ -1,0 +1,74 @@
+"""The demand forecast, on a synthetic college whose students all follow one plan."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from recommendations.engine.demand.pairs import Pair, pairs_to_keep_apart
+from recommendations.engine.options import METHODS, Options
+from recommendations.engine.pipeline import advise
+from tests.support.university import make_tables
+
+TERMS = ["2024.1", "2024.2", "2025.1", "2025.2", "2026.1"]
+PLAN = [["A1", "B1"], ["A2", "B2"], ["A3", "B3"], ["A4", "B4"]]
+
+
+def college(cohorts, extra_records=(), opted_out=(), **more):
+    """`cohorts` has the number who start in each term. The last term is the one to advise."""
+    students, records = [], list(extra_records)
+    for start, size in enumerate(cohorts):
+        for name in (f"S{start}-{number}" for number in range(size)):
+            graduated = f"graduated,{TERMS[start + 3]}" if start + 3 < len(TERMS) - 1 else ","
+            students.append(f"{name},CS,{TERMS[start]},{graduated},{'yes' if name in opted_out else ''}")
+            for term, courses in zip(TERMS[start:-1], PLAN, strict=False):
+                records += [f"{name},{term},{course},7,passed" for course in courses]
+    courses = [f"{letter}{n},6,{f'{letter}{n - 1}' if n > 1 else ''}" for n in (1, 2, 3, 4) for letter in "AB"]
+    tables = {
+        "terms": ["term", *TERMS],
+        "courses": ["course_id,credits,prerequisites", *courses, "EXTRA,6,"],
+        "offerings": ["term,course_id", *(f"2026.1,{course}" for courses in [*PLAN, ["EXTRA"]] for course in courses)],
+        "students": ["student_id,programme,start_term,outcome,outcome_term,no_training", *students],
+        "records": ["student_id,term,course_id,grade,status", *records],
+    }
+    return make_tables(**{name: "\n".join(rows) for name, rows in tables.items()}, **more)
+
+
+def demand(tables, method="ranker"):
+    return advise(tables, TERMS[-1], Options(method=method, risk=False)).demand.set_index("course_id")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_large_cohort_is_followed_into_its_next_courses(method):
+    forecast = demand(college([20, 20, 20, 60, 20]), method)
+    # Last term's count of A2 was 20.
+    assert forecast.expected["A2"] > 45
+    for course_id, enrolment in {"A1": 20, "A2": 60, "A3": 20, "A4": 20}.items():
+        assert forecast.low[course_id] <= enrolment <= forecast.high[course_id]
+    assert ((forecast.low <= forecast.expected.round()) & (forecast.expected.round() <= forecast.high)).all()
+
+
+def test_newcomers_count_once_whether_or_not_they_are_listed_yet():
+    listed, unlisted = (demand(college([30, 30, 30, 30, size])).expected["A1"] for size in (30, 0))
+    assert listed == pytest.approx(30, abs=4)
+    assert unlisted == pytest.approx(30, abs=4)
+
+
+def test_sections_and_seats_play_no_part():
+    sections = (
+        "term,course_id,section,seats,days,starts,ends\n2026.1,A2,1,1,Mon,08:00,10:00\n2026.1,B2,1,1,Mon,08:00,10:00"
+    )
+    pd.testing.assert_frame_equal(demand(college([20] * 5, sections=sections)), demand(college([20] * 5)))
+
+
+def test_a_registration_is_an_enrolment_unless_the_student_has_opted_out():
+    names = [f"S2-{number}" for number in range(7)]
+    registered = [f"{name},2026.1,EXTRA,,registered" for name in names]
+    assert demand(college([20] * 5, registered)).expected["EXTRA"] == pytest.approx(7, abs=0.5)
+    assert demand(college([20] * 5, registered, opted_out=names[:3])).expected["EXTRA"] == pytest.approx(4, abs=0.5)
+
+
+def test_needed_pairs_come_before_wanted_ones():
+    chances = sparse.csr_array(np.array([[0.9, 0.5, 0.01]] * 10))
+    pairs = pairs_to_keep_apart(chances, [["C", "B"], ["B", "C"], ["A"]], ["A", "B", "C"], most=5)
+    assert pairs == [Pair("B", "C", 2, 0), Pair("A", "B", 0, 4.5)]
