@@ -13,11 +13,15 @@ from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables
 from recommendations.engine.vocabulary import Status
 
 
-def of_students(tables: Tables) -> dict[str, int]:
-    """For each student, a fingerprint of their rows. A running total counts from the day on which it is dated."""
+def of_students(tables: Tables, term: str) -> dict[str, int]:
+    """For each student, a fingerprint of their rows and of the term's sections, on which everyone's set depends.
+
+    A running total counts from the day on which it is dated.
+    """
     frames = {name: getattr(tables, name)[list(COLUMNS[name])] for name in STUDENT_TABLES}
     frames["running_totals"] = totals_so_far(tables)
-    return _summed_row_hashes("student_id", list(frames.values()))
+    timetable = _summed_row_hashes("term", [tables.sections[tables.sections.term == term]]).get(term, 0)
+    return {student: own + timetable for student, own in _summed_row_hashes("student_id", [*frames.values()]).items()}
 
 
 def of_results(tables: Tables) -> dict[str, int]:
@@ -44,10 +48,6 @@ def of_catalogue(tables: Tables) -> str:
     It leaves out the sections. They change daily in registration week, and the models need not learn them.
     """
     return replace(tables.of_students([]), sections=tables.sections[:0]).fingerprint()
-
-
-def of_timetable(tables: Tables, term: str) -> int:
-    return sum(_summed_row_hashes("term", [tables.sections[tables.sections.term == term]]).values())
 
 
 def of_ids(ids: Collection[str]) -> str:

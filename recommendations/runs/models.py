@@ -262,9 +262,9 @@ class StudentAdvice(models.Model):
     content = models.BinaryField()
     # A fingerprint of the student's own rows, by which the next run tells whether they have changed.
     fingerprint = models.BigIntegerField(default=0)
-    # For the demand forecast: see `engine/demand/chances.py`.
+    # For the demand forecast: see `engine/demand/packing.py`.
     take_chances = models.BinaryField(default=bytes)
-    # The ids of the courses that the student must take in this term, or else graduate later.
+    # The ids of the courses that the student needs in this term: see `demand.needs_by_student`.
     needs = models.JSONField(default=list)
 
     class Meta:

@@ -22,7 +22,7 @@ Rows = tuple[list[StudentAdvice], list[StudentRisk]]
 def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> Rows:
     """Unsaved rows for the students of `tables`, with nobody flagged yet."""
     block = pipeline.advise_students(models, tables, Options.from_json(run.options), seats)
-    fingerprint_of = fingerprints.of_students(tables)
+    fingerprint_of = fingerprints.of_students(tables, run.term)
     opted_out = set(tables.students.student_id[tables.students.no_training])
     needs = demand.needs_by_student(block.courses)
     take_chances = dict(zip(block.students.student_id.tolist(), block.students.take_chances.tolist(), strict=True))
@@ -58,7 +58,10 @@ def save(rows: Rows) -> None:
 
 def copy_unchanged(run: Run, published: Run, tables: Tables, student_ids: list[str]) -> list[str]:
     """Copies the published rows of those students whose input is as it was. Returns the others, in the given order."""
-    then, now = dict(published.advice.values_list("student_id", "fingerprint")), fingerprints.of_students(tables)
+    then, now = (
+        dict(published.advice.values_list("student_id", "fingerprint")),
+        fingerprints.of_students(tables, run.term),
+    )
     unchanged = [student_id for student_id in student_ids if then.get(student_id) == now[student_id]]
     for start in range(0, len(unchanged), _COPIED_AT_ONCE):
         for rows in (published.advice, published.risks):

@@ -1,11 +1,14 @@
 """When a run keeps the published models, and what happens when they are gone or were rolled back."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from courserec_site.status import status
 from recommendations.jobs import running
 from recommendations.records import changes
-from recommendations.records.models import Course, Record, Student
+from recommendations.records.models import Course, Record, RunningTotal, Section, Student, Term
 from recommendations.runs import lifecycle, published, stored_advice
 from recommendations.runs.models import Rescore, Run, Settings, Step
 from recommendations.runs.waiting import see_through
@@ -140,3 +143,33 @@ def test_rescoring_without_any_models_shows_in_the_admin_and_has_them_trained():
     take_queued_steps()
     assert (published.current_run().options["method"], status().awaiting_rescore) == ("popular", 0)
     assert course not in stored_advice.advice_of(student).rows
+
+
+def test_registrations_and_sections_change_advice_without_a_retraining():
+    before = publish(method="popular")
+    term = Term.objects.get_or_create(pk=before.term)[0]
+    course = Course.objects.get(pk=before.advice.exclude(course_set=[]).first().course_set[0])
+    before = run_now(retrain=True)
+    Section.objects.create(term=term, course=course, section="1", seats=0)
+    run = run_now()
+    assert run.why_trained == ""
+    assert not [courses for courses in run.advice.values_list("course_set", flat=True) if course.pk in courses]
+    Record.objects.bulk_create(
+        Record(student_id=student, term=term, course=course, status="registered")
+        for student in with_passes(before)[:40]
+    )
+    assert run_now().why_trained == ""
+
+
+def test_running_totals_retrain_every_two_weeks_and_count_from_their_day():
+    record = Record.objects.filter(student=with_passes(publish(method="popular"))[0]).latest("pk")
+
+    def run_with_total(days_ago):
+        row = {"student": record.student, "term": record.term, "course": record.course, "grade": "2"}
+        RunningTotal.objects.create(as_of=timezone.localdate() - timedelta(days_ago), **row)
+        return run_now()
+
+    assert "running totals" in run_with_total(20).why_trained
+    assert run_with_total(10).why_trained == ""
+    assert "running totals" in run_with_total(5).why_trained
+    assert not run_with_total(-30).steps.filter(kind="advise").exists()

@@ -1,7 +1,4 @@
-"""Each student's chance of enrolling in each course, and the bytes in which those chances travel to the forecast."""
-
-from collections.abc import Sequence
-from itertools import pairwise
+"""Each student's chance of enrolling in each course."""
 
 import numpy as np
 from scipy import sparse
@@ -9,20 +6,18 @@ from scipy import sparse
 from recommendations.engine.arrays import best, places
 from recommendations.engine.demand import enrolling
 from recommendations.engine.demand.levels import level_of
+from recommendations.engine.demand.packing import LEAST_CHANCE, packed
 from recommendations.engine.scenarios import BlockScores
 from recommendations.engine.storage import State
 
 # The weight of what students of the same level usually take. The method's scores have the rest.
 LEVEL_WEIGHT = 0.35
-# Smaller chances are left out.
-LEAST_CHANCE = 0.003
 # Where a method's scores are not chances, each of its best courses is taken as this much less likely than the one before.
 RANKS, RANK_DECAY = 20, 0.8
-_ENTRY = np.dtype([("course", "<u4"), ("chance", "<f2")])
 
 
 def take_chances(state: State, scores: BlockScores) -> list[bytes]:
-    """For each student of the block, their chances. `unpacked` reads them."""
+    """For each student of the block, their chances. `packing.unpacked` reads them."""
     history = scores.as_scored.history
     enrols, load = enrolling.predict(state["enrolling"], history)
     now = history.registered.term == history.now
@@ -43,26 +38,7 @@ def take_chances(state: State, scores: BlockScores) -> list[bytes]:
     mixed = (1 - LEVEL_WEIGHT) * by_method + LEVEL_WEIGHT * by_level
     chances = sparse.diags_array(enrols) @ mixed + sparse.csr_array(registered)
     # Those who have opted out of aggregates are not counted.
-    return _packed(sparse.csr_array(chances.multiply(~history.students.no_training[:, None])))
-
-
-def unpacked(packed: Sequence[bytes], course_count: int) -> sparse.csr_array:
-    """Students × courses."""
-    entries = np.frombuffer(b"".join(packed), _ENTRY)
-    starts = np.cumsum([0, *map(len, packed)]) // _ENTRY.itemsize
-    return sparse.csr_array(
-        (entries["chance"].astype(np.float32), entries["course"], starts), (len(packed), course_count)
-    )
-
-
-def _packed(chances: sparse.csr_array) -> list[bytes]:
-    chances.data[chances.data < LEAST_CHANCE] = 0
-    chances.eliminate_zeros()
-    chances.sort_indices()
-    entries = np.empty(chances.nnz, _ENTRY)
-    entries["course"], entries["chance"] = chances.indices, chances.data
-    data, bounds = entries.tobytes(), (chances.indptr * _ENTRY.itemsize).tolist()
-    return [data[start:end] for start, end in pairwise(bounds)]
+    return packed(sparse.csr_array(chances.multiply(~history.students.no_training[:, None])))
 
 
 def _by_method(scores: BlockScores, allowed: np.ndarray) -> sparse.coo_array:

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import sparse
 
 from recommendations.engine.demand import enrolling
-from recommendations.engine.demand.chances import unpacked
 from recommendations.engine.demand.levels import SEMESTERS, Enrolments
+from recommendations.engine.demand.packing import unpacked
 from recommendations.engine.history import History
 from recommendations.engine.storage import State
 

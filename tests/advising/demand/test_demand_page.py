@@ -22,9 +22,9 @@ PAGE, ADMIN_PAGE = "/advising/demand/", "/admin/runs/coursedemand/"
 
 @pytest.fixture
 def run(db):
-    """Twelve students of CS need C4A and C4B to graduate. The two meet at the same hour, and C4A has five seats."""
+    """Twelve students of CS need C4A and C4B to graduate. The two meet at the same hour, and C4A has three seats."""
     open_university()
-    for course_id, seats in (("C4A", 5), ("C4B", 40)):
+    for course_id, seats in (("C4A", 3), ("C4B", 40)):
         hours = {"days": "Mon", "starts": "08:00", "ends": "10:00"}
         Section.objects.create(term_id="2026.2", course_id=course_id, section="1", seats=seats, **hours)
     Institution.objects.update(revision=uuid.uuid4())
@@ -39,8 +39,8 @@ def ada(run):
 def test_the_course_that_lacks_seats_comes_first(run):
     Record.objects.create(student_id="S01", term_id="2026.2", course_id="C4A", status="registered")
     first = report.demand_against_seats("CS")[0]
-    assert (first.course_id, first.seats, first.registered, first.needed_by) == ("C4A", 5, 1, 12)
-    assert first.seats_short == round(first.expected) - 5 > 0
+    assert (first.course_id, first.seats, first.registered, first.needed_by) == ("C4A", 3, 1, 12)
+    assert first.seats_short == round(first.expected) - 3 > 0
 
 
 def test_two_needed_courses_at_one_hour_are_named(run):
