@@ -1,61 +1,20 @@
-"""The risk model's features. Each belongs to one factor, and each factor is a fact that can be given as a reason."""
+"""What a student's records say about their risk, as factors."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from recommendations.engine.current_courses.model import Prospects
 from recommendations.engine.history import History
 from recommendations.engine.outcomes.courses import targets
 from recommendations.engine.outcomes.features import greatest, repeated
-from recommendations.engine.risk.leaving import Progress, fates, silent
+from recommendations.engine.risk.features import Factor, of_first_semester
+from recommendations.engine.risk.leaving import Progress, fates, silent, unknown_start
+from recommendations.engine.risk.this_term import this_term
 from recommendations.engine.rows import ABSENT, ON_LEAVE, WAIVERS, WITHDRAWN
 from recommendations.engine.storage import State
 from recommendations.engine.vocabulary import MIN_GROUP, WaiverKind
-
-
-class Feature(NamedTuple):
-    factor: str
-    # Its weight, in log odds, where the examples say nothing.
-    usual: float
-    # 1 if more of it can only raise the risk, -1 if only lower it. So no reason points the wrong way.
-    sign: int = 1
-    # Whether it is measured from the average student. Otherwise 0 is the ordinary case.
-    centred: bool = True
-
-
-# All weights are held to the usual ones equally firmly, so a feature is scaled down as far as its effect is doubtful.
-FEATURES = {
-    "not_passed_lately": Feature("not_passed_lately", 0.7),
-    "passed_nothing": Feature("not_passed_lately", 0.7, centred=False),
-    "not_passed_overall": Feature("passed_overall", 0.3),
-    "shortfall": Feature("passed_overall", 0.7, centred=False),
-    "absent_lately": Feature("absent_lately", 0.5),
-    "missed_overall": Feature("missed_overall", 0.5),
-    "first_courses": Feature("first_courses", 0.3, centred=False),
-    "grades": Feature("grades", 0.3, centred=False),
-    "stuck": Feature("stuck", 0.3),
-    "stuck_long": Feature("stuck", 0.3, centred=False),
-    "repeating": Feature("repeating", 0.2),
-    "load": Feature("load", 0.3, centred=False),
-    "courses_passed": Feature("courses_passed", 0),
-    "nearly_done": Feature("nearly_done", -1, -1, centred=False),
-    "programme": Feature("programme", 0.3, centred=False),
-    "semester": Feature("semester", 0.5, 0),
-    "no_results": Feature("no_results", 0, 0, centred=False),
-    "no_record": Feature("no_record", 1.5, centred=False),
-}
-BASELINE_FEATURES = ("not_passed_lately", "semester", "no_results", "no_record")
-
-
-class Factor(NamedTuple):
-    """Each array has an entry per student. Where the factor does not apply, it neither counts nor is given."""
-
-    code: str
-    applies: np.ndarray
-    features: dict[str, np.ndarray]
-    values: dict[str, np.ndarray]
 
 
 def norms(history: History, done: Progress) -> State:
@@ -75,14 +34,8 @@ def norms(history: History, done: Progress) -> State:
     return state
 
 
-def matrix(found: list[Factor]) -> np.ndarray:
-    """Students × `FEATURES`, with NaN where a factor does not apply."""
-    columns = {name: np.where(f.applies, values, np.nan) for f in found for name, values in f.features.items()}
-    return np.column_stack([columns[name] for name in FEATURES]).astype(np.float32)
-
-
-def factors(history: History, usual: State, done: Progress) -> list[Factor]:
-    return [*_results(history, usual), *_enrolment(history, usual, done)]
+def factors(history: History, usual: State, done: Progress, running: Prospects) -> list[Factor]:
+    return [*_results(history, usual), *_enrolment(history, usual, done), *this_term(history, running)]
 
 
 def _done(history: History) -> sparse.csr_array:
@@ -122,8 +75,7 @@ def _results(history: History, usual: State) -> Iterator[Factor]:
     yield Factor("grades", of > 0, {"grades": 3 * (theirs - own) / (of + 1)}, averages)
 
     passed, tries = _done(history), history.matrix(not_passed)
-    first = history.catalogue.curricula.semester[history.versions[records.student, 0], records.course] == 1
-    tried = history.matrix(first & settled).astype(bool)
+    tried = history.matrix(of_first_semester(history) & settled).astype(bool)
     count, of = tried.sum(1) - tried.multiply(passed).sum(1), tried.sum(1)
     yield Factor("first_courses", count > 0, {"first_courses": count / (of + 0.5)}, {"count": count, "of": of})
 
@@ -153,11 +105,16 @@ def _enrolment(history: History, usual: State, done: Progress) -> Iterator[Facto
 
     passed = history.matrix(records.passed).astype(bool).sum(1)
     few = {"courses_passed": -np.log1p(passed) * 0.3}
-    yield Factor("courses_passed", (total(records.settled) > 0) & ~history.truncated, few, {"count": passed})
+    yield Factor(
+        "courses_passed",
+        (total(records.settled) > 0) & ~history.truncated & ~unknown_start(history),
+        few,
+        {"count": passed},
+    )
     near = {"nearly_done": np.ones(len(history))}
     yield Factor("nearly_done", done.nearly_done, near, {"credits": done.credits, "required": done.required})
     semester = history.semester
-    yield Factor("semester", semester > 0, {"semester": 0.4 / semester}, {"semester": semester})
+    yield Factor("semester", ~unknown_start(history), {"semester": 0.4 / semester}, {"semester": semester})
 
     left, students = usual["left"][history.programme], usual["students"][history.programme]
     overall = (usual["left"].sum() + 0.5) / (usual["students"].sum() + 1)

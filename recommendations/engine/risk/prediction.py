@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recommendations.engine.current_courses.model import prospects
 from recommendations.engine.eligibility import Eligibility
-from recommendations.engine.history import History
 from recommendations.engine.outcomes.checking import awaiting_results
 from recommendations.engine.risk import leaving
-from recommendations.engine.risk.factors import FEATURES, Factor, factors, matrix
-from recommendations.engine.risk.training import Scorer, median_grades
-from recommendations.engine.rows import ON_LEAVE
+from recommendations.engine.risk.factors import factors
+from recommendations.engine.risk.features import FEATURES, Factor, matrix
+from recommendations.engine.risk.scenario import risk_if_passed
+from recommendations.engine.risk.scorer import Scorer
+from recommendations.engine.risk.situations import situations
 from recommendations.engine.storage import State
 
 # A third reason is given only if it moves the log odds by this much.
@@ -28,39 +30,25 @@ def predict(state: State, eligibility: Eligibility, students: np.ndarray, course
     """
     if "weights" not in state:
         return None
-    history, scorer = eligibility.history, Scorer(*(state[field] for field in Scorer._fields))
-    done = leaving.progress(history)
-    found = factors(history, state["norms"], done)
+    history, scorer = eligibility.history, Scorer.of(state)
+    done, running = leaving.progress(history), prospects(state["totals"], history)
+    found = factors(history, state["norms"], done, running)
     x, pending = matrix(found), awaiting_results(history)
-    on_leave = history.outcome == ON_LEAVE
-    notes = {"on_leave": on_leave, "may_have_finished": leaving.silent(history) & done.may_have_finished & ~on_leave}
+    risk = scorer.risk(x, pending).round(6)
     return pd.DataFrame(
         {
             "student_id": history.students.ids,
-            "risk": scorer.risk(x, pending).round(6),
-            "reasons": _reasons(found, scorer.contributions(x, pending), notes),
-            "risk_if_passed": _if_passed(state, scorer, history, students, courses).round(6),
+            "risk": risk,
+            "reasons": _reasons(found, scorer.contributions(x, pending), situations(history, done, running)),
+            "risk_if_passed": risk_if_passed(state, history, running, risk, students, courses).round(6),
         }
     )
 
 
-def _if_passed(state: State, scorer: Scorer, history: History, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
-    """Wagner's scenario: the set is passed, each course with the mean of the student's and the course's median grade."""
-    planned = history.registered.term == history.now
-    students = np.concatenate([students, history.registered.student[planned]])
-    courses = np.concatenate([courses, history.registered.course[planned]])
-    own, usual = median_grades(history, history.records.student, len(history))[students], state["medians"][courses]
-    after = history.after_passing(students, courses, (np.fmax(own, usual) + np.fmin(own, usual)) / 2)
-    x = matrix(factors(after, state["norms"], leaving.progress(after)))
-    return np.where(np.bincount(students, minlength=len(history)), scorer.risk(x, awaiting_results(after)), np.nan)
-
-
-def _reasons(
-    found: list[Factor], contributions: np.ndarray, notes: dict[str, np.ndarray]
-) -> list[list[dict[str, Any]]]:
+def _reasons(found: list[Factor], contributions: np.ndarray, notes: list[Factor]) -> list[list[dict[str, Any]]]:
     """The factors that move each risk furthest in its direction, up or down from an ordinary student's.
 
-    Where fewer than two do, the strongest of the others follow. A note on leave or silence always comes first.
+    Where fewer than two do, the strongest of the others follow. The student's situation always comes first.
     """
     codes = [factor.code for factor in found]
     effects = np.zeros((len(contributions), len(found)))
@@ -75,18 +63,20 @@ def _reasons(
     given[:, 2] &= np.take_along_axis(along, order, 1)[:, 2] >= NOTABLE
 
     reasons: list[list[dict[str, Any]]] = [[] for _ in effects]
-    for code, noted in notes.items():
-        given[noted, 2] = False
-        for student in np.flatnonzero(noted):
-            reasons[student].append({"code": code, "values": {}})
+    for note in notes:
+        given[note.applies, 2] = False
+        _give(reasons, note, np.flatnonzero(note.applies))
     for place in range(3):
         for number, factor in enumerate(found):
             who = np.flatnonzero(given[:, place] & (order[:, place] == number))
-            columns = {name: _shown(name, values[who]) for name, values in factor.values.items()}
-            columns["effect"] = effects[who, number].tolist()
-            for student, *values in zip(who.tolist(), *columns.values(), strict=True):
-                reasons[student].append({"code": factor.code, "values": dict(zip(columns, values, strict=True))})
+            _give(reasons, factor, who, effect=effects[who, number].tolist())
     return reasons
+
+
+def _give(reasons: list[list[dict[str, Any]]], factor: Factor, who: np.ndarray, **more: list[float]) -> None:
+    columns = {name: _shown(name, values[who]) for name, values in factor.values.items()} | more
+    for student, *values in zip(who.tolist(), *columns.values(), strict=True):
+        reasons[student].append({"code": factor.code, "values": dict(zip(columns, values, strict=True))})
 
 
 def _shown(name: str, values: np.ndarray) -> list[float]:

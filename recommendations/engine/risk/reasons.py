@@ -21,6 +21,8 @@ def sentence(
     lowers = values.get("effect", 0) < 0
     if code == "not_passed_lately" and (lowers or not values["count"]):
         code, values = "passed_lately", {"count": values["of"] - values["count"], "of": values["of"]}
+    if code == "collapse" and values["in_progress"]:
+        code = "collapse_this_term"
     shown = {name: decimal(value) if isinstance(value, float) else value for name, value in values.items()}
     fact = _wording(code, values.get("count", 0), values.get("of", 0), gettext, ngettext) % shown
     return gettext("In their favour: %(fact)s") % {"fact": fact} if lowers else fact
@@ -102,7 +104,7 @@ def _wording(
         case "courses_passed":
             return ngettext("Has passed %(count)d course so far.", "Has passed %(count)d courses so far.", count)
         case "nearly_done":
-            return gettext("Has %(credits)s credits earned or in progress; the degree asks for %(required)s.")
+            return gettext("Has earned or is taking %(credits)s of the %(required)s credits that the degree asks for.")
         case "programme":
             return gettext("Is in a programme that %(count)d of %(of)d students on record have left.")
         case "semester":
@@ -115,4 +117,47 @@ def _wording(
             return gettext("Is on leave.")
         case "may_have_finished":
             return gettext("Has no record in the latest term, and may have finished.")
+        case "no_credit":
+            return gettext("Has passed no course so far.")
+        case "collapse":
+            return gettext(
+                "Had passed %(passed)d of %(attempts)d attempts, and then none of the %(count)d courses of their latest "
+                "term with results."
+            )
+    return _wording_for_this_term(code, count, of, gettext, ngettext)
+
+
+def _wording_for_this_term(
+    code: str, count: int, of: int, gettext: Callable[[str], str], ngettext: Callable[[str, str, int], str]
+) -> str:
+    match code:
+        case "collapse_this_term":
+            return gettext(
+                "Had passed %(passed)d of %(attempts)d attempts, but so far is passing none of this term's %(count)d "
+                "courses."
+            )
+        case "running_totals":
+            return ngettext(
+                "Has a passing grade so far in %(count)d of %(of)d course that is being marked this term.",
+                "Has a passing grade so far in %(count)d of %(of)d courses that are being marked this term.",
+                of,
+            )
+        case "no_totals":
+            return ngettext(
+                "Has no grade yet in %(count)d course this term, though most of the class has one.",
+                "Has no grade yet in %(count)d courses this term, though most of each class has one.",
+                count,
+            )
+        case "missed_work":
+            return ngettext(
+                "Has not handed in %(count)d piece of work that was due this term.",
+                "Has not handed in %(count)d pieces of work that were due this term.",
+                count,
+            )
+        case "last_access":
+            return ngettext(
+                "Had opened none of their courses in Moodle for %(count)d day when last checked.",
+                "Had opened none of their courses in Moodle for %(count)d days when last checked.",
+                count,
+            )
     raise ValueError(f"There is no reason with the code {code}.")

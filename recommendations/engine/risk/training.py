@@ -1,18 +1,19 @@
 """Learning the risk from past terms, and testing it. `docs/risk.md` has the method."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from recommendations.engine.current_courses import model as current_courses
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes import checking
 from recommendations.engine.outcomes.checking import BASELINE, MODEL, NONE, Examples, enough
-from recommendations.engine.outcomes.regression import Prior, linear, regress
-from recommendations.engine.risk import leaving
-from recommendations.engine.risk.factors import BASELINE_FEATURES, FEATURES, factors, matrix, norms
+from recommendations.engine.risk import leaving, scenario
+from recommendations.engine.risk.factors import factors, norms
+from recommendations.engine.risk.features import matrix
+from recommendations.engine.risk.scorer import LATE, PARTIAL, TOTALS_KNOWN, WIDTH, Scorer, enrolled, learn, views
 from recommendations.engine.rows import LEFT, NO_OUTCOME
 from recommendations.engine.sampling import student_draws
 from recommendations.engine.storage import State
@@ -22,40 +23,13 @@ from recommendations.engine.vocabulary import MIN_GROUP
 LONG_HISTORY = 3
 # Terms are taken, newest first, until they hold this many students.
 WANTED_STUDENTS, MIN_TERMS, MAX_TERMS = 10_000, 3, 24
-# What an example counts for when it is seen the other way: with results known rather than pending, or the reverse.
-OTHER_VIEW = 0.2
-# How firmly weights are held to the usual ones. The baseline has so few that it can follow the examples.
-STRENGTH = {MODEL: 2, BASELINE: 0.3}
-# Warning signs overlap, so that their sum may overstate the highest risks. Above this sum it gets a slope of its own.
-BEND, LEAST_SLOPE, STRAIGHT = 1.5, 0.2, Prior(np.array([1.0, 1, 0, 0]), 10)
-# After the features come two columns that mark kinds of example.
-WIDTH = len(FEATURES)
-LATE, PARTIAL = WIDTH, WIDTH + 1
-SILENT = list(FEATURES).index("no_record")
 TOO_FEW = "Too few students are known to have left, or stayed, so there is no dropout risk."
-
-
-class Scorer(NamedTuple):
-    """Row 0 of each array is for students whose latest results are known, and row 1 for those who await them."""
-
-    weights: np.ndarray
-    centres: np.ndarray
-    # From the sum of the contributions to the log odds: the value at `BEND`, and the slopes below and above it.
-    calibration: np.ndarray
-
-    def contributions(self, x: np.ndarray, pending: np.ndarray) -> np.ndarray:
-        """Students × features: what each adds to the log odds."""
-        view = pending.astype(int)
-        return np.nan_to_num(x[:, :WIDTH] - self.centres[view]) * self.weights[view]
-
-    def risk(self, x: np.ndarray, pending: np.ndarray) -> np.ndarray:
-        parts = _bent(linear(np.r_[0, np.ones(WIDTH)], self.contributions(x, pending)))
-        return expit(np.where(pending, linear(self.calibration[1], parts), linear(self.calibration[0], parts)))
 
 
 def fit(history: History, options: Options) -> State:
     """The state's `card` goes into the model card under "risk", and its `messages` to the operator."""
-    past = _Past(history)
+    totals = current_courses.fit(history, with_hidden=True)
+    past = _Past(history, totals)
     examples = past.examples(history)
     card = _self_check(history, past, examples)
     if card["used"] == NONE:
@@ -71,21 +45,33 @@ def fit(history: History, options: Options) -> State:
             not card["flags_enrolled"]
         ),
     }
+    scorer = learn(examples, card["used"])
     return {
-        **_learn(examples, card["used"])._asdict(),
+        **scorer._asdict(),
+        "peers": _peers(history, examples, scorer),
         "norms": norms(history, leaving.progress(history)),
-        "medians": median_grades(history, history.records.course, history.catalogue.size, MIN_GROUP),
+        "medians": scenario.median_grades(history, history.records.course, history.catalogue.size, MIN_GROUP),
+        "totals": totals,
         "card": card,
         "messages": [message for message, holds in messages.items() if holds],
     }
 
 
-def median_grades(history: History, keys: np.ndarray, size: int, least: int = 1) -> np.ndarray:
-    """The median quality of the passes with each key (one per record), or NaN with fewer than `least`."""
-    records = history.records
-    graded = records.passed & ~np.isnan(records.quality)
-    grades = pd.Series(records.quality[graded].astype(float).round(6)).groupby(keys[graded])
-    return grades.median()[grades.size() >= least].reindex(range(size)).to_numpy()
+def _peers(history: History, examples: Examples, scorer: Scorer) -> np.ndarray:
+    """What became of those who passed all that they took in a term, by the risk that they had before it."""
+    records, whole = history.records, examples.where(examples.x[:, PARTIAL] == 0)
+    terms = history.past_terms
+    before = whole.where(checking.seen_as_today(whole, student_draws(history), history))
+    after = whole.where(~whole.pending & (whole.term > terms[0]))
+    previous = terms[np.searchsorted(terms, after.term) - 1]
+    taken = pd.DataFrame({"student": records.student, "term": records.term, "passed": records.passed})
+    taken = taken[records.attended & np.isin(records.term, previous)]
+    sets = taken.groupby(["student", "term"], as_index=False).passed.agg(["size", "all"])
+    risks = pd.DataFrame(
+        {"student": before.student, "term": before.term, "risk": scorer.risk(before.x, before.pending)}
+    )
+    fates = pd.DataFrame({"student": after.student, "term": previous, "left": after.y})
+    return scenario.count_peers(sets[sets["all"]].merge(risks).merge(fates))
 
 
 def _is_short(history: History) -> bool:
@@ -95,8 +81,8 @@ def _is_short(history: History) -> bool:
 class _Past:
     """The current students of earlier terms with their features, which are computed once."""
 
-    def __init__(self, history: History) -> None:
-        self.history = history
+    def __init__(self, history: History, totals: State) -> None:
+        self.history, self.totals = history, totals
         self._terms: dict[int, list[Examples]] = {}
 
     def examples(self, known: History) -> Examples:
@@ -121,10 +107,7 @@ class _Past:
                 part.x[:, PARTIAL] = partial
                 parts.append(part)
             count += len(part.y)
-        examples = Examples.joined(parts, WIDTH + 2)
-        if not enough(examples.y[_telling(examples, known)]):
-            examples.x[:, PARTIAL] = 0
-        return examples
+        return Examples.joined(parts, WIDTH + 2)
 
     def _views(self, term: int) -> list[Examples]:
         if term not in self._terms:
@@ -136,8 +119,10 @@ class _Past:
         done = leaving.progress(everyone)
         who = everyone.current & (everyone.outcome == NO_OUTCOME) & ~(leaving.silent(everyone) & done.may_have_finished)
         view, own = everyone.select(who), leaving.Progress(*(column[who] for column in done))
-        late = own.untold & (view.semester > leaving.EARLY_SEMESTERS)
-        x = np.column_stack([matrix(factors(view, norms(everyone, done), own)), late, np.zeros(len(view), np.float32)])
+        late = own.untold & ((view.semester > leaving.EARLY_SEMESTERS) | leaving.unknown_start(view))
+        totals = current_courses.as_of_earlier_term(self.totals, everyone) if pending and everyone.latest >= 0 else {}
+        found = factors(view, norms(everyone, done), own, current_courses.prospects(totals, view))
+        x = np.column_stack([matrix(found), late, np.zeros(len(view), np.float32)])
         return Examples(
             x, np.zeros(len(view)), np.flatnonzero(who), np.full(len(view), term), np.full(len(view), pending)
         )
@@ -152,38 +137,9 @@ def _telling(examples: Examples, history: History) -> np.ndarray:
     )
 
 
-def _enrolled(examples: Examples) -> np.ndarray:
-    return np.isnan(examples.x[:, SILENT])
-
-
-def _learn(examples: Examples, kind: str) -> Scorer:
-    used = np.array([kind == MODEL or name in BASELINE_FEATURES for name in FEATURES])
-    _, usual, signs, centred = (np.array(column) for column in zip(*FEATURES.values(), strict=True))
-    prior = Prior(np.r_[usual[used], 0, 0], STRENGTH[kind], np.r_[signs[used], 0, 0])
-    x, enrolled = examples.x[:, :WIDTH], _enrolled(examples)
-    scorer = Scorer(np.zeros((2, WIDTH)), np.zeros((2, WIDTH)), np.zeros((2, 3)))
-    # Not coming back for a term is rarer than leaving by its end, so those examples get an intercept of their own.
-    partial = (examples.x[:, PARTIAL] > 0) & enrolled
-    for view in (0, 1):
-        same = examples.pending == view
-        typical = x[same & enrolled]
-        scorer.centres[view] = centred * np.nansum(typical, 0, float) / (~np.isnan(typical)).sum(0).clip(min=1)
-        design, counts = np.nan_to_num(x - scorer.centres[view])[:, used], np.where(same, 1, OTHER_VIEW)
-        kinds = np.column_stack([~same * 1.0, partial * 5.0])
-        weights = regress(np.hstack([design, kinds]), examples.y, counts, prior)[1:-2]
-        scorer.weights[view, used] = weights
-        line = regress(np.hstack([_bent(design @ weights), kinds]), examples.y, counts, STRAIGHT)
-        scorer.calibration[view] = line[0], *line[1:3].clip(min=LEAST_SLOPE)
-    return scorer
-
-
-def _bent(score: np.ndarray) -> np.ndarray:
-    return np.column_stack([(score - BEND).clip(max=0), (score - BEND).clip(min=0)])
-
-
-def _forecast(learn: Examples, test: Examples) -> np.ndarray:
-    alike = learn.y[learn.x[:, PARTIAL] == test.x[0, PARTIAL]]
-    risks = [_learn(learn, kind).risk(test.x, test.pending) for kind in (MODEL, BASELINE)]
+def _forecast(earlier: Examples, test: Examples) -> np.ndarray:
+    alike = earlier.y[earlier.x[:, PARTIAL] == test.x[0, PARTIAL]]
+    risks = [learn(earlier, kind).risk(test.x, test.pending) for kind in (MODEL, BASELINE)]
     return np.column_stack([*risks, np.full(len(test.y), alike.sum() / max(len(alike), 1))])
 
 
@@ -191,7 +147,8 @@ def _self_check(history: History, past: _Past, examples: Examples) -> dict[str, 
     draws = student_draws(history)
     today, whole = checking.seen_as_today(examples, draws, history), examples.x[:, PARTIAL] == 0
     test = examples.where(today & whole)
-    if not enough(test.y):
+    # With two terms of records, nobody has been followed for as long as the risk looks ahead.
+    if not enough(test.y) or not enough(examples.y[_telling(examples, history)]):
         return {"used": NONE, "check": "Too few students are known to have left, or stayed, to test it."}
     last, held_out = int(test.term.max()), False
     if enough(test.y[test.term == last], checking.ENOUGH_TO_HOLD_OUT):
@@ -205,18 +162,17 @@ def _self_check(history: History, past: _Past, examples: Examples) -> dict[str, 
     else:
         forecasts = checking.cross_validate(examples, test, draws, _forecast)
 
-    used, figures, enrolled = (
-        checking.verdict(test, forecasts),
-        checking.chance_figures(test.y, forecasts),
-        _enrolled(test),
-    )
+    used, figures = checking.verdict(test, forecasts), checking.chance_figures(test.y, forecasts)
+    still_here = enrolled(test)
     # A term without a record gives leavers away. What counts is to tell them while they are still here.
     for column, kind in enumerate((MODEL, BASELINE)):
-        figures[kind]["auc_enrolled"] = checking.auc(test.y[enrolled], forecasts[enrolled, column])
-    card = {"check": checking.describe(history, test, held_out), "held_out": held_out, **figures}
+        figures[kind]["auc_enrolled"] = checking.auc(test.y[still_here], forecasts[still_here, column])
+    with_totals = (views(test.x, test.pending) == TOTALS_KNOWN).any()
+    when = "with running totals from the same time of term as today" if with_totals else ""
+    card = {"check": checking.describe(history, test, held_out, when), "held_out": held_out, **figures}
     if used == NONE:
         return {"used": NONE, **card}
-    usual = examples.y[today & whole & _enrolled(examples)]
+    usual = examples.y[today & whole & enrolled(examples)]
     return {
         "used": used,
         **card,

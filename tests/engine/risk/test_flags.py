@@ -46,16 +46,31 @@ def test_leave_and_a_likely_graduation_are_never_flagged():
     assert flagged([0.9, 0.9, 0.5] + [0.01] * 27, {0: "on_leave", 1: "may_have_finished"}) == [2]
 
 
+def test_collapses_come_first_for_half_of_the_flags_whatever_their_figure():
+    codes = dict.fromkeys(range(4), "collapse")
+    assert flagged([0.05, 0.04, 0.03, 0.02, 0.9, 0.8, 0.7] + [0.01] * 33, codes) == [0, 1, 4, 5]
+    assert flagged([0.05, 0.04, 0.03, 0.02] + [0.01] * 36, codes) == [0, 1, 2, 3]
+    assert flagged([0.05, 0.01], {0: "collapse"}, flag_share=0) == []
+
+
+def test_students_without_any_credit_get_their_part_and_no_more():
+    none, codes = [0.99 - n / 100 for n in range(10)], dict.fromkeys(range(10), "no_credit")
+    assert flagged([*none, 0.5, 0.4, 0.3] + [0.01] * 17, codes) == [9, 10, 11]
+
+
 def test_those_already_gone_leave_flags_for_the_enrolled_and_take_what_is_left():
     gone, codes = [0.99 - n / 100 for n in range(10)], dict.fromkeys(range(10), "no_record")
-    assert flagged([*gone, 0.5, 0.4, 0.3] + [0.01] * 17, codes) == [0, 10, 11]
-    assert flagged([*gone, 0.5] + [0.01] * 19, codes) == [0, 1, 10]
-    assert flagged([*gone, 0.5] + [0.01] * 19, codes, flags_enrolled=False) == [0, 1, 2]
+    assert flagged([*gone, 0.5, 0.4, 0.3] + [0.01] * 17, codes) == [9, 10, 11]
+    assert flagged([*gone, 0.5] + [0.01] * 19, codes) == [8, 9, 10]
+    assert flagged([*gone, 0.5] + [0.01] * 19, codes, flags_enrolled=False) == [7, 8, 9]
 
 
 @given(
     st.lists(
-        st.tuples(st.floats(0, 1), st.sampled_from("AB"), st.sampled_from(["semester", "no_record"])), max_size=60
+        st.tuples(
+            st.floats(0, 1), st.sampled_from("AB"), st.sampled_from(["semester", "no_record", "no_credit", "collapse"])
+        ),
+        max_size=60,
     ),
     st.floats(0, 1),
 )

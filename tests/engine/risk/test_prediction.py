@@ -8,13 +8,17 @@ import pytest
 
 from recommendations.demo.synthetic.university import generate
 from recommendations.engine import risk
+from recommendations.engine.current_courses.model import prospects
+from recommendations.engine.degrees.overview import overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes.checking import awaiting_results
-from recommendations.engine.risk import leaving
-from recommendations.engine.risk.factors import FEATURES, factors, matrix, norms
+from recommendations.engine.risk import leaving, scenario
+from recommendations.engine.risk.factors import factors, norms
+from recommendations.engine.risk.features import FEATURES, FROM_TOTALS, matrix
 from recommendations.engine.risk.reasons import sentence
-from recommendations.engine.risk.training import Scorer, median_grades
+from recommendations.engine.risk.scenario import median_grades
+from recommendations.engine.risk.scorer import Scorer
 from recommendations.engine.storage import dump
 from tests.support.cohorts import history_of
 from tests.support.university import make_tables
@@ -44,6 +48,10 @@ def rows(state, history):
     return risk.predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS)
 
 
+def factors_of(history, state):
+    return factors(history, state["norms"], leaving.progress(history), prospects(state["totals"], history))
+
+
 def raw_facts(tables, history):
     """By student and code, the values that a reason must have."""
     records = tables.records[tables.records.status != "registered"]
@@ -56,7 +64,7 @@ def raw_facts(tables, history):
 
     graded = results.dropna(subset="points")
     rates, grades = usual(results, results.status == "passed"), usual(graded, graded.points)
-    catalogue, by_student = history.catalogue, {}
+    catalogue, by_student, audited = history.catalogue, {}, overview(Eligibility(history))
     for row in records.itertuples():
         by_student.setdefault(row.student_id, []).append(row)
     for number, student in enumerate(history.students.ids):
@@ -75,7 +83,6 @@ def raw_facts(tables, history):
             catalogue.course_ids[c] for v in history.curricula(number)[:1] for c, n in v.semesters.items() if n == 1
         }
         first = plan & {row.course_id for row in done}
-        hoped = passed | {row.course_id for row in own if row.status == "in_progress"}
         yield {
             "not_passed_lately": {"count": sum(row.status != "passed" for row in lately), "of": len(lately)},
             "absent_lately": {"count": sum(row.status == "absent" for row in lately), "of": len(lately)},
@@ -98,7 +105,7 @@ def raw_facts(tables, history):
             },
             "load": {"count": len(latest), "usual": len(earlier) / max(len({row.at for row in earlier}), 1)},
             "courses_passed": {"count": len(passed)},
-            "nearly_done": {"credits": sum(catalogue.credits[catalogue.index[name]] for name in hoped)},
+            "nearly_done": {"credits": audited.needed[number] - audited.missing[number]},
             "semester": {} if history.truncated[number] else {"semester": len({row.at for row in here}) + 1},
             "no_results": None if done else {},
             "no_record": {"count": records["at"].max() - max((row.at for row in here), default=0)},
@@ -106,7 +113,8 @@ def raw_facts(tables, history):
 
 
 def test_every_fact_that_could_be_given_is_true(tables, state, history):
-    found = {factor.code: factor for factor in factors(history, state["norms"], leaving.progress(history))}
+    found = {factor.code: factor for factor in factors_of(history, state)}
+    assert not any(found.pop(code).applies.any() for code in {feature.factor for feature in FROM_TOTALS.values()})
     assert all(factor.applies.any() for factor in found.values())
     for number, facts in enumerate(raw_facts(tables, history)):
         assert {*facts, "programme"} == set(found)
@@ -123,14 +131,16 @@ def test_the_programme_counts_are_true():
         make_tables(students=frame, records=frame.assign(term="2020.1", course_id="X", status="passed"))
     )
     done = leaving.progress(history)
-    factor = next(f for f in factors(history, norms(history, done), done) if f.code == "programme")
+    factor = next(
+        f for f in factors(history, norms(history, done), done, prospects({}, history)) if f.code == "programme"
+    )
     given = zip(history.students.ids[factor.applies], *(v[factor.applies] for v in factor.values.values()), strict=True)
     assert {(who[0], count, of) for who, count, of in given} == {("A", 5, 12), ("B", 1, 10)}
 
 
 def test_reasons_are_the_largest_contributions_with_their_facts(state, history, rows):
-    found = factors(history, state["norms"], leaving.progress(history))
-    scorer, values = Scorer(*(state[field] for field in Scorer._fields)), {f.code: f.values for f in found}
+    found = factors_of(history, state)
+    scorer, values = Scorer.of(state), {f.code: f.values for f in found}
     parts = pd.DataFrame(scorer.contributions(matrix(found), awaiting_results(history)))
     effects = parts.T.groupby([feature.factor for feature in FEATURES.values()]).sum().T
     for number, (reasons, own) in enumerate(zip(rows.reasons, effects.to_dict("records"), strict=True)):
@@ -147,13 +157,13 @@ def test_reasons_are_the_largest_contributions_with_their_facts(state, history, 
 
 def test_risk_rises_with_the_sum_of_the_contributions(state, history, rows):
     pending = awaiting_results(history)
-    x = matrix(factors(history, state["norms"], leaving.progress(history)))
-    sums = Scorer(*(state[field] for field in Scorer._fields)).contributions(x, pending).sum(1)
+    x = matrix(factors_of(history, state))
+    sums = Scorer.of(state).contributions(x, pending).sum(1)
     assert rows.risk[pending].iloc[np.argsort(sums[pending])].is_monotonic_increasing
 
 
 def test_every_factor_has_a_sentence_for_any_count(state, history):
-    for factor in factors(history, state["norms"], leaving.progress(history)):
+    for factor in factors_of(history, state):
         for count in range(3):
             text = sentence({"code": factor.code, "values": dict.fromkeys(factor.values, count)})
             assert text.endswith(".")
@@ -181,20 +191,22 @@ def test_silence_and_a_light_load_count_only_far_from_the_end(required, first):
     history = history_of(
         make_tables(
             records="\n".join(["student_id,term,course_id,grade,status", *taken]),
-            students="student_id,programme\ns,P",
+            students="student_id,programme,start_term\ns,P,2020.1",
             courses="course_id,credits\nC0,1",
+            curriculum="programme,course_id,group\n" + "\n".join(f"P,C{n},any" for n in range(7)),
             requirements=f"programme,group,credits\nP,any,{required}",
         )
     )
     usual, width = norms(history, leaving.progress(history)), len(FEATURES)
-    state = {"weights": np.ones((2, width)), "centres": np.zeros((2, width)), "calibration": np.ones((2, 3))}
-    state |= {"norms": usual, "medians": np.full(7, 0.7)}
+    state = {"weights": np.ones((3, width)), "centres": np.zeros((3, width)), "calibration": np.ones((3, 3))}
+    state |= {"norms": usual, "medians": np.full(7, 0.7), "totals": {}, "peers": np.zeros((14, 2))}
     codes = [reason["code"] for reason in risk.predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS).reasons[0]]
     assert codes[0] == first
     assert ("load" in codes) == (first == "no_record")
 
 
-def test_the_scenario_is_the_risk_once_the_set_is_passed(state, history):
+def test_the_scenario_is_the_risk_once_the_set_is_passed(state, history, monkeypatch):
+    monkeypatch.setattr(scenario, "holds", lambda *arguments: True)
     eligibility = Eligibility(history)
     student = int(
         np.flatnonzero(awaiting_results(history) & (history.semester == 4) & ~eligibility.registered.any(1))[0]
@@ -225,7 +237,7 @@ def test_the_stored_model_names_no_student(tables, state):
 
 
 def test_no_warning_sign_counts_in_a_students_favour(state, history):
-    x = matrix(factors(history, state["norms"], leaving.progress(history)))
+    x = matrix(factors_of(history, state))
     scorer = Scorer(np.ones_like(state["weights"]), state["centres"], state["calibration"])
     parts = pd.DataFrame(scorer.contributions(x, awaiting_results(history)), columns=list(FEATURES))
     assert (parts[["passed_nothing", "stuck_long", "first_courses"]] >= 0).all(axis=None)
