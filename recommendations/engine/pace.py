@@ -6,7 +6,7 @@ import numpy as np
 
 from recommendations.engine.arrays import firsts, places
 from recommendations.engine.history import History
-from recommendations.engine.rows import IN_PROGRESS, PASSED, UNKNOWN
+from recommendations.engine.rows import IN_PROGRESS, PASSED, UNKNOWN, WITHDRAWN
 
 # A term with this share of a student's pace is an ordinary one. No set is lighter if there are courses to fill it.
 ORDINARY_SHARE = 2 / 3
@@ -24,7 +24,8 @@ class Pace(NamedTuple):
 def pace_of(history: History) -> Pace:
     """Each semester moves `managed` half way to the credits passed in it, unless it was ordinary and all were passed.
 
-    After a semester in which nothing was passed, the ceiling is well below both its load and the pace before it.
+    After a semester in which nothing was passed, the ceiling is its load. If the student withdrew from all of it, the
+    ceiling is well below that, as their advice then may have been lighter than what they took.
     """
     records = history.records
     rows = np.flatnonzero(records.attended & history.regular[records.term])
@@ -36,6 +37,7 @@ def pace_of(history: History) -> Pace:
     taken = np.bincount(semester, credits * last_attempt)
     passed = np.bincount(semester, credits * last_attempt * np.isin(status, [PASSED, UNKNOWN]))
     finished = np.bincount(semester, status == IN_PROGRESS) == 0
+    withdrew = (np.bincount(semester, status != WITHDRAWN) == 0)[finished]
     student, taken, passed = records.student[rows][opens][finished], taken[finished], passed[finished]
 
     managed, ceiling = np.full(len(history), np.nan), np.full(len(history), np.inf)
@@ -46,8 +48,7 @@ def pace_of(history: History) -> Pace:
         before = managed[who]
         after = np.where(np.isnan(before), kept, (before + kept) / 2)
         after = np.where((kept >= load) & (kept >= ORDINARY_SHARE * before), np.fmax(before, after), after)
-        after_nothing = ORDINARY_SHARE * np.where(before > 0, np.minimum(load, before), load)
-        ceiling[who] = np.where(kept > 0, np.inf, after_nothing)
+        ceiling[who] = np.select([kept > 0, withdrew[own]], [np.inf, ORDINARY_SHARE * load], load)
         managed[who] = np.minimum(after, ceiling[who])
     ceiling[records.student[(records.status == IN_PROGRESS) & (records.term == history.latest)]] = np.inf
     return Pace(managed, ceiling)

@@ -126,9 +126,10 @@ class _Chooser:
     def __post_init__(self) -> None:
         self.student = self.combiner.student
         self.remaining = self.work.students[self.student]
+        self.ceiling = self.work.pace.ceiling.item(self.student)
         self.liked = self._liked()
         self.pace = self._pace()
-        self.first_load = max(self.load or self.pace, self.combiner.load(self.liked))
+        self.first_load = max(self.load or min(self.pace, self.ceiling), self.combiner.load(self.liked))
 
     def for_degree(self, remaining: Remaining) -> ChosenSet:
         """Of the proposals that graduate soonest, the first."""
@@ -154,8 +155,7 @@ class _Chooser:
         if self.size or self.load:
             courses = self._longest(min(self.load or inf, self.limit))
         else:
-            ceiling = self.work.pace.ceiling.item(self.student)
-            courses = _likeliest(self.start, self._growing(min(self.limit, ceiling)), self.combiner.worth)
+            courses = _likeliest(self.start, self._growing(min(self.limit, self.ceiling)), self.combiner.worth)
         return courses or next(self._growing(self.limit), [])
 
     def _pace(self) -> float:
