@@ -4,7 +4,7 @@
 
 Without a folder it uses a synthetic university. The models are trained once. A sample of current students then passes
 every set, and is advised again, until nothing is left to take. Each is compared with the planner's shortest plan at
-their pace.
+their pace. A folder with too few students, such as an example, gets synthetic ones, who first pass random courses.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from recommendations.demo.synthetic import generate
 from recommendations.engine import pipeline
@@ -24,34 +25,59 @@ from recommendations.engine.planner.context import Draft, PlanContext
 from recommendations.engine.planner.solver import solve
 from recommendations.engine.rows import IN_PROGRESS, PASSED
 from recommendations.engine.schedule import MAX_TERMS
-from recommendations.engine.tables import Tables
+from recommendations.engine.tables import COLUMNS, Tables
 from recommendations.records.files import read_tables
 
 OPTIONS = Options(risk=False)
 # Simulated passes have a good grade, so that minimum grades and averages are met as a plan supposes.
 QUALITY = 0.95
+ADDED = "synthetic-"
+# An added student passes up to so many random courses in each of up to so many terms, before following any advice.
+RANDOM_COURSES, RANDOM_TERMS = 5, 4
 
 
 def terms_to_graduate(tables: Tables, sample: int, options: Options = OPTIONS) -> dict[str, tuple[int, int | None]]:
     """For each student of the sample who has a plan: the terms that it takes, and those that following the sets took."""
-    history = pipeline.prepare(tables, tables.next_term())
+    random, term = np.random.default_rng(0), tables.next_term()
+    history = pipeline.prepare(_with_newcomers(tables, term, sample - len(tables.students)), term)
     models = pipeline.Models({part: pipeline.train_part(part, history, options) for part in pipeline.parts(options)})
-    current = np.random.default_rng(0).permutation(np.flatnonzero(history.current))
-    history = _all_passed(history.select(current[:sample]))
-    ids, planned, taken = history.students.ids.tolist(), dict[str, int](), dict[str, int]()
-    for term in range(MAX_TERMS):
-        for student in np.flatnonzero(overview(Eligibility(history)).finished):
-            taken.setdefault(ids[student], term)
-        if term and planned.keys() <= taken.keys():
+    history = _all_passed(history.select(np.sort(random.permutation(np.flatnonzero(history.current))[:sample])))
+    ids, planned, taken = history.students.ids.tolist(), dict[int, int](), dict[int, int]()
+    starts = random.integers(RANDOM_TERMS + 1, size=len(ids)) * np.char.startswith(ids, ADDED)
+    for number in range(MAX_TERMS + RANDOM_TERMS):
+        eligibility = Eligibility(history)
+        for student in np.flatnonzero(overview(eligibility).finished).tolist():
+            taken.setdefault(student, number - starts[student])
+        if number > starts.max() and planned.keys() <= taken.keys():
             break
         block = advise_block(models, history, options)
-        if not term:
-            planned = _planned_terms(history, block.students.pace.tolist())
+        for student in np.flatnonzero(starts == number).tolist():
+            if terms := _planned_terms(history.select(np.array([student])), block.students.pace[student]):
+                planned[student] = terms
         sets = block.courses[block.courses.in_set]
-        students = np.r_[sets.student_id.map(ids.index).to_numpy(int), history.registered.student]
-        courses = np.r_[sets.course_id.map(history.catalogue.index).to_numpy(int), history.registered.course]
+        passing = _random_courses(eligibility, random) & (starts > number)[:, None]
+        students = sets.student_id.map(ids.index).to_numpy(int)
+        passing[students, sets.course_id.map(history.catalogue.index).to_numpy(int)] |= starts[students] <= number
+        passing[history.registered.student, history.registered.course] = True
+        students, courses = np.nonzero(passing)
         history = history.after_passing(students, courses, QUALITY)
-    return {student_id: (terms, taken.get(student_id)) for student_id, terms in planned.items()}
+    return {ids[student]: (terms, taken.get(student)) for student, terms in planned.items()}
+
+
+def _with_newcomers(tables: Tables, term: str, count: int) -> Tables:
+    ids = [f"{ADDED}{number}" for number in range(count)]
+    added = pd.DataFrame({"student_id": ids, "programme": np.resize(tables.students.programme, len(ids))})
+    students = pd.concat([tables.students, added.assign(start_term=term)])
+    frames = {name: getattr(tables, name) for name in COLUMNS} | {"students": students}
+    return Tables.build(tables.institution, frames) if ids else tables
+
+
+def _random_courses(eligibility: Eligibility, random: np.random.Generator) -> np.ndarray:
+    """Students × courses. Required courses are the likelier, or few would keep their deadlines."""
+    open_ = eligibility.eligible & ~eligibility.needs_partner
+    liking = (random.random(open_.shape) + overview(eligibility).required / 2) * open_
+    count = random.integers(RANDOM_COURSES // 2, RANDOM_COURSES + 1, size=(len(open_), 1))
+    return open_ & ((-liking).argsort().argsort() < count)
 
 
 def _all_passed(history: History) -> History:
@@ -66,13 +92,8 @@ def _all_passed(history: History) -> History:
     return replace(history, records=passed)
 
 
-def _planned_terms(history: History, paces: list[float]) -> dict[str, int]:
-    planned = {}
-    for student, pace in enumerate(paces):
-        solution = solve(PlanContext(history.select(np.array([student]))), Draft(pace), polish=False, seconds=3)
-        if solution.terms:
-            planned[history.students.ids[student]] = solution.terms
-    return planned
+def _planned_terms(history: History, pace: float) -> int | None:
+    return solve(PlanContext(history), Draft(pace), polish=False, seconds=3).terms
 
 
 def main() -> None:

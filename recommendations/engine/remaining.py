@@ -101,6 +101,8 @@ class _Way:
     courses: frozenset[int] = frozenset()
     entailed: frozenset[int] = frozenset()
     credits: float = 0
+    # The number of terms that its courses take, by prerequisites and offerings alone.
+    terms: int = 0
 
 
 _MET = _Way()
@@ -108,7 +110,7 @@ _MET = _Way()
 
 @dataclass
 class _Builder:
-    """Works out one student's `Remaining`. Where a rule has alternatives, it takes the one that adds least."""
+    """Works out one student's `Remaining`. Where a rule has alternatives, it takes the soonest that adds least."""
 
     work: RemainingWork
     student: int
@@ -155,7 +157,7 @@ class _Builder:
         locked = (work.overview.group[student] == group) & work.takeable[student] & ~work.unlocked[student]
         ways = [way for course in np.flatnonzero(locked)[:LOCKED_CHOICES].tolist() if (way := self._take(course))]
         lacking = room[group] - work.unlocked_credits[student, group]
-        for way in sorted(ways, key=lambda way: len(way.entailed - chosen)):
+        for way in sorted(ways, key=lambda way: (len(way.entailed - chosen), way.terms)):
             if lacking <= TOLERANCE:
                 break
             self._count(new := way.entailed - chosen, room)
@@ -209,7 +211,9 @@ class _Builder:
             catalogue.duration.item(course),
             work.overview.required.item(student, course),
         )
-        return _Way(frozenset([course]), before.entailed | beside.entailed | {course})
+        start = next((term for term in range(before.terms, MAX_TERMS) if offered[term]), MAX_TERMS)
+        end = start + catalogue.duration.item(course)
+        return _Way(frozenset([course]), before.entailed | beside.entailed | {course}, terms=end)
 
     def _meet(self, rule: Rule | None) -> _Way | None:
         return fold(rule, self._meet_leaf, _together, self._least) if rule else _MET
@@ -227,8 +231,10 @@ class _Builder:
         return self._under_any_code(course)
 
     def _least(self, ways: Collection[_Way | None]) -> _Way | None:
+        pace = np.fmax(self.work.pace.managed[self.student], 1)
+
         def cost(way: _Way) -> tuple[int, float, int]:
-            return len(way.entailed - self._route), way.credits, len(way.entailed)
+            return len(way.entailed - self._route), max(way.terms, way.credits / pace), len(way.entailed)
 
         return min(filter(None, ways), key=cost, default=None)
 
@@ -241,4 +247,5 @@ def _together(parts: list[_Way | None]) -> _Way | None:
         frozenset().union(*(way.courses for way in ways)),
         frozenset().union(*(way.entailed for way in ways)),
         max(way.credits for way in ways),
+        max(way.terms for way in ways),
     )

@@ -45,11 +45,12 @@ class Schedule:
     ) -> None:
         self.steps, self.free_credits, self.unit, self.pace, self.booked = steps, free_credits, unit, pace, booked
         self._first_load = first_load
-        # No plan is shorter than this.
-        self.fewest_terms = max(
-            *self._earliest_ends(), 1, self._terms_for(sum(step.credits for step in steps) + free_credits + booked)
-        )
-        self._latest = self._latest_starts(self.fewest_terms)
+        ends = self._earliest_ends()
+        by_credits = self._terms_for(sum(step.credits for step in steps) + free_credits + booked)
+        # No plan is shorter than this. Steps that are not required leave it alone, as other courses might be quicker.
+        self.fewest_terms = max([by_credits, *(end for step, end in zip(steps, ends, strict=True) if step.required)])
+        self._terms = max([by_credits, *ends])
+        self._latest = self._latest_starts(self._terms)
         # The most pressing first.
         self.by_urgency = sorted(steps, key=lambda step: (self._latest[step.course], -step.credits, -step.worth))
 
@@ -83,7 +84,7 @@ class Schedule:
 
     def terms_lost(self, courses: Collection[int], terms: int) -> dict[int, int]:
         """For those of `courses` that a plan of so many terms cannot put off: by at least how many it would be longer."""
-        latest = self._latest if terms == self.fewest_terms else self._latest_starts(terms)
+        latest = self._latest if terms == self._terms else self._latest_starts(terms)
         pressing = [s.course for s in self.steps if s.required and s.course in courses and latest[s.course] <= 0]
         lengths = {
             course: max(end for step, end in zip(self.steps, self._earliest_ends(course), strict=True) if step.required)

@@ -191,13 +191,18 @@ class _Chooser:
             yield self._longest(limit, urgent[:count])
             if sum(step.credits for step in steps[:count]) >= limit:
                 break
+        # Without one of its courses, the set may fill the term better.
+        if not self.size and self.combiner.load(placed) < limit - TOLERANCE:
+            for course in reversed(placed[len(self.start) :]):
+                yield self._longest(limit, urgent[:pressing], without=course)
 
-    def _growing(self, limit: float, first: Sequence[int] = ()) -> Iterator[list[int]]:
+    def _growing(self, limit: float, first: Sequence[int] = (), without: int | None = None) -> Iterator[list[int]]:
+        order = (course for course in (*first, *self.order) if course != without)
         counts = self._counts if self.remaining else None
-        return self.combiner.growing(self.start, [*first, *self.order], limit, self.size or LISTED, counts)
+        return self.combiner.growing(self.start, order, limit, self.size or LISTED, counts)
 
-    def _longest(self, limit: float, first: Sequence[int] = ()) -> list[int]:
-        return [self.start, *self._growing(limit, first)][-1]
+    def _longest(self, limit: float, first: Sequence[int] = (), without: int | None = None) -> list[int]:
+        return [self.start, *self._growing(limit, first, without)][-1]
 
     def _counts(self, chosen: Sequence[int], course: int) -> bool:
         # `order` has a course that is of no use only if it is to be kept.
