@@ -44,7 +44,8 @@ def test_the_course_that_lacks_seats_comes_first(run):
 
 
 def test_two_needed_courses_at_one_hour_are_named(run):
-    pair = report.pairs_of(run, "CS")[0]
+    Section.objects.update(seats=40)
+    pair = report.pairs_of(publish(), "CS")[0]
     assert (pair.first_id, pair.second_id, pair.needed_by, pair.clashes) == ("C4A", "C4B", 12, True)
 
 
@@ -107,10 +108,10 @@ def test_from_the_programme_page_to_a_student(transactional_db, ada, page_as):
     page.goto(reverse("casework:programme"))
     page.get_by_role("link", name="Open the forecast").click()
     expect(page.get_by_role("row").nth(1)).to_contain_text("short")
-    assert_accessible(page)
+    assert_accessible(page, "demand")
     page.get_by_role("link", name="Keep apart").click()
     expect(page.get_by_text("They clash")).to_be_visible()
-    assert_accessible(page)
+    assert_accessible(page, "demand-pairs")
     page.get_by_role("link", name="Needed to graduate").click()
     page.get_by_role("link", name="12 students").first.click()
     page.get_by_role("link", name="Student S03").click()
@@ -118,4 +119,4 @@ def test_from_the_programme_page_to_a_student(transactional_db, ada, page_as):
     begin_next_term()
     page.goto(f"{PAGE}?show=past")
     expect(page.get_by_text("and there were 12")).to_be_visible()
-    assert_accessible(page)
+    assert_accessible(page, "demand-past")
