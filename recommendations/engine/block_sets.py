@@ -9,7 +9,7 @@ import pandas as pd
 
 from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.sets import choose_set
-from recommendations.engine.timetable.seating import Seating
+from recommendations.engine.timetable.seating import SEAT_MARKS, Seating
 from recommendations.engine.timetable.spreading import Seats
 
 
@@ -61,7 +61,7 @@ def choose_sets(
         "terms_lost": terms_lost[pairs],
         "terms_per_year": np.full(len(students), work.catalogue.calendar.terms_per_year, np.int8),
         **{name: _course_ids(work, clashes[name], pairs) for name in ("clashes_with", "instead_of")},
-        **(seating.facts(*pairs) if seating else {}),
+        **(seating.facts(*pairs) if seating else dict.fromkeys(SEAT_MARKS, np.zeros(len(students), bool))),
     }
     return Sets(in_set[pairs], facts, pace)
 

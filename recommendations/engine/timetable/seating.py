@@ -10,6 +10,9 @@ from recommendations.engine.sets import ChosenSet
 from recommendations.engine.timetable.spreading import Seats, seat_priority
 from recommendations.engine.timetable.weeks import WeekPlanner
 
+# The columns that say why a course has no place in the set. They are there without sections too.
+SEAT_MARKS = ("full", "seats_short", "clashes_with_registered")
+
 
 class Seating:
     """Chooses each student's set from the courses that have a seat for them, and notes why others are left out."""
