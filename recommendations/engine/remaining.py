@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.eligibility import NOT_KNOWN, Eligibility
 from recommendations.engine.expressions import Credits, Leaf, Needs, Rule, fold
 from recommendations.engine.pace import pace_of
-from recommendations.engine.schedule import MAX_TERMS, TOLERANCE, Step
+from recommendations.engine.schedule import MAX_TERMS, TOLERANCE, Step, first_offered
 
 # Prerequisites of prerequisites, and stand-ins for stand-ins, are followed this far.
 MAX_DEPTH = MAX_TERMS
@@ -67,6 +68,7 @@ class RemainingWork:
         held = eligibility.done | eligibility.taking | eligibility.registered
         self.takeable = (~held | eligibility.may_repeat) & ~eligibility.out_of_attempts & offered.any(axis=1)
         self.unlocked = (eligibility.prerequisite_level >= NOT_KNOWN) & ~eligibility.needs_partner
+        self.locked = np.ascontiguousarray(self.takeable & ~self.unlocked)
         self.pace = pace_of(eligibility.history)
         self.students = [
             _Builder(self, student).build() if has_rules else None
@@ -94,8 +96,7 @@ class RemainingWork:
         return np.bincount(students * width + group[students, courses], credits, len(group) * width).reshape(-1, width)
 
 
-@dataclass(frozen=True)
-class _Way:
+class _Way(NamedTuple):
     """A way to meet a rule: the courses that it names, all the steps that those entail, and the credits it asks for."""
 
     courses: frozenset[int] = frozenset()
@@ -129,14 +130,14 @@ class _Builder:
         chosen: set[int] = set()
         stand_ins: dict[int, int] = {}
         for course in sorted(self._route):
-            room[groups[course]] -= catalogue.credits[course]
+            room[groups.item(course)] -= catalogue.credits.item(course)
             if way := self._under_any_code(course):
                 chosen |= way.entailed
                 if len(way.courses) == 1:
                     stand_ins |= dict.fromkeys(self._standing_in(course) - way.courses, min(way.courses))
         self._count(chosen - self._route, room)
         for group, credits in enumerate(room):
-            if group and credits > self.work.unlocked_credits[self.student, group] + TOLERANCE:
+            if group and credits > self.work.unlocked_credits.item(self.student, group) + TOLERANCE:
                 self._unlock(group, chosen, room)
         steps = [step for course, step in self._steps.items() if course in chosen]
         room[ANY_COURSE] = 0
@@ -149,19 +150,26 @@ class _Builder:
 
     def _count(self, courses: Iterable[int], room: list[float]) -> None:
         for course in courses:
-            room[self.work.overview.group[self.student, course]] -= self.work.catalogue.credits[course]
+            room[self.work.overview.group.item(self.student, course)] -= self.work.catalogue.credits.item(course)
 
     def _unlock(self, group: int, chosen: set[int], room: list[float]) -> None:
         """Makes steps of the requirement's nearest locked courses, until the rest can be chosen from its open ones."""
-        work, student = self.work, self.student
-        locked = (work.overview.group[student] == group) & work.takeable[student] & ~work.unlocked[student]
-        ways = [way for course in np.flatnonzero(locked)[:LOCKED_CHOICES].tolist() if (way := self._take(course))]
-        lacking = room[group] - work.unlocked_credits[student, group]
+        work, student, credits = self.work, self.student, self.work.catalogue.credits.item
+        locked = np.flatnonzero((work.overview.group[student] == group) & work.locked[student]).tolist()
+        lacking = room[group] - work.unlocked_credits.item(student, group)
+        ways, direct = [], 0.0
+        for course in locked[:LOCKED_CHOICES]:
+            if way := self._take(course):
+                ways.append(way)
+                # No course is nearer than one that needs nothing besides what is chosen anyway.
+                direct += credits(course) * (way.entailed - chosen == {course})
+                if direct >= lacking:
+                    break
         for way in sorted(ways, key=lambda way: (len(way.entailed - chosen), way.terms)):
             if lacking <= TOLERANCE:
                 break
             self._count(new := way.entailed - chosen, room)
-            lacking -= sum(work.catalogue.credits[course] for course in new if locked[course])
+            lacking -= sum(map(credits, new.intersection(locked)))
             chosen |= new
 
     def _standing_in(self, course: int) -> set[int]:
@@ -173,10 +181,10 @@ class _Builder:
     def _under_any_code(self, course: int) -> _Way | None:
         """The course itself if it can be taken in the first term, and otherwise the least of it and its stand-ins."""
         own = self._take(course)
-        if course not in self.work.catalogue.equivalent_to or self.work.eligibility.eligible[self.student, course]:
+        if course not in self.work.catalogue.equivalent_to or self.work.eligibility.eligible.item(self.student, course):
             return own
         others = [way for other in self.work.catalogue.stand_ins(course) if (way := self._take(other))]
-        now = [way for way in others if self.work.eligibility.eligible[self.student, min(way.courses)]]
+        now = [way for way in others if self.work.eligibility.eligible.item(self.student, min(way.courses))]
         return self._least(now) or own or self._least(others)
 
     def _take(self, course: int) -> _Way | None:
@@ -184,7 +192,7 @@ class _Builder:
             # A course that is met again on the way to itself is no way.
             self._ways[course] = None
             self._depth += 1
-            if self.work.takeable[self.student, course]:
+            if self.work.takeable.item(self.student, course):
                 self._ways[course] = self._add_step(course)
             self._depth -= 1
         return self._ways.get(course)
@@ -193,45 +201,50 @@ class _Builder:
         work, student, catalogue = self.work, self.student, self.work.catalogue
         before = beside = _MET
         offered = work.offered[course]
-        if not work.unlocked[student, course]:
-            rule = None if work.eligibility.waived[student, course] else catalogue.prerequisites[course]
+        if not work.unlocked.item(student, course):
+            rule = None if work.eligibility.waived.item(student, course) else catalogue.prerequisites[course]
             if (found := self._meet(rule)) is None:
                 return None
+            before = found
             # Corequisites often name each other, so one that leads back here is no obstacle.
-            before, beside = found, self._meet(work.eligibility.together(course, student)) or _MET
-        if offered[0] and not work.eligibility.eligible[student, course]:
+            if catalogue.corequisites[course]:
+                beside = self._meet(work.eligibility.together(course, student)) or _MET
+        if offered[0] and not work.eligibility.eligible.item(student, course):
             offered = [False, *offered[1:]]
+        after = before.courses
+        for partner in beside.courses:
+            after |= self._steps[partner].after
         self._steps[course] = Step(
             course,
             catalogue.credits.item(course),
             offered,
-            before.courses.union(*(self._steps[partner].after for partner in beside.courses)),
+            after,
             before.credits,
             work.overview.due.item(student, course),
             catalogue.duration.item(course),
             work.overview.required.item(student, course),
         )
-        start = next((term for term in range(before.terms, MAX_TERMS) if offered[term]), MAX_TERMS)
-        end = start + catalogue.duration.item(course)
-        return _Way(frozenset([course]), before.entailed | beside.entailed | {course}, terms=end)
+        own, end = frozenset([course]), first_offered(offered, before.terms) + catalogue.duration.item(course)
+        return _Way(own, before.entailed | beside.entailed | own, 0, end)
 
     def _meet(self, rule: Rule | None) -> _Way | None:
         return fold(rule, self._meet_leaf, _together, self._least) if rule else _MET
 
     def _meet_leaf(self, leaf: Leaf) -> _Way | None:
         eligibility, catalogue = self.work.eligibility, self.work.catalogue
-        if eligibility.leaf_level[self.student, catalogue.leaf(leaf)] >= NOT_KNOWN:
+        row = catalogue.leaf(leaf)
+        if eligibility.leaf_level.item(self.student, row) >= NOT_KNOWN:
             return _MET
         if isinstance(leaf, Credits):
-            return _Way(credits=leaf.amount - eligibility.credits_if_passed[self.student])
+            return _Way(credits=leaf.amount - eligibility.credits_if_passed.item(self.student))
         # An average cannot be planned, and a course that is registered or still running is on its way.
         course = catalogue.index.get(leaf.course_id) if isinstance(leaf, Needs) else None
-        if course is None or eligibility.in_hand[self.student, catalogue.leaf(leaf)]:
+        if course is None or eligibility.in_hand.item(self.student, row):
             return _MET
         return self._under_any_code(course)
 
     def _least(self, ways: Collection[_Way | None]) -> _Way | None:
-        pace = np.fmax(self.work.pace.managed[self.student], 1)
+        pace = max(1, self.work.pace.managed.item(self.student))
 
         def cost(way: _Way) -> tuple[int, float, int]:
             return len(way.entailed - self._route), max(way.terms, way.credits / pace), len(way.entailed)

@@ -4,7 +4,7 @@ The planner finds the shortest plan, which takes too long to do for every studen
 term by term instead, the most pressing first, in a small fraction of a millisecond.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import ceil
 from typing import NamedTuple
 
@@ -29,19 +29,31 @@ class Step(NamedTuple):
     duration: int = 1
     # False for a course that was picked from several which would do.
     required: bool = True
-    # Decides between steps that are as pressing as each other.
-    worth: float = 0
+
+
+def first_offered(offered: Sequence[bool], term: int) -> int:
+    """The first term from this one on in which a course is offered, or else the end of all plans."""
+    while term < MAX_TERMS and not offered[term]:
+        term += 1
+    return term
 
 
 class Schedule:
     """`steps`, each listed after those that it waits for, and `free_credits` of courses that the student may choose.
 
     The free credits come in courses of `unit` credits. The first term holds `first_load` credits, of which `booked`
-    are taken already, and each later one `pace`.
+    are taken already, and each later one `pace`. `worth` decides between steps that are as pressing as each other.
     """
 
     def __init__(
-        self, steps: Sequence[Step], free_credits: float, unit: float, pace: float, booked: float, first_load: float
+        self,
+        steps: Sequence[Step],
+        free_credits: float,
+        unit: float,
+        pace: float,
+        booked: float,
+        first_load: float,
+        worth: Mapping[int, float],
     ) -> None:
         self.steps, self.free_credits, self.unit, self.pace, self.booked = steps, free_credits, unit, pace, booked
         self._first_load = first_load
@@ -52,7 +64,9 @@ class Schedule:
         self._terms = max([by_credits, *ends])
         self._latest = self._latest_starts(self._terms)
         # The most pressing first.
-        self.by_urgency = sorted(steps, key=lambda step: (self._latest[step.course], -step.credits, -step.worth))
+        self.by_urgency = sorted(
+            steps, key=lambda step: (self._latest[step.course], -step.credits, -worth.get(step.course, 0))
+        )
 
     def is_pressing(self, step: Step) -> bool:
         """Whether the shortest plan that could exist, or a deadline, needs the step in the first term."""
@@ -102,9 +116,7 @@ class Schedule:
             term = max(map(ends.__getitem__, step.after), default=int(step.course == postponed))
             if step.credits_before:
                 term = max(term, self._terms_for(step.credits_before))
-            while term < MAX_TERMS and not step.offered[term]:
-                term += 1
-            ends[step.course] = term + step.duration
+            ends[step.course] = first_offered(step.offered, term) + step.duration
         return list(ends.values())
 
     def _latest_starts(self, terms: int) -> dict[int, int]:

@@ -13,7 +13,7 @@ from recommendations.engine.combining import LISTED, Combiner
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.pace import ORDINARY_SHARE
 from recommendations.engine.remaining import Remaining, RemainingWork
-from recommendations.engine.schedule import MAX_TERMS, TOLERANCE, Schedule, Step
+from recommendations.engine.schedule import MAX_TERMS, TOLERANCE, Schedule
 from recommendations.engine.timetable.weeks import WeekPlanner
 
 __all__ = ["LISTED", "ChosenSet", "choose", "choose_set", "set_facts"]
@@ -213,21 +213,24 @@ class _Chooser:
     @cached_property
     def _codes(self) -> dict[int, int]:
         """For each step that can be in the set, the course to take: itself, or else its best stand-in."""
-        stand_ins = self.remaining.stand_ins if self.remaining else {}
-        usable = [course for course in (*self.start, *self.order) if self.combiner.fits_the_week([course])]
-        return {stand_ins.get(course, course): course for course in reversed(usable)} | {c: c for c in usable}
+        step_of = self.remaining.step_of if self.remaining else {}
+        usable = [c for c in (*self.start, *self.order) if c in step_of and self.combiner.fits_the_week([c])]
+        return {step_of[c]: c for c in reversed(usable)} | {c: c for c in usable if step_of[c] == c}
 
     def _schedule(self, remaining: Remaining) -> Schedule:
         choices = [self.combiner.credits(course) for course in self.order if course not in remaining.step_of]
         unit = min(filter(None, choices), default=1)
-        steps = list(map(self._as_candidate, remaining.steps))
+        # A step that cannot be in the set, such as a dismissed course, is as good as not offered now.
+        steps = [
+            step._replace(offered=[False, *step.offered[1:]])
+            if step.offered[0] and step.course not in self._codes
+            else step
+            for step in remaining.steps
+        ]
         free = sum(remaining.room.values())
-        return Schedule(steps, free, unit, self.pace, self.combiner.registered_credits, self.first_load)
-
-    def _as_candidate(self, step: Step) -> Step:
-        if step.course in self._codes:
-            return step._replace(worth=self.combiner.worth[self._codes[step.course]])
-        return step._replace(offered=[False, *step.offered[1:]]) if step.offered[0] else step
+        return Schedule(
+            steps, free, unit, self.pace, self.combiner.registered_credits, self.first_load, self.combiner.worth
+        )
 
     def _clashes(self, chosen: list[int], schedule: Schedule) -> dict[int, int]:
         if self.combiner.week is None:
