@@ -54,7 +54,7 @@ def visit(student_id: str, timed: Callable, outcomes: Counter) -> None:
 
 
 def measure(sample: int) -> None:
-    from recommendations.advising.plans.progress import earned_credits, progress_of_many
+    from recommendations.advising.degrees.progress import earned_credits
     from recommendations.runs import published
 
     times, outcomes = defaultdict(list), Counter()
@@ -83,11 +83,8 @@ def measure(sample: int) -> None:
             f"{name}: median {wall[9]:.0f} ms, 95th percentile {wall[-1]:.0f} ms ({processor[-1]:.0f} ms of processor)"
         )
     timed("credits", earned_credits, ids[:1000])
-    timed("audits", lambda: [progress.requirements for _, progress in progress_of_many(ids[:1000])])
-    for name in ("credits", "audits"):
-        print(
-            f"The {name} of {len(ids[:1000]):,} students: {times[name][0][0]:.0f} ms ({times[name][0][1]:.0f} ms of processor)"
-        )
+    wall, processor = times["credits"][0]
+    print(f"The credits of {len(ids[:1000]):,} students: {wall:.0f} ms ({processor:.0f} ms of processor)")
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ urlpatterns = [
     path("advice/", include("recommendations.advising.guidance.urls")),
     path("plans/", include("recommendations.advising.plans.urls")),
     path("advising/demand/", include("recommendations.advising.demand.urls")),
+    path("plans/", include("recommendations.advising.degrees.urls")),
     path("advising/", include("recommendations.advising.casework.urls")),
     path("teaching/", include("recommendations.advising.referrals.urls")),
     path("my-data/", include("recommendations.advising.privacy.urls")),

@@ -10,6 +10,8 @@ from django.urls import reverse
 
 from courserec_site.status import Status, status
 from lti.models import Platform
+from recommendations.advising.clearance.lists import ClearanceList
+from recommendations.advising.clearance.models import SignOff
 from recommendations.advising.privacy.models import FileRequest
 from recommendations.records.models import Appointment, Institution
 from recommendations.records.moodle.freshness import stale_before
@@ -27,6 +29,7 @@ class Line(NamedTuple):
     # An admin page as `app_model_view`, and the words that link to it.
     page: str = ""
     link: str = ""
+    query: dict[str, str] | None = None
 
 
 def overview(request: HttpRequest) -> dict[str, Any]:
@@ -96,6 +99,9 @@ def _health(now: Status) -> Iterator[Line]:
             "privacy_filerequest_changelist",
             "Requests",
         )
+    if broken := SignOff.objects.no_longer_holding().count():
+        text, query = f"No longer holding: {broken:,}.", {"list": ClearanceList.BROKEN.value}
+        yield Line("Graduation sign-offs", False, text, "clearance_signoff_changelist", "Clearance", query)
     for section in sections(card_of(run)) if run else []:
         if section.verdict:
             yield Line(section.title, section.used == "model", section.verdict, "runs_run_changelist", "Model card")
@@ -107,4 +113,4 @@ def _address(request: HttpRequest, line: Line) -> str:
         return ""
     app, model, view = line.page.split("_")
     allowed = request.user.has_perm(f"{app}.{'add' if view == 'add' else 'view'}_{model}")
-    return reverse(f"admin:{line.page}") if allowed else ""
+    return reverse(f"admin:{line.page}", query=line.query) if allowed else ""

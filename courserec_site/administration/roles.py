@@ -19,7 +19,7 @@ ROLES = {
         (ALL, f"{_TABLES} records.mapping uploads.upload"),
         ("view add change", "records.institution records.student"),
         ("view change", "people.person moodle.moodlecourse moodle.doubtfulresult"),
-        ("view add", "runs.run moodle.sync"),
+        ("view add", "runs.run moodle.sync clearance.signoff"),
         ("view delete", "records.appointment"),
         (VIEW, "people.linkchange moodle.site records.advisor runs.coursedemand"),
     ],

@@ -14,6 +14,7 @@ from django.urls import path, reverse
 _ORDER = [
     "uploads",
     "records",
+    "clearance",
     "lti",
     "people",
     "moodle",

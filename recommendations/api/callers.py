@@ -23,6 +23,7 @@ class Audience(Enum):
     ACTING_ADVISOR = "advisors, and tokens that act in an advisor's name"
     TEACHER = "teachers, for the students whom the sync says they teach"
     UPLOADER = "tokens that upload records"
+    REGISTRAR = "tokens that both upload records and read every student"
     RUN_WATCHER = "tokens that start or publish runs"
     RUN_STARTER = "tokens that start runs"
     PUBLISHER = "tokens that publish runs"
@@ -60,7 +61,7 @@ class Caller:
         """Those whom the caller may name in an operation for this audience."""
         if audience == Audience.STUDENT:
             return Student.objects.filter(pk=self.student.pk) if self.student else Student.objects.none()
-        if audience == Audience.READER and self.token and self.token.reads_students:
+        if audience in (Audience.READER, Audience.REGISTRAR) and self.token and self.token.reads_students:
             return Student.objects.all()
         if audience in (Audience.READER, Audience.SHARED) and self.student:
             return visible_to(self.viewer)
@@ -76,6 +77,7 @@ class Caller:
         granted = {
             Audience.ACTING_ADVISOR: token.acts_as_advisor,
             Audience.UPLOADER: token.uploads_records,
+            Audience.REGISTRAR: token.uploads_records and token.reads_students,
             Audience.RUN_WATCHER: token.starts_runs or token.publishes_runs,
             Audience.RUN_STARTER: token.starts_runs,
             Audience.PUBLISHER: token.publishes_runs,

@@ -77,7 +77,7 @@ def test_no_field_of_any_operation_breaks_on_an_awkward_value(db, person, script
     keys = make_case(viewer_for(advisor)) | {"course_id": "C4A", "file_format": "csv", "programme": "CS"}
     upload = Upload.objects.create(uploaded_by="API token Script 1", state="done")
     keys |= {"run_id": Run.objects.get().pk, "upload_id": upload.pk}
-    token = script(advisor=advisor, acts_as_advisor=True, uploads_records=True, starts_runs=True)
+    token = script(advisor=advisor, acts_as_advisor=True, uploads_records=True, starts_runs=True, reads_students=True)
     student, statuses = person(STUDENT), set()
     for name, parameters, method, operation in operations():
         path = reverse(f"api:{name}", kwargs={key: keys[key] for key in parameters})

@@ -5,7 +5,7 @@ import pytest
 
 from recommendations.advising.audit.log import entries_about
 from recommendations.advising.casework.converters import AnyText
-from recommendations.advising.plans.progress import progress_of
+from recommendations.advising.degrees.progress import progress_of
 from recommendations.records.models import Student
 from tests.support.casework import CS, publish_risks
 from tests.support.college import record

@@ -160,7 +160,7 @@ def test_no_german_word_is_broken_across_lines(moodle, page_as):
     raise_flag(viewer_for(advisor), student.pk, "Prüfungsanmeldung versäumt")
     plan = student.plans.create(name="Studienverlaufsplan", is_main=True)
     advising = ["", "students/", "students/?flag=any", f"students/{student.pk}/", "programme/"]
-    own = ["/advice/", reverse("guidance:catalogue"), reverse("plans:progress"), reverse("plans:index")]
+    own = ["/advice/", reverse("guidance:catalogue"), reverse("degrees:progress"), reverse("plans:index")]
     own.append(reverse("plans:add", args=[plan.pk]) + "?term=2026.2")
     broken = {}
     for page, paths in [

@@ -9,6 +9,7 @@ from recommendations.advising.casework.notes import views as notes
 from recommendations.advising.casework.programme import views as programme
 from recommendations.advising.casework.queue import views as queue
 from recommendations.advising.casework.student import views as student
+from recommendations.advising.degrees import approval_views
 
 register_converter(AnyText, "anytext")
 
@@ -27,6 +28,7 @@ urlpatterns = [
     path("students/<anytext:student_id>/mail/", mail.compose, name="compose"),
     path("students/<anytext:student_id>/courses/", student.decisions, name="decisions"),
     path("students/<anytext:student_id>/courses/withdraw/", student.withdraw, name="withdraw"),
+    path("students/<anytext:student_id>/approvals/", approval_views.approvals_page, name="approvals"),
     path("flags/<int:flag_id>/", flags.flag, name="flag"),
     path("notes/<int:note_id>/", notes.edit, name="note"),
     path("notes/<int:note_id>/followed-up/", notes.followed_up, name="followed_up"),

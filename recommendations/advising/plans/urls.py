@@ -6,7 +6,6 @@ from recommendations.advising.plans.proposals import Goal
 app_name = "plans"
 urlpatterns = [
     path("", views.plan_page, name="index"),
-    path("progress/", views.progress_page, name="progress"),
     path("new/", views.create, name="create"),
     path("<int:pk>/", views.plan_page, name="plan"),
     path("<int:pk>/edit/", views.edit, name="edit"),

@@ -18,7 +18,6 @@ from recommendations.advising.plans.candidates import MAX_QUERY, candidates
 from recommendations.advising.plans.chain import chain_of
 from recommendations.advising.plans.models import MAX_NAME, Plan
 from recommendations.advising.plans.paces import paces_of
-from recommendations.advising.plans.progress import progress_of
 from recommendations.advising.throttling.pages import throttled
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Institution, Student, Term
@@ -41,19 +40,6 @@ def _with_records(view: Callable[..., HttpResponse]) -> Callable[..., Any]:
 
 def _own(student: Student, pk: int) -> Plan:
     return get_object_or_404(student.plans.prefetch_related("courses", "reviews"), pk=pk)
-
-
-@require_safe
-@_with_records
-def progress_page(request: HttpRequest, student: Student) -> HttpResponse:
-    plan = editing.main_plan(student)
-    context = {
-        "tab": "progress",
-        "progress": progress_of(student),
-        "board": plan and board_of(plan),
-        "waivers": student.waivers.select_related("course", "replaces"),
-    }
-    return render(request, "plans/progress.html", context)
 
 
 @require_safe

@@ -18,39 +18,6 @@ from recommendations.api.inputs import (
 )
 
 
-class AuditedCourseSerializer(serializers.Serializer):
-    course_id = serializers.CharField()
-    stage = serializers.SerializerMethodField()
-    credits = serializers.FloatField()
-    through = serializers.ListField(child=serializers.CharField())
-    basis = serializers.CharField()
-
-    def get_stage(self, item: Any) -> str:
-        return item.stage.name.lower()
-
-
-class RequirementSerializer(serializers.Serializer):
-    programme = serializers.CharField()
-    name = serializers.CharField()
-    every_course = serializers.BooleanField(help_text="The amounts count courses. Otherwise they are credits.")
-    needed = serializers.FloatField()
-    done = serializers.FloatField()
-    in_progress = serializers.FloatField()
-    planned = serializers.FloatField()
-    unconfirmed = serializers.FloatField()
-    missing = serializers.FloatField()
-    items = AuditedCourseSerializer(many=True)
-
-
-class DegreeProgressSerializer(serializers.Serializer):
-    credits_earned = serializers.FloatField(source="credits")
-    credits_in_progress = serializers.FloatField()
-    truncated = serializers.BooleanField()
-    complete = serializers.BooleanField()
-    requirements = RequirementSerializer(many=True)
-    others = AuditedCourseSerializer(many=True)
-
-
 class PlanReviewSerializer(serializers.Serializer):
     approved = serializers.BooleanField()
     comment = serializers.CharField()

@@ -1,4 +1,4 @@
-"""Degree progress, and plans for the terms ahead."""
+"""Plans for the terms ahead."""
 
 from django.http import Http404
 from drf_spectacular.utils import extend_schema
@@ -10,13 +10,11 @@ from recommendations.advising.casework.student.deciding import plan_or_404
 from recommendations.advising.plans import actions, editing, proposals, services
 from recommendations.advising.plans.candidates import candidates
 from recommendations.advising.plans.models import Plan
-from recommendations.advising.plans.progress import progress_of
 from recommendations.api.callers import Audience
 from recommendations.api.inputs import read_body, read_query
 from recommendations.api.serializers.plans import (
     CandidatesSerializer,
     CheckedPlanSerializer,
-    DegreeProgressSerializer,
     OnePlanDeleteQuerySerializer,
     OnePlanPutSerializer,
     PlanCandidatesQuerySerializer,
@@ -42,16 +40,6 @@ class PlanView(CallerView):
         if self.audience == Audience.STUDENT:
             raise Http404
         return self.audited(plan_or_404(self.viewer, plan_id))
-
-
-class Progress(CallerView):
-    audiences = {"GET": Audience.READER}
-
-    @extend_schema(responses=DegreeProgressSerializer)
-    def get(self, request: Request, student_id: str) -> Response:
-        """What is done, in progress, planned and missing in each requirement."""
-        student = self.get_student(student_id)
-        return Response(DegreeProgressSerializer(progress_of(student)).data)
 
 
 class Plans(PlanView):

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recommendations.advising.casework.student.record import transcript_of
-from recommendations.advising.plans.progress import earned_credits
+from recommendations.advising.degrees.progress import earned_credits
 from recommendations.api.callers import Audience
 from recommendations.api.inputs import read_query
 from recommendations.api.serializers.students import (

@@ -20,10 +20,10 @@ from recommendations.advising.casework.inputs import days_ahead
 from recommendations.advising.casework.models import Assignment, Flag, Note, SavedView
 from recommendations.advising.casework.notes.actions import add_note, edit_note
 from recommendations.advising.casework.queue.items import Queue
+from recommendations.advising.degrees.progress import progress_of
 from recommendations.advising.guidance.questions import ask
 from recommendations.advising.people.access import advised_by
 from recommendations.advising.plans import editing, services
-from recommendations.advising.plans.progress import progress_of
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
 from tests.support.casework import CS, publish_risks, viewer_for

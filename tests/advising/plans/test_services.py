@@ -1,10 +1,10 @@
 import pytest
 
+from recommendations.advising.degrees.progress import earned_credits, progress_of
 from recommendations.advising.guidance import choices
 from recommendations.advising.intentions.context import context_of
 from recommendations.advising.plans import editing, proposals, services
 from recommendations.advising.plans.boards import board_of
-from recommendations.advising.plans.progress import earned_credits, progress_of
 from recommendations.advising.plans.schedules import Schedule, schedule_of
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Record, Student
@@ -45,12 +45,12 @@ def test_a_course_passed_as_planned_is_no_problem_before_the_next_run(advised):
 def test_a_course_not_passed_in_the_advised_term_breaks_the_plan_before_the_next_run(advised, status):
     plan = plan_with(advised["new"], FALL25, ["MAT1", "CS1"])
     editing.replace(plan, proposals.propose(plan).courses, plan.version)
-    planned = progress_of(advised["new"]).requirements[0].planned
+    planned = progress_of(advised["new"]).audit.requirements[0].planned
     Record.objects.create(student_id="new", term_id=FALL25, course_id="MAT1", status=status)
     board, repaired = board_of(plan), proposals.propose(plan, proposals.Goal.REPAIR)
     assert board.broken
     assert [entry.course_id for entry in board.stranded] == ["MAT1"]
-    assert progress_of(advised["new"]).requirements[0].planned == planned - 1
+    assert progress_of(advised["new"]).audit.requirements[0].planned == planned - 1
     assert repaired.board.graduates
     assert repaired.courses["CS1"] == FALL25 != repaired.courses["MAT1"]
 
@@ -88,8 +88,9 @@ def test_a_graduate_is_not_asked_to_plan(advised):
 def test_an_accepted_set_is_planned_and_still_meets_its_requirement(advised):
     plan_with(advised["new"], FALL25, ["MAT1", "ART"])
     progress = progress_of(advised["new"])
-    assert [found.planned for found in progress.requirements] == [1, 6]
-    assert [progress.requirement_for(course) for course in ("MAT1", "ART", "OLD1")] == ["core", "electives", "core"]
+    assert [found.planned for found in progress.audit.requirements] == [1, 6]
+    wanted = progress.records.eligibility.audit.wanted
+    assert [wanted[course] for course in ("MAT1", "ART", "OLD1")] == ["core", "electives", "core"]
 
 
 def test_retaking_now_or_later(advised):

@@ -23,6 +23,7 @@ from recommendations.advising.casework.pages import (
 )
 from recommendations.advising.casework.student import deciding, record
 from recommendations.advising.casework.student.timeline import timeline_of
+from recommendations.advising.degrees.progress import progress_of
 from recommendations.advising.guidance import questions
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.inputs import known_course
@@ -30,7 +31,6 @@ from recommendations.advising.people.access import Viewer, advisee_or_404
 from recommendations.advising.people.pages import advisor_page
 from recommendations.advising.plans import services
 from recommendations.advising.plans.boards import board_of
-from recommendations.advising.plans.progress import progress_of
 from recommendations.records.models import Course, Student
 
 Action = Decision.Action

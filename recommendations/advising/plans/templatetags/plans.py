@@ -7,23 +7,17 @@ from django.utils.html import format_html_join
 
 from recommendations.advising import phrases
 from recommendations.advising.plans import wording
-from recommendations.advising.plans.progress import Progress
 
 if TYPE_CHECKING:
-    from recommendations.engine.planner.audit import Requirement
+    from recommendations.advising.degrees.outline import RequirementLine
 
 register = template.Library()
 register.filter("amount", wording.number)
 register.filter("credits", phrases.credits)
 
 
-@register.filter
-def titles(progress: Progress, course_ids: str | tuple[str, ...]) -> str:
-    return ", ".join(map(progress.title, [course_ids] if isinstance(course_ids, str) else course_ids))
-
-
 @register.inclusion_tag("plans/_meter.html")
-def requirement_meter(requirement: "Requirement") -> dict[str, Any]:
+def requirement_meter(requirement: "RequirementLine") -> dict[str, Any]:
     stages = ("done", "in_progress", "planned", "unconfirmed")
     return _meter({stage: getattr(requirement, stage) for stage in stages}, requirement.needed)
 

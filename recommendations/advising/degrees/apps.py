@@ -1,0 +1,5 @@
+from django.apps import AppConfig
+
+
+class DegreesConfig(AppConfig):
+    name = "recommendations.advising.degrees"
