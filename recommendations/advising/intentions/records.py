@@ -9,11 +9,11 @@ import numpy as np
 from django.utils.functional import cached_property
 
 from recommendations.advising.guidance.shapes import CourseName, State
+from recommendations.engine.degrees.audit import Audit, audit_student
+from recommendations.engine.degrees.overview import Overview, overview
 from recommendations.engine.facts import own_facts
 from recommendations.engine.options import Options
-from recommendations.engine.planner.audit import Audit
 from recommendations.engine.planner.context import PlanContext
-from recommendations.engine.requirements import OpenRequirements, open_requirements
 from recommendations.engine.rows import GRADUATED
 from recommendations.engine.vocabulary import Status
 from recommendations.records.models import Record, Student, Waiver
@@ -93,11 +93,11 @@ class StudentRecords:
     @cached_property
     def audit(self) -> Audit:
         """With no plan supposed."""
-        return Audit(self.eligibility)
+        return audit_student(self.eligibility)
 
     @property
     def has_requirements(self) -> bool:
-        return any(curriculum.groups for curriculum in self.history.curricula())
+        return any(curriculum.has_rules for curriculum in self.history.curricula())
 
     @property
     def all_done(self) -> bool:
@@ -107,12 +107,12 @@ class StudentRecords:
     @property
     def is_complete(self) -> bool:
         """Every requirement is met by what is passed."""
-        return self.has_requirements and all(found.done >= found.needed for found in self.audit.requirements)
+        return self.has_requirements and self.audit.complete
 
     @cached_property
     def counts_towards(self) -> dict[str, str]:
         """By course id, the name of the open requirement that passing the course would help to meet."""
-        return self.audit.wanted()
+        return self.audit.wanted
 
     @cached_property
     def stated_limit(self) -> float | None:
@@ -125,7 +125,7 @@ class StudentRecords:
         if self.stated_limit:
             return self.stated_limit
         credits, curricula = self.catalogue.credits, self.history.curricula()
-        required = [c for one in curricula for group in one.groups if group.credits is None for c in group.courses]
+        required = [course for curriculum in curricula for course in curriculum.required_courses]
         usual = self.advice.student["credit_limit"] if self.advice else 0
         if not usual:
             semesters = {c: s for one in curricula[:1] for c, s in one.semesters.items() if not isnan(s)}
@@ -140,8 +140,8 @@ class StudentRecords:
         return self.limit
 
     @cached_property
-    def requirements(self) -> OpenRequirements:
-        return open_requirements(self.eligibility)
+    def requirements(self) -> Overview:
+        return overview(self.eligibility)
 
     @property
     def listed(self) -> set[str]:

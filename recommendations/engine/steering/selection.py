@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.expressions import named_courses
-from recommendations.engine.requirements import OpenRequirements
 from recommendations.engine.sets import LISTED, choose
 from recommendations.engine.steering.preferences import Load, Preferences, favouring, pull, reweighted
 
@@ -41,7 +41,7 @@ class Selection:
     """
 
     eligibility: Eligibility
-    requirements: OpenRequirements
+    requirements: Overview
     rows: Mapping[str, Mapping[str, Any]]
     limit: float
     limit_stated: bool

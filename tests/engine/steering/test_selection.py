@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from recommendations.engine.degrees.overview import overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.expressions import named_courses
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.pipeline import advise
-from recommendations.engine.requirements import open_requirements
 from recommendations.engine.steering.preferences import Load, Preferences, pull, reweighted
 from recommendations.engine.steering.selection import Selection, Wishes
 from tests.support.college import college_tables
@@ -41,7 +41,7 @@ def test_no_wish_breaks_a_rule(student_id, weights, departments, wanted, extra, 
     credits = []
     for load in Load:
         wishes = Wishes(Preferences(weights, departments, load), wanted, extra, unwanted)
-        selection = Selection(eligibility, open_requirements(eligibility), rows, limit, True, DEFAULTS, wishes=wishes)
+        selection = Selection(eligibility, overview(eligibility), rows, limit, True, DEFAULTS, wishes=wishes)
         chosen = set(selection.chosen)
         assert all(eligibility.verdict(course_id).eligible for course_id in selection.worth)
         assert not selection.worth.keys() & set(unwanted)
@@ -82,7 +82,4 @@ def test_a_lighter_load_goes_by_credits(usual, pinned, lighter):
     rows = {course: {"worth": 1 / rank, "in_set": True} for rank, course in enumerate(usual, 1)}
     wishes = Wishes(Preferences(load=Load.LIGHTER), pinned)
     eligibility = situation("steady")[0]
-    assert (
-        Selection(eligibility, open_requirements(eligibility), rows, 40, True, DEFAULTS, wishes=wishes).chosen
-        == lighter
-    )
+    assert Selection(eligibility, overview(eligibility), rows, 40, True, DEFAULTS, wishes=wishes).chosen == lighter
