@@ -12,10 +12,11 @@ from django.utils.translation import gettext as _
 from recommendations.advising.guidance import changes
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.explanations import cannot_join
-from recommendations.advising.guidance.inputs import known_course, lock, written
+from recommendations.advising.guidance.inputs import known_course, written
 from recommendations.advising.guidance.models import Choice, Feedback
+from recommendations.advising.guidance.saving import locked_context, save_change
 from recommendations.advising.guidance.shapes import CourseName
-from recommendations.advising.intentions.context import StudentContext, context_of
+from recommendations.advising.intentions.context import StudentContext
 from recommendations.advising.plans import editing, proposals
 from recommendations.advising.plans.models import Plan
 from recommendations.engine.errors import InputError
@@ -30,7 +31,7 @@ class TermIsOff(InputError):
 @transaction.atomic
 def pin(student: Student, course_id: str) -> tuple[Course, list[CourseName]]:
     """Keep a course in this term's set. Returns it, and those that had to make room because it came from outside."""
-    course, context = known_course(course_id), _locked(student)
+    course, context = known_course(course_id), locked_context(student)
     before = context.course_set
     if course.pk in before and course.pk in context.intentions.pins:
         return course, []
@@ -41,7 +42,7 @@ def pin(student: Student, course_id: str) -> tuple[Course, list[CourseName]]:
 @transaction.atomic
 def swap(student: Student, course_id: str, for_course_id: str) -> tuple[Course, Course]:
     """Give the place of a course in this term's set to another."""
-    old, new, context = known_course(course_id), known_course(for_course_id), _locked(student)
+    old, new, context = known_course(course_id), known_course(for_course_id), locked_context(student)
     if old.pk not in context.course_set or new.pk in context.course_set:
         raise InputError(_("Choose one course from your set and one from outside it."))
     _choose(context, new, Choice.Kind.SWAPPED, instead_of=old.pk)
@@ -52,14 +53,14 @@ def swap(student: Student, course_id: str, for_course_id: str) -> tuple[Course, 
 def dismiss(student: Student, course_id: str, this_term_only: bool = False) -> Course:
     """Keep a course out of the advice, in later runs too."""
     course = known_course(course_id)
-    _choose(_locked(student), course, Choice.Kind.POSTPONED if this_term_only else Choice.Kind.DISMISSED)
+    _choose(locked_context(student), course, Choice.Kind.POSTPONED if this_term_only else Choice.Kind.DISMISSED)
     return course
 
 
 @transaction.atomic
 def undo(student: Student, course_id: str) -> Course:
     """Take back the latest pin, dismissal or swap of a course. A swap may be named by either of its courses."""
-    course, context = known_course(course_id), _locked(student)
+    course, context = known_course(course_id), locked_context(student)
     choice = context.intentions.latest_choice_on(course.pk)
     after = context.supposing(context.intentions.without_latest_choice_on(course.pk))
     if choice and choice.plan_change and context.intentions.main_plan:
@@ -70,7 +71,7 @@ def undo(student: Student, course_id: str) -> Course:
             ({*context.suggestion} - {*after.suggestion}),
         )
         course_set = context.set_after(after, joining=sorted(suggested), leaving=no_longer)
-    _save(context, after, course_set)
+    save_change(context, after, course_set)
     return course
 
 
@@ -87,7 +88,7 @@ def steer(
     `weights` has any of `interest`, `timing` and `grade`, each from 0 to 100. The others keep the institution's value.
     A plan that followed the suggestion follows the new one. Any other does so only with `use_in_plan`.
     """
-    context, weights = _locked(student), weights or {}
+    context, weights = locked_context(student), weights or {}
     defaults = {name: round(100 * w) for name, w in zip(COMPONENTS, context.records.run_options.weights, strict=True)}
     if weights.keys() - defaults.keys() or not all(0 <= weight <= 100 for weight in weights.values()):
         raise InputError(_("Interest, timing and grade each take a number from 0 to 100."))
@@ -102,9 +103,9 @@ def steer(
         context.intentions.with_steering(weights=stored, departments=sorted(set(departments)), load=load)
     )
     if use_in_plan and not context.takes_term_off:
-        _save(context, after, after.suggestion, complete=True)
+        save_change(context, after, after.suggestion, complete=True)
     else:
-        _save(context, after, context.set_after(after))
+        save_change(context, after, context.set_after(after))
 
 
 @transaction.atomic
@@ -113,7 +114,7 @@ def accept(student: Student, shown: Collection[str] | None = None, end_term_off:
 
     `shown` is the suggestion that the student saw: another is not accepted unseen.
     """
-    context = _locked(student)
+    context = locked_context(student)
     plan, term = context.intentions.main_plan, context.records.term
     if plan and context.takes_term_off:
         if not end_term_off:
@@ -121,7 +122,7 @@ def accept(student: Student, shown: Collection[str] | None = None, end_term_off:
                 _("%(term)s is a term off in your plan. Do you want to study in it after all?") % {"term": term}
             )
         editing.mark_off(plan, term, False)
-        context = _locked(student)
+        context = locked_context(student)
     if shown is not None and set(shown) != set(context.suggestion):
         if plan and set(shown) == set(context.course_set):
             return plan
@@ -131,7 +132,7 @@ def accept(student: Student, shown: Collection[str] | None = None, end_term_off:
     if (plan := context.intentions.main_plan) is None:
         proposals.fill(plan := editing.create(student))
     else:
-        _save(context, context, context.suggestion, complete=True)
+        save_change(context, context, context.suggestion, complete=True)
     changes.take_note(context)
     return plan
 
@@ -139,7 +140,7 @@ def accept(student: Student, shown: Collection[str] | None = None, end_term_off:
 @transaction.atomic
 def take_note(student: Student) -> None:
     """The student has seen what changed in their suggestion."""
-    changes.take_note(_locked(student))
+    changes.take_note(locked_context(student))
 
 
 def give_feedback(student: Student, course_id: str, helpful: bool, comment: str = "") -> Feedback:
@@ -150,14 +151,6 @@ def give_feedback(student: Student, course_id: str, helpful: bool, comment: str 
     reasons = "\n".join(reason.text for reason in card.reasons)
     values = {"helpful": helpful, "comment": comment, "reasons": reasons, "given_at": timezone.now()}
     return Feedback.objects.update_or_create(values, student=student, course=course, term=advice.term)[0]
-
-
-def _locked(student: Student) -> StudentContext:
-    lock(student)
-    context = context_of(student)
-    if context is None or not context.records.has_advice:
-        raise InputError(_("There is no advice for you yet, so there is nothing to change."))
-    return context
 
 
 def _choose(context: StudentContext, course: Course, kind: Choice.Kind, instead_of: str | None = None) -> list[str]:
@@ -173,22 +166,5 @@ def _choose(context: StudentContext, course: Course, kind: Choice.Kind, instead_
             "joined": [c for c in course_set if c not in context.course_set],
             "left": [c for c in context.course_set if c not in course_set],
         }
-    _save(context, after, course_set)
+    save_change(context, after, course_set)
     return course_set
-
-
-def _save(context: StudentContext, after: StudentContext, course_set: list[str], complete: bool = False) -> None:
-    """Store the intentions of `after`, and make `course_set` the first term of the main plan, if there is one.
-
-    A plan that graduated is carried on to graduation again. With `complete`, so is any other.
-    """
-    after.intentions.save(context.intentions)
-    if (plan := context.intentions.main_plan) is None:
-        return
-    draft, stored = after.planner.with_first_term(plan, course_set), context.planner.stored_draft(plan)
-    graduated = context.planner.check(stored).graduates
-    avoids_more = not (after.intentions.avoided - context.intentions.avoided).isdisjoint(draft.courses)
-    is_changed = draft.courses != stored.courses or avoids_more
-    if is_changed if graduated else complete:
-        draft = context.plan_after(after, course_set).draft or draft
-    editing.store(plan, draft, after)

@@ -61,6 +61,38 @@ class Steering(models.Model):
         return "Steering"
 
 
+class WeekPreferences(models.Model):
+    """When a student can attend, and which sections they want."""
+
+    student = models.OneToOneField(Student, models.PROTECT, primary_key=True, related_name="week_preferences")
+    # Each has a weekday (0 for Monday), and a start and an end in minutes after midnight.
+    blocked_hours = models.JSONField(default=list, blank=True)
+    # A `DayPart` of the engine. Blank: the hours that the student has attended before.
+    day_part = models.CharField(max_length=10, blank=True)
+    fewer_days = models.BooleanField(default=False)
+    # Each has a course id, a kind of section and a section's name. They hold for `term` only.
+    pinned_sections = models.JSONField(default=list, blank=True)
+    term = models.CharField(max_length=ID_LENGTH, blank=True)
+
+    def __str__(self) -> str:
+        return "Week preferences"
+
+
+class Expectation(models.Model):
+    """A student's word on a course that they are taking. `term` is the one that was being advised."""
+
+    student = models.ForeignKey(Student, models.PROTECT, related_name="expectations")
+    course = models.ForeignKey(Course, models.PROTECT, related_name="+")
+    term = models.CharField(max_length=ID_LENGTH)
+    expects_to_pass = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["student", "course", "term"], name="one_expectation")]
+
+    def __str__(self) -> str:
+        return f"Expectation for {self.course_id}"
+
+
 class LastSeen(models.Model):
     """What a student has taken note of, so that their page can point out what is new."""
 

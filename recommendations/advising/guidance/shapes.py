@@ -55,6 +55,15 @@ class StaffDecision:
 
 
 @dataclass(frozen=True)
+class SeatWarning:
+    """For a course that is likely to fill. `fallback` could take its place in the same week."""
+
+    seats_left: int
+    fallback: CourseName | None
+    text: str
+
+
+@dataclass(frozen=True)
 class Card:
     course: CourseName
     reasons: list[Statement]

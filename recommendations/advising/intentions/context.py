@@ -5,7 +5,7 @@ main plan, that is the *set*. With one, the set is the plan's first term, and a 
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
@@ -18,6 +18,7 @@ from recommendations.engine.errors import InputError
 from recommendations.engine.planner.solver import Solution
 from recommendations.engine.steering.preferences import Load, Preferences
 from recommendations.engine.steering.selection import Selection, Wishes
+from recommendations.engine.timetable.weeks import WeekPlanner
 from recommendations.engine.vocabulary import WaiverKind
 from recommendations.records.models import Institution, Student, Term
 
@@ -34,6 +35,18 @@ class StudentContext:
         return Planner(self.records, self.intentions)
 
     @cached_property
+    def week(self) -> WeekPlanner:
+        """A pin on a section that has filled up since does not keep the student from the course's other sections."""
+        records, wishes = self.records, self.intentions.week
+        pinned = {
+            (course_id, kind, name)
+            for course_id, kind, name in wishes.pinned
+            for section in records.timetable.named(course_id, [name])
+            if section.kind == kind and records.registrations.left_in_section(section) >= 1
+        }
+        return WeekPlanner.of(records.eligibility.history, 0, replace(wishes, pinned=pinned), records.registrations)
+
+    @cached_property
     def preferences(self) -> Preferences:
         steering = self.intentions.steering
         weights = tuple(steering.weights)
@@ -46,7 +59,12 @@ class StudentContext:
     @cached_property
     def selection(self) -> Selection:
         records, intentions = self.records, self.intentions
-        wanted = [c for c in dict.fromkeys([*intentions.recommended, *intentions.pins]) if c not in intentions.kept_out]
+        retakes = [course_id for course_id in records.retakes if course_id in records.expectations.stated]
+        wanted = [
+            c
+            for c in dict.fromkeys([*retakes, *intentions.recommended, *intentions.pins])
+            if c not in intentions.kept_out
+        ]
         substitutes = {
             waiver.course_id: waiver.replaces_id
             for waiver in records.waivers
@@ -54,12 +72,13 @@ class StudentContext:
         }
         unwanted = intentions.kept_out | records.eligibility.ended
         return Selection(
-            records.eligibility,
-            records.requirements,
+            records.work,
             records.rows,
+            records.run_set,
             records.limit,
             bool(records.stated_limit),
             records.run_options.weights,
+            self.week,
             records.run_options.method == "hybrid",
             Wishes(self.preferences, wanted, intentions.additions, unwanted, substitutes),
         )
@@ -133,7 +152,7 @@ def context_of(student: Student) -> StudentContext | None:
         if Institution.objects.exists() and Term.objects.exists():
             raise
         return None
-    return StudentContext(records, Intentions.read(student, records.term))
+    return StudentContext(records, Intentions.read(student, records.term, bool(records.timetable)))
 
 
 def required_context_of(student: Student) -> StudentContext:

@@ -1,5 +1,6 @@
 """What the institution and the published run say about one student, read with a fixed number of queries."""
 
+from collections.abc import Collection, Mapping
 from math import isnan
 from typing import Any
 
@@ -9,12 +10,18 @@ import numpy as np
 from django.utils.functional import cached_property
 
 from recommendations.advising.guidance.shapes import CourseName, State
+from recommendations.advising.intentions.seats import recent_registrations
+from recommendations.engine.current_courses.expectations import Expectations
 from recommendations.engine.degrees.audit import Audit, audit_student
 from recommendations.engine.degrees.overview import Overview, overview
 from recommendations.engine.facts import own_facts
 from recommendations.engine.options import Options
 from recommendations.engine.planner.context import PlanContext
+from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.rows import GRADUATED
+from recommendations.engine.sets import choose_set
+from recommendations.engine.timetable.seats import Registrations
+from recommendations.engine.timetable.sections import Timetable
 from recommendations.engine.vocabulary import Status
 from recommendations.records.models import Record, Student, Waiver
 from recommendations.runs import histories, published, stored_advice
@@ -27,7 +34,8 @@ ORDINARY_LOAD = 5
 class StudentRecords:
     """An `InputError` if nothing has been imported.
 
-    `history` is as of the advised term. `eligibility` also knows what has arrived for that term since.
+    `history` is as of the advised term. `eligibility` also knows what has arrived for that term since, and
+    takes every course in progress as passed.
     """
 
     def __init__(self, student: Student) -> None:
@@ -37,7 +45,9 @@ class StudentRecords:
         self.catalogue, self.term = self.history.catalogue, self.history.term
         self.advice = stored_advice.advice_of(student.pk, self.run) if self.run else None
         results = Record.objects.filter(student=student, term=self.term).exclude(status=Status.REGISTERED)
-        self.eligibility = PlanContext(today, dict(results.values_list("course", "status")))
+        self._results = dict(results.values_list("course", "status"))
+        self.eligibility = PlanContext(today, self._results)
+        self._supposed: dict[frozenset[str], PlanContext] = {frozenset(): self.eligibility}
         self.programme = self.catalogue.programmes[today.programme[0]]
 
     @property
@@ -68,10 +78,45 @@ class StudentRecords:
         """False where the catalogue states none, so that each course counts as one."""
         return bool(self.catalogue.credits_known.any())
 
+    @cached_property
+    def expectations(self) -> Expectations:
+        """Which courses in progress are supposed to be passed: by the student's word, or else by the run's estimate."""
+        history, stated = self.eligibility.history, {}
+        if history.record_awaits_result.any():
+            stated = dict(self.student.expectations.filter(term=self.term).values_list("course", "expects_to_pass"))
+        return Expectations(history, self.advice.student if self.advice else {}, stated)
+
+    @cached_property
+    def retakes(self) -> list[str]:
+        """The courses in progress for which the set keeps a place."""
+        return self.expectations.retakes
+
     @property
-    def rows(self) -> dict[str, dict[str, Any]]:
-        """The run's rows of `Advice.courses` by course id, the best first."""
-        return self.advice.rows if self.advice else {}
+    def expected(self) -> PlanContext:
+        """The eligibility that the set goes by, in which the `retakes` are open again."""
+        return self.supposing_retakes(self.retakes)
+
+    def supposing_retakes(self, course_ids: Collection[str]) -> PlanContext:
+        """The eligibility if these courses in progress were not passed, and all the others were."""
+        if (key := frozenset(course_ids)) not in self._supposed:
+            history = Expectations(self.eligibility.history, {}, dict.fromkeys(key, False)).expected_history()
+            self._supposed[key] = PlanContext(history, self._results)
+        return self._supposed[key]
+
+    @cached_property
+    def work(self) -> RemainingWork:
+        """What is left of the degree under the `expected` results."""
+        return RemainingWork(self.expected, overview(self.expected) if self.retakes else self.requirements)
+
+    @cached_property
+    def rows(self) -> dict[str, Mapping[str, Any]]:
+        """The run's rows of `Advice.courses` by course id, the best first, under the student's expectations."""
+        return self.expectations.rows(self.advice.rows) if self.advice else {}
+
+    @property
+    def run_set(self) -> list[str]:
+        """The set as the run chose it."""
+        return [course_id for course_id, row in self.advice.rows.items() if row["in_set"]] if self.advice else []
 
     @cached_property
     def run_options(self) -> Options:
@@ -137,7 +182,10 @@ class StudentRecords:
     @cached_property
     def pace(self) -> float:
         """The credits in a term that the student has shown they can manage."""
-        return self.limit
+        pace = self.advice.student.get("pace") if self.advice else None
+        if pace is None:
+            pace = choose_set(self.work, 0, {}, self.limit).pace if self.work.pace.managed[0] > 0 else 0
+        return min(pace or self.limit, self.limit)
 
     @cached_property
     def requirements(self) -> Overview:
@@ -155,9 +203,24 @@ class StudentRecords:
         courses = history.registered.course[history.registered.term == history.now]
         return [self.catalogue.course_ids[course] for course in courses.tolist()]
 
+    @property
+    def timetable(self) -> Timetable:
+        """The sections of the advised term. It is false if there are none."""
+        return self.catalogue.timetable(self.term)
+
+    @cached_property
+    def registrations(self) -> Registrations:
+        """Everyone's registrations for the advised term."""
+        return recent_registrations(self.term) if self.timetable else Registrations()
+
+    @cached_property
+    def expected_enrolment(self) -> dict[str, float]:
+        """By course id, the published forecast."""
+        return {}
+
     def is_ahead(self, course_id: str) -> bool:
         """Whether the course is in the catalogue, and is not done, in progress or registered."""
-        course, eligibility = self.catalogue.index.get(course_id), self.eligibility
+        course, eligibility = self.catalogue.index.get(course_id), self.expected
         return course is not None and not (eligibility.done | eligibility.taking | eligibility.registered)[0, course]
 
     def facts_about(self, course_ids: list[str]) -> dict[str, dict[str, Any]]:

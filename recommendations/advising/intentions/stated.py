@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Any
 
 from django.utils.functional import cached_property
 
-from recommendations.advising.guidance.models import AdvisorChoice, Choice, Steering
+from recommendations.advising.guidance.models import AdvisorChoice, Choice, Steering, WeekPreferences
 from recommendations.advising.plans.models import Plan
+from recommendations.engine.timetable.sections import DayPart, Meeting, Section
+from recommendations.engine.timetable.weeks import WeekWishes
 from recommendations.records.models import Student
 
 
@@ -23,9 +26,10 @@ class Intentions:
     main_plan: Plan | None
     # The courses that are pinned to `term` in the main plan.
     plan_pins: list[str]
+    week: WeekWishes
 
     @classmethod
-    def read(cls, student: Student, term: str) -> "Intentions":
+    def read(cls, student: Student, term: str, has_sections: bool) -> "Intentions":
         choices = student.course_choices.order_by("made_at", "pk")
         advisor_choices = student.advisor_choices.order_by("given_at", "pk")
         plan = Plan.objects.filter(student=student, is_main=True).first()
@@ -38,6 +42,7 @@ class Intentions:
             Steering.objects.filter(student=student).first() or Steering(student=student),
             plan,
             [entry.course_id for entry in entries],
+            _read_week(student, term) if has_sections else WeekWishes(),
         )
 
     @cached_property
@@ -95,6 +100,14 @@ class Intentions:
         current = {name: getattr(self.steering, name) for name in ("weights", "departments", "load")}
         return replace(self, steering=Steering(student=self.student, **current | fields))
 
+    def with_week(self, **fields: Any) -> "Intentions":
+        return replace(self, week=replace(self.week, **fields))
+
+    def with_section(self, section: Section) -> "Intentions":
+        """With this section pinned, in place of any other of its course and kind."""
+        others = {pin for pin in self.week.pinned if pin[:2] != (section.course_id, section.kind)}
+        return self.with_week(pinned=others | {(section.course_id, section.kind, section.name)})
+
     def latest_choice_on(self, course_id: str) -> Choice | None:
         named = (choice for choice in reversed(self.choices) if course_id in (choice.course_id, choice.instead_of_id))
         return next(named, None)
@@ -134,6 +147,26 @@ class Intentions:
                 choice.save()
         if self.steering is not earlier.steering:
             self.steering.save()
+        if self.week != earlier.week:
+            WeekPreferences(
+                student=self.student,
+                blocked_hours=[[hours.weekday, hours.starts, hours.ends] for hours in self.week.blocked],
+                day_part=self.week.day_part or "",
+                fewer_days=self.week.fewer_days,
+                pinned_sections=sorted(self.week.pinned),
+                term=self.term,
+            ).save()
 
     def _new(self, course_id: str, kind: Choice.Kind, instead_of: str | None = None) -> Choice:
         return Choice(student=self.student, course_id=course_id, kind=kind, instead_of_id=instead_of, term=self.term)
+
+
+def _read_week(student: Student, term: str) -> WeekWishes:
+    if (stored := WeekPreferences.objects.filter(student=student).first()) is None:
+        return WeekWishes()
+    return WeekWishes(
+        [Meeting(*hours) for hours in stored.blocked_hours],
+        DayPart(stored.day_part) if stored.day_part else None,
+        stored.fewer_days,
+        {tuple(pin) for pin in stored.pinned_sections if stored.term == term},
+    )

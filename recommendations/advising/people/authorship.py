@@ -12,7 +12,15 @@ from recommendations.advising.people.models import AuthoredRow, Person
 from recommendations.records.models import Student
 
 # What students can make for themselves. Each table has a `student` column.
-TABLES = ["plans.Plan", "guidance.Choice", "guidance.Steering", "guidance.Question", "guidance.Feedback"]
+TABLES = [
+    "plans.Plan",
+    "guidance.Choice",
+    "guidance.Steering",
+    "guidance.Question",
+    "guidance.Feedback",
+    "guidance.Expectation",
+    "guidance.WeekPreferences",
+]
 
 
 @contextmanager

@@ -19,7 +19,7 @@ FORMAT = 1
 _OWN = {
     *("records.student", "records.record", "records.programmeenrolment", "records.waiver", "records.approval"),
     *("guidance.choice", "guidance.steering", "guidance.advisorchoice", "guidance.question", "guidance.feedback"),
-    *("guidance.lastseen", "guidance.expectation"),
+    *("guidance.lastseen", "guidance.expectation", "guidance.weekpreferences"),
     *("plans.plan", "plans.plannedcourse", "plans.review"),
 }
 # Columns that even the full file leaves out: a secret, its own earlier copies, and advice that it holds unpacked.

@@ -1,17 +1,19 @@
 """The set and the order that a student sees. With no wishes and no new records, they are the run's own."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from recommendations.engine.degrees.overview import Overview
+from recommendations.engine.corequisites import with_partners
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.expressions import named_courses
-from recommendations.engine.sets import LISTED, choose
+from recommendations.engine.remaining import RemainingWork
+from recommendations.engine.sets import LISTED, ChosenSet, choose_set, set_facts
 from recommendations.engine.steering.preferences import Load, Preferences, favouring, pull, reweighted
+from recommendations.engine.timetable.weeks import WeekPlanner
 
 # A fuller set has this share more courses, and at least one.
 FULLER_BY = 0.25
@@ -34,26 +36,31 @@ class Wishes:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """`eligibility` is one student's, today. `rows` are their stored rows of `Advice.courses` by course id, in order.
+    """`work` is one student's, today. `rows` are their stored rows of `Advice.courses` by course id, in order.
 
     `default_weights` are the run's, and `is_mix` says that its ranking is the `hybrid` mix itself. Wanted courses may
-    go beyond `limit` only where nobody has stated it.
+    go beyond `limit` only where nobody has stated it. `run_set` is the set as the run chose it.
     """
 
-    eligibility: Eligibility
-    requirements: Overview
+    work: RemainingWork
     rows: Mapping[str, Mapping[str, Any]]
+    run_set: Collection[str]
     limit: float
     limit_stated: bool
     default_weights: Sequence[float]
+    week: WeekPlanner
     is_mix: bool = False
     wishes: Wishes = field(default_factory=Wishes)
+
+    @property
+    def eligibility(self) -> Eligibility:
+        return self.work.eligibility
 
     @cached_property
     def opened(self) -> list[str]:
         """Eligible courses that the run would have listed, had they been eligible then, or that staff have opened."""
         eligibility = self.eligibility
-        listed = eligibility.eligible if len(self.rows) < LISTED else self.requirements.required | eligibility.waived
+        listed = eligibility.eligible if len(self.rows) < LISTED else self.work.needed | eligibility.waived
         found = [*self._replacing, *eligibility.ids(listed & eligibility.eligible)]
         return [course for course in dict.fromkeys(found) if course not in self.rows]
 
@@ -75,17 +82,22 @@ class Selection:
     @cached_property
     def chosen(self) -> list[str]:
         """The set, in the order of `worth`."""
-        eligibility, load = self.eligibility, self.wishes.preferences.load
-        registered = set(eligibility.ids(eligibility.registered))
-        places = [course for course in self._stored_set if course not in registered]
-        extra = self._whole([course for course in self._forced if course in self.wishes.extra])
-        size = (len(places) if self._stored_set else 1) + len(set(extra) - set(places))
-        chosen = self._choose(size, self.limit, self._forced)
-        if load == Load.FULLER:
-            chosen = self._choose(len(chosen) + max(1, int(FULLER_BY * len(chosen))), self.limit, chosen)
-        elif load == Load.LIGHTER:
-            chosen = self._lighter(chosen)
-        return self.in_order(chosen)
+        return self.in_order(self._ids(self._chosen.courses))
+
+    def set_facts(self, course_id: str) -> dict[str, Any]:
+        """The cells of the course's row that depend on the set, such as what leaving it for later costs."""
+        return set_facts(self.work, self._chosen, self.eligibility.catalogue.index[course_id])
+
+    def counts(self, course_id: str) -> bool:
+        """Whether the course may be taken now, and counts towards the degree or leads to one that does."""
+        return bool(self.work.useful[0, self.eligibility.catalogue.index[course_id]])
+
+    @property
+    def first_choices(self) -> list[str]:
+        """The courses that the set would hold if hours and seats were no obstacle."""
+        needed = self._ids(self._chosen.clashes)
+        needed += [c for c, row in self.rows.items() if row.get("full") and row["required"]]
+        return [course for course in dict.fromkeys([*self._stored_set, *needed]) if course in self.worth]
 
     def in_order(self, courses: Collection[str]) -> list[str]:
         """The best first. Courses that the run did not rank come last."""
@@ -95,7 +107,7 @@ class Selection:
         """A set that the student has put together, changed by these courses and by no more than their rules demand.
 
         A course that joins brings its corequisites and replaces its equivalents, and one that leaves takes along those
-        that need it in the same term. Nothing joins that would pass a stated limit.
+        that need it in the same term. Nothing joins that would pass a stated limit, or bring a clash into the week.
         """
         catalogue = self.eligibility.catalogue
         wishing = replace(self, wishes=replace(self.wishes, wanted=[*joining, *courses]))
@@ -107,11 +119,22 @@ class Selection:
         kept = [course for course in kept if not wishing._loses_partner(course, leaving, {*kept, *joined})]
         result = {*kept, *joined} - replaced
         fits = not self.limit_stated or self.load_of(result) <= max(self.limit, self.load_of(courses)) + _SLACK
+        fits = fits and self.week.fits({*self.fitting([c for c in kept if c in result]), *joined})
         return self.in_order(result if fits else kept)
+
+    def fitting(self, courses: Sequence[str]) -> list[str]:
+        """Those that fit into the week together. Of two that clash, the earlier one stays."""
+        if self.week.fits(courses):
+            return list(courses)
+        fitting: list[str] = []
+        for course in courses:
+            if self.week.fits([*fitting, course]):
+                fitting.append(course)
+        return fitting
 
     def _loses_partner(self, course: str, leaving: Collection[str], staying: Collection[str]) -> bool:
         partners = named_courses(self.eligibility.together(self.eligibility.catalogue.index[course]))
-        return any(partner in leaving for partner in partners) and not self._choose(0, 0, [course], among=staying)
+        return any(partner in leaving for partner in partners) and not self._whole([course], among=staying)
 
     def load_of(self, courses: Collection[str]) -> float:
         """The credits of these courses together with those that are already registered."""
@@ -119,27 +142,60 @@ class Selection:
         own = sum(catalogue.credits[catalogue.index[course]] for course in courses)
         return float(own + self.eligibility.history.registered_credits[0])
 
-    def _lighter(self, usual: list[str]) -> list[str]:
-        """Drops the last-chosen courses first, each with those that need it in the same term."""
-        kept, load = usual, self.load_of(usual)
-        for course in reversed(usual):
-            rest = self._choose(len(kept), load, self._forced, among=set(kept) - {course})
-            if rest and set(self._forced) <= set(rest) and self.load_of(rest) >= LIGHTEST * load - _SLACK:
-                kept = rest
-            if self.load_of(kept) <= LIGHT_ENOUGH * load + _SLACK:
-                break
-        return kept
+    @cached_property
+    def _chosen(self) -> ChosenSet:
+        """The run's set keeps its size and, unless the student has steered the order, its courses."""
+        registered = self.eligibility.ids(self.eligibility.registered)
+        extra = self._whole([course for course in self._forced if course in self.wishes.extra])
+        stand_ins = {new for new, old in self._replacing.items() if old in self.run_set}
+        size = len({*self.run_set, *{*extra} - stand_ins} - {*registered})
+        usual = self._choose([] if self._pull or self._preferred else self._stored_set, size if self.run_set else None)
+        courses = self._ids(usual.courses)
+        if self.wishes.preferences.load == Load.FULLER:
+            return self._choose(courses, len(courses) + max(1, int(FULLER_BY * len(courses))))
+        if self.wishes.preferences.load == Load.LIGHTER:
+            load = self.load_of(courses)
+            lighter = (
+                one
+                for one in self._smaller_sets(courses)
+                if one.courses and LIGHTEST * load - _SLACK <= self.load_of(self._ids(one.courses)) < load
+            )
+            return next(lighter, usual)
+        return usual
+
+    def _smaller_sets(self, usual: list[str]) -> Iterator[ChosenSet]:
+        """The best one that is light enough and, as whole courses may make that too light, those with one course less."""
+        yield self._choose(usual, load=LIGHT_ENOUGH * self.load_of(usual), among=usual)
+        for course in reversed(self.in_order(usual)):
+            if course not in self._forced:
+                rest = [other for other in usual if other != course]
+                yield self._choose(rest, len(rest), among=rest)
 
     def _choose(
-        self, size: int, limit: float, forced: Sequence[str], among: Collection[str] | None = None
-    ) -> list[str]:
-        """No course outside `worth` can join, not even as a corequisite."""
-        catalogue = self.eligibility.catalogue
-        worth = {catalogue.index[c]: value for c, value in self._priority.items() if among is None or c in among}
-        chosen = choose(
-            self.eligibility, 0, worth, limit if size > 0 else -1, size, [catalogue.index[c] for c in forced]
+        self, kept: list[str], size: int | None = None, load: float | None = None, among: Collection[str] | None = None
+    ) -> ChosenSet:
+        """A course whose free seats the run has advised to others joins only if it is wanted."""
+        index, wanted = self.eligibility.catalogue.index, self._whole(self._forced)
+        worth = {
+            index[course]: value
+            for course, value in self.worth.items()
+            if course in wanted
+            or ((among is None or course in among) and not self.rows.get(course, {}).get("seats_short"))
+        }
+        return choose_set(
+            self.work,
+            0,
+            worth,
+            self.limit,
+            wanted=[index[course] for course in self._forced],
+            kept=[index[course] for course in kept],
+            size=size,
+            load=load,
+            week=self.week if self.week.timetable else None,
         )
-        return [catalogue.course_ids[course] for course in chosen]
+
+    def _ids(self, courses: Iterable[int]) -> list[str]:
+        return [self.eligibility.catalogue.course_ids[course] for course in courses]
 
     @cached_property
     def _candidates(self) -> dict[str, float]:
@@ -169,12 +225,6 @@ class Selection:
         return {c for c in self._candidates if catalogue.departments[catalogue.department[catalogue.index[c]]] in liked}
 
     @cached_property
-    def _priority(self) -> dict[str, float]:
-        """`worth`, in which the run's own set comes first unless the student has steered the order."""
-        lead = 0.0 if self._pull or self._preferred else 1 + max(self.worth.values(), default=0)
-        return {course: value + lead * (course in self._stored_set) for course, value in self.worth.items()}
-
-    @cached_property
     def _stored_set(self) -> list[str]:
         stand_in = {old: new for new, old in self._replacing.items()}
         return list(dict.fromkeys(stand_in.get(course, course) for course, row in self.rows.items() if row["in_set"]))
@@ -191,17 +241,20 @@ class Selection:
 
     @cached_property
     def _forced(self) -> list[str]:
-        """The wanted courses that the rules allow together."""
+        """The wanted courses that the rules and the week allow together."""
         kept: list[str] = []
         for course in self.wishes.wanted:
             whole = self._whole([*kept, course]) if course in self.worth else []
-            if course in whole and (not self.limit_stated or self.load_of(whole) <= self.limit + _SLACK):
+            is_within_limit = not self.limit_stated or self.load_of(whole) <= self.limit + _SLACK
+            if course in whole and is_within_limit and self.week.fits(whole):
                 kept.append(course)
         return kept
 
-    def _whole(self, courses: list[str]) -> list[str]:
-        """These with their corequisites."""
-        return self._choose(0, 0, courses) if courses else []
+    def _whole(self, courses: list[str], among: Collection[str] | None = None) -> list[str]:
+        """These with their corequisites. No course outside `worth` can join, not even as one of those."""
+        index = self.eligibility.catalogue.index
+        worth = {index[course]: value for course, value in self.worth.items() if among is None or course in among}
+        return self._ids(with_partners(self.eligibility, 0, worth, [index[course] for course in courses]))
 
     def _eligible(self, course_id: str) -> bool:
         course = self.eligibility.catalogue.index.get(course_id)

@@ -1,11 +1,17 @@
 from collections.abc import Iterable
+from datetime import time
 from urllib.parse import urlencode
 
 from django import template
 from django.urls import reverse
+from django.utils.dates import WEEKDAYS
 
 from recommendations.advising.guidance.shapes import CourseName, Statement
+from recommendations.advising.guidance.week.shapes import Hours
 from recommendations.advising.phrases import credits
+
+# The bar of a day begins at this hour.
+FIRST_HOUR_DRAWN = 6
 
 register = template.Library()
 register.filter(credits)
@@ -37,3 +43,23 @@ def sentences(statements: Iterable[Statement]) -> str:
 def share_of(part: float, whole: float) -> str:
     """A length in a drawing, with a decimal point in every language."""
     return f"{min(100 * part / whole, 100) if whole else 0:.1f}%"
+
+
+@register.filter
+def weekday_name(weekday: int) -> str:
+    return str(WEEKDAYS[weekday])
+
+
+@register.filter
+def start_in_day(hours: Hours) -> str:
+    return share_of(_drawn(hours.starts), 24 - FIRST_HOUR_DRAWN)
+
+
+@register.filter
+def share_of_day(hours: Hours) -> str:
+    ends = 24 - FIRST_HOUR_DRAWN if hours.ends == time.min else _drawn(hours.ends)
+    return share_of(ends - _drawn(hours.starts), 24 - FIRST_HOUR_DRAWN)
+
+
+def _drawn(moment: time) -> float:
+    return max(moment.hour + moment.minute / 60 - FIRST_HOUR_DRAWN, 0)
