@@ -20,6 +20,7 @@ from recommendations.api.views import (
     runs,
     students,
     uploads,
+    week,
 )
 
 register_converter(Id, "id")
@@ -38,6 +39,12 @@ _VIEWS = [
     (_STUDENT + "steering/", advice.Steering, "steering"),
     (_STUDENT + "accept/", advice.Acceptance, "accept"),
     (_STUDENT + "what-if/", advice.WhatIf, "what-if"),
+    (_STUDENT + "expectations/", advice.Expectations, "expectations"),
+    (_STUDENT + "week/", week.StudentWeek, "week"),
+    (_STUDENT + "blocked-hours/", week.BlockedHours, "blocked-hours"),
+    (_STUDENT + "week-preferences/", week.WeekPreferences, "week-preferences"),
+    (_STUDENT + "section-pins/", week.SectionPins, "section-pins"),
+    (_STUDENT + "calendar-file/", week.CalendarFile, "calendar-file"),
     (_STUDENT + "feedback/", advice.Feedback, "feedback"),
     (_STUDENT + "progress/", degrees.Progress, "progress"),
     (_STUDENT + "programme-choices/", degrees.ProgrammeChoices, "programme-choices"),

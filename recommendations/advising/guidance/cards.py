@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 
 from recommendations.advising.guidance import wording
 from recommendations.advising.guidance.changes import changes_in
+from recommendations.advising.guidance.current_courses import current_courses
 from recommendations.advising.guidance.explanations import cannot_join, ruled_out, staff_decisions
 from recommendations.advising.guidance.shapes import (
     Card,
@@ -25,6 +26,8 @@ from recommendations.advising.guidance.shapes import (
     Waiting,
     Workload,
 )
+from recommendations.advising.guidance.week.clashes import clash_of, kept_out_by_timetable
+from recommendations.advising.guidance.week.seats import seat_warnings
 from recommendations.advising.intentions.context import StudentContext
 from recommendations.advising.plans.boards import board_of
 from recommendations.engine.reasons import Reason, conditions_of, is_notable, reasons_of, sentence
@@ -50,11 +53,7 @@ def guidance(context: StudentContext, grades: bool) -> Guidance:
         chosen=[shown[course_id] for course_id in course_set],
         others=[card for course_id, card in shown.items() if course_id not in course_set],
         registered=[records.name(course_id) for course_id in records.registered],
-        waiting=[
-            Waiting(records.name(c), c in intentions.pins, cannot_join(context, c, context.suggestion))
-            for c in context.selection.wishes.wanted
-            if c not in (*course_set, *context.suggestion) and records.is_ahead(c)
-        ],
+        waiting=_waiting(context),
         set_aside=[
             SetAside(records.name(course_id), wording.refusal(choice.kind, records.catalogue.title(choice.course_id)))
             for course_id, choice in intentions.declined.items()
@@ -70,6 +69,8 @@ def guidance(context: StudentContext, grades: bool) -> Guidance:
         plan=_main_plan(context),
         offer=_offer(context),
         changes=changes_in(context, shown),
+        current=current_courses(context),
+        has_week=bool(records.timetable),
     )
 
 
@@ -78,21 +79,27 @@ def cards(context: StudentContext, course_ids: list[str], grades: bool) -> dict[
     records, intentions, catalogue = context.records, context.intentions, context.records.catalogue
     facts, unlocks = records.facts_about(course_ids), leads_to(records.eligibility, course_ids)
     decisions, urls, made = staff_decisions(context), course_pages(records.term, course_ids), {}
+    selection, seats = context.selection, seat_warnings(context)
 
     def said(reasons: list[Reason]) -> list[Statement]:
         return [Statement(reason.code, sentence(reason, _, ngettext, catalogue.title)) for reason in reasons]
 
     for course_id in course_ids:
         stored = records.rows.get(course_id, {})
-        row = defaultdict[str, Any](int, stored | facts[course_id])
-        row["requirement"] = records.counts_towards.get(course_id, "")
+        row = defaultdict[str, Any](int, {**stored, **facts[course_id], **selection.set_facts(course_id)})
+        # What stands in a course's way is told from today's seats and the student's own hours, below.
+        row |= {"full": False, "clashes_with": "", "if_retake": False}
         expected = (stored.get("pass_probability", nan), stored.get("expected_grade", nan))
         conditions = said(conditions_of(row))
         if course_id in context.course_set:
-            # A plan may hold a course that the rules do not allow.
+            # A plan may hold a course that the rules or the timetable do not allow.
             conditions[:0] = ruled_out(context, course_id)
-            if records.has_requirements and not (row["requirement"] or records.all_done):
-                conditions.append(wording.surplus())
+        if clash := clash_of(context, course_id, context.course_set):
+            conditions.append(clash)
+        if records.expected.eligible[0, catalogue.index[course_id]] and not (
+            selection.counts(course_id) or records.all_done
+        ):
+            conditions.append(wording.surplus())
         made[course_id] = Card(
             records.name(course_id),
             said(reasons_of(row)),
@@ -108,6 +115,8 @@ def cards(context: StudentContext, course_ids: list[str], grades: bool) -> dict[
             staff=[decision for decision in decisions if decision.course.course_id == course_id],
             estimate=wording.grade_estimate(*expected, catalogue.institution.scale) if grades else None,
             url=urls.get(course_id, ""),
+            if_retake=course_id in records.retakes,
+            seats=seats.get(course_id),
         )
     return made
 
@@ -166,6 +175,15 @@ def controls(context: StudentContext) -> Controls:
     return Controls(
         weights, list(preferences.departments), preferences.load, unmet, choices, preferences != Preferences()
     )
+
+
+def _waiting(context: StudentContext) -> list[Waiting]:
+    records, intentions = context.records, context.intentions
+    why = {course_id: [clash] for course_id, clash in kept_out_by_timetable(context).items()}
+    for course_id in context.selection.wishes.wanted:
+        if course_id not in (*context.course_set, *context.suggestion) and records.is_ahead(course_id):
+            why[course_id] = cannot_join(context, course_id, context.suggestion)
+    return [Waiting(records.name(c), c in intentions.pins, c in intentions.recommended, why[c]) for c in why]
 
 
 def _main_plan(context: StudentContext) -> MainPlan | None:

@@ -8,6 +8,7 @@ from recommendations.advising.guidance import wording
 from recommendations.advising.guidance.explanations import ruled_out, staff_decisions
 from recommendations.advising.guidance.models import AdvisorChoice, LastSeen
 from recommendations.advising.guidance.shapes import Card, Changes, CourseChange, Statement
+from recommendations.advising.guidance.week.clashes import clash_of
 from recommendations.advising.intentions.context import StudentContext
 
 
@@ -53,6 +54,8 @@ def _comparable(context: StudentContext) -> LastSeen | None:
 def _why_joined(card: Card) -> Statement:
     if card.recommended:
         return Statement("recommended", wording.staff_text(AdvisorChoice.Kind.RECOMMENDED))
+    if card.if_retake:
+        return Statement("if_retake", _("It is there in case you need to retake it."))
     return card.headline
 
 
@@ -62,7 +65,11 @@ def _why_left(context: StudentContext, course_id: str) -> list[Statement]:
         return [Statement("not_in_catalogue", _("It is no longer in the catalogue."))]
     if why := ruled_out(context, course_id):
         return why
-    if records.has_requirements and course_id not in records.counts_towards:
+    if clash := clash_of(context, course_id, context.suggestion):
+        return [clash]
+    if records.rows.get(course_id, {}).get("seats_short"):
+        return [Statement("seats_short", _("It has few seats, and other students need it more urgently."))]
+    if not context.selection.counts(course_id):
         return [wording.surplus()]
     return [Statement("outranked", _("You may take it, but other courses rank higher for you."))]
 
@@ -70,7 +77,8 @@ def _why_left(context: StudentContext, course_id: str) -> list[Statement]:
 def _choices_digest(context: StudentContext) -> str:
     intentions = context.intentions
     choices = [(choice.course_id, str(choice.kind)) for choice in intentions.choices]
-    return _digest(choices, sorted(intentions.pins), context.preferences)
+    week, stated = intentions.week, sorted(context.records.expectations.stated.items())
+    return _digest(choices, sorted(intentions.pins), context.preferences, stated, week.blocked, sorted(week.pinned))
 
 
 def _source_digests(context: StudentContext) -> dict[str, str]:
@@ -81,8 +89,14 @@ def _source_digests(context: StudentContext) -> dict[str, str]:
     return {
         "records": _digest(sorted(results, key=repr), records.programme),
         "advisor": _digest(sorted((d.course.course_id, str(d.kind)) for d in staff_decisions(context))),
+        "current_courses": _digest(records.retakes),
         "catalogue": _digest(run.catalogue_fingerprint),
         "models": _digest(run.trained_at),
+        "seats": _digest(
+            [(context.week.is_full(c), records.rows[c].get("seats_short")) for c in sorted(records.rows)]
+            if records.timetable
+            else []
+        ),
     }
 
 

@@ -83,12 +83,14 @@ def _passed_over(context: StudentContext, course_id: str) -> list[Statement]:
         return [Statement("not_planned", _("We suggest it, but your plan does not have it in that term."))]
     if course_id in selection.wishes.wanted or equivalents_in(context, course_id, context.course_set):
         return cannot_join(context, course_id, context.course_set)
-    if selection.load_of([course_id]) > selection.limit:
+    if clash := clash_of(context, course_id, context.course_set):
+        why = [clash]
+    elif selection.load_of([course_id]) > selection.limit:
         why = [Statement("limit", wording.beyond_limit(selection.limit))]
     elif course_id in selection.worth:
         why = [Statement("other_choice", _("It is among your other choices. The courses in your set came first."))]
     else:
         why = [Statement("outranked", _("You may take it, but other courses rank higher for you."))]
-    if records.has_requirements and course_id not in records.counts_towards:
+    if not selection.counts(course_id):
         why.append(wording.surplus())
     return why

@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from recommendations.advising.guidance import wording
 from recommendations.advising.guidance.models import AdvisorChoice
 from recommendations.advising.guidance.shapes import StaffDecision, Statement
+from recommendations.advising.guidance.week.clashes import clash_of
 from recommendations.advising.intentions.context import StudentContext
 from recommendations.advising.phrases import rule_text
 
@@ -25,7 +26,14 @@ def staff_decisions(context: StudentContext) -> list[StaffDecision]:
 def ruled_out(context: StudentContext, course_id: str) -> list[Statement]:
     """The rules or the advisor's choice that forbid a course next term. Empty if the student may take it."""
     records = context.records
-    verdict = records.eligibility.verdict(course_id)
+    verdict = records.expected.verdict(course_id)
+    if not verdict.eligible and (recorded := records.eligibility.verdict(course_id)).eligible:
+        awaited = ", ".join(
+            records.catalogue.title(c) for c in recorded.depends_on or records.retakes if c in records.retakes
+        )
+        return [
+            Statement("after_current", _("It is open to you once you have passed %(courses)s.") % {"courses": awaited})
+        ]
     if not verdict.eligible:
         return wording.obstacles(verdict, records.catalogue.title, records.term)
     if course_id in context.intentions.excluded:
@@ -45,7 +53,9 @@ def cannot_join(context: StudentContext, course_id: str, course_set: list[str]) 
     if equivalents := equivalents_in(context, course_id, course_set):
         text = _("It is equivalent to %(course)s, which is in your set.") % {"course": catalogue.title(equivalents[0])}
         return [Statement("twin", text)]
-    if together := records.eligibility.verdict(course_id).together:
+    if clash := clash_of(context, course_id, course_set):
+        return [clash]
+    if together := records.expected.verdict(course_id).together:
         text = _("It needs %(together)s in the same term, and they cannot join your set together.")
         return [Statement("together", text % {"together": rule_text(together, catalogue.title)})]
     return [Statement("limit", wording.beyond_limit(records.limit))]

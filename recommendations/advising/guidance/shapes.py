@@ -83,11 +83,24 @@ class Card:
     estimate: GradeEstimate | None
     # The course in Moodle, or "" where the sync knows of none.
     url: str
+    # The student is taking it now, and the advice allows for a retake.
+    if_retake: bool
+    seats: SeatWarning | None
 
     @property
     def headline(self) -> Statement:
         """The most telling reason that does not just repeat `requirement`."""
         return min(self.reasons, key=lambda reason: reason.code in ("required", "requirement"))
+
+
+@dataclass(frozen=True)
+class CurrentCourse:
+    """A course in progress. `expects_to_pass` is the student's word, and `may_retake` what the advice supposes."""
+
+    course: CourseName
+    expects_to_pass: bool | None
+    may_retake: bool
+    plan_b: str
 
 
 @dataclass(frozen=True)
@@ -100,10 +113,11 @@ class SetAside:
 
 @dataclass(frozen=True)
 class Waiting:
-    """A course that was pinned or recommended, and that the rules keep out of the set."""
+    """A course that was pinned, recommended or else first choice, and that the rules or the timetable keep out of the set."""
 
     course: CourseName
     pinned: bool
+    recommended: bool
     why: list[Statement]
 
 
@@ -221,6 +235,9 @@ class Guidance:
     plan: MainPlan | None = None
     offer: Offer | None = None
     changes: Changes | None = None
+    current: list[CurrentCourse] = field(default_factory=list)
+    # The term has sections, so the set can be shown as a week.
+    has_week: bool = False
 
     @property
     def course_ids(self) -> list[str]:

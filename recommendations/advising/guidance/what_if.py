@@ -59,7 +59,7 @@ def loads(context: StudentContext, grades: bool) -> list[Scenario]:
 def retakes(context: StudentContext) -> list[str]:
     """The failed courses that are in the set or among the other choices."""
     advised = dict.fromkeys([*context.course_set, *context.selection.worth])
-    eligibility, index = context.records.eligibility, context.records.catalogue.index
+    eligibility, index = context.records.expected, context.records.catalogue.index
     return [course_id for course_id in advised if eligibility.attempts[0, index[course_id]]]
 
 
@@ -86,7 +86,7 @@ def _compared(context: StudentContext, alternatives: Alternatives, grades: bool)
             context.selection.load_of(course_set),
             expected_credits(records.catalogue, records.rows, course_set) if grades else None,
             graduation,
-            [records.name(c) for c in course_set if records.eligibility.verdict(c).last_attempt],
+            [records.name(c) for c in course_set if records.expected.verdict(c).last_attempt],
         )
         for (name, (_, course_set)), graduation in zip(
             alternatives.items(), _graduations(context, alternatives), strict=True

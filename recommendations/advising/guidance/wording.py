@@ -162,6 +162,8 @@ def change_cause(code: str) -> Statement:
     text = {
         "records": _("Your records have changed since you last looked."),
         "advisor": _("Your advisor's choices for you have changed since you last looked."),
+        "current_courses": _("There is newer information from the courses that you are taking now."),
+        "seats": _("The seats that are left have changed since you last looked."),
         "catalogue": _("Your university has changed its courses or degree rules."),
         "models": _("Your records are the same, but the advice has been renewed from newer results of all students."),
         "settings": _("Your university has changed its courses or the settings of the advice."),

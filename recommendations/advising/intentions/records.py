@@ -147,17 +147,12 @@ class StudentRecords:
     @property
     def all_done(self) -> bool:
         """No requirement needs more than what is passed, in progress or registered."""
-        return self.has_requirements and not self.audit.missing and not self.audit.unconfirmed
+        return self.has_requirements and not (self.audit.missing or self.audit.unconfirmed or self.retakes)
 
     @property
     def is_complete(self) -> bool:
         """Every requirement is met by what is passed."""
         return self.has_requirements and self.audit.complete
-
-    @cached_property
-    def counts_towards(self) -> dict[str, str]:
-        """By course id, the name of the open requirement that passing the course would help to meet."""
-        return self.audit.wanted
 
     @cached_property
     def stated_limit(self) -> float | None:
@@ -226,7 +221,8 @@ class StudentRecords:
     def facts_about(self, course_ids: list[str]) -> dict[str, dict[str, Any]]:
         """Today's values of the columns of `rows` that concern the student's own record."""
         courses = np.array([self.catalogue.index[course_id] for course_id in course_ids], int)
-        facts = own_facts(self.eligibility, self.requirements, np.zeros_like(courses), courses)
+        facts = own_facts(self.eligibility, self.work.overview, np.zeros_like(courses), courses)
+        facts["opens_the_way"] = self.work.needed[0, courses] & (self.work.overview.group[0, courses] == 0)
         # The run's counts of other students are about the semester that it had in mind, so that one stays.
         columns = {name: column.tolist() for name, column in facts.items() if name != "semester"}
         return {c: {name: column[row] for name, column in columns.items()} for row, c in enumerate(course_ids)}

@@ -41,6 +41,18 @@ class OutlookSerializer(serializers.Serializer):
     grade_range = serializers.CharField()
 
 
+class SeatWarningSerializer(serializers.Serializer):
+    seats_left = serializers.IntegerField()
+    fallback = CourseNameSerializer(allow_null=True, help_text="It could take the course's place in the same week.")
+    text = serializers.CharField()
+
+
+class CurrentCourseSerializer(CourseFieldsSerializer):
+    expects_to_pass = serializers.BooleanField(allow_null=True, help_text="The student's word, if they have given it.")
+    may_retake = serializers.BooleanField(help_text="The advice allows for a retake.")
+    plan_b = serializers.CharField()
+
+
 class CardSerializer(CourseFieldsSerializer):
     reasons = StatementSerializer(many=True)
     conditions = StatementSerializer(many=True)
@@ -55,10 +67,13 @@ class CardSerializer(CourseFieldsSerializer):
     staff = StaffWordSerializer(many=True)
     outlook = OutlookSerializer(source="estimate", allow_null=True)
     url = serializers.CharField(help_text="The course in Moodle, or blank.")
+    if_retake = serializers.BooleanField(help_text="It is in progress, and advised only if it has to be retaken.")
+    seats = SeatWarningSerializer(allow_null=True, help_text="For a course of the set that is likely to fill.")
 
 
 class WaitingSerializer(CourseFieldsSerializer):
     pinned = serializers.BooleanField()
+    recommended = serializers.BooleanField()
     why = StatementSerializer(many=True)
 
 
@@ -152,7 +167,14 @@ class AdviceSerializer(serializers.Serializer):
     changes = SuggestionChangesSerializer(
         allow_null=True, help_text="What has changed since the student last took note."
     )
+    current = CurrentCourseSerializer(many=True, help_text="The courses in progress.")
+    has_week = serializers.BooleanField(help_text="The term has sections, so `week/` gives a timetable.")
     course_ids = serializers.ListField(child=serializers.CharField())
+
+
+class ExpectationsPostSerializer(InputSerializer):
+    course_id = TextField()
+    expects_to_pass = serializers.BooleanField(allow_null=True, help_text="Null takes the student's word back.")
 
 
 class ChoicesPostSerializer(InputSerializer):

@@ -19,6 +19,7 @@ from recommendations.api.serializers.advice import (
     ChangedAdviceSerializer,
     ChoicesPostSerializer,
     CourseDetailSerializer,
+    ExpectationsPostSerializer,
     FeedbackPostSerializer,
     GivenFeedbackSerializer,
     GradesQuerySerializer,
@@ -87,6 +88,19 @@ class Steering(CallerView):
         student = self.get_student(student_id)
         body = read_body(request, SteeringPutSerializer)
         choices.steer(student, body["weights"], body["departments"] or (), body["load"])
+        return Response(AdviceSerializer(advice_for(student)).data)
+
+
+class Expectations(CallerView):
+    audiences = {"POST": Audience.STUDENT}
+    costs = {"POST": 2}
+
+    @extend_schema(request=ExpectationsPostSerializer, responses=AdviceSerializer)
+    def post(self, request: Request, student_id: str) -> Response:
+        """Say whether the student expects to pass a course in progress. The advice follows their word at once."""
+        student = self.get_student(student_id)
+        body = read_body(request, ExpectationsPostSerializer)
+        choices.expect(student, body["course_id"], body["expects_to_pass"])
         return Response(AdviceSerializer(advice_for(student)).data)
 
 

@@ -87,6 +87,10 @@ def choose(request: HttpRequest, student: Student) -> Outcome:
     if "read" in data:
         news.mark_read(student, _time(data["read"]))
         return Outcome(_("Noted."), quiet=True)
+    for name, to_pass in (("expect_pass", True), ("expect_retake", False), ("unsay", None)):
+        if name in data:
+            choices.expect(student, data[name], to_pass)
+            return Outcome(_("Your advice is updated."), quiet=True)
     if "pin" in data:
         course, displaced = choices.pin(student, data["pin"])
         if displaced:

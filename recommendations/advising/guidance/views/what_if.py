@@ -28,7 +28,7 @@ def show(request: HttpRequest, student: Student) -> HttpResponse:
         "tab": "next",
         "retakes": [records.name(retake) for retake in retakes],
         "retake": records.name(course_id) if is_retake else None,
-        "is_last_attempt": is_retake and records.eligibility.verdict(course_id).last_attempt,
+        "is_last_attempt": is_retake and records.expected.verdict(course_id).last_attempt,
         "scenarios": scenarios,
         "names": [scenario.name for scenario in scenarios],
         "workload": workload,
