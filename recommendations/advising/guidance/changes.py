@@ -93,9 +93,7 @@ def _source_digests(context: StudentContext) -> dict[str, str]:
         "catalogue": _digest(run.catalogue_fingerprint),
         "models": _digest(run.trained_at),
         "seats": _digest(
-            [(context.week.is_full(c), records.rows[c].get("seats_short")) for c in sorted(records.rows)]
-            if records.timetable
-            else []
+            sorted(c for c, row in records.rows.items() if context.week.is_full(c) or row.get("seats_short"))
         ),
     }
 

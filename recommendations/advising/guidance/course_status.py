@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from recommendations.advising.guidance import cards, wording
 from recommendations.advising.guidance.explanations import cannot_join, equivalents_in, ruled_out, staff_decisions
 from recommendations.advising.guidance.shapes import CourseDetail, CourseStatus, Route, Statement
+from recommendations.advising.guidance.week.clashes import clash_of
 from recommendations.advising.intentions.context import StudentContext
 from recommendations.advising.phrases import rule_text
 from recommendations.advising.plans.schedules import schedule_of

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from recommendations.engine.remaining import RemainingWork
 
 from recommendations.engine.degrees.overview import overview
 from recommendations.engine.eligibility import Eligibility
@@ -13,6 +14,7 @@ from recommendations.engine.options import Options
 from recommendations.engine.pipeline import advise
 from recommendations.engine.steering.preferences import Load, Preferences, pull, reweighted
 from recommendations.engine.steering.selection import Selection, Wishes
+from recommendations.engine.timetable.weeks import WeekPlanner
 from tests.support.college import college_tables
 
 TABLES, DEFAULTS = college_tables(), Options().weights
@@ -35,13 +37,19 @@ def situation(student_id):
 
 
 @settings(max_examples=300)
+def selection_of(eligibility, rows, limit, wishes):
+    work, week = RemainingWork(eligibility, overview(eligibility)), WeekPlanner.of(eligibility.history)
+    run_set = [course_id for course_id, row in rows.items() if row["in_set"]]
+    return Selection(work, rows, run_set, limit, True, DEFAULTS, week, wishes=wishes)
+
+
 @given(STUDENTS, WEIGHTS, DEPARTMENTS, COURSES, COURSES, COURSES, st.integers(1, 30))
 def test_no_wish_breaks_a_rule(student_id, weights, departments, wanted, extra, unwanted, limit):
     eligibility, rows = situation(student_id)
     credits = []
     for load in Load:
         wishes = Wishes(Preferences(weights, departments, load), wanted, extra, unwanted)
-        selection = Selection(eligibility, overview(eligibility), rows, limit, True, DEFAULTS, wishes=wishes)
+        selection = selection_of(eligibility, rows, limit, wishes)
         chosen = set(selection.chosen)
         assert all(eligibility.verdict(course_id).eligible for course_id in selection.worth)
         assert not selection.worth.keys() & set(unwanted)
@@ -82,4 +90,4 @@ def test_a_lighter_load_goes_by_credits(usual, pinned, lighter):
     rows = {course: {"worth": 1 / rank, "in_set": True} for rank, course in enumerate(usual, 1)}
     wishes = Wishes(Preferences(load=Load.LIGHTER), pinned)
     eligibility = situation("steady")[0]
-    assert Selection(eligibility, overview(eligibility), rows, 40, True, DEFAULTS, wishes=wishes).chosen == lighter
+    assert selection_of(eligibility, rows, 40, wishes).chosen == lighter
