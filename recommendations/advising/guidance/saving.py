@@ -29,7 +29,7 @@ def save_change(context: StudentContext, after: StudentContext, course_set: list
     draft, stored = after.planner.with_first_term(plan, course_set), context.planner.stored_draft(plan)
     graduated = context.planner.check(stored).graduates
     avoids_more = not (after.intentions.avoided - context.intentions.avoided).isdisjoint(draft.courses)
-    is_changed = draft.courses != stored.courses or avoids_more
+    is_changed = draft.courses != stored.courses or avoids_more or after.records.retakes != context.records.retakes
     if is_changed if graduated else complete:
         draft = context.plan_after(after, course_set).draft or draft
     editing.store(plan, draft, after)

@@ -5,7 +5,7 @@ main plan, that is the *set*. With one, the set is the plan's first term, and a 
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
@@ -34,17 +34,9 @@ class StudentContext:
     def planner(self) -> Planner:
         return Planner(self.records, self.intentions)
 
-    @cached_property
+    @property
     def week(self) -> WeekPlanner:
-        """A pin on a section that has filled up since does not keep the student from the course's other sections."""
-        records, wishes = self.records, self.intentions.week
-        pinned = {
-            (course_id, kind, name)
-            for course_id, kind, name in wishes.pinned
-            for section in records.timetable.named(course_id, [name])
-            if section.kind == kind and records.registrations.left_in_section(section) >= 1
-        }
-        return WeekPlanner.of(records.eligibility.history, 0, replace(wishes, pinned=pinned), records.registrations)
+        return self.planner.week
 
     @cached_property
     def preferences(self) -> Preferences:

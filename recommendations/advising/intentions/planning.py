@@ -2,18 +2,22 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 
 from django.utils.functional import cached_property
 
 from recommendations.advising.intentions.records import StudentRecords
 from recommendations.advising.intentions.stated import Intentions
 from recommendations.advising.plans.models import Plan
+from recommendations.engine.degrees.audit import audit_student
 from recommendations.engine.eligibility import Obstacle
 from recommendations.engine.planner import solver
 from recommendations.engine.planner.checker import Check, check
-from recommendations.engine.planner.context import Draft
+from recommendations.engine.planner.context import Draft, PlanContext
 from recommendations.engine.planner.costs import PlanPreferences
 from recommendations.engine.planner.solver import Solution
+from recommendations.engine.steering.week import fitting
+from recommendations.engine.timetable.weeks import WeekPlanner
 from recommendations.runs import stored_advice
 
 # The run's share in a course's worth. The rest is how common the course is in the programme.
@@ -24,6 +28,8 @@ AVOIDED = -3.0
 ASIDE_SECONDS = 0.25
 # Where no plan exists at a pace, this many times the pace is tried before the full limit.
 FASTER = 1.5
+# After this many plans whose first term clashes, the courses that fit are taken as that term.
+CLASH_ROUNDS = 3
 
 
 class Planner:
@@ -32,6 +38,25 @@ class Planner:
     def __init__(self, records: StudentRecords, intentions: Intentions) -> None:
         self.records, self.intentions = records, intentions
         self.context, self.term = records.eligibility, records.term
+
+    @cached_property
+    def week(self) -> WeekPlanner:
+        """A pin on a section that has filled up since does not keep the student from the course's other sections."""
+        records, wishes = self.records, self.intentions.week
+        pinned = {
+            (course_id, kind, name)
+            for course_id, kind, name in wishes.pinned
+            for section in records.timetable.named(course_id, [name])
+            if section.kind == kind and records.registrations.left_in_section(section) >= 1
+        }
+        return WeekPlanner.of(records.eligibility.history, 0, replace(wishes, pinned=pinned), records.registrations)
+
+    def context_for(self, draft: Draft) -> PlanContext:
+        """A plan supposes a retake on the student's word. The run's estimate counts only once they have acted on it."""
+        records = self.records
+        planned = {course_id for course_id, term in draft.courses.items() if term in self.context.place}
+        acted_on = planned | self.intentions.kept_out | records.expectations.stated.keys()
+        return records.supposing_retakes([course_id for course_id in records.retakes if course_id in acted_on])
 
     def stored_draft(self, plan: Plan | None) -> Draft:
         if plan is None:
@@ -56,10 +81,10 @@ class Planner:
         """
         kept_out = self.intentions.kept_out if plan and plan.is_main else self.intentions.excluded
         named = sorted(c for c in kept_out if stored.courses.get(c) == self.term)
-        return [c for c in named if c in self.records.catalogue.index and not self.context.barred(c)]
+        return [c for c in named if c in self.records.catalogue.index and not self.records.expected.barred(c)]
 
     def check(self, draft: Draft) -> Check:
-        return check(self.context, draft)
+        return check(self.context_for(draft), draft)
 
     def first_term(self, plan: Plan) -> list[str]:
         """The courses that are still to take in the plan's first term, registered ones aside."""
@@ -68,7 +93,8 @@ class Planner:
     def with_first_term(self, plan: Plan | None, course_ids: Collection[str]) -> Draft:
         """The plan with these courses in place of those of its first term."""
         stored = self.stored_draft(plan)
-        draft = _without(stored, [*self._first_term(self.check(stored)), *course_ids])
+        retakes = [c for c in self.records.expectations.current if stored.courses.get(c) == self.term]
+        draft = _without(stored, [*self._first_term(self.check(stored)), *retakes, *course_ids])
         return replace(
             draft,
             courses={**draft.courses, **dict.fromkeys(course_ids, self.term)},
@@ -86,7 +112,7 @@ class Planner:
 
     def last_term(self, checked: Check) -> str | None:
         """When a plan that graduates does so. Once nothing is missing, optional courses do not put that off."""
-        count = len(checked.loads) if self.records.audit.missing else bool(self.context.booked)
+        count = len(checked.loads) if self._needs_more(checked.context) else bool(self.context.booked)
         return self.context.terms[count - 1] if count else None
 
     def pace(self, plan: Plan | None) -> float:
@@ -105,22 +131,25 @@ class Planner:
         wanted = self.with_first_term(plan, course_ids)
         pins = wanted.pins.union(course_ids)
         closed = _without(replace(wanted, pins=pins), self.intentions.avoided - pins)
+        context = self.context_for(wanted)
 
         def attempt(draft: Draft) -> Solution:
             if draft.courses.keys() <= draft.pins:
-                return solver.solve(self.context, draft, self.preferences, first_term_closed=True)
-            return solver.repair(self.context, draft, self.preferences, first_term_closed=True, shorten=shorten)
+                return solver.solve(context, draft, self.preferences, first_term_closed=True)
+            return solver.repair(context, draft, self.preferences, first_term_closed=True, shorten=shorten)
 
         solution = _from_pace(self.pace(plan), closed, attempt)
         if solution.draft is None:
             return solution
         found = replace(solution.draft, pins=solution.draft.pins & wanted.pins)
-        if self.records.audit.missing:
+        if self._needs_more(self.context_for(found)):
             return replace(solution, draft=found)
         return Solution(found, self.last_term(self.check(found)), int(bool(self.context.booked)))
 
     def lengths(self, sets: list[list[str]]) -> list[Solution]:
         """For a student without a plan: where `completed` would end after each set. Comparing them at once is quicker."""
+        if self.records.retakes:
+            return [self.completed(None, chosen) for chosen in sets]
         found = solver.after_each(self.context, Draft(self.pace(None)), sets, solver.SECONDS)
         return [one if one.draft else self.completed(None, chosen) for one, chosen in zip(found, sets, strict=True)]
 
@@ -129,36 +158,47 @@ class Planner:
         draft = self.draft(plan)
         checked = self.check(draft)
         closed = replace(draft, limit=self.pace(plan), pins=draft.pins.union(self._first_term(checked)))
-        shortest = solver.solve(self.context, closed, first_term_closed=True, polish=False, seconds=ASIDE_SECONDS)
+        shortest = solver.solve(checked.context, closed, first_term_closed=True, polish=False, seconds=ASIDE_SECONDS)
         return checked.graduates and shortest.draft is not None and shortest.terms < len(checked.loads)
 
     def at_own_pace(self, plan: Plan) -> Solution:
         """The shortest plan around the pins, at the load that the student has managed."""
         draft = self.draft(plan)
         pace = max([self.records.pace, *self._pinned_loads(draft)])
-        return _from_pace(pace, draft, lambda paced: solver.solve(self.context, paced, self.preferences))
+        return _from_pace(pace, draft, lambda paced: self._attendable(paced, solver.solve))
 
     def fastest(self, plan: Plan) -> Solution:
         """The shortest plan around the pins, with every term filled up to the limit."""
-        return solver.solve(self.context, self.draft(plan), self.preferences)
+        return self._attendable(self.draft(plan), solver.solve)
 
     def fastest_length(self, plan: Plan) -> Solution:
-        return solver.solve(self.context, self.draft(plan), polish=False, seconds=ASIDE_SECONDS)
+        return self._attendable(self.draft(plan), partial(solver.solve, polish=False, seconds=ASIDE_SECONDS))
 
     def repaired(self, plan: Plan) -> Solution:
         """The plan that graduates with the fewest changes, and with no term heavier than its pace or its first term."""
         draft = self.draft(plan)
         pace = max([self.pace(plan), *self.check(draft).loads[:1]])
-        return _from_pace(pace, draft, lambda paced: solver.repair(self.context, paced, self.preferences))
+        return _from_pace(pace, draft, lambda paced: self._attendable(paced, solver.repair))
+
+    def clashing(self, draft: Draft) -> list[str]:
+        """The courses of the first term that have no place in its week. Pinned ones stay first, and then the run's set."""
+        if not self.week.timetable:
+            return []
+        rank = {course_id: place for place, course_id in enumerate(self.records.rows)}
+        first = self._first_term(self.check(draft))
+        first.sort(key=lambda c: (c not in draft.pins, c not in self.records.run_set, rank.get(c, len(rank))))
+        kept = fitting(self.week, first)
+        return [course_id for course_id in first if course_id not in kept]
 
     def route_to(self, course_id: str) -> Solution:
         """The shortest way to take a course. It has no courses for one that is done, in progress or registered."""
         draft = self.draft(None)
-        if self.context.barred(course_id) not in (None, Obstacle.NO_ATTEMPTS, Obstacle.EQUIVALENT):
+        context = self.context_for(draft)
+        if context.barred(course_id) not in (None, Obstacle.NO_ATTEMPTS, Obstacle.EQUIVALENT):
             return Solution(draft)
         if not self.records.stated_limit:
             draft = replace(draft, limit=max(draft.limit, self.context.credits_of(course_id)))
-        return solver.solve(self.context, draft, self.preferences, target=course_id, seconds=ASIDE_SECONDS)
+        return solver.solve(context, draft, self.preferences, target=course_id, seconds=ASIDE_SECONDS)
 
     @cached_property
     def preferences(self) -> PlanPreferences:
@@ -173,6 +213,23 @@ class Planner:
             worth[course_id] = worth.get(course_id, 0) + RANKED * (score / best) ** 0.5
         advised = {course_id for course_id, row in records.rows.items() if row["in_set"]}
         return PlanPreferences(worth | dict.fromkeys(self.intentions.avoided, AVOIDED), difficulty, advised)
+
+    def _attendable(self, draft: Draft, solve: Callable[..., Solution]) -> Solution:
+        """The solver knows no hours, so the courses that it puts into a clash are postponed, and it is asked again."""
+        context = self.context_for(draft)
+        for _ in range(CLASH_ROUNDS):
+            solution = solve(context, draft, self.preferences)
+            if solution.draft is None or not (clashing := self.clashing(solution.draft)):
+                return solution
+            draft = replace(_without(draft, clashing), postponed=draft.postponed.union(clashing))
+            first = [c for c in self._first_term(self.check(solution.draft)) if c not in clashing]
+        closed = replace(
+            draft, courses={**draft.courses, **dict.fromkeys(first, self.term)}, pins=draft.pins.union(first)
+        )
+        return solve(context, closed, self.preferences, first_term_closed=True)
+
+    def _needs_more(self, context: PlanContext) -> bool:
+        return bool(audit_student(context).missing if context is not self.context else self.records.audit.missing)
 
     def _pinned_loads(self, draft: Draft) -> list[float]:
         return self.check(_without(draft, draft.courses.keys() - draft.pins)).loads

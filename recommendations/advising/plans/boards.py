@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
+from recommendations.advising.guidance.shapes import Statement
+from recommendations.advising.guidance.week.clashes import clashes_in
 from recommendations.advising.intentions.context import StudentContext, required_context_of
 from recommendations.advising.plans import wording
 from recommendations.advising.plans.models import Plan
@@ -99,6 +101,7 @@ def board_of(plan: Plan, context: StudentContext | None = None, draft: Draft | N
     for problem in checked.problems:
         anchor = anchor_of(problem.course_id) if problem.course_id else anchor_of(problem.term, "term")
         findings.append(Finding(wording.sentence(problem, title), anchor))
+    findings += [Finding(why.text, anchor_of(c)) for c, why in _clashes(context, checked).items()]
     problems = defaultdict(list)
     for text, anchor in findings:
         problems[anchor].append(text)
@@ -132,6 +135,13 @@ def unforeseen(plan: Plan, checked: Check) -> set[str]:
     return {key for key, size in problem_sizes(checked).items() if size > plan.known_problems.get(key, -1)}
 
 
+def _clashes(context: StudentContext, checked: Check) -> dict[str, Statement]:
+    if not context.records.timetable:
+        return {}
+    first = [c for c, place in checked.places.items() if place == 0 and c not in checked.context.booked]
+    return clashes_in(context, context.selection.in_order(first) if context.records.has_advice else first)
+
+
 def _why_held_back(context: StudentContext, course_id: str) -> str:
     if course_id in context.intentions.excluded:
         text = _("Your advisor has taken %(course)s out of %(term)s.")
@@ -150,6 +160,8 @@ def _entries(
         notes[note.course_id].append(wording.sentence(note, title))
     for course_id in context.intentions.avoided & checked.places.keys():
         notes[course_id].append(_("It was taken out of your advice. Keep it only if your degree needs it."))
+    for course_id in checked.places.keys() & records.retakes:
+        notes[course_id].append(_("Only if you need to retake it."))
     counts_for = {
         course_id: requirement.name
         for requirement in reversed(checked.audit.requirements)

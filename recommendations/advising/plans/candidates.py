@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from recommendations.advising.course_search import matches
+from recommendations.advising.guidance.week.clashes import clash_of
 from recommendations.advising.intentions.context import required_context_of
 from recommendations.advising.plans import editing
 from recommendations.advising.plans.boards import Entry
@@ -27,8 +28,9 @@ def candidates(plan: Plan, term: str, query: str = "") -> Candidates:
     """The matches for `query` or, without one, the programme's courses. Those that fit and count come first."""
     context = required_context_of(plan.student)
     editing.require_known(context, [], [term])
-    planner, catalogue, eligibility = context.planner, context.records.catalogue, context.records.eligibility
+    planner, catalogue = context.planner, context.records.catalogue
     draft, worth = planner.draft(plan), planner.preferences.worth
+    eligibility = planner.context_for(draft)
     if query.strip():
         ids = [match.course_id for match in matches(catalogue, query[:MAX_QUERY])]
     else:
@@ -38,9 +40,12 @@ def candidates(plan: Plan, term: str, query: str = "") -> Candidates:
     ids.sort(key=lambda course_id: (course_id not in wanted, -worth.get(course_id, 0), course_id))
     found = try_in(eligibility, draft, term, ids[:CHECKED])
 
+    first_term = planner.first_term(plan) if term == context.records.term else None
+    clashes = {c: why.text for c in found if first_term is not None and (why := clash_of(context, c, first_term))}
+
     def trouble(course_id: str) -> tuple[bool, bool, bool]:
         kinds = {problem.kind for problem in found[course_id]}
-        return bool(kinds - NOTES), course_id not in wanted, Kind.UNCONFIRMED in kinds
+        return bool(kinds - NOTES) or course_id in clashes, course_id not in wanted, Kind.UNCONFIRMED in kinds
 
     entries = [
         Entry(
@@ -51,7 +56,8 @@ def candidates(plan: Plan, term: str, query: str = "") -> Candidates:
             wanted.get(course_id, ""),
             pinned=False,
             registered=course_id in eligibility.booked,
-            problems=[sentence(problem, catalogue.title) for problem in found[course_id] if problem.kind not in NOTES],
+            problems=[sentence(problem, catalogue.title) for problem in found[course_id] if problem.kind not in NOTES]
+            + ([clashes[course_id]] if course_id in clashes else []),
             notes=[sentence(note, catalogue.title) for note in found[course_id] if note.kind in NOTES],
         )
         for course_id in sorted(found, key=trouble)[:SHOWN]

@@ -66,7 +66,12 @@ def propose(plan: Plan, goal: Goal = Goal.FASTEST) -> Proposal:
     ]
     changes.sort(key=lambda change: checked.context.place.get(change.after, -1))
     planned = planner.as_it_stands(plan)
-    no_gain = goal != Goal.OWN_PACE and planned is not None and planned.terms <= solution.terms
+    no_gain = (
+        goal != Goal.OWN_PACE
+        and planned is not None
+        and planned.terms <= solution.terms
+        and not planner.clashing(draft)
+    )
     return Proposal(
         plan.version, courses, board_of(plan, context, solution.draft), changes, solution.shortest, [], no_gain
     )

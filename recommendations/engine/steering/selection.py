@@ -13,6 +13,7 @@ from recommendations.engine.expressions import named_courses
 from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.sets import LISTED, ChosenSet, choose_set, set_facts
 from recommendations.engine.steering.preferences import Load, Preferences, favouring, pull, reweighted
+from recommendations.engine.steering.week import fitting
 from recommendations.engine.timetable.weeks import WeekPlanner
 
 # A fuller set has this share more courses, and at least one.
@@ -119,22 +120,14 @@ class Selection:
         kept = [course for course in kept if not wishing._loses_partner(course, leaving, {*kept, *joined})]
         result = {*kept, *joined} - replaced
         fits = not self.limit_stated or self.load_of(result) <= max(self.limit, self.load_of(courses)) + _SLACK
-        fits = fits and self.week.fits({*self.fitting([c for c in kept if c in result]), *joined})
+        fits = fits and self.week.fits({*fitting(self.week, [c for c in kept if c in result]), *joined})
         return self.in_order(result if fits else kept)
 
-    def fitting(self, courses: Sequence[str]) -> list[str]:
-        """Those that fit into the week together. Of two that clash, the earlier one stays."""
-        if self.week.fits(courses):
-            return list(courses)
-        fitting: list[str] = []
-        for course in courses:
-            if self.week.fits([*fitting, course]):
-                fitting.append(course)
-        return fitting
-
     def _loses_partner(self, course: str, leaving: Collection[str], staying: Collection[str]) -> bool:
-        partners = named_courses(self.eligibility.together(self.eligibility.catalogue.index[course]))
-        return any(partner in leaving for partner in partners) and not self._whole([course], among=staying)
+        return any(partner in leaving for partner in self._partners(course)) and not self._whole([course], staying)
+
+    def _partners(self, course: str) -> Iterable[str]:
+        return named_courses(self.eligibility.together(self.eligibility.catalogue.index[course]))
 
     def load_of(self, courses: Collection[str]) -> float:
         """The credits of these courses together with those that are already registered."""
@@ -165,7 +158,11 @@ class Selection:
 
     def _smaller_sets(self, usual: list[str]) -> Iterator[ChosenSet]:
         """The best one that is light enough and, as whole courses may make that too light, those with one course less."""
-        yield self._choose(usual, load=LIGHT_ENOUGH * self.load_of(usual), among=usual)
+        best = self._ids(self._choose(usual, load=LIGHT_ENOUGH * self.load_of(usual), among=usual).courses)
+        # A lab is of little use without its lecture.
+        orphans = {partner for course in usual if course not in best for partner in self._partners(course)}
+        best = [course for course in best if course not in orphans]
+        yield self._choose(best, len(best), among=best)
         for course in reversed(self.in_order(usual)):
             if course not in self._forced:
                 rest = [other for other in usual if other != course]

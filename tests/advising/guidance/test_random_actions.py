@@ -18,7 +18,7 @@ from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
 from tests.support.college import ODD_ID, open_college
 from tests.support.people import launched
-from tests.support.timetables import TERM, open_college_with_sections
+from tests.support.college_sections import TERM, open_college_with_sections
 
 EXAMPLES = 20
 COURSES = st.sampled_from(["M1", "P1", "M2", "P2", "L2", "W1", "X9", "PHY", "LAB", "P2X", ODD_ID])

@@ -1,6 +1,6 @@
 """The set as a week: hours, pins, clashes, seats and the calendar file."""
 
-from datetime import date, datetime, time
+from datetime import date, time
 
 import pytest
 from dateutil.rrule import rrulestr
@@ -17,7 +17,7 @@ from recommendations.records.changes import announce
 from recommendations.records.models import Record, Section, Student, Term
 from tests.support.college import ODD_ID, plan_with
 from tests.support.people import launched
-from tests.support.timetables import TERM, fill, open_college_with_sections
+from tests.support.college_sections import TERM, fill, open_college_with_sections
 
 WORK = range(5), time(8), time(17)
 API = "/api/v1/students/steady/"
@@ -48,7 +48,7 @@ def test_without_sections_there_is_no_week(student):
 
 def test_the_first_week_follows_the_hours_attended_until_the_student_prefers_others(night):
     assert sections(night) == {("M2", "N"), ("P2", "N"), ("P2", "L2"), ("L2", "A")}
-    assert sorted(week_for(night).codes.splitlines()) == ["L2 A", "M2 N", "P2 L2 N"]
+    assert sorted(week_for(night).codes.splitlines()) == ["L2 A", "M2 N", "P2 N L2"]
     week_choices.prefer(night, "morning", fewer_days=True)
     assert sections(night) == {("M2", "N"), ("P2", "A"), ("P2", "L1"), ("L2", "A")}
 
@@ -163,9 +163,9 @@ def test_the_calendar_file_has_every_class_of_the_term_once(night):
         key = (str(event["summary"]), event.get("location"), event.duration.seconds // 60)
         classes[key] = sorted([*classes.get(key, []), *starts])
     calculus = classes["Calculus II", "Hall 2; east, <b>upstairs</b>", 90]
-    assert (calculus[0], calculus[-1], len(calculus)) == (datetime(2024, 2, 7, 19), datetime(2024, 5, 1, 19), 25)
+    assert (str(calculus[0]), str(calculus[-1]), len(calculus)) == ("2024-02-07 19:00:00", "2024-05-01 19:00:00", 25)
     assert [day.date() for day in classes["Programming II (lab)", None, 90]] == [date(2024, 4, d) for d in (5, 12, 19)]
-    assert classes["INTRODUÇÃO À <b>HISTÓRIA</b> DA ARTE", None, 120][0] == datetime(2024, 2, 10, 22)
+    assert str(classes["INTRODUÇÃO À <b>HISTÓRIA</b> DA ARTE", None, 120][0]) == "2024-02-10 22:00:00"
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_the_api_does_what_the_page_does(night):
     week = send("post", "blocked-hours/", weekdays=[0], starts="11:00", ends="12:00")
     assert [item["course_id"] for item in week["left_out"]] == ["L2"]
     assert send("put", "week-preferences/", day_part="morning")["day_part"] == "morning"
-    assert "M2 N" in send("post", "section-pins/", course_id="M2", section="N")["codes"]
+    assert "M2 A" in send("post", "section-pins/", course_id="M2", section="A")["codes"]
     assert client.get(API + "week/").json()["codes"] == week_for(night).codes
-    assert "M2 A" in send("post", "section-pins/", action="unpin")["codes"]
+    assert "M2 N" in send("post", "section-pins/", action="unpin")["codes"]
     assert client.get(API + "calendar-file/")["Content-Type"].startswith("text/calendar")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from recommendations.advising.people.models import Visit
 from tests.support.browser import LAPTOP_FRAME, PHONE_FRAME, assert_accessible, broken_words
-from tests.support.timetables import fill, open_college_with_sections
+from tests.support.college_sections import fill, open_college_with_sections
 
 
 @pytest.mark.parametrize("frame", [PHONE_FRAME, LAPTOP_FRAME], ids=["phone", "laptop"])
@@ -31,7 +31,7 @@ def test_a_night_student_goes_from_advice_to_a_calendar_file(page_as, frame):
 
     page.get_by_role("button", name="Copy the codes").click()
     expect(page.get_by_text("Copied.")).to_be_visible()
-    assert sorted(page.evaluate("navigator.clipboard.readText()").splitlines()) == ["ART/1 b S", "M2 N", "P2 L2 N"]
+    assert sorted(page.evaluate("navigator.clipboard.readText()").splitlines()) == ["ART/1 b S", "M2 N", "P2 N L2"]
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the calendar file").click()
     events = Calendar.from_ical(Path(download.value.path()).read_bytes()).walk("VEVENT")

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from recommendations.engine.remaining import RemainingWork
 
 from recommendations.engine.degrees.overview import overview
 from recommendations.engine.eligibility import Eligibility
@@ -12,6 +11,7 @@ from recommendations.engine.expressions import named_courses
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.pipeline import advise
+from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.steering.preferences import Load, Preferences, pull, reweighted
 from recommendations.engine.steering.selection import Selection, Wishes
 from recommendations.engine.timetable.weeks import WeekPlanner
@@ -36,13 +36,13 @@ def situation(student_id):
     return Eligibility(history.select(history.students.ids == student_id)), {row["course_id"]: row for row in rows}
 
 
-@settings(max_examples=300)
 def selection_of(eligibility, rows, limit, wishes):
     work, week = RemainingWork(eligibility, overview(eligibility)), WeekPlanner.of(eligibility.history)
     run_set = [course_id for course_id, row in rows.items() if row["in_set"]]
     return Selection(work, rows, run_set, limit, True, DEFAULTS, week, wishes=wishes)
 
 
+@settings(max_examples=300)
 @given(STUDENTS, WEIGHTS, DEPARTMENTS, COURSES, COURSES, COURSES, st.integers(1, 30))
 def test_no_wish_breaks_a_rule(student_id, weights, departments, wanted, extra, unwanted, limit):
     eligibility, rows = situation(student_id)

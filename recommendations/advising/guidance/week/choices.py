@@ -12,6 +12,7 @@ from recommendations.advising.guidance.week.timetable import section_obstacle
 from recommendations.advising.intentions.context import StudentContext
 from recommendations.advising.intentions.stated import Intentions
 from recommendations.engine.errors import InputError
+from recommendations.engine.steering.week import fitting
 from recommendations.engine.timetable.sections import MINUTES_PER_DAY, MINUTES_PER_WEEK, DayPart, Meeting, minutes_of
 from recommendations.records.models import Student
 
@@ -53,7 +54,7 @@ def prefer(student: Student, day_part: str = "", fewer_days: bool = False) -> No
 def pin_sections(student: Student, sections: Iterable[tuple[str, str, str]]) -> None:
     """Each has a course id, a kind and a section's name. One that would push a course out of the week is refused."""
     context = after = _locked(student)
-    records, course_ids = context.records, context.selection.fitting(context.course_set)
+    records, course_ids = context.records, fitting(context.week, context.course_set)
     for course_id, kind, name in sections:
         section = next((s for s in records.timetable.named(course_id, [name]) if s.kind == kind), None)
         if section is None or course_id not in (*course_ids, *records.registered):

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance.shapes import Statement
 from recommendations.advising.intentions.context import StudentContext
+from recommendations.engine.steering.week import fitting
 
 
 def clash_of(context: StudentContext, course_id: str, others: Sequence[str]) -> Statement | None:
@@ -13,8 +14,8 @@ def clash_of(context: StudentContext, course_id: str, others: Sequence[str]) -> 
     week, title = context.week, context.records.catalogue.title
     if not week.timetable:
         return None
-    fitting = [other for other in context.selection.fitting(others) if other != course_id]
-    if (conflict := week.conflict([*fitting, course_id])) is None:
+    kept = fitting(week, [other for other in others if other != course_id])
+    if (conflict := week.conflict([*kept, course_id])) is None:
         return None
     rivals = [other for other in conflict.course_ids if other != course_id]
     if week.is_full(course_id):
@@ -39,8 +40,8 @@ def clash_of(context: StudentContext, course_id: str, others: Sequence[str]) -> 
 
 def clashes_in(context: StudentContext, course_ids: Sequence[str]) -> dict[str, Statement]:
     """Each course that has no place beside the ones before it, and why."""
-    fitting = context.selection.fitting(course_ids)
-    found = {c: clash_of(context, c, fitting) for c in course_ids if c not in fitting}
+    kept = fitting(context.week, course_ids)
+    found = {c: clash_of(context, c, kept) for c in course_ids if c not in kept}
     return {course_id: why for course_id, why in found.items() if why}
 
 

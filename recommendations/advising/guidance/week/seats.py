@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 
 from recommendations.advising.guidance.shapes import SeatWarning
 from recommendations.advising.intentions.context import StudentContext
+from recommendations.engine.steering.week import fitting
 from recommendations.engine.timetable.seats import seats_in_course
 from recommendations.engine.timetable.sections import Section
 
@@ -21,7 +22,7 @@ def seat_warnings(context: StudentContext, sections: Sequence[Section] | None = 
     records, week = context.records, context.week
     if not week.timetable:
         return {}
-    course_set = context.selection.fitting(context.course_set)
+    course_set = fitting(context.week, context.course_set)
     filling = [course_id for course_id in course_set if _is_filling(context, course_id)]
     if filling and sections is None:
         sections = next(iter(week.weeks(course_set, count=1)), [])
