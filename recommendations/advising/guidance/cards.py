@@ -88,7 +88,8 @@ def cards(context: StudentContext, course_ids: list[str], grades: bool) -> dict[
         stored = records.rows.get(course_id, {})
         row = defaultdict[str, Any](int, {**stored, **facts[course_id], **selection.set_facts(course_id)})
         # What stands in a course's way is told from today's seats and the student's own hours, below.
-        row |= {"full": False, "clashes_with": "", "if_retake": False}
+        row |= {"full": False, "clashes_with": "", "clashes_with_registered": False}
+        row["seats_short"] = row["seats_short"] and course_id not in context.course_set
         expected = (stored.get("pass_probability", nan), stored.get("expected_grade", nan))
         conditions = said(conditions_of(row))
         if course_id in context.course_set:
@@ -146,12 +147,12 @@ def peer_group(context: StudentContext) -> PeerGroup | None:
 
 def workload(context: StudentContext) -> Workload:
     records, selection = context.records, context.selection
-    load, past = selection.load_of(context.course_set), [Semester(*load) for load in past_loads(records.history)]
+    load, past = context.load_of(context.course_set), [Semester(*load) for load in past_loads(records.history)]
     in_credits = records.in_credits
     unstated = any(records.name(c).credits is None for c in (*context.course_set, *records.registered))
     return Workload(
         load,
-        selection.load_of([]),
+        context.load_of([]),
         selection.limit,
         selection.limit_stated,
         in_credits,
@@ -199,7 +200,7 @@ def _offer(context: StudentContext) -> Offer | None:
         return None
     return Offer(
         suggestion,
-        context.selection.load_of(suggestion),
+        context.load_of(suggestion),
         [name(course_id) for course_id in suggestion if course_id not in course_set],
         [name(course_id) for course_id in course_set if course_id not in suggestion],
     )

@@ -83,7 +83,7 @@ def _compared(context: StudentContext, alternatives: Alternatives, grades: bool)
             name,
             set(course_set) == set(context.course_set),
             [records.name(course_id) for course_id in course_set],
-            context.selection.load_of(course_set),
+            context.load_of(course_set),
             expected_credits(records.catalogue, records.rows, course_set) if grades else None,
             graduation,
             [records.name(c) for c in course_set if records.expected.verdict(c).last_attempt],

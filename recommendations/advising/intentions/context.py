@@ -94,6 +94,11 @@ class StudentContext:
     def follows_suggestion(self) -> bool:
         return not self.takes_term_off and set(self.course_set) == set(self.suggestion)
 
+    def load_of(self, course_ids: Collection[str]) -> float:
+        """The term's credits with these courses, as a plan counts them: registered ones too, and a share of a long course."""
+        expected = self.records.expected
+        return float(expected.carried[0] + sum(map(expected.load_of, course_ids)))
+
     def supposing(self, intentions: Intentions) -> "StudentContext":
         return StudentContext(self.records, intentions)
 

@@ -9,7 +9,6 @@ from django.utils.functional import cached_property
 from recommendations.advising.intentions.records import StudentRecords
 from recommendations.advising.intentions.stated import Intentions
 from recommendations.advising.plans.models import Plan
-from recommendations.engine.degrees.audit import audit_student
 from recommendations.engine.eligibility import Obstacle
 from recommendations.engine.planner import solver
 from recommendations.engine.planner.checker import Check, check
@@ -22,8 +21,6 @@ from recommendations.runs import stored_advice
 
 # The run's share in a course's worth. The rest is how common the course is in the programme.
 RANKED = 0.6
-# The worth of a course that the student or their advisor has turned down.
-AVOIDED = -3.0
 # The time limit of an answer that is only a part of a page.
 ASIDE_SECONDS = 0.25
 # Where no plan exists at a pace, this many times the pace is tried before the full limit.
@@ -67,12 +64,13 @@ class Planner:
             {entry.course_id: entry.term for entry in entries},
             frozenset(entry.course_id for entry in entries if entry.pinned),
             frozenset(plan.terms_off),
+            repeats=tuple(map(tuple, plan.repeats)),
         )
 
     def draft(self, plan: Plan | None) -> Draft:
         """The plan without the courses that are `held_back`."""
         stored = self.stored_draft(plan)
-        return replace(_without(stored, self.held_back(plan, stored)), postponed=frozenset(self.intentions.kept_out))
+        return self._refusing(_without(stored, self.held_back(plan, stored)))
 
     def held_back(self, plan: Plan | None, stored: Draft) -> list[str]:
         """Courses of the first term that have been kept out of it since. Only the student changes a plan, so it stores them.
@@ -99,6 +97,7 @@ class Planner:
             draft,
             courses={**draft.courses, **dict.fromkeys(course_ids, self.term)},
             pins=draft.pins | {*course_ids}.intersection(self.intentions.pins),
+            repeats=tuple((c, t) for c, t in stored.repeats if t != self.term and c in (*draft.courses, *course_ids)),
         )
 
     def as_it_stands(self, plan: Plan) -> Solution | None:
@@ -112,7 +111,7 @@ class Planner:
 
     def last_term(self, checked: Check) -> str | None:
         """When a plan that graduates does so. Once nothing is missing, optional courses do not put that off."""
-        count = len(checked.loads) if self._needs_more(checked.context) else bool(self.context.booked)
+        count = len(checked.loads) if checked.context.audit.missing else max(self.context.under_way.values(), default=0)
         return self.context.terms[count - 1] if count else None
 
     def pace(self, plan: Plan | None) -> float:
@@ -130,7 +129,7 @@ class Planner:
         """A plan to graduation at the plan's pace, whose first term is these courses. Later terms change little."""
         wanted = self.with_first_term(plan, course_ids)
         pins = wanted.pins.union(course_ids)
-        closed = _without(replace(wanted, pins=pins), self.intentions.avoided - pins)
+        closed = self._refusing(_without(replace(wanted, pins=pins), self.intentions.avoided - pins))
         context = self.context_for(wanted)
 
         def attempt(draft: Draft) -> Solution:
@@ -142,15 +141,15 @@ class Planner:
         if solution.draft is None:
             return solution
         found = replace(solution.draft, pins=solution.draft.pins & wanted.pins)
-        if self._needs_more(self.context_for(found)):
+        if context.audit.missing:
             return replace(solution, draft=found)
-        return Solution(found, self.last_term(self.check(found)), int(bool(self.context.booked)))
+        return Solution(found, self.last_term(self.check(found)), max(context.under_way.values(), default=0))
 
     def lengths(self, sets: list[list[str]]) -> list[Solution]:
         """For a student without a plan: where `completed` would end after each set. Comparing them at once is quicker."""
         if self.records.retakes:
             return [self.completed(None, chosen) for chosen in sets]
-        found = solver.after_each(self.context, Draft(self.pace(None)), sets, solver.SECONDS)
+        found = solver.after_each(self.context, self._refusing(Draft(self.pace(None))), sets, solver.SECONDS)
         return [one if one.draft else self.completed(None, chosen) for one, chosen in zip(found, sets, strict=True)]
 
     def is_spread_out(self, plan: Plan) -> bool:
@@ -193,7 +192,7 @@ class Planner:
     def route_to(self, course_id: str) -> Solution:
         """The shortest way to take a course. It has no courses for one that is done, in progress or registered."""
         draft = self.draft(None)
-        context = self.context_for(draft)
+        draft, context = replace(draft, avoided=draft.avoided - {course_id}), self.context_for(draft)
         if context.barred(course_id) not in (None, Obstacle.NO_ATTEMPTS, Obstacle.EQUIVALENT):
             return Solution(draft)
         if not self.records.stated_limit:
@@ -212,7 +211,7 @@ class Planner:
         for course_id, score in scores.items():
             worth[course_id] = worth.get(course_id, 0) + RANKED * (score / best) ** 0.5
         advised = {course_id for course_id, row in records.rows.items() if row["in_set"]}
-        return PlanPreferences(worth | dict.fromkeys(self.intentions.avoided, AVOIDED), difficulty, advised)
+        return PlanPreferences(worth, difficulty, advised)
 
     def _attendable(self, draft: Draft, solve: Callable[..., Solution]) -> Solution:
         """The solver knows no hours, so the courses that it puts into a clash are postponed, and it is asked again."""
@@ -228,8 +227,8 @@ class Planner:
         )
         return solve(context, closed, self.preferences, first_term_closed=True)
 
-    def _needs_more(self, context: PlanContext) -> bool:
-        return bool(audit_student(context).missing if context is not self.context else self.records.audit.missing)
+    def _refusing(self, draft: Draft) -> Draft:
+        return replace(draft, postponed=frozenset(self.intentions.kept_out), avoided=frozenset(self.intentions.avoided))
 
     def _pinned_loads(self, draft: Draft) -> list[float]:
         return self.check(_without(draft, draft.courses.keys() - draft.pins)).loads
@@ -240,7 +239,8 @@ class Planner:
 
 def _without(draft: Draft, course_ids: Collection[str]) -> Draft:
     courses = {course_id: term for course_id, term in draft.courses.items() if course_id not in course_ids}
-    return replace(draft, courses=courses, pins=draft.pins.intersection(courses))
+    repeats = tuple(repeat for repeat in draft.repeats if repeat[0] in courses)
+    return replace(draft, courses=courses, pins=draft.pins.intersection(courses), repeats=repeats)
 
 
 def _from_pace(pace: float, draft: Draft, attempt: Callable[[Draft], Solution]) -> Solution:

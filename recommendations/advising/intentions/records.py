@@ -12,7 +12,7 @@ from django.utils.functional import cached_property
 from recommendations.advising.guidance.shapes import CourseName, State
 from recommendations.advising.intentions.seats import recent_registrations
 from recommendations.engine.current_courses.expectations import Expectations
-from recommendations.engine.degrees.audit import Audit, audit_student
+from recommendations.engine.degrees.audit import Audit
 from recommendations.engine.degrees.overview import Overview, overview
 from recommendations.engine.facts import own_facts
 from recommendations.engine.options import Options
@@ -135,10 +135,10 @@ class StudentRecords:
     def waivers(self) -> list[Waiver]:
         return list(self.student.waivers.all())
 
-    @cached_property
+    @property
     def audit(self) -> Audit:
         """With no plan supposed."""
-        return audit_student(self.eligibility)
+        return self.eligibility.audit
 
     @property
     def has_requirements(self) -> bool:
@@ -211,7 +211,7 @@ class StudentRecords:
     @cached_property
     def expected_enrolment(self) -> dict[str, float]:
         """By course id, the published forecast."""
-        return {}
+        return dict(published.demand().values_list("course_id", "expected"))
 
     def is_ahead(self, course_id: str) -> bool:
         """Whether the course is in the catalogue, and is not done, in progress or registered."""

@@ -43,8 +43,8 @@ def perform(
             editing.place(plan, course_id, term)
             return Done(_("%(course)s is now in %(term)s.") % values, anchor_of(course_id))
         case Action.REMOVE:
-            was_in = plan.content()["courses"].get(course_id, "")
-            editing.remove(plan, course_id)
+            was_in = term if [course_id, term] in plan.repeats else plan.content()["courses"].get(course_id, "")
+            editing.remove(plan, course_id, term)
             return Done(_("%(course)s was taken out of the plan.") % values, anchor_of(was_in, "term"))
         case Action.PIN:
             editing.pin(plan, course_id)

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from recommendations.advising.guidance.shapes import Statement
 from recommendations.advising.guidance.week.clashes import clashes_in
 from recommendations.advising.intentions.context import StudentContext, required_context_of
 from recommendations.advising.plans import wording
 from recommendations.advising.plans.models import Plan
+from recommendations.engine.degrees.wording import Wording
 from recommendations.engine.planner.checker import Check
 from recommendations.engine.planner.context import Draft
 
@@ -30,10 +32,12 @@ class Entry(NamedTuple):
     registered: bool
     problems: list[str]
     notes: list[str]
+    # A further pass of a course that is repeated for credit.
+    repeat: bool = False
 
     @property
     def anchor(self) -> str:
-        return anchor_of(self.course_id)
+        return anchor_of(f"{self.course_id} {self.term}", "repeat") if self.repeat else anchor_of(self.course_id)
 
 
 class Column(NamedTuple):
@@ -71,6 +75,8 @@ class Board:
     gaps: list[str]
     # The titles of required courses that seem to have been met elsewhere.
     unconfirmed: list[str]
+    # What the plan takes for granted beyond passing every course, such as a grade.
+    suppositions: list[str]
     graduates: bool
     graduation: str | None
     broken: bool
@@ -100,6 +106,8 @@ def board_of(plan: Plan, context: StudentContext | None = None, draft: Draft | N
     findings = [Finding(_why_held_back(context, course_id), anchor_of(course_id)) for course_id in held_back]
     for problem in checked.problems:
         anchor = anchor_of(problem.course_id) if problem.course_id else anchor_of(problem.term, "term")
+        if problem not in checked.of_courses:
+            anchor = "status"
         findings.append(Finding(wording.sentence(problem, title), anchor))
     findings += [Finding(why.text, anchor_of(c)) for c, why in _clashes(context, checked).items()]
     problems = defaultdict(list)
@@ -109,14 +117,16 @@ def board_of(plan: Plan, context: StudentContext | None = None, draft: Draft | N
     place_of = checked.context.place_of
     ahead = [e for e in entries if e.course_id not in held_back and place_of(e.course_id, e.term) is not None]
     graduates = checked.graduates and not held_back
+    words = Wording(context.records.catalogue, _, ngettext, wording.number)
     return Board(
         plan,
         shown.limit,
         _columns(shown, checked, ahead, problems),
         [entry for entry in entries if entry.problems and entry not in ahead],
         findings,
-        [wording.gap(requirement, title) for requirement in checked.audit.requirements if requirement.missing],
+        [gap for requirement in checked.audit.requirements if (gap := words.missing(requirement))],
         [title(course_id) for course_id in checked.audit.unconfirmed],
+        [wording.sentence(supposition, title) for supposition in checked.suppositions] if graduates else [],
         graduates,
         planner.last_term(checked) if graduates else None,
         draft is None and bool(unforeseen(plan, planner.check(stored) if held_back else checked)),
@@ -165,7 +175,8 @@ def _entries(
     counts_for = {
         course_id: requirement.name
         for requirement in reversed(checked.audit.requirements)
-        for item in requirement.items
+        for part in requirement.walk()
+        for item in part.items
         for course_id in item.through or [item.course_id]
     }
     entries = []
@@ -184,12 +195,22 @@ def _entries(
                 notes[course_id],
             )
         )
+    firsts = {entry.course_id: entry for entry in entries}
+    entries += [
+        firsts[course_id]._replace(term=term, pinned=False, registered=False, problems=[], notes=[], repeat=True)
+        for course_id, term in draft.repeats
+        if course_id in firsts
+    ]
+    for course_id in checked.places:
+        if (span := checked.context.span_of(course_id)) > 1:
+            notes[course_id].append(_("It runs over %(count)d terms, which share its credits.") % {"count": span})
     return sorted(entries, key=lambda entry: (not entry.registered, entry.requirement, entry.course_id))
 
 
 def _columns(draft: Draft, checked: Check, entries: list[Entry], problems: dict[str, list[str]]) -> list[Column]:
     """The terms from the first up to the last that has a course or is a term off."""
     used = [checked.context.place.get(term, 0) for term in (*draft.off, *(entry.term for entry in entries))]
+    used.append(max(len(checked.loads) - 1, 0))
     return [
         Column(
             term,

@@ -36,7 +36,7 @@ def candidates(plan: Plan, term: str, query: str = "") -> Candidates:
     else:
         ids = [c for c in context.records.listed or catalogue.course_ids if eligibility.plannable[catalogue.index[c]]]
         ids = [c for c in ids if eligibility.place_of(c, draft.courses.get(c, "")) is None]
-    wanted = planner.check(draft).audit.wanted()
+    wanted = planner.check(draft).audit.wanted
     ids.sort(key=lambda course_id: (course_id not in wanted, -worth.get(course_id, 0), course_id))
     found = try_in(eligibility, draft, term, ids[:CHECKED])
 

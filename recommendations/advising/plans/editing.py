@@ -45,7 +45,7 @@ def create(student: Student, name: str = "", copy_of: Plan | None = None) -> Pla
         with _saving(plan, required_context_of(student), new=True):
             if copy_of:
                 source = locked(copy_of)
-                plan.max_credits, plan.terms_off = source.max_credits, source.terms_off
+                plan.max_credits, plan.terms_off, plan.repeats = source.max_credits, source.terms_off, source.repeats
                 PlannedCourse.objects.bulk_create(
                     PlannedCourse(plan=plan, **entry) for entry in source.courses.values("course_id", "term", "pinned")
                 )
@@ -93,11 +93,18 @@ def place(plan: Plan, course_id: str, term: str) -> None:
         _lift_refusals(plan, context, {course_id: term})
 
 
-def remove(plan: Plan, course_id: str) -> None:
+def remove(plan: Plan, course_id: str, term: str = "") -> None:
+    """Of a course that is repeated for credit, only one pass goes: the one in `term`, or else the first."""
     with _changing(plan):
+        if [course_id, term] in plan.repeats:
+            plan.repeats.remove([course_id, term])
+            return
         for entry in plan.courses.all():
             if entry.course_id == course_id:
                 entry.delete()
+        if repeat := next((repeat for repeat in plan.repeats if repeat[0] == course_id), None):
+            plan.repeats.remove(repeat)
+            plan.courses.create(course_id=course_id, term=repeat[1])
 
 
 def pin(plan: Plan, course_id: str, pinned: bool = True) -> None:
@@ -124,21 +131,23 @@ def set_limit(plan: Plan, credits: float | None) -> None:
         plan.max_credits = credits
 
 
-def replace(plan: Plan, courses: Mapping[str, str], version: int) -> None:
+def replace(plan: Plan, courses: Mapping[str, str], version: int, repeats: Collection[tuple[str, str]] = ()) -> None:
     """Make the plan these courses in these terms, as when a proposal is accepted. A pin stays if its course does."""
     with _changing(plan, version, new=True) as context:
-        require_known(context, courses, courses.values())
+        require_known(
+            context, [*courses, *(c for c, _term in repeats)], [*courses.values(), *(t for _id, t in repeats)]
+        )
         pins = {
             entry.course_id for entry in plan.courses.filter(pinned=True) if courses.get(entry.course_id) == entry.term
         }
-        _write_courses(plan, courses, pins)
+        _write_courses(plan, courses, pins, repeats)
         _lift_refusals(plan, context, courses)
 
 
 def store(plan: Plan, draft: Draft, context: StudentContext) -> None:
     """Save the courses and pins that the planner has worked out. The caller holds the student's lock."""
     with _saving(plan, context, new=context.planner.check(draft).graduates):
-        _write_courses(plan, draft.courses, draft.pins)
+        _write_courses(plan, draft.courses, draft.pins, draft.repeats)
 
 
 def require_known(context: StudentContext, course_ids: Collection[str], terms: Collection[str] = ()) -> None:
@@ -198,7 +207,10 @@ def _saving(plan: Plan, context: StudentContext, version: int | None = None, new
         plan.save()
 
 
-def _write_courses(plan: Plan, courses: Mapping[str, str], pins: Collection[str]) -> None:
+def _write_courses(
+    plan: Plan, courses: Mapping[str, str], pins: Collection[str], repeats: Collection[tuple[str, str]]
+) -> None:
+    plan.repeats = [[course_id, term] for course_id, term in repeats if course_id in courses]
     plan.courses.all().delete()
     PlannedCourse.objects.bulk_create(
         PlannedCourse(plan=plan, course_id=course_id, term=term, pinned=course_id in pins)

@@ -30,10 +30,10 @@ def number_in(data: QueryDict, name: str, default: str = "") -> int:
         raise _incomplete() from None
 
 
-def courses_in(data: QueryDict) -> dict[str, str]:
-    """Each course's term."""
+def placed_in(data: QueryDict, prefix: str = "") -> list[tuple[str, str]]:
+    """Each course with its term."""
     try:
-        return dict(zip(data.getlist("course"), data.getlist("term"), strict=True))
+        return list(zip(data.getlist(f"{prefix}course"), data.getlist(f"{prefix}term"), strict=True))
     except ValueError:
         raise _incomplete() from None
 

@@ -31,6 +31,8 @@ class Plan(models.Model):
     # Counts changes of content. Whoever replaces or judges the whole plan says which version they saw.
     version = models.PositiveIntegerField(default=1)
     max_credits = models.FloatField("most credits in a term", null=True, blank=True)
+    # The further passes of courses that are repeated for credit, each as a course id and a term.
+    repeats = models.JSONField(default=list, blank=True)
     terms_off = models.JSONField(default=list, blank=True)
     # The problems that came from the student's own edits, with their sizes. Any other comes from the records.
     known_problems = models.JSONField(default=dict, blank=True)
@@ -66,7 +68,8 @@ class Plan(models.Model):
     def content(self) -> dict[str, Any]:
         """What an advisor approves."""
         courses = {entry.course_id: entry.term for entry in self.courses.all()}
-        return {"format": 1, "courses": courses, "terms_off": sorted(self.terms_off)}
+        content = {"format": 1, "courses": courses, "terms_off": sorted(self.terms_off)}
+        return content | {"repeats": sorted(self.repeats)} if self.repeats else content
 
     @property
     def last_review(self) -> "Review | None":

@@ -43,6 +43,8 @@ class Proposal:
     blockers: list[str]
     # Whether the plan as it is works, and is no longer than this.
     no_gain: bool = False
+    # The further passes of courses that are repeated for credit, each with its term.
+    repeats: tuple[tuple[str, str], ...] = ()
 
 
 def propose(plan: Plan, goal: Goal = Goal.FASTEST) -> Proposal:
@@ -64,6 +66,9 @@ def propose(plan: Plan, goal: Goal = Goal.FASTEST) -> Proposal:
         for course_id in sorted({*before, *courses})
         if before.get(course_id) != courses.get(course_id)
     ]
+    repeats = solution.draft.repeats
+    changes += [Change(c, title(c), term, "", False) for c, term in draft.repeats if (c, term) not in repeats]
+    changes += [Change(c, title(c), "", term, False) for c, term in repeats if (c, term) not in draft.repeats]
     changes.sort(key=lambda change: checked.context.place.get(change.after, -1))
     planned = planner.as_it_stands(plan)
     no_gain = (
@@ -73,7 +78,7 @@ def propose(plan: Plan, goal: Goal = Goal.FASTEST) -> Proposal:
         and not planner.clashing(draft)
     )
     return Proposal(
-        plan.version, courses, board_of(plan, context, solution.draft), changes, solution.shortest, [], no_gain
+        plan.version, courses, board_of(plan, context, solution.draft), changes, solution.shortest, [], no_gain, repeats
     )
 
 

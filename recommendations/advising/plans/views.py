@@ -125,7 +125,8 @@ def edit(request: HttpRequest, student: Student, pk: int) -> HttpResponse:
 
 def _edited(plan: Plan, data: QueryDict) -> actions.Done:
     if data.get("action") == "replace":
-        editing.replace(plan, forms.courses_in(data), forms.number_in(data, "version"))
+        courses, repeats = dict(forms.placed_in(data)), forms.placed_in(data, "repeat_")
+        editing.replace(plan, courses, forms.number_in(data, "version"), repeats)
         return actions.Done(_("The changes were saved."))
     if data.get("action") == "delete":
         editing.delete(plan, forms.number_in(data, "version"))

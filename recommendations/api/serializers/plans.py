@@ -25,6 +25,13 @@ class PlanReviewSerializer(serializers.Serializer):
     created_at = serializers.DateTimeField()
 
 
+class RepeatsField(serializers.ListField):
+    def __init__(self, **options: Any) -> None:
+        pair = serializers.ListField(child=TextField(), min_length=2, max_length=2)
+        help_text = "The further passes of courses that are repeated for credit, each as a course id and a term."
+        super().__init__(child=pair, help_text=help_text, **options)
+
+
 class PlanRowSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     student_id = serializers.CharField()
@@ -33,6 +40,7 @@ class PlanRowSerializer(serializers.Serializer):
     version = serializers.IntegerField()
     status = serializers.ChoiceField(choices=Plan.Status.values)
     courses = serializers.DictField(child=serializers.CharField(), source="content.courses")
+    repeats = RepeatsField()
     terms_off = serializers.ListField(child=serializers.CharField())
     max_credits = serializers.FloatField(allow_null=True)
     last_review = PlanReviewSerializer(allow_null=True)
@@ -54,6 +62,7 @@ class EntrySerializer(serializers.Serializer):
     requirement = serializers.CharField()
     pinned = serializers.BooleanField()
     registered = serializers.BooleanField()
+    repeat = serializers.BooleanField()
     problems = serializers.ListField(child=serializers.CharField())
     notes = serializers.ListField(child=serializers.CharField())
 
@@ -73,6 +82,7 @@ class BoardSerializer(serializers.Serializer):
     problems = serializers.SerializerMethodField()
     gaps = serializers.ListField(child=serializers.CharField())
     unconfirmed = serializers.ListField(child=serializers.CharField())
+    suppositions = serializers.ListField(child=serializers.CharField())
     graduates = serializers.BooleanField()
     graduation = serializers.CharField(allow_null=True)
     broken = serializers.BooleanField()
@@ -91,6 +101,7 @@ class CheckedPlanSerializer(PlanRowSerializer):
 
 class OnePlanPutSerializer(InputSerializer):
     courses = serializers.DictField(child=TextField())
+    repeats = RepeatsField(default=list)
     version = VersionField()
 
 
@@ -134,6 +145,7 @@ class ChangeSerializer(serializers.Serializer):
 class ProposalSerializer(serializers.Serializer):
     version = serializers.IntegerField()
     courses = serializers.DictField(child=serializers.CharField())
+    repeats = RepeatsField()
     board = BoardSerializer(allow_null=True)
     changes = ChangeSerializer(many=True)
     shortest = serializers.BooleanField()

@@ -83,7 +83,7 @@ class OnePlan(PlanView):
         """Replace the courses, as when a proposal is accepted. `courses` maps course ids to terms."""
         plan = self.get_plan(plan_id)
         body = read_body(request, OnePlanPutSerializer)
-        editing.replace(plan, body["courses"], body["version"])
+        editing.replace(plan, body["courses"], body["version"], body["repeats"])
         return Response(CheckedPlanSerializer(_afresh(plan)).data)
 
     @extend_schema(parameters=[OnePlanDeleteQuerySerializer], responses={204: None})

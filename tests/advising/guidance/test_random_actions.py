@@ -17,8 +17,8 @@ from recommendations.advising.plans.boards import board_of
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
 from tests.support.college import ODD_ID, open_college
-from tests.support.people import launched
 from tests.support.college_sections import TERM, open_college_with_sections
+from tests.support.people import launched
 
 EXAMPLES = 20
 COURSES = st.sampled_from(["M1", "P1", "M2", "P2", "L2", "W1", "X9", "PHY", "LAB", "P2X", ODD_ID])
@@ -33,7 +33,7 @@ def take_proposal(plan, goal):
     proposal = proposals.propose(plan, goal)
     if proposal.board:
         assert proposal.board.problems == []
-        editing.replace(plan, proposal.courses, proposal.version)
+        editing.replace(plan, proposal.courses, proposal.version, proposal.repeats)
         assert board_of(plan).graduation == proposal.board.graduation
 
 

@@ -1,6 +1,5 @@
 """Which courses of the set are likely to fill, and what the student could take instead."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,11 +9,8 @@ from django.utils.translation import ngettext
 from recommendations.advising.guidance.shapes import SeatWarning
 from recommendations.advising.intentions.context import StudentContext
 from recommendations.engine.steering.week import fitting
-from recommendations.engine.timetable.seats import seats_in_course
+from recommendations.engine.timetable.filling import fallback, is_likely_to_fill
 from recommendations.engine.timetable.sections import Section
-
-# A course is likely to fill once this share of its seats is taken, or is expected to be.
-NEARLY_FULL = 0.9
 
 
 def seat_warnings(context: StudentContext, sections: Sequence[Section] | None = None) -> dict[str, SeatWarning]:
@@ -22,8 +18,8 @@ def seat_warnings(context: StudentContext, sections: Sequence[Section] | None = 
     records, week = context.records, context.week
     if not week.timetable:
         return {}
-    course_set = fitting(context.week, context.course_set)
-    filling = [course_id for course_id in course_set if _is_filling(context, course_id)]
+    course_set, expected = fitting(week, context.course_set), records.expected_enrolment
+    filling = [course_id for course_id in course_set if is_likely_to_fill(week, course_id, expected.get(course_id, 0))]
     if filling and sections is None:
         sections = next(iter(week.weeks(course_set, count=1)), [])
     warnings = {}
@@ -34,21 +30,12 @@ def seat_warnings(context: StudentContext, sections: Sequence[Section] | None = 
             "It is likely to fill, so register early: %(count)d seats are left.",
             left,
         ) % {"count": left}
-        fallback = _fallback(context, course_id, course_set, sections or [])
-        if fallback:
-            instead = _("If it does, %(course)s fits the same week.") % {"course": records.catalogue.title(fallback)}
+        other = _fallback(context, course_id, course_set, sections or [])
+        if other:
+            instead = _("If it does, %(course)s fits the same week.") % {"course": records.catalogue.title(other)}
             text = f"{text} {instead}"
-        warnings[course_id] = SeatWarning(left, records.name(fallback) if fallback else None, text)
+        warnings[course_id] = SeatWarning(left, records.name(other) if other else None, text)
     return warnings
-
-
-def _is_filling(context: StudentContext, course_id: str) -> bool:
-    records = context.records
-    seats = seats_in_course(records.timetable, course_id)
-    if math.isinf(seats):
-        return False
-    taken = seats - records.registrations.left_in_course(records.timetable, course_id)
-    return max(taken, records.expected_enrolment.get(course_id, 0)) >= NEARLY_FULL * seats
 
 
 def _fallback(
@@ -59,8 +46,9 @@ def _fallback(
     staying = {(section.course_id, section.kind, section.name) for section in sections}
     same_week = replace(context.week, wishes=replace(context.week.wishes, pinned=staying))
     others = [other for other in selection.worth if other not in context.course_set]
-    for other in sorted(others, key=lambda other: not selection.counts(other)):
-        fits = not _is_filling(context, other) and same_week.fits([*rest, other])
-        if fits and set(selection.edited(course_set, [other], [course_id])) == {*rest, other}:
-            return other
-    return None
+    swaps = (
+        other
+        for other in sorted(others, key=lambda other: not selection.counts(other))
+        if set(selection.edited(course_set, [other], [course_id])) == {*rest, other}
+    )
+    return fallback(same_week, course_set, course_id, swaps, context.records.expected_enrolment)
