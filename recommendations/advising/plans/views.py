@@ -26,7 +26,7 @@ from recommendations.records.models import Institution, Student, Term
 TERMS_BEYOND = 4
 
 
-def _with_records(view: Callable[..., HttpResponse]) -> Callable[..., Any]:
+def _with_records(view: Callable[..., Any]) -> Callable[..., Any]:
     """A student's page that needs the catalogue."""
 
     @wraps(view)
