@@ -16,8 +16,8 @@ from recommendations.engine.errors import InputError
 from recommendations.records.changes import announce
 from recommendations.records.models import Record, Section, Student, Term
 from tests.support.college import ODD_ID, plan_with
-from tests.support.people import launched
 from tests.support.college_sections import TERM, fill, open_college_with_sections
+from tests.support.people import launched
 
 WORK = range(5), time(8), time(17)
 API = "/api/v1/students/steady/"
