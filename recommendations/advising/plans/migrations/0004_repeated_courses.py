@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('plans', '0003_set_is_first_term'),
+        ("plans", "0003_set_is_first_term"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='plan',
-            name='repeats',
+            model_name="plan",
+            name="repeats",
             field=models.JSONField(blank=True, default=list),
         ),
     ]
