@@ -17,6 +17,8 @@ PAGES = {
     "filtered caseload": "/advising/students/?flag=any&assigned=nobody&sort=risk",
     "search": "/advising/students/?q=ann",
     "programme": "/advising/programme/",
+    "did it help": "/advising/did-it-help/",
+    "group message": "/advising/write/?flag=any",
 }
 
 
@@ -79,6 +81,16 @@ def time_teachers_page(requests: int) -> None:
     time_page("refer a student", client, ["/teaching/"] * requests)
 
 
+def time_deans_report(requests: int) -> None:
+    from tests.support.staff import member_of
+
+    print("A report reader")
+    client = member_of("report reader")
+    client.defaults["SERVER_NAME"] = "localhost"
+    time_page("dean's report", client, ["/admin/casework/deansreport/"] * requests)
+    timed("  its workbook", lambda: client.get("/admin/casework/deansreport/?workbook"))
+
+
 def measure(requests: int) -> None:
     from recommendations.advising.casework.flags import from_risk
     from recommendations.advising.casework.models import Flag, Summary
@@ -98,11 +110,12 @@ def measure(requests: int) -> None:
     Appointment.objects.bulk_create(Appointment(advisor=dean, programme=name) for name in programmes)
     Appointment.objects.bulk_create(Appointment(advisor=advisor, student_id=pk) for pk in own[1:])
     time_teachers_page(requests)
+    time_deans_report(requests)
     for title, appointed in (("An advisor of everyone", dean), (f"An advisor of {len(own)} students", advisor)):
         print(title)
         client = launched(advisor=appointed, SERVER_NAME="localhost")
         for name, path in PAGES.items():
-            if name != "programme" or appointed == dean:
+            if name not in ("programme", "did it help") or appointed == dean:
                 time_page(name, client, [path] * requests)
         time_page("student", client, [student_url(pk) for pk in own[:requests]])
         for ending in ("csv", "xlsx"):

@@ -33,6 +33,7 @@ from tests.support.casework import open_university, viewer_for
 from tests.support.college import plan_with
 from tests.support.people import appoint, launched
 from tests.support.runs import publish
+from tests.support.staff import member_of
 from tests.support.teachers import launched_teacher
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
@@ -43,6 +44,7 @@ OUTSIDERS = (
     "teacher of this student",
     "advisor of another programme",
     "former advisor",
+    "report reader",
 )
 REFUSED = (401, 403, 404, 405)
 STUDENT = "T-7731"
@@ -71,6 +73,13 @@ def routes(patterns=None, namespace="", route="", parameters=()):
             yield from routes(pattern.url_patterns, inner, own_route, own_parameters)
         else:
             yield pattern.name and namespace + pattern.name, own_route, own_parameters
+
+
+def admin_paths():
+    for name, route, parameters in routes():
+        if route.startswith("admin/") and name != "admin:login":
+            values = {parameter: "records" if parameter == "app_label" else 1 for parameter in parameters}
+            yield reverse(name, kwargs=values) if name else "/" + re.sub(r"\(\?P<.*|<[^>]*>", "1", route)
 
 
 def addresses(name, route, parameters, case):
@@ -137,6 +146,7 @@ def client_of(role, advisor):
         "anonymous": Client,
         "student": lambda: launched("S01"),
         "teacher": launched,
+        "report reader": lambda: member_of("report reader"),
         "advisor of another programme": lambda: launched(advisor=appoint("Cleo", programme="Art")),
         "advisor of this student": lambda: launched(advisor=advisor.advisor),
         "this student": lambda: launched(STUDENT),
@@ -229,16 +239,25 @@ def test_counts_and_searches_are_the_same_whatever_is_outside_the_scope(advisor)
     assert answers() == before
 
 
-@pytest.mark.parametrize("role", [*OUTSIDERS, "advisor of this student"])
+@pytest.mark.parametrize("role", sorted({*OUTSIDERS, "advisor of this student"} - {"report reader"}))
 def test_no_role_opens_the_admin(advisor, role):
     client, login = client_of(role, advisor), reverse("admin:login")
-    for name, route, parameters in routes():
-        if route.startswith("admin/") and name != "admin:login":
-            values = {parameter: "records" if parameter == "app_label" else 1 for parameter in parameters}
-            path = reverse(name, kwargs=values) if name else "/" + re.sub(r"\(\?P<.*|<[^>]*>", "1", route)
-            for method in (client.get, client.post):
-                response = method(path)
-                assert response.status_code in REFUSED or response.url.startswith((login, "/admin/")), path
+    for path in admin_paths():
+        for method in (client.get, client.post):
+            response = method(path)
+            assert response.status_code in REFUSED or response.url.startswith((login, "/admin/")), path
+
+
+def test_the_report_reader_opens_the_report_and_no_student(advisor):
+    make_case(advisor)
+    client, opened = client_of("report reader", advisor), set()
+    for path in [*admin_paths(), "/admin/casework/deansreport/?workbook", "/admin/casework/deansreport/?programme=CS"]:
+        response = client.get(path)
+        assert not [word for word in (SECRET, STUDENT, *ADVISORS_ONLY) if word in text_of(response)], path
+        if response.status_code == 200:
+            opened.add(path.partition("?")[0])
+    own_account = {"/admin/password_change/", "/admin/password_change/done/", "/admin/second-factor/", "/admin/jsi18n/"}
+    assert opened - own_account == {"/admin/", "/admin/casework/deansreport/"}
 
 
 def test_a_parameter_of_an_unknown_kind_fails_the_grid():

@@ -28,10 +28,14 @@ ROLES = {
         (ALL, "records.advisor records.appointment records.waiver runs.programmesettings casework.template"),
         (ALL, "records.approval"),
         ("view change", "runs.settings casework.lottery"),
+        (ALL, "casework.programmelength"),
+        (VIEW, "casework.deansreport"),
         ("view add publish", "runs.run"),
         ("view add", "backtests.backtest"),
         (VIEW, f"{_CATALOGUE} records.student guidance.feedback runs.coursedemand"),
     ],
+    # A dean, for example. Reads the report across programmes, and sees no student.
+    "report reader": [(VIEW, "casework.deansreport")],
     # Keeps the system running. Sees no student.
     "operator": [
         (ALL, "lti.platform lti.deployment lti.invitation"),

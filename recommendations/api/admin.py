@@ -15,6 +15,7 @@ NEEDS = {
     "starts_runs": "runs.add_run",
     "publishes_runs": "runs.publish_run",
     "reads_students": "records.view_record",
+    "reads_report": "casework.view_deansreport",
     "advisor": "records.add_appointment",
     "acts_as_advisor": "records.add_appointment",
 }

@@ -22,6 +22,7 @@ class Audience(Enum):
     ADVISOR = "advisors, and tokens that read as one"
     ACTING_ADVISOR = "advisors, and tokens that act in an advisor's name"
     TEACHER = "teachers, for the students whom the sync says they teach"
+    REPORT_READER = "tokens that read the dean's report"
     UPLOADER = "tokens that upload records"
     REGISTRAR = "tokens that both upload records and read every student"
     RUN_WATCHER = "tokens that start or publish runs"
@@ -76,6 +77,7 @@ class Caller:
         token = self.token or Token(acts_as_advisor=True)
         granted = {
             Audience.ACTING_ADVISOR: token.acts_as_advisor,
+            Audience.REPORT_READER: token.reads_report,
             Audience.UPLOADER: token.uploads_records,
             Audience.REGISTRAR: token.uploads_records and token.reads_students,
             Audience.RUN_WATCHER: token.starts_runs or token.publishes_runs,

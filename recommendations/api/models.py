@@ -36,6 +36,9 @@ class Token(models.Model):
     reads_students = models.BooleanField(
         "read every student", default=False, help_text="Records, progress and advice. No risk, flag or note."
     )
+    reads_report = models.BooleanField(
+        "read the dean's report", default=False, help_text="Figures across programmes. No student."
+    )
     advisor = models.ForeignKey(
         Advisor,
         models.SET_NULL,
@@ -78,5 +81,6 @@ class Token(models.Model):
             raise ValidationError({"expires_at": "Choose a time within the coming year."})
         if self.acts_as_advisor and not self.advisor:
             raise ValidationError("Name the advisor for whom the token acts.")
-        if not (self.uploads_records or self.starts_runs or self.publishes_runs or self.reads_students or self.advisor):
+        rights = (self.uploads_records, self.starts_runs, self.publishes_runs, self.reads_students, self.reads_report)
+        if not (any(rights) or self.advisor):
             raise ValidationError("Choose at least one thing that the token may do.")

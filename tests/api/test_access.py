@@ -38,6 +38,7 @@ def test_each_operation_is_open_to_its_audience_alone(db, person, script, settin
         (script(starts_runs=True), {Audience.RUN_STARTER, Audience.RUN_WATCHER}),
         (script(publishes_runs=True), {Audience.PUBLISHER, Audience.RUN_WATCHER}),
         (script(reads_students=True), {Audience.READER}),
+        (script(reads_report=True), {Audience.REPORT_READER}),
         (script(advisor=advisor), reading),
         (script(advisor=advisor, acts_as_advisor=True), {*reading, Audience.ACTING_ADVISOR}),
         (person(STUDENT), {Audience.READER, Audience.SHARED, Audience.STUDENT}),

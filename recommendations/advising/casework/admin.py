@@ -4,8 +4,10 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, path
 
 from courserec_common.model_admins import OneRowAdmin
 from recommendations.advising.audit.admin import ReadOnlyAdmin
@@ -13,11 +15,14 @@ from recommendations.advising.casework.effect.report import FEWEST, effect_repor
 from recommendations.advising.casework.mail import moodle_delivery
 from recommendations.advising.casework.models import (
     Assignment,
+    DeansReport,
     Flag,
     Lottery,
     Mail,
     MoodleMessaging,
     Note,
+    ProgrammeFigures,
+    ProgrammeLength,
     Screening,
     Template,
 )
@@ -139,3 +144,30 @@ class LotteryAdmin(OneRowAdmin):
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         report = {"title": "Did it help?", "subtitle": None, "report": effect_report(), "fewest": FEWEST}
         return super().render_change_form(request, context | report, *args, **kwargs)
+
+
+@admin.register(DeansReport)
+class DeansReportAdmin(ReadOnlyAdmin):
+    """One page. There is none for the stored rows, which include groups that are too small to show."""
+
+    def get_urls(self) -> list[URLPattern]:
+        return [path("", self.admin_site.admin_view(self.changelist_view), name="casework_deansreport_changelist")]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        # Imported here because it loads pandas, and Django loads this module at start-up.
+        from recommendations.advising.casework.deans_report.views import report_page
+
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        return report_page(request)
+
+
+@admin.register(ProgrammeLength)
+class ProgrammeLengthAdmin(admin.ModelAdmin):
+    list_display = ["programme", "semesters"]
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "programme":
+            names = ProgrammeFigures.objects.exclude(pk="").order_by("pk").values_list("pk", "pk")
+            return forms.ChoiceField(choices=list(names))
+        return super().formfield_for_dbfield(db_field, request, **kwargs)

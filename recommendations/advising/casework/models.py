@@ -1,6 +1,7 @@
 """Django looks for an app's models here. Each is defined beside the code that uses it."""
 
 from recommendations.advising.casework.caseload.models import Assignment, SavedView
+from recommendations.advising.casework.deans_report.models import DeansReport, ProgrammeLength
 from recommendations.advising.casework.effect.models import AdvisedSet, Lot, Lottery
 from recommendations.advising.casework.flags.models import Flag, FlagEpisode, FlagEvent, RiskPoint
 from recommendations.advising.casework.mail.models import Mail, MailPreference, MoodleMessage, MoodleMessaging, Template
@@ -12,6 +13,7 @@ __all__ = [
     "AdvisedSet",
     "Assignment",
     "Baseline",
+    "DeansReport",
     "Decision",
     "Flag",
     "FlagEpisode",
@@ -25,6 +27,7 @@ __all__ = [
     "Note",
     "NoteVersion",
     "ProgrammeFigures",
+    "ProgrammeLength",
     "RiskPoint",
     "SavedView",
     "Screening",

@@ -89,7 +89,8 @@ class ConfirmErasureForm(StudentIdForm):
 
 @admin.register(Erasure)
 class ErasureAdmin(admin.ModelAdmin):
-    list_display = fields = ["erased_at", "erased_by", "students", "rows"]
+    list_display = ["erased_at", "erased_by", "students", "rows"]
+    fields = ["erased_at", "erased_by", "students", "rows"]
     list_filter = ["erased_at"]
     search_fields = ["erased_by"]
 

@@ -1,5 +1,6 @@
 """A student's data as a file: the part that they can take at any time, and the whole, which staff release."""
 
+import base64
 import json
 from dataclasses import asdict
 from typing import Any
@@ -26,17 +27,28 @@ _OWN = {
 _NEVER = {"people.person": "form_secret", "privacy.filerequest": "content", "runs.studentadvice": "content"}
 
 
+class _Encoder(DjangoJSONEncoder):
+    def default(self, value: Any) -> Any:
+        """A packed column is given as Base64, so that a new one neither stops the file nor is missing from it."""
+        return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else super().default(value)
+
+
 def own_file(student: Student) -> str:
     """Records, advice, plans and shared notes. It holds no risk, flag or private note."""
-    tables = {label: list(rows.order_by("pk").values()) for label, rows in _tables(student).items() if label in _OWN}
+    tables: dict[str, list[Any]] = {
+        label: list(rows.order_by("pk").values()) for label, rows in _tables(student).items() if label in _OWN
+    }
     # A shared note may belong to a flag, so only the columns that the student's page shows are given.
     tables["casework.note"] = [
-        {"author_name": note.signed_by, "text": note.text, "created_at": note.created_at}
-        for note in Note.objects.shared_with(student).order_by("pk")
+        {"author_name": signed_by, "text": text, "created_at": created_at}
+        for signed_by, text, created_at in Note.objects.shared_with(student)
+        .order_by("pk")
+        .values_list("signed_by", "text", "created_at")
     ]
-    # What Moodle hides from the student stays hidden here too.
+    # What Moodle hides from the student stays hidden here too. Row numbers are left out, as their gaps would tell of it.
+    totals = RunningTotal.objects.filter(student=student, hidden=False).order_by("term", "course", "as_of")
     tables["records.runningtotal"] = list(
-        RunningTotal.objects.filter(student=student, hidden=False).order_by("pk").values()
+        totals.values("term_id", "course_id", "as_of", "grade", "missed", "last_access")
     )
     # The opt-out goes by the name that the page and the API give it.
     for row in tables["records.student"]:
@@ -79,4 +91,4 @@ def _as_json(student: Student, tables: dict[str, Any]) -> str:
         "advice": asdict(advice_for(student)),
         "tables": dict(sorted(tables.items())),
     }
-    return json.dumps(content, cls=DjangoJSONEncoder, ensure_ascii=False, indent=1)
+    return json.dumps(content, cls=_Encoder, ensure_ascii=False, indent=1)

@@ -16,7 +16,7 @@ from django.utils import dates, translation
 from recommendations.advising.casework.models import SavedView
 from recommendations.advising.people.models import Person
 from recommendations.advising.privacy.mentions import Mentions, words_of
-from recommendations.records.models import Advisor, Course, CurriculumEntry, Student, Term
+from recommendations.records.models import Advisor, Course, CurriculumEntry, Degree, Rule, Student, Term
 
 # Apps and models that hold nothing that is written about a student, and that a replaced word would damage.
 NOT_FREE_TEXT = {
@@ -29,7 +29,7 @@ NOT_FREE_TEXT = {
     *("records.Institution", "records.Course", "records.Record", "records.RunningTotal", "moodle.MoodleCourse"),
     # Computed for every student, from course ids and figures alone.
     *("backtests", "runs.Artifact", "runs.StudentAdvice", "runs.StudentRisk", "casework.Summary"),
-    "casework.AdvisedSet",
+    *("casework.AdvisedSet", "casework.ProgrammeFigures", "casework.DeansReport"),
 }
 _SHORTEST_PLAIN = 5
 
@@ -82,6 +82,8 @@ def _ordinary_phrases() -> Iterator[str]:
     yield from Term.objects.values_list("pk", flat=True)
     yield from Student.objects.order_by().values_list("programme", flat=True).distinct()
     yield from CurriculumEntry.objects.order_by().values_list("group", flat=True).distinct()
+    yield from Rule.objects.order_by().values_list("requirement", flat=True).distinct()
+    yield from Degree.objects.values_list("title", flat=True)
     for language, _name in settings.LANGUAGES:
         with translation.override(language):
             calendar = " ".join(map(str, [*dates.MONTHS.values(), *dates.WEEKDAYS.values()]))
@@ -90,7 +92,8 @@ def _ordinary_phrases() -> Iterator[str]:
 
 def _struck(value: Any, mentions: Mentions) -> Any:
     if isinstance(value, dict):
-        return {key: _struck(each, mentions) for key, each in value.items()}
+        # A `code` names the wording of a reason, and is nobody's text.
+        return {key: each if key == "code" else _struck(each, mentions) for key, each in value.items()}
     if isinstance(value, list):
         return [_struck(each, mentions) for each in value]
     return mentions.strike_out(value) if value and isinstance(value, str) else value

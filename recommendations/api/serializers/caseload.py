@@ -27,6 +27,15 @@ class CaseloadRowSerializer(serializers.Serializer):
     cohort = serializers.CharField(allow_null=True)
     semester = serializers.IntegerField(allow_null=True)
     credits_earned = serializers.FloatField(allow_null=True, source="credits")
+    average = serializers.FloatField(allow_null=True)
+    standing = serializers.CharField(allow_null=True, help_text="`good`, `probation` or `barred`. Blank after leaving.")
+    credits_missing = serializers.FloatField(
+        allow_null=True, help_text="Once the courses in progress and registered are passed. Null without degree rules."
+    )
+    expected_graduation = serializers.CharField(
+        allow_null=True,
+        help_text="A term, estimated from the missing credits and the student's pace. Blank if unknown.",
+    )
     current = serializers.BooleanField(allow_null=True)
     on_leave = serializers.BooleanField(allow_null=True)
     assigned_to = serializers.CharField(allow_null=True, source="advisor")

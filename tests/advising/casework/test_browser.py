@@ -9,12 +9,14 @@ from recommendations.advising.casework.inputs import days_ahead
 from recommendations.advising.casework.models import Flag, Mail
 from recommendations.advising.casework.notes.actions import add_note
 from recommendations.advising.guidance.questions import ask
+from recommendations.advising.people import sessions
 from recommendations.advising.plans import services
 from recommendations.records.models import Record, Student
 from tests.support.browser import assert_accessible
 from tests.support.casework import publish_risks
 from tests.support.college import plan_with
 from tests.support.runs import publish
+from tests.support.teachers import launched_teacher
 
 
 def test_a_flag_from_the_queue_to_its_outcome(transactional_db, ada, page_as, smtp, tmp_path):
@@ -117,11 +119,22 @@ def test_a_template_replaces_only_a_message_that_was_not_typed(transactional_db,
     expect(page.get_by_label("Message", exact=True)).to_have_value(re.compile(r"^My own words\s+Dear Student S01"))
 
 
-def test_a_group_message_from_the_caseload_to_a_closed_episode(transactional_db, ada, page_as, smtp):
-    for pk in ("S01", "S02"):
-        raise_flag(ada, pk, "Call")
+def test_from_a_teachers_referral_through_a_group_message_to_a_closed_episode(
+    transactional_db, ada, page_as, new_page, live_server, smtp
+):
+    session = launched_teacher("S01", "C3A", "2026.1").cookies[sessions.COOKIE].value
+    teacher = new_page(base_url=live_server.url)
+    teacher.context.add_cookies([{"name": sessions.COOKIE, "value": session, "url": live_server.url}])
+    teacher.goto("/teaching/")
+    teacher.get_by_label("Student", exact=True).select_option(label="Name in Moodle")
+    teacher.get_by_label("What have you noticed?").fill("Has stopped coming to the lab.")
+    teacher.get_by_role("button", name="Send to the advisors").click()
+    expect(teacher.get_by_text("Sent", exact=True)).to_be_visible()
+
+    raise_flag(ada, "S02", "Call")
     page = page_as(advisor=ada.advisor)
     page.goto("/advising/students/?flag=any")
+    expect(page.get_by_text("is concerned: Has stopped coming to the lab.")).to_be_visible()
     page.get_by_role("link", name="Write to all").click()
     page.get_by_label("Subject").fill("Hello {name}")
     page.get_by_label("Mark waiting flags").check()
@@ -131,6 +144,8 @@ def test_a_group_message_from_the_caseload_to_a_closed_episode(transactional_db,
     page.get_by_role("button", name="Send to 2 students").click()
     expect(page.get_by_text("2 messages are on their way.")).to_be_visible()
     assert smtp.recipients == ["s01@example.edu", "s02@example.edu"]
+    teacher.reload()
+    expect(teacher.get_by_text("Taken up", exact=True)).to_be_visible()
 
     page.get_by_role("link", name="Student S01").click()
     page.get_by_role("textbox", name="Note", exact=True).fill("Typed beside the flag")
@@ -144,3 +159,6 @@ def test_a_group_message_from_the_caseload_to_a_closed_episode(transactional_db,
     expect(page.get_by_label("Follow up on")).to_have_value(day)
     episode = Flag.objects.get(student="S01").episodes.get()
     assert (episode.outcome, episode.contacted_at < episode.closed_at) == ("plan_changed", True)
+    teacher.reload()
+    expect(teacher.get_by_text("Closed", exact=True)).to_be_visible()
+    assert "Study plan changed" not in teacher.content()

@@ -11,7 +11,7 @@ from recommendations.advising.casework.flags.actions import change_state
 from recommendations.advising.casework.models import Flag, Summary
 from recommendations.advising.casework.screening.screen import screen_students
 from recommendations.advising.casework.student.deciding import decide
-from recommendations.records.models import Institution, Record, Student
+from recommendations.records.models import Course, Institution, Record, Student
 from recommendations.runs.models import Settings
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -100,3 +100,27 @@ def test_a_slower_student_is_expected_later_and_one_without_rules_not_at_all(uni
     assert (slow.credits_missing, slow.completion) == (24, "")
     assert slow.terms_to_go >= 3
     assert (unruled.credits_missing, unruled.expected_graduation, unruled.completion) == (None, "", "")
+
+
+def test_a_course_that_runs_into_the_next_term_does_not_complete_this_one(university):
+    Course.objects.filter(pk="C4B").update(spans_terms=2)
+    for course in ("C4A", "C4B"):
+        Record.objects.create(student_id="S01", term_id="2026.1", course_id=course, status="in_progress")
+    screen_students()
+    assert gist("S01") == ("short", [("course", "C4B")])
+    assert Summary.objects.get(student="S01").expected_graduation == "2026.2"
+
+
+def test_the_caseload_its_export_and_the_api_show_the_summary(client):
+    Institution.objects.update(probation_below=6)
+    Record.objects.filter(student="S05", status="passed").update(grade="5.5")
+    screen_students()
+    page = client.get("/advising/students/?status=probation").text
+    assert ("Student S05" in page, "Student S01" in page, "5.50" in page, "12 missing" in page) == (1, 0, 1, 1)
+    first, second, *_ = csv.DictReader(io.StringIO(client.get("/advising/export/csv/?sort=average").text))
+    columns = ("Name", "Average", "Standing", "Credits missing", "Expected graduation")
+    assert [first[name] for name in columns] == ["Student S05", "5.5", "On probation", "12", "2026.2"]
+    assert second["Standing"] == "Good standing"
+    Institution.objects.update(best=0, worst=10)
+    row = client.get("/api/v1/caseload/?sort=average").json()["results"][-1]
+    assert (row["average"], row["standing"], row["credits_missing"]) == (5.5, "probation", 12)

@@ -1,10 +1,10 @@
 import pytest
 from django.apps import apps
 
-from recommendations.advising.casework.models import Note
+from recommendations.advising.casework.models import Flag, Note
 from recommendations.advising.privacy.erasure import erase
-from recommendations.advising.privacy.free_text import NOT_FREE_TEXT, free_text_columns
-from recommendations.records.models import Course, Student
+from recommendations.advising.privacy.free_text import NOT_FREE_TEXT, free_text_columns, mentions_of, strike_out
+from recommendations.records.models import Course, Rule, Student
 
 TEXTS = {
     "Liam Popescu": {
@@ -45,3 +45,14 @@ def test_text_columns_are_searched_without_being_listed():
 
 def test_every_exemption_names_a_table():
     assert {name for table in apps.get_models() for name in (table._meta.label, table._meta.app_label)} >= NOT_FREE_TEXT
+
+
+def test_a_name_that_is_also_a_code_or_a_requirement_damages_neither(student):
+    Student.objects.filter(pk=student.pk).update(name="Thesis Manual")
+    Rule.objects.create(programme="Other", requirement="Thesis", rule="approval", position=1)
+    other = Student.objects.exclude(pk=student.pk).first()
+    reason = {"code": "manual", "values": {"text": "Thesis is late, says Thesis Manual"}}
+    flag = Flag.objects.create(student=other, kind="manual", reason=reason)
+    strike_out(mentions_of(Student.objects.filter(pk=student.pk)))
+    flag.refresh_from_db()
+    assert flag.sentence == "Thesis is late, says [erased]"

@@ -1,5 +1,5 @@
 import json
-from datetime import timedelta
+from datetime import date, timedelta
 
 from django.utils import timezone
 from playwright.sync_api import expect
@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from recommendations.advising.casework.models import Note
 from recommendations.advising.privacy import files, retention, rights
 from recommendations.advising.privacy.models import FileRequest
-from recommendations.records.models import Student
+from recommendations.records.models import RunningTotal, Student
 from recommendations.runs import published, stored_advice
 from tests.support.browser import assert_accessible
 from tests.support.people import launched
@@ -85,3 +85,22 @@ def test_the_full_file_has_all_that_the_own_file_has(student):
     student.plans.get().reviews.create(student=student, approved=True, content={"format": 1})
     own, full = (json.loads(make(student))["tables"] for make in (files.own_file, files.full_file))
     assert full["plans.review"] == own["plans.review"] != []
+
+
+def test_hidden_totals_leave_no_trace_in_the_students_own_download(student):
+    def download():
+        content = launched(student.pk).get("/my-data/download/").json()
+        return content["advice"], content["tables"]
+
+    def store_totals(hidden_grades):
+        RunningTotal.objects.all().delete()
+        for day, grade in enumerate([*hidden_grades, "6.5"], 1):
+            values = {"as_of": date(2020, 1, 31 if grade == "6.5" else day), "grade": grade, "hidden": grade != "6.5"}
+            RunningTotal.objects.create(student=student, term=record.term, course=record.course, **values)
+
+    record = student.records.filter(status="in_progress").first() or student.records.exclude(term=None).first()
+    store_totals([])
+    before = download()
+    store_totals(["1.5", "9"])
+    assert download() == before
+    assert [row["grade"] for row in before[1]["records.runningtotal"]] == ["6.5"]

@@ -13,19 +13,25 @@ from django.utils.translation import gettext_lazy
 from recommendations.advising.casework.flags.from_risk import percent
 from recommendations.advising.casework.flags.reconciling import departed
 from recommendations.advising.casework.inputs import one_line
-from recommendations.advising.casework.models import Flag, Note, SavedView
+from recommendations.advising.casework.models import Flag, Note, SavedView, Summary
 from recommendations.advising.people.access import Viewer, advised_by
 from recommendations.advising.spelling import loose_pattern
 from recommendations.engine.errors import InputError
-from recommendations.records.models import Appointment, Student, Term
+from recommendations.records.models import Appointment, Institution, Student, Term
 from recommendations.runs.published import current_run, risk_is_hidden, risks
 
 MOST_VIEWS = 20
+_FROM_SUMMARY = (
+    *("cohort", "semester", "credits", "current", "on_leave"),
+    *("average", "standing", "credits_missing", "expected_graduation"),
+)
 # For each filter its values. The blank one, which comes first, is the default.
 CHOICES: dict[str, dict[str, Any]] = {
     "status": {
         "": gettext_lazy("Current"),
         "on_leave": gettext_lazy("On leave"),
+        "probation": Summary.Standing.PROBATION.label,
+        "barred": Summary.Standing.BARRED.label,
         "former": gettext_lazy("Left or graduated"),
         "all": gettext_lazy("All"),
     },
@@ -51,6 +57,9 @@ CHOICES: dict[str, dict[str, Any]] = {
         "-credits": gettext_lazy("Most credits"),
         "semester": gettext_lazy("Earliest semester"),
         "-semester": gettext_lazy("Latest semester"),
+        "average": gettext_lazy("Weakest average"),
+        "credits_missing": gettext_lazy("Fewest credits missing"),
+        "terms_to_go": gettext_lazy("Soonest graduation"),
     },
 }
 
@@ -87,6 +96,8 @@ def matching(viewer: Viewer, filters: Filters) -> QuerySet[Student]:
     status = {
         "": Q(summary__current=True) | Q(summary=None),
         "on_leave": Q(summary__on_leave=True),
+        "probation": Q(summary__standing=Summary.Standing.PROBATION),
+        "barred": Q(summary__standing=Summary.Standing.BARRED),
         "former": Q(summary__current=False),
     }
     assigned = {
@@ -115,7 +126,9 @@ def ordered_ids(viewer: Viewer, filters: Filters) -> QuerySet[Student, str]:
         order = [name]
     else:
         field = F(f"summary__{filters.sort.lstrip('-')}")
-        order = [(field.desc if filters.sort.startswith("-") else field.asc)(nulls_last=True), name]
+        # On some scales, such as the German one, a higher average is a weaker one.
+        is_reversed = filters.sort == "average" and Institution.objects.filter(best__lt=F("worst")).exists()
+        order = [(field.desc if filters.sort.startswith("-") or is_reversed else field.asc)(nulls_last=True), name]
     return students.order_by(*order, "pk").values_list("pk", flat=True)
 
 
@@ -142,7 +155,7 @@ def rows_of(student_ids: list[str]) -> list[dict[str, Any]]:
         flags[flag.student_id].append(flag)
     figures = risks().filter(~departed(), student__in=student_ids).values_list("student", "risk")
     risk = {pk: percent(risk) for pk, risk in figures}
-    summary = {name: F(f"summary__{name}") for name in ("cohort", "semester", "credits", "current", "on_leave")}
+    summary = {name: F(f"summary__{name}") for name in _FROM_SUMMARY}
     rows = Student.objects.filter(pk__in=student_ids).values(
         "student_id",
         "name",

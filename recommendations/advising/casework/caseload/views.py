@@ -57,6 +57,7 @@ def _show_list(request: HttpRequest, viewer: Viewer, filters: listing.Filters) -
         ticked=ticked,
         ticked_elsewhere=elsewhere,
         has_risk=any(row["risk"] is not None for row in rows),
+        has_rules=any(row["credits_missing"] is not None for row in rows),
         has_advisors=any(row["advisor"] is not None for row in rows),
         filters=filters,
         query=urlencode(filters.given()),

@@ -97,17 +97,16 @@ def _drawn(lots: QuerySet[Lot]) -> ComparedGroup | None:
 def _by_contact() -> tuple[list[tuple[float, bool]], list[tuple[float, bool]]]:
     """The first risk and the return of each flagged student and term: of those who were reached, and of the others."""
     episodes = FlagEpisode.objects.counted().filter(came_back__isnull=False).exclude(risk_is_hidden("flag__student"))
-    first, reached = {}, set()
+    first: dict[tuple[str, str], tuple[float, bool]] = {}
+    reached = set()
     for student, term, risk, came_back, contacted_at in episodes.values_list(
         "flag__student", "term", "risk", "came_back", "contacted_at"
     ):
         if risk is not None:
-            first.setdefault((student, term), (risk, came_back))
+            first.setdefault((student, term), (risk, bool(came_back)))
         if contacted_at:
             reached.add((student, term))
-    return [row for key, row in first.items() if key in reached], [
-        row for key, row in first.items() if key not in reached
-    ]
+    return [first[key] for key in first.keys() & reached], [first[key] for key in first.keys() - reached]
 
 
 def _flagged(rows: list[tuple[float, bool]]) -> ComparedGroup | None:

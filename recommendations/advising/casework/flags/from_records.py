@@ -40,7 +40,7 @@ def registering_programmes(history: History) -> list[str]:
 def not_registered(history: History, needs: Overview, registering: list[str]) -> Iterator[Finding]:
     """`registering` are the programmes in which most have registered. Someone who is finishing need not."""
     expected = np.isin(history.programme, [history.catalogue.programme_index.get(name, -1) for name in registering])
-    for student in np.flatnonzero(expected & staying(history) & ~has_registered(history) & ~needs.finished):
+    for student in np.flatnonzero(expected & staying(history) & ~has_registered(history) & ~needs.finished).tolist():
         reason = {"code": "not_registered", "values": {"term": history.term}}
         yield finding_for(history, student, Flag.Kind.NOT_REGISTERED, reason, urgency=62, occasion=history.term)
 
@@ -89,7 +89,7 @@ class StudyPlanLags:
             for row in np.flatnonzero((behind >= SEMESTERS_BEHIND) & (missing >= SHARE_BEHIND * due)):
                 values = {"missing": round(float(missing[row]), 1), "due": round(float(due[row]), 1)}
                 student, lag = students[row], float(behind[row])
-                weight = {"urgency": 30 + 2 * min(lag, 5), "severity": lag, "occasion": history.term}
+                weight: dict[str, Any] = {"urgency": 30 + 2 * min(lag, 5), "severity": lag, "occasion": history.term}
                 yield (
                     student,
                     finding_for(history, student, Flag.Kind.BEHIND, {"code": "behind", "values": values}, **weight),

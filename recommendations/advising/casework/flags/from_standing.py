@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from recommendations.advising.casework.flags.from_records import finding_for
 from recommendations.advising.casework.flags.reconciling import Finding
@@ -49,7 +50,7 @@ def _attempts(eligibility: Eligibility, student: int, alert: Alert) -> Finding:
         code = "barring_attempt" if catalogue.institution.barred_after_last_attempt else "last_attempt"
         code += "_running" if eligibility.taking[at] else ""
     reason = {"code": code, "values": {"course": catalogue.title(alert.course_id)}}
-    weight = {"urgency": URGENCY[code], "severity": alert.amount}
+    weight: dict[str, Any] = {"urgency": URGENCY[code], "severity": alert.amount}
     return finding_for(eligibility.history, student, Flag.Kind.LAST_ATTEMPT, reason, alert.course_id, **weight)
 
 
@@ -58,7 +59,7 @@ def _deadline(eligibility: Eligibility, student: int, alert: Alert) -> Finding:
     reason = {"code": code, "values": {"requirement": alert.requirement, "term": alert.term}}
     # The two names together can be longer than a flag's subject.
     subject = hashlib.sha256(f"{alert.programme}: {alert.requirement}".encode()).hexdigest()[:32]
-    weight = {"urgency": URGENCY[code], "severity": float(alert.bars)}
+    weight: dict[str, Any] = {"urgency": URGENCY[code], "severity": float(alert.bars)}
     return finding_for(eligibility.history, student, Flag.Kind.DEADLINE, reason, subject, **weight)
 
 
@@ -67,5 +68,5 @@ def _probation(eligibility: Eligibility, student: int, alert: Alert) -> Finding:
     # Rounded as the student's page rounds it, so that 1.999 does not read as the 2 that it misses.
     average = float(Wording(eligibility.catalogue).average(alert.amount))
     reason = {"code": code, "values": {"average": average, "limit": alert.limit}}
-    weight = {"urgency": URGENCY[code], "severity": float(alert.kind == AlertKind.PROBATION)}
+    weight: dict[str, Any] = {"urgency": URGENCY[code], "severity": float(alert.kind == AlertKind.PROBATION)}
     return finding_for(history, student, Flag.Kind.PROBATION, reason, occasion=history.term, **weight)

@@ -123,7 +123,7 @@ def compose(viewer: Viewer, students: Iterable[Student], subject: str, body: str
 
 def lock_sender(viewer: Viewer) -> None:
     """Inside a transaction: wait for the advisor's other requests, so that a double click sees the first one's mail."""
-    Advisor.objects.select_for_update(no_key=True).get(pk=viewer.person.advisor_id)
+    Advisor.objects.select_for_update(no_key=True).get(pk=viewer.person.advisor_id or 0)
 
 
 def queue(viewer: Viewer, messages: list[Mail]) -> list[Mail]:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce
@@ -12,7 +14,7 @@ class NoteQuerySet(models.QuerySet["Note"]):
     def visible_to(self, viewer: Viewer) -> "NoteQuerySet":
         return self.filter(student__in=advised_by(viewer))
 
-    def shared_with(self, student: Student) -> "NoteQuerySet":
+    def shared_with(self, student: Student) -> models.QuerySet[Any]:
         """The notes that the student may read, each with `signed_by`.
 
         A colleague may have rewritten a note, so it is signed by whoever first saved its present words.

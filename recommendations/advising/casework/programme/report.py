@@ -1,6 +1,6 @@
 """What a programme's advisors see about all of its students. No figure is about fewer than `MIN_GROUP` of them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -20,12 +20,12 @@ from recommendations.records.models import Appointment, Course, Student
 from recommendations.runs.published import current_run
 
 FLAG_DAYS = 180
-BLOCKERS_SHOWN = 10
+BLOCKERS_SHOWN, COHORTS_SHOWN = 10, 12
 
 
 @dataclass(frozen=True)
 class ProgrammeReport:
-    """`screening/figures.py` describes `retention`.
+    """`retention` lists `cohort`, `students` and `stayed`, as `screening/cohorts.py` describes them.
 
     `blockers` lists `course_id`, `title`, the `students` who have failed it and still need it, and how many of the
     programme's courses it `unlocks`.
@@ -55,25 +55,29 @@ def report(viewer: Viewer, programme: str) -> ProgrammeReport:
     run = current_run()
     term = run.term if run else Baseline.objects.values_list("term", flat=True).first() or ""
     current = students.filter(summary__current=True)
-    blockers, seats = _blockers(current, figures), _by_course(planned_seats(current, term))
-    return ProgrammeReport(programme, term, figures.retention, blockers, seats, _reach(students))
+    blockers, seats = _blockers(figures), largest_courses(planned_seats(current, term))
+    return ProgrammeReport(programme, term, _retention(figures), blockers, seats, _reach(students))
 
 
-def _blockers(students: QuerySet[Student], figures: ProgrammeFigures) -> list[dict[str, Any]]:
-    """Counted from each student's summary, so that a waiver or an opt-out shows at once."""
-    lists = students.exclude(summary__blocking_courses=[]).values_list("summary__blocking_courses", flat=True)
-    rows = _by_course(Counter(course_id for courses in lists for course_id in courses))[:BLOCKERS_SHOWN]
-    return [row | {"unlocks": figures.unlocks.get(row["course_id"], 0)} for row in rows]
-
-
-def _by_course(students: Mapping[str, int]) -> list[dict[str, Any]]:
-    """The courses with enough students to show, the largest first."""
-    shown = {course_id: count for course_id, count in students.items() if count >= MIN_GROUP}
+def largest_courses(students: Mapping[str, int], most: int | None = None) -> list[dict[str, Any]]:
+    """Of a number of students by course id, the courses with enough to show, the largest first."""
+    ranked = sorted(students.items(), key=lambda item: (-item[1], item[0]))
+    shown = {course_id: count for course_id, count in ranked[:most] if count >= MIN_GROUP}
     titles = dict(Course.objects.filter(pk__in=shown).values_list("pk", "title"))
     return [
         {"course_id": course_id, "title": titles.get(course_id) or course_id, "students": count}
-        for course_id, count in sorted(shown.items(), key=lambda item: (-item[1], item[0]))
+        for course_id, count in shown.items()
     ]
+
+
+def _retention(figures: ProgrammeFigures) -> list[dict[str, Any]]:
+    shown = [one for one in figures.cohorts if one["students"] >= MIN_GROUP and one["stayed"]]
+    return [{key: one[key] for key in ("cohort", "students", "stayed")} for one in shown[-COHORTS_SHOWN:]]
+
+
+def _blockers(figures: ProgrammeFigures) -> list[dict[str, Any]]:
+    rows = largest_courses(figures.blocking, BLOCKERS_SHOWN)
+    return [row | {"unlocks": figures.unlocks.get(row["course_id"], 0)} for row in rows]
 
 
 def _reach(students: QuerySet[Student]) -> list[dict[str, Any]]:
@@ -85,12 +89,24 @@ def _reach(students: QuerySet[Student]) -> list[dict[str, Any]]:
     for _flag, kind, student, raised_at, contacted_at in raised.order_by():
         for group in ("", kind):
             groups[group].append((student, raised_at, contacted_at))
+    shown = _kinds_to_show({kind: {student for student, *_times in flags} for kind, flags in groups.items()})
     rows = []
     for kind, label in [("", _("All flags")), *Flag.Kind.choices]:
-        if len({student for student, *_times in groups[kind]}) >= MIN_GROUP:
+        if kind in shown:
             reached = [(student, at - raised_at) for student, raised_at, at in groups[kind] if at]
             days = (
                 median(wait / timedelta(1) for _student, wait in reached) if len(dict(reached)) >= MIN_GROUP else None
             )
             rows.append({"label": str(label), "flags": len(groups[kind]), "reached": len(reached), "days": days})
     return rows
+
+
+def _kinds_to_show(students: Mapping[str, set[str]]) -> list[str]:
+    """`students` go by kind of flag, and "" is all kinds. What the shown kinds leave of that is never a small group."""
+    shown = sorted(
+        (kind for kind in students if len(students[kind]) >= MIN_GROUP), key=lambda kind: len(students[kind])
+    )
+    rest = set().union(*(students[kind] for kind in students if kind and kind not in shown))
+    if 0 < len(rest) < MIN_GROUP and (kinds := [kind for kind in shown if kind]):
+        shown.remove(kinds[0])
+    return shown

@@ -13,9 +13,13 @@ from recommendations.engine.degrees.audit import Audit, Auditor, Requirement, St
 from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.linear import TOLERANCE
+from recommendations.engine.pace import pace_of
+from recommendations.engine.rows import GRADUATED
 
 # Someone who lacks at most this many courses, averages or approvals is "short".
 FEW_ITEMS = 2
+# Graduates of this many latest terms still get a full audit.
+RECENT_TERMS = 2
 # An estimate that lies further off than this many terms is not given.
 LONGEST_ESTIMATE = 20
 
@@ -44,8 +48,13 @@ def nearness(eligibility: Eligibility, needs: Overview) -> list[Nearness]:
     usual = _usual_credits(eligibility.catalogue)
     near = (needs.required.sum(axis=1) <= FEW_ITEMS) & (needs.missing <= needs.route @ credits + FEW_ITEMS * usual)
     found, auditor = [Nearness()] * len(needs.missing), Auditor(eligibility)
+    # Graduates soon outnumber everyone else who is near the end. Of earlier ones, only the courses are checked.
+    history = eligibility.history
+    long_ago = history.students.outcome_term < history.past_terms[-RECENT_TERMS:].min(initial=history.now)
+    settled = (history.outcome == GRADUATED) & long_ago & needs.finished
     for student in np.flatnonzero(near & has_rules(eligibility)).tolist():
-        found[student] = completion_of(auditor.audit(student))
+        complete = Nearness(Summary.Completion.COMPLETE)
+        found[student] = complete if settled[student] else completion_of(auditor.audit(student), student)
     return found
 
 
@@ -63,10 +72,7 @@ def terms_to_go(eligibility: Eligibility, needs: Overview) -> np.ndarray:
     history, curricula = eligibility.history, eligibility.catalogue.curricula
     plan_length = curricula.semester.max(axis=1, initial=0)[history.versions[:, 0]]
     by_plan = np.divide(needs.needed, plan_length, out=np.full(len(history), np.nan), where=plan_length > 0)
-    semesters = history.semester - 1.0
-    managed = np.divide(
-        eligibility.credits_if_passed, semesters, out=np.full(len(history), np.nan), where=semesters > 0
-    )
+    managed = pace_of(history).managed
     pace = np.fmin(
         np.where(np.isnan(managed), by_plan, managed), eligibility.catalogue.institution.max_credits or np.inf
     )
@@ -78,8 +84,11 @@ def terms_to_go(eligibility: Eligibility, needs: Overview) -> np.ndarray:
     return np.where(has_rules(eligibility) & (terms <= LONGEST_ESTIMATE), terms, np.nan)
 
 
-def completion_of(audit: Audit) -> Nearness:
-    """Over those of the student's programmes that have rules. Blank unless the main one has."""
+def completion_of(audit: Audit, student: int = 0) -> Nearness:
+    """Over those of the student's programmes that have rules. Blank unless the main one has.
+
+    `student` is the row that was audited.
+    """
     if not audit.curricula or not audit.curricula[0].has_rules:
         return Nearness()
     if all(audit.is_complete(programme) for programme in audit.rulebook.programmes):
@@ -95,13 +104,11 @@ def completion_of(audit: Audit) -> Nearness:
     totals = [lack for lack in totals if lack["amount"] > 0]
     items = sum(_items(lack, usual_credits) for lack in parts)
     items += max((_items(lack, usual_credits) for lack in totals), default=0)
-    lacking = [*parts, *totals]
+    others = list(_unfinished(audit, student))
     if audit.academic.status == Status.BARRED:
-        lacking, items = (
-            [*lacking, Lack(kind="barred", programme="", requirement="", course_id="", amount=1)],
-            items + 1,
-        )
-    if items > FEW_ITEMS:
+        others.append(Lack(kind="barred", programme="", requirement="", course_id="", amount=1))
+    lacking = [*parts, *totals, *others]
+    if items + len(others) > FEW_ITEMS:
         return Nearness()
     return Nearness(Summary.Completion.SHORT if lacking else Summary.Completion.IF_PASSED, tuple(lacking))
 
@@ -126,6 +133,24 @@ def _lacks(requirement: Requirement, name: str) -> Iterator[Lack]:
         # With no amount open, it is an "of which" that is not met.
         amount = requirement.missing + requirement.planned + requirement.unconfirmed
         yield lack(requirement.unit.value, amount) if amount else lack(Unit.COURSES.value, 1)
+
+
+def _unfinished(audit: Audit, student: int) -> Iterator[Lack]:
+    """The needed courses in progress that run over several terms, and do not end with this one."""
+    history, rows = audit.source.history, audit.source.rows_of(student)
+    running = {audit.catalogue.course_ids[c] for c in history.records.course[rows][history.record_continues[rows]]}
+    for requirement in audit.requirements if running else ():
+        for part in requirement.walk():
+            if part.chosen and part.stage != Stage.DONE:
+                for course_id in sorted(running & {item.course_id for item in part.items}):
+                    running.remove(course_id)
+                    yield Lack(
+                        kind="course",
+                        programme=part.programme,
+                        requirement=requirement.name,
+                        course_id=course_id,
+                        amount=1,
+                    )
 
 
 def _usual_credits(catalogue: Catalogue) -> float:

@@ -79,11 +79,15 @@ class Summary(models.Model):
 
 
 class ProgrammeFigures(models.Model):
-    """Only groups that are large enough to show are stored. `screening/figures.py` describes the fields."""
+    """Counts without names. Some are of groups that are too small to show, which the reports leave out."""
 
     programme = models.CharField(primary_key=True, max_length=NAME_LENGTH)
-    retention = models.JSONField(default=list)
+    # A list of `cohorts.Cohort`, the oldest first.
+    cohorts = models.JSONField(default=list)
+    # By course id: the current students who have failed it and still need it, and the programme's courses that need it.
+    blocking = models.JSONField(default=dict)
     unlocks = models.JSONField(default=dict)
+    # By cohort that is large enough: the `students` who have not left, and the `quartiles` of their credits.
     credits = models.JSONField(default=dict)
 
     class Meta:

@@ -21,7 +21,7 @@ from recommendations.advising.casework.models import (
     ProgrammeFigures,
     Screening,
 )
-from recommendations.advising.casework.screening.figures import programme_figures
+from recommendations.advising.casework.screening.figures import count_blocking, programme_figures
 from recommendations.advising.casework.screening.returns import Returns
 from recommendations.advising.casework.screening.summaries import Summaries
 from recommendations.engine.catalogue import Catalogue
@@ -124,7 +124,8 @@ class _Results:
             self._note_outcomes()
         else:
             self.baseline.save(update_fields=["read_at"])
-        self.summaries.store(students)
+        programmes = self.summaries.store(students)
+        count_blocking(None if students is None else programmes)
         reconcile([*from_records.KINDS, *from_standing.KINDS], self.findings, students)
         refresh_manual_flags(students)
         from_risk.refresh(students)

@@ -1,6 +1,7 @@
 """Works out each student's `Summary`, block by block, and stores those that have changed."""
 
 from collections.abc import Collection, Sequence
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,8 @@ class Summaries:
         self._terms_to_go[block] = np.where(may_go_on, completion.terms_to_go(eligibility, needs), np.nan)
         self._note_blocking(block, eligibility, needs.required)
 
-    def store(self, students: Collection[str] | None) -> None:
+    def store(self, students: Collection[str] | None) -> set[str]:
+        """Returns the programmes that these students are in, or were in until now."""
         columns = self._columns()
         fields = list(columns)
         before = for_students(Student.objects.all(), students, "pk").values_list(
@@ -63,6 +65,7 @@ class Summaries:
         Summary.objects.bulk_create(
             changed, 2000, update_conflicts=True, update_fields=fields, unique_fields=["student"]
         )
+        return {*columns["programme"], *(row[1 + fields.index("programme")] for row in known.values())} - {None}
 
     def _note_blocking(self, block: np.ndarray, eligibility: Eligibility, required: np.ndarray) -> None:
         """Note the needed courses that were failed and not passed since. One that is being retaken still counts."""
@@ -109,4 +112,4 @@ class Summaries:
 
 
 def _or_none(values: np.ndarray) -> list[float | None]:
-    return np.where(np.isnan(values), None, values.astype(object)).tolist()
+    return [None if isnan(value) else value for value in values.tolist()]

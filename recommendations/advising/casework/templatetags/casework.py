@@ -39,6 +39,12 @@ def bar(part: float, whole: float) -> dict[str, str]:
 
 
 @register.filter
+def entry(values: list[int], index: int) -> int | None:
+    """None beyond the end of the list."""
+    return values[index] if index < len(values) else None
+
+
+@register.filter
 def as_percent(share: float) -> str:
     return str(round(100 * share))
 

@@ -1,0 +1,1 @@
+"""The report across programmes, for people who may see no student."""
