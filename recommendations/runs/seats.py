@@ -1,13 +1,17 @@
 """A run's seats: the registrations that it saw, and the cutoffs that keep its advice from overfilling a course."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 from django.db import transaction
 
 from recommendations.engine import pipeline
 from recommendations.engine.tables import Tables
+from recommendations.engine.timetable.sections import Timetable
 from recommendations.engine.timetable.spreading import CLAIM_COLUMNS, Seats, spread
 from recommendations.runs import artifacts, content, files, results
 from recommendations.runs.models import Artifact, Run, StudentAdvice, StudentRisk
@@ -22,6 +26,28 @@ def seats_of(run: Run) -> Seats:
 def store(run: Run, seats: Seats) -> None:
     run.artifacts.filter(name=Artifact.SEATS).delete()
     files.save(run, {Artifact.SEATS: seats.packed()})
+
+
+def unaffected(published: Run, now: Seats, timetable: Timetable) -> set[str]:
+    """The students whose published sets the registrations since that run leave as they are."""
+    earlier, sets = seats_of(published), dict(published.advice.values_list("student_id", "course_set"))
+    if earlier.registrations == now.registrations:
+        return set(sets)
+    was_full, is_full = (seats.registrations.full_sections(timetable) for seats in (earlier, now))
+    given_up = earlier.registrations.by_course - now.registrations.by_course
+    left_then, left_now = (partial(seats.registrations.left_in_course, timetable) for seats in (earlier, now))
+    # A scarce seat that has come free might suit anyone.
+    if was_full - is_full or any(course in earlier.cutoffs or left_then(course) < 1 for course in given_up):
+        return set()
+    advised = Counter(course_id for course_set in sets.values() for course_id in course_set)
+    tighter = {c for c, count in advised.items() if left_now(c) < min(count, left_then(c))}
+    tighter |= {course_id for course_id, _name in is_full - was_full}
+    return {student_id for student_id, course_set in sets.items() if tighter.isdisjoint(course_set)}
+
+
+def keep_cutoffs(run: Run, published: Run) -> None:
+    """For a run that copies advice, which was chosen under these cutoffs."""
+    store(run, replace(seats_of(run), cutoffs=seats_of(published).cutoffs))
 
 
 class Sharing:
@@ -44,9 +70,10 @@ class Sharing:
             return
         timetable = models.catalogue(tables).timetable(run.term)
         shared = spread(self.seats, timetable, claims, lambda ids, seats: self._advise_again(tables, ids, seats))
-        # Cutoffs that only a few students had to meet would later turn away those who hold a seat.
-        if claims.seat_priority.max() < math.inf:
-            self.seats = shared
+        # A cutoff that only some of a course's students had to meet would later turn away the others.
+        held = set(claims.course_id[claims.seat_priority == math.inf])
+        raised = {course_id: cutoff for course_id, cutoff in shared.cutoffs.items() if course_id not in held}
+        self.seats = replace(self.seats, cutoffs={**self.seats.cutoffs, **raised})
 
     @transaction.atomic
     def save(self) -> None:

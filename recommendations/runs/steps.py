@@ -63,7 +63,7 @@ def _read(step: Step, run: Run) -> None:
         files.save(run, for_comparison)
         seats.store(run, Seats.of(tables, run.term))
         if published and not run.why_trained:
-            _keep_models(run, published, tables, students)
+            _keep_models(run, published, history, tables, students)
         else:
             files.save(run, {Artifact.TRAINING_INPUT: training_input.packed()})
             _start_training(run, history, tables, students)
@@ -85,15 +85,15 @@ def _start_training(run: Run, history: History, tables: Tables, students: list[s
     lifecycle.add_steps(run, Step.Kind.TRAIN, [second, slowest, *others])
 
 
-def _keep_models(run: Run, published: Run, tables: Tables, students: list[str]) -> None:
+def _keep_models(run: Run, published: Run, history: History, tables: Tables, students: list[str]) -> None:
     """Takes over the published run's models and advice, and leaves only the changed students to be advised."""
     bulk.copy_to_run(published.artifacts.filter(Artifact.TRAINED), run)
-    # Registrations take seats from everyone, so any student's advice may change with them.
-    changed = students
-    if (earlier := seats.seats_of(published)).registrations == seats.seats_of(run).registrations:
-        seats.store(run, earlier)
-        changed = results.copy_unchanged(run, published, tables, students)
-    if changed:
+    unaffected = seats.unaffected(published, seats.seats_of(run), history.catalogue.timetable(run.term))
+    copied = unaffected.intersection(students)
+    copied -= set(results.copy_unchanged(run, published, tables, sorted(copied)))
+    if copied:
+        seats.keep_cutoffs(run, published)
+    if changed := [student_id for student_id in students if student_id not in copied]:
         blocks = _blocks(changed)
         artifacts.save_input(run, tables.of_students(changed), blocks)
         _start_advising(run, blocks)

@@ -6,7 +6,7 @@ from recommendations.demo.synthetic import simulate
 from recommendations.engine import pipeline
 from recommendations.engine.options import Options
 from recommendations.jobs import running
-from recommendations.records.models import Record, Student
+from recommendations.records.models import MODELS, Record, Student
 from recommendations.records.stored import load_tables
 from recommendations.runs import seats
 from recommendations.runs.models import Rescore
@@ -45,9 +45,22 @@ def test_a_student_who_newly_needs_a_scarce_course_takes_nobodys_seat(first):
 
 
 def test_registrations_take_seats_from_the_advice_without_new_models(first):
-    course = min(seats.seats_of(first).cutoffs)
-    takers = sum(course in own for own in sets_of(first).values())
+    before = sets_of(first)
+    # With one more student, these would be overfilled.
+    course = min(overfilled(load_tables(), [*before.values(), seats.seats_of(first).cutoffs]))
+    takers = sum(course in own for own in before.values())
     Record.objects.create(student=Student.objects.create(pk="NEW"), term_id=TERM, course_id=course, status="registered")
     run = publish(method="popular")
     assert run.trained_at == first.trained_at
     assert sum(course in own for own in sets_of(run).values()) == takers - 1
+    assert not overfilled(load_tables(), sets_of(run).values())
+    assert all(course in before[s] for s, own in before.items() if sets_of(run).get(s) != own)
+
+    Record.objects.filter(student="NEW").delete()
+    assert sets_of(publish(method="popular")) == before
+
+
+def test_more_seats_end_the_shortage(first):
+    assert seats.seats_of(first).cutoffs
+    MODELS["sections"].objects.update(seats=500)
+    assert not seats.seats_of(publish(method="popular")).cutoffs

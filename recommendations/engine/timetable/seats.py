@@ -28,6 +28,14 @@ class Registrations:
     def left_in_section(self, section: Section) -> float:
         return max(section.seats - self.by_section[section.course_id, section.name], 0)
 
+    def full_sections(self, timetable: Timetable) -> set[tuple[str, str]]:
+        """The course id and name of each section that registrations have filled."""
+        return {
+            (course_id, name)
+            for course_id, name in self.by_section
+            if any(self.left_in_section(section) < 1 for section in timetable.named(course_id, [name]))
+        }
+
     def left_in_course(self, timetable: Timetable, course_id: str) -> float:
         """The scarcest kind of section decides. Registrations that name no section take a seat too."""
         kinds = timetable.kinds(course_id).values()

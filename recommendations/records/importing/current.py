@@ -88,7 +88,8 @@ class Current:
             return
         self.is_partial = True
         with stored.snapshot():
-            theirs = Q(student_id__in=[*student_ids, *_sharing_a_link(given.get("students", pd.DataFrame()))])
+            # Django makes no query of an empty list, so the list has an id that no student has.
+            theirs = Q(student_id__in=["", *student_ids, *_sharing_a_link(given.get("students", pd.DataFrame()))])
             self.tables |= {name: _frame(name, theirs) for name in ABOUT_STUDENTS}
             self.tables["appointments"] = _frame("appointments", Q() if "appointments" in given else Q(student=None))
 

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -5,6 +6,7 @@ from django.contrib.auth.models import Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from recommendations.advising.audit import log
 from recommendations.jobs import running
 from recommendations.records.files import blanks, limits
 from recommendations.records.models import Course, Institution, Mapping, Offering, Record
@@ -188,3 +190,48 @@ def test_a_missing_scale_is_asked_for_once(admin_client):
     send(admin_client, {"records.csv": CLEAN["records.csv"]})
     worked()
     assert page(admin_client).text.lower().count("add the institution") == 1
+
+
+def answers(shown, **meanings):
+    """What a browser would send from the page that is `shown`, with a meaning or a value for each of these marks."""
+    form = shown.context["form"]
+    data = {name: meanings.get(entry.theirs) for name, entry in form.questions.items()}
+    data = {name: meaning for name, meaning in data.items() if isinstance(meaning, str)}
+    data |= {name: meanings[letter] for name, letter in form.letters.items() if isinstance(meanings.get(letter), float)}
+    return data | {"version": re.search(r'name="version" value="(\w+)"', shown.text)[1]}
+
+
+def send_marks(client, *marks):
+    load({"institution.toml": SCALE})
+    rows = "".join(f"S1,2024.1,C{number},{mark}\n" for number, mark in enumerate(marks))
+    send(client, {"records.csv": f"student_id,term,course_id,grade\n{rows}"})
+    worked()
+
+
+def test_answers_from_a_second_tab_never_reach_another_question(admin_client):
+    send_marks(admin_client, "AN", "BE", "NB")
+    first, second = page(admin_client), page(admin_client)
+    take(admin_client, "preview", **answers(first, AN="transfer"))
+    take(admin_client, "preview", **answers(second, BE="passed", NB="failed"))
+    assert list(Mapping.objects.values_list("theirs", "ours")) == [("AN", "transfer")]
+    take(admin_client, "preview", **answers(page(admin_client), BE="passed", NB="failed"))
+    assert dict(Mapping.objects.values_list("theirs", "ours")) == {"AN": "transfer", "BE": "passed", "NB": "failed"}
+
+
+def test_letter_grades_are_given_values_in_the_preview(admin_client):
+    send_marks(admin_client, "A", "B+", "F", "W")
+    values = {"A": 10.0, "B+": 8.5, "F": 0.0}
+    assert take(admin_client, "preview", **answers(page(admin_client), **values, W="withdrawn")).is_ready
+    assert take(admin_client, "import", **answers(page(admin_client), **values)).is_imported
+    statuses = {"A": "passed", "B+": "passed", "F": "failed", "W": "withdrawn"}
+    assert (Institution.objects.get().letters, dict(Record.objects.values_list("grade", "status"))) == (
+        values,
+        statuses,
+    )
+
+
+def test_a_preview_is_in_the_audit_log_of_the_students_whom_it_shows(admin_client):
+    send(admin_client, CLEAN)
+    worked()
+    page(admin_client)
+    assert {entry for entry in ("007", "S2", "S3", "S4") if log.entries_about(entry).exists()} == {"007", "S2", "S3"}
