@@ -1,7 +1,7 @@
 """Academic standing: probation, being barred, and warnings ahead of both."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property, partial
@@ -10,7 +10,7 @@ import numpy as np
 
 from recommendations.engine.degrees.gathering import PassSource
 from recommendations.engine.degrees.passes import Stage
-from recommendations.engine.degrees.rulebook import Rulebook
+from recommendations.engine.degrees.rulebook import Rulebook, is_required
 from recommendations.engine.degrees.tally import Tally, is_approved, unmet_conditions
 from recommendations.engine.degrees.tree import Node
 from recommendations.engine.eligibility import Eligibility
@@ -84,10 +84,12 @@ class Standings:
         """How many terms, from the advised one on, remain for a deadline: 0 or fewer once its term has begun.
 
         Semesters are the regular terms since entry to the programme, except those of a leave that is on record. None where
-        staff have lifted the deadline, or where the student's first terms are from before the records.
+        staff have lifted the deadline, or where the student may have kept it before the records begin.
         """
         history, students = self.history, self.history.students
-        if node.deadline is None or history.truncated[student] or is_approved(self.source, student, node):
+        if node.deadline is None or is_approved(self.source, student, node):
+            return None
+        if history.truncated[student] and not self._has_failed(student, filter(is_required, node.leaves)):
             return None
         own = students.programmes[student] == self.catalogue.programme_index.get(node.programme, -1)
         own &= students.entered[student] <= history.now
@@ -102,12 +104,13 @@ class Standings:
         last_term, name = self._term_after(left)
         alert = partial(Alert, programme=node.programme, requirement=node.label, term=name, limit=node.deadline or 0)
         # A result that is not out yet, or a course that seems to be met elsewhere, bars nobody.
-        ahead = [one for one in self.source.ahead(student) if one.stage != Stage.REGISTERED and one.term <= last_term]
+        waited_for = {Stage.UNCONFIRMED} if self._results_are_in else {Stage.UNCONFIRMED, Stage.IN_PROGRESS}
+        ahead = [one for one in self.source.ahead(student) if one.stage in waited_for and one.term <= last_term]
         passes = self.source.together(student, self.source.passed(student), ahead)
         is_pending = bool(ahead) and Tally(today().rulebook, passes, today().unmet).meets_alone(node)
         if left <= 0 and not is_pending and self._is_over(student, last_term):
             yield alert(AlertKind.DEADLINE_MISSED, bars=True)
-        elif left <= 0 or (not is_pending and (left == 1 or self._has_failed(student, node))):
+        elif left <= 0 or (not is_pending and (left == 1 or self._has_failed(student, node.leaves))):
             yield alert(AlertKind.DEADLINE_NEAR)
 
     def _term_after(self, left: int) -> tuple[int, str]:
@@ -124,9 +127,10 @@ class Standings:
         status = self.history.records.status[rows][self.history.records.term[rows] == term]
         return len(status) > 0 and IN_PROGRESS not in status
 
-    def _has_failed(self, student: int, node: Node) -> bool:
-        failed = self.source.eligibility.ids(self.source.eligibility.attempts, student)
-        return any(not leaf.total and not leaf.matcher.courses.isdisjoint(failed) for leaf in node.leaves)
+    def _has_failed(self, student: int, leaves: Iterable[Node]) -> bool:
+        eligibility = self.source.eligibility
+        failed = eligibility.ids(eligibility.attempts[[student]] * ~eligibility.done[[student]])
+        return any(not leaf.total and not leaf.matcher.courses.isdisjoint(failed) for leaf in leaves)
 
     def _average(self, student: int) -> Iterator[Alert]:
         institution, average = self.catalogue.institution, float(self.history.transcript.average[student])

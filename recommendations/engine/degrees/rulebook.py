@@ -59,7 +59,7 @@ class Rulebook:
         self._allowed = {node: self._targets(node) for node in self.nodes if node.sharing}
         self.shares = list(self._share_limits())
         contested = {leaf for share in self.shares for leaf in self._yielding(share)}
-        self.fixed = [leaf for leaf in self.leaves if _is_required(leaf) and leaf not in contested]
+        self.fixed = [leaf for leaf in self.leaves if is_required(leaf) and leaf not in contested]
         self._free = [leaf for leaf in self.leaves if leaf not in self.fixed]
         self._fixed_by_course: dict[str, list[Node]] = defaultdict(list)
         for leaf in self.fixed:
@@ -246,7 +246,7 @@ class Rulebook:
             yield from (leaf for leaf in side if self.programmes.index(leaf.programme) >= first_opposite)
 
 
-def _is_required(leaf: Node) -> bool:
+def is_required(leaf: Node) -> bool:
     return leaf.kind is Kind.COURSE and leaf.is_compulsory
 
 
