@@ -1,6 +1,6 @@
 """A simulated university as the tables of a records folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from recommendations.demo.synthetic import catalogue as courses_of
 from recommendations.demo.synthetic.catalogue import OLD_STATISTICS, STATISTICS, Catalogue
+from recommendations.demo.synthetic.rules import AVERAGE, degree_rules
 from recommendations.demo.synthetic.simulation import (
     BEST,
     MAX_ATTEMPTS,
@@ -91,7 +92,10 @@ def simulate(
         numbered["running_totals"] = running_totals(simulation, records, terms.starts_on)
     student_ids = people["students"].student_id
     frames = {name: _with_ids(frame, student_ids, terms.term, catalogue) for name, frame in numbered.items()}
-    return University(INSTITUTION, frames | {"terms": terms} | _catalogue(catalogue) | people)
+    frames |= {"terms": terms} | _catalogue(catalogue) | people
+    if plain:
+        return University(INSTITUTION, frames)
+    return University(replace(INSTITUTION, average=AVERAGE), frames | degree_rules(catalogue, frames))
 
 
 def generate(
