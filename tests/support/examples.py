@@ -169,7 +169,7 @@ class College:
 class German:
     worst = "5.0"
     grades = (["1.0", "1.3", "2.0"], ["2.7", "3.3", "4.0"])
-    REQUIRED = {"TI1": 6, "PSE": 9, "MATHE": 18, "DSA": 9, "TI2": 6, "SEM": 3, "BA": 12}  # noqa: RUF012
+    REQUIRED = {"TI1": 6, "PSE": 9, "MATHE": 18, "DSA": 9, "TI2": 6, "SEM": 3, "BA": 12}
     AI, SYSTEMS = ("AI1", "AI2", "AI3", "AI4"), ("SYS1", "SYS2", "SYS3", "SYS4")
 
     def typical(self, dice):
