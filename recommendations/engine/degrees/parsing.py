@@ -1,4 +1,4 @@
-"""Reads the text of a degree rule. `docs/rules.md` describes the language for registrars.
+"""Reads the text of a degree rule. `docs/degrees.md` describes the language for registrars.
 
     rule      = body {";" clause}
     body      = count "of" list | amount | average | part {("and" | "or") part}

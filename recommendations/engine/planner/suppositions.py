@@ -28,6 +28,9 @@ def suppositions(context: PlanContext, planned: Sequence[Placed], audit: Audit) 
         for course_id, points in sorted(grades.items())
         if points != scale.passing
     ]
+    found += (
+        [Problem(Kind.MET_ELSEWHERE, course_id) for course_id in audit.unconfirmed] if context.elsewhere.any() else []
+    )
     averages = [*_averages_for_prerequisites(context, planned)]
     for node in _conditions_relied_on(audit):
         if node.kind is tree.Kind.AVERAGE:

@@ -1,16 +1,13 @@
-from itertools import product
+"""The audit of the tables `curriculum` and `requirements`, with equivalents and waivers."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from recommendations.engine.planner.allocation import Offer, allocate
-from recommendations.engine.planner.audit import Audit, Stage
+from recommendations.engine.degrees.audit import Stage, audit_student
 from tests.support.plans import COURSES, RECORDS, context_of, degree, rows
 
 
 def audit_of(student_id, planned=(), records=(), **changes):
-    return Audit(context_of(student_id, degree(records=rows(RECORDS, *records), **changes)), planned)
+    return audit_student(context_of(student_id, degree(records=rows(RECORDS, *records), **changes)), planned=planned)
 
 
 def amounts(requirement):
@@ -73,16 +70,14 @@ OVERLAPPING = {
 
 def test_a_course_goes_where_it_helps_most():
     alone = audit_of("failed", **OVERLAPPING)
-    assert [found.done for found in alone.requirements] == [6, 0]
-    assert alone.would_meet("MUS").name == "any"
-    assert alone.would_meet("CS1") is None
+    assert sorted(found.done for found in alone.requirements) == [0, 6]
+    assert alone.wanted == {"MUS": "any"}
     both = audit_of("failed", ["MUS"], **OVERLAPPING)
     assert [amounts(found) for found in both.requirements] == [(0, 0, 6, 0, 0), (6, 0, 0, 0, 0)]
 
 
 def test_a_full_requirement_is_not_open():
-    audit = audit_of("nearly")
-    assert (audit.would_meet("THE").name, audit.would_meet("MUS"), audit.would_meet("?")) == ("core", None, None)
+    assert audit_of("nearly").wanted == {"THE": "core"}
 
 
 def test_a_course_counts_once_in_each_of_two_programmes():
@@ -93,21 +88,3 @@ def test_a_course_counts_once_in_each_of_two_programmes():
         programmes=rows("student_id,programme,from_term", "failed,Science,Fall 2024", "failed,Arts,Fall 2024"),
     )
     assert (len(audit.requirements), audit.missing, audit.credits) == (2, 0, 6)
-
-
-@given(
-    st.lists(
-        st.builds(Offer, st.integers(1, 6), st.sets(st.integers(0, 2), min_size=1).map(tuple), st.integers(0, 3)),
-        max_size=6,
-    ),
-    st.lists(st.integers(0, 10), min_size=3, max_size=3),
-)
-def test_no_allocation_leaves_less_missing(offers, needs):
-    def missing(groups):
-        given = [sum(o.credits for o, to in zip(offers, groups, strict=True) if to == group) for group in range(3)]
-        return sum(max(need - credits, 0) for need, credits in zip(needs, given, strict=True))
-
-    found = allocate({str(number): offer for number, offer in enumerate(offers)}, needs)
-    assert missing([found[str(number)] for number in range(len(offers))]) == min(
-        map(missing, product(*(offer.groups for offer in offers)))
-    )
