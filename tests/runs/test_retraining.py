@@ -133,7 +133,7 @@ def test_rescoring_uses_the_models_of_a_run_that_is_held_after_an_erasure(django
 
 
 def test_rescoring_without_any_models_shows_in_the_admin_and_has_them_trained():
-    before = publish(method="popular")
+    before = publish(method="popular", risk=False)
     Settings.objects.update(method="neighbours")
     lifecycle.discard_models("erasure")
     take_queued_steps()
