@@ -3,11 +3,11 @@
 import secrets
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 
 from django.contrib.auth.models import User as Staff
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from lti.models import Platform as Registration
 from lti.platforms import add_platform
@@ -17,9 +17,12 @@ from recommendations.demo.moodle.platform import Platform, User
 from recommendations.engine.vocabulary import Status
 from recommendations.records.models import Advisor, Appointment, ProgrammeEnrolment, Student
 from recommendations.records.moodle.models import Teaching
+from recommendations.runs import content
 from recommendations.runs.models import Run, StudentAdvice, StudentRisk
 
 ADMIN = "demo"
+# So many students are tried for each telling case, as one student stands for only one.
+CANDIDATES = 10
 
 
 def has_advice() -> bool:
@@ -105,7 +108,14 @@ def _cases() -> Iterator[tuple[str, list[str]]]:
         "Changed programme": advised.filter(student__enrolments__until_term__gt="").order_by("student"),
     }
     for case, rows in cases.items():
-        yield case, list(rows.values_list("student", flat=True)[: len(cases)])
+        yield case, list(rows.values_list("student", flat=True)[:CANDIDATES])
+    yield "May need to retake a current course", list(islice(_with_likely_retakes(advised), CANDIDATES))
+
+
+def _with_likely_retakes(advised: QuerySet[StudentAdvice]) -> Iterator[str]:
+    for student_id, packed in advised.order_by("student").values_list("student", "content").iterator():
+        if len(content.unpack_one(packed)[0].get("likely_retakes", ())) == 1:
+            yield student_id
 
 
 def _advisor(advisor: Advisor) -> User:
