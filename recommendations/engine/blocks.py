@@ -20,6 +20,7 @@ from recommendations.engine.options import Options
 from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.scenarios import BlockScores
 from recommendations.engine.sets import LISTED
+from recommendations.engine.timetable.competing import chance_of_free_hours
 from recommendations.engine.timetable.spreading import Seats
 
 # Each student keeps this many courses for steering, and besides them any that are required or are corequisites.
@@ -86,15 +87,19 @@ def advise_block(models: Models, history: History, options: Options, seats: Seat
     worth = _rounded(worth_if_open * open_chance, 6)
     in_set, degree_facts, pace = choose_sets(work, students, courses, worth, limits, scores.set_sizes, seats)
 
+    score = ranking = _rounded(if_open * open_chance, 6)
+    if scores.set_sizes is None:
+        ranking = score * chance_of_free_hours(history, students, courses, score)
+
     ids = history.students.ids.tolist()
     frame = pd.DataFrame(
         {
             "student_id": texts(ids, students),
             "course_id": texts(catalogue.course_ids, courses),
-            "rank": _ranks(students, in_set),
+            "rank": _ranks(students, in_set, ranking),
             "in_set": in_set,
             **degree_facts,
-            "score": _rounded(if_open * open_chance, 6),
+            "score": score,
             "worth": worth,
             "worth_if_open": _rounded(worth_if_open, 6),
             "plan_b": ~eligibility.eligible[students, courses],
@@ -162,11 +167,12 @@ def _kept(scored: BlockScores, work: RemainingWork, limits: np.ndarray) -> tuple
     return students[order], courses[order]
 
 
-def _ranks(students: np.ndarray, in_set: np.ndarray) -> np.ndarray:
+def _ranks(students: np.ndarray, in_set: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """By score, except that the set displaces as many others from the listed courses as it must."""
-    others = np.flatnonzero(~in_set)
+    order = np.lexsort((-scores, students))
+    others = order[~in_set[order]]
     late = np.zeros(len(students), bool)
     late[others] = places(students[others]) >= LISTED - np.bincount(students, in_set)[students[others]]
     ranks = np.empty(len(students), np.int32)
-    ranks[np.lexsort((late, students))] = places(students) + 1
+    ranks[np.lexsort((-scores, late, students))] = places(students) + 1
     return ranks

@@ -21,6 +21,12 @@ _METHODS = {
     "follows": "Courses are ranked by how often they followed the student’s latest courses.",
     "department_habit": "Courses are ranked by how often the student chooses from their department.",
 }
+_SIMPLE_METHODS = {
+    "popular": "popularity",
+    "ridge": "ridge regression",
+    "follows": "follow-on",
+    "department_habit": "usual departments",
+}
 _SETTINGS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "method": ("Method", str),
     "weights": ("Weights of the hybrid method", lambda w: "interest {:g}, timing {:g}, grade {:g}".format(*w)),
@@ -49,6 +55,7 @@ def sections(card: Part) -> list[Section]:
     outcomes = card.get("outcomes", {})
     for title, part, rows in (
         ("Chance of passing", outcomes, _passing),
+        ("Courses in progress", card.get("running_totals"), _running_totals),
         ("Expected grade", outcomes.get("grade"), _grade),
         ("Dropout risk", card.get("risk"), _risk),
     ):
@@ -84,9 +91,11 @@ def _choice(card: Part) -> Rows:
         return
     how = "Learnt from earlier terms and tested" if check["by"] == "term" else "Cross-validated by student"
     yield "How it was tested", f"{how} on {check['students']:,} students in {check['term']}."
+    simple = check.get("simple_recalls", {"popular": check["baseline_recall"]})
+    rival = max(simple, key=simple.__getitem__)
     yield (
         "Courses foreseen (recall)",
-        f"The model: {check['recall']:.0%}. The baseline, popularity: {check['baseline_recall']:.0%}. "
+        f"The model: {check['recall']:.0%}. The best simple method, {_SIMPLE_METHODS[rival]}: {simple[rival]:.0%}. "
         "This is the share of a student’s real courses that were among as many of the top suggestions.",
     )
 
@@ -96,6 +105,15 @@ def _passing(part: Part) -> Rows:
         "What it does",
         "Estimates a student’s chance of passing a course. The baseline is student and course averages.",
     )
+    yield from _tested(part)
+    yield from _figure(part, "auc", "Telling passes from fails (AUC)", "Guessing gives 0.5, and perfect is 1.")
+    yield from _figure(part, "brier", "Error of the chances (Brier score)", "Lower is better.")
+
+
+def _running_totals(part: Part) -> Rows:
+    purpose = "Estimates the chance of passing each course in progress from the running totals that students may see."
+    yield "What it does", f"{purpose} The baseline knows only the student’s record and the course’s pass rate."
+    yield "Totals as of", part["as_of"]
     yield from _tested(part)
     yield from _figure(part, "auc", "Telling passes from fails (AUC)", "Guessing gives 0.5, and perfect is 1.")
     yield from _figure(part, "brier", "Error of the chances (Brier score)", "Lower is better.")

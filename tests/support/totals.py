@@ -7,6 +7,7 @@ import pandas as pd
 
 from recommendations.engine.tables import COLUMNS, Tables
 from tests.support.cohorts import TERMS
+from tests.support.university import make_tables
 
 
 def with_totals(tables, noise=0.7, days=(30, 60, 90)):
@@ -36,3 +37,24 @@ def changed_totals(tables, which, **columns):
     totals = tables.running_totals
     changed = totals.assign(**{name: totals[name].mask(which, values) for name, values in columns.items()})
     return replace(tables, running_totals=changed)
+
+
+def chains(terms=5, intake=50):
+    """Each semester a student takes the next course of the chains A, B and C, or again the one that they failed."""
+    random, records = np.random.default_rng(0), []
+    for number in range(terms * intake):
+        ability, level = random.normal(), dict.fromkeys("ABC", 1)
+        for term in TERMS[number // intake : terms]:
+            for chain in level:
+                grade = round(float(np.clip(6 + 1.3 * ability + random.normal(0, 1.5), 0, 10)), 1)
+                status = "passed" if grade >= 5 else "failed"
+                records.append((f"S{number}", term, f"{chain}{level[chain]}", str(grade), status))
+                level[chain] += grade >= 5
+    courses = [(f"{chain}{n}", 5, f"{chain}{n - 1}" * (n > 1)) for chain in "ABC" for n in range(1, terms + 3)]
+    return make_tables(
+        courses=pd.DataFrame(courses, columns=["course_id", "credits", "prerequisites"]),
+        offerings=pd.DataFrame(
+            [(t, c) for t in TERMS[: terms + 1] for c, *_ in courses], columns=["term", "course_id"]
+        ),
+        records=pd.DataFrame(records, columns=["student_id", "term", "course_id", "grade", "status"]),
+    )

@@ -35,7 +35,7 @@ def score(term: PastTerm, view: View, replay: Replay) -> Scored:
         {
             "programme": np.array(history.catalogue.programmes, object)[history.programme],
             "semester": history.semester,
-            "has_requirements": np.array([bool(v.groups) for v in history.catalogue.curricula.versions])[
+            "has_requirements": np.array([v.has_rules for v in history.catalogue.curricula.versions])[
                 history.versions[:, 0]
             ],
         },

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from recommendations.engine.arrays import best, firsts, places, ranges
 from recommendations.engine.catalogue import Catalogue
+from recommendations.engine.degrees.overview import overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.methods.ranker import pools
 from recommendations.engine.methods.ranker.context import Columns, competition, context, exact
-from recommendations.engine.requirements import open_requirements
 from recommendations.engine.rows import IN_PROGRESS, WITHDRAWN
 from recommendations.engine.storage import State
 
@@ -48,7 +48,7 @@ class Candidates(NamedTuple):
 def candidates(patterns: State, similarity: sparse.csr_array, eligibility: Eligibility) -> Candidates:
     """`patterns` are from `RecentTerms.patterns`, and `similarity` is from `texts.similarity`."""
     history, catalogue = eligibility.history, eligibility.catalogue
-    requirements, by_course = open_requirements(eligibility), patterns["by_course"]
+    requirements, by_course = overview(eligibility), patterns["by_course"]
     level = history.programme * pools.SEMESTERS + history.semester.clip(max=pools.SEMESTERS) - 1
     programmes, programme = np.unique(history.programme, return_inverse=True)
     shares, by_level = _shares(patterns, similarity, programmes, catalogue), patterns["by_level"][level].toarray()
