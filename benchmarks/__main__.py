@@ -25,6 +25,7 @@ TOPICS = {
     "morning": morning.run,
     "api": pages.api,
     "admin": pages.admin,
+    "degrees": pages.degrees,
     "start": starting.run,
     "launch": launch.run,
     "importing": importing.run,

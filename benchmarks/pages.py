@@ -11,8 +11,8 @@ from benchmarks.figures import Row
 from courserec_site import gunicorn
 
 STUDENTS_GOAL, GOAL = 100, 150
-# Work on every student at once, which is no page.
-NO_PAGES = ("GET export ", "POST publish-run ")
+# Work on every student at once, or a search for plans, which has a goal of its own.
+NO_PAGES = ("GET export ", "POST publish-run ", "Solving a change")
 FIGURE = re.compile(r"^\s*(.+?): (?:elapsed )?median [\d.]+ ms, (?:p95|95th percentile) ([\d.]+) ms", re.MULTILINE)
 LOADED = "Learning libraries loaded: "
 
@@ -29,6 +29,10 @@ def advisors(bench: Bench) -> Iterator[Row]:
 
 def admin(bench: Bench) -> Iterator[Row]:
     yield from judge(bench, "Admin pages", GOAL, "admin_pages", 20)
+
+
+def degrees(bench: Bench) -> Iterator[Row]:
+    yield from judge(bench, "Clearance and change of programme", GOAL, "degree_pages", 20)
 
 
 def api(bench: Bench) -> Iterator[Row]:
