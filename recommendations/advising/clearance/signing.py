@@ -10,6 +10,7 @@ from django.utils import timezone, translation
 
 from recommendations.advising.casework.inputs import Conflict
 from recommendations.advising.casework.screening.completion import completion_of
+from recommendations.advising.casework.student.record import transcript_of
 from recommendations.advising.clearance.lists import lack_text
 from recommendations.advising.clearance.models import Completion, SignOff
 from recommendations.advising.degrees.outline import Outline
@@ -34,6 +35,8 @@ class AuditCopy:
     alerts: list[str]
     lacking: list[str]
     exceptions: list[str]
+    # Each attempt's `term`, `course`, `grade` and `status`, the oldest first.
+    results: list[dict[str, str]]
     outline: Outline
     format: int = FORMAT
 
@@ -118,6 +121,11 @@ def _todays_audit(student: Student) -> AuditCopy:
             exceptions=[
                 f"{one} ({one.granted_by or 'from a file'})"
                 for one in (*student.waivers.order_by("pk"), *student.approvals.order_by("pk"))
+            ],
+            results=[
+                {key: attempt[key] or "" for key in ("term", "course", "grade", "status")}
+                for _term, attempts in transcript_of(student)
+                for attempt in attempts
             ],
             outline=progress.outline,
         )

@@ -181,7 +181,7 @@ class _Writer:
         if requirement.unit == Unit.AVERAGE:
             if requirement.average is None:
                 return _("No average yet")
-            return _("Average: %(average)s") % {"average": self.words.average(requirement.average)}
+            return _("%(average)s so far") % {"average": self.words.average(requirement.average)}
         if requirement.unit == Unit.PARTS:
             count = int(requirement.needed)
             needed = ngettext("%(count)s part", "%(count)s parts", count) % {"count": count}

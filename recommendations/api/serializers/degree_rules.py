@@ -44,6 +44,8 @@ class AlterationSerializer(serializers.Serializer):
     missing_after = serializers.FloatField()
     standing_before = serializers.CharField()
     standing_after = serializers.CharField()
+    open_before = serializers.IntegerField(help_text="How many requirements stay open if all that is ahead is passed.")
+    open_after = serializers.IntegerField()
 
 
 class ReviewSerializer(serializers.Serializer):

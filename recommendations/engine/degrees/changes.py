@@ -57,6 +57,9 @@ class Alteration(NamedTuple):
     missing_after: float
     standing_before: Status
     standing_after: Status
+    # How many requirements stay open once all that is ahead is passed. An average or an approval takes no credits.
+    open_before: int
+    open_after: int
 
 
 class Alterations(NamedTuple):
@@ -132,7 +135,7 @@ def altered_audits(
     for row, student_id in enumerate(students.ids[chosen].tolist()):
         was, now = _summary(old.audit(row), programme), _summary(new.audit(row), programme)
         if was != now:
-            changed.append(Alteration(student_id, was[0], now[0], was[1], now[1], was[2], now[2]))
+            changed.append(Alteration(student_id, was[0], now[0], was[1], now[1], was[2], now[2], was[3], now[3]))
     return Alterations(len(chosen), len(concerned), changed)
 
 
@@ -140,8 +143,9 @@ def _is_open_to(curriculum: Curriculum, followed: Sequence[Curriculum]) -> bool:
     return not curriculum.open_to or any(one.programme in curriculum.open_to for one in followed)
 
 
-def _summary(audit: Audit, programme: str) -> tuple[bool, float, Status]:
-    return audit.is_complete(programme), audit.missing, audit.academic.status
+def _summary(audit: Audit, programme: str) -> tuple[bool, float, Status, int]:
+    still_open = sum(requirement.stage == Stage.MISSING for requirement in audit.requirements)
+    return audit.is_complete(programme), audit.missing, audit.academic.status, still_open
 
 
 def _finish(auditor: Auditor, curricula: list[Curriculum], alone: Audit, within: int) -> list[NearMinor]:

@@ -77,6 +77,7 @@ def test_a_sign_off_holds_through_a_pass_and_can_then_be_made_final():
     first.refresh_from_db()
     assert first.withdrawn_at
     assert first.audit["completion"] == "if_passed"
+    assert first.audit["results"][-1] == {"term": "Spring 2026", "course": "AI2", "grade": "", "status": "in_progress"}
 
 
 def test_the_signer_is_told_once_each_time_that_a_sign_off_stops_holding(settings, mailoutbox):
@@ -181,5 +182,5 @@ def test_from_the_list_to_a_sign_off_in_a_browser(admin_page):
     page.get_by_role("link", name="finishing").click()
     expect(page.get_by_text("no longer holds")).to_be_visible()
     page.get_by_text("The audit as it was signed").click()
-    expect(page.locator("details")).to_contain_text("AI2 (in progress)")
+    expect(page.locator("details", has_text="The audit as it was signed")).to_contain_text("AI2 (in progress)")
     assert_accessible(page, "clearance-broken")

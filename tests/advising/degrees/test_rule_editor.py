@@ -46,6 +46,12 @@ def test_a_change_is_read_back_with_whose_audit_it_alters_and_is_saved_only_then
     assert Student.objects.get(pk="done").summary.completion == "short"
 
 
+def test_a_new_average_alters_the_audit_of_those_below_it_though_it_takes_no_credits(registrar):
+    typed = {"form_6_requirement": "Average", "form_6_rule": "average of at least 7"}
+    (altered,) = submit(registrar, registrar.get(editor_of("CS")), **typed).context["review"].alterations.changed
+    assert (altered.student_id, altered.open_after - altered.open_before) == ("weak", 1)
+
+
 def test_an_edit_after_the_check_is_checked_again(registrar):
     checked = submit(registrar, registrar.get(editor_of("CS")), form_0_rule="36 credits in all")
     again = submit(registrar, checked, save=True, form_0_rule="60 credits in all")
