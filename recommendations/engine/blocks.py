@@ -125,7 +125,8 @@ def advise_block(models: Models, history: History, options: Options, seats: Seat
     )
     risks = None
     if options.risk and len(history):
-        risks = risk.predict(models.states[RISK], scores.recorded, students[in_set], courses[in_set])
+        audit = requirements if eligibility is scores.recorded else None
+        risks = risk.predict(models.states[RISK], scores.recorded, students[in_set], courses[in_set], audit)
     if risks is not None:
         risks = risks[~risks.student_id.isin(history.students.ids[history.students.no_risk])]
     return Block(people, frame, risks)

@@ -14,7 +14,7 @@ from recommendations.engine.options import Options
 from recommendations.engine.papers import classifiers, neighbours
 from recommendations.engine.papers.classifiers import Classifier
 from recommendations.engine.papers.neighbours import PUBLISHED, Variant
-from recommendations.engine.risk.leaving import fates, progress
+from recommendations.engine.risk.leaving import fates
 from recommendations.engine.rows import GRADUATED, IN_PROGRESS, LEFT, take
 from recommendations.engine.storage import State
 from recommendations.engine.vocabulary import MIN_GROUP
@@ -37,7 +37,7 @@ class Study:
         early = history.record_semester <= FIRST_SEMESTERS
         whole = ~history.truncated & (history.semester > FIRST_SEMESTERS)
         whole &= history.total(early & (records.status == IN_PROGRESS)) == 0
-        silent = fates(history, progress(history)) == 1
+        silent = fates(history) == 1
         stayed = history.outcome == GRADUATED
         self.success = "graduated" if stayed.any() else "stayed"
         if stayed.any():

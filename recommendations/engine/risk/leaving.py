@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommendations.engine.curricula import Curricula, Curriculum
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import Overview, overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.rows import GRADUATED, IN_PROGRESS, LEFT, NO_OUTCOME
@@ -31,41 +31,66 @@ class Progress(NamedTuple):
     may_have_finished: np.ndarray
 
 
-def progress(history: History) -> Progress:
-    catalogue, records = history.catalogue, history.records
-    held = history.total(records.credits * (records.passed | (records.status == IN_PROGRESS)))
-    credits, required = _audited_credits(history, held)
+def progress(history: History, credits: np.ndarray | None = None) -> Progress:
+    """`credits` are those that count for each student's degree. Without them, the students are audited."""
+    credits = audited_credits(history) if credits is None else credits
+    required, no_start = _required(history), unknown_start(history)
     nearly_done = (required > 0) & (credits >= NEARLY * required)
-    no_start = unknown_start(history)
     # Someone with all the credits that a degree asks for may have graduated under rules that are not on record.
-    untold = ~nearly_done & ((held >= required) | history.truncated | no_start | (not catalogue.credits_known.any()))
+    untold = (held_credits(history) >= required) | history.truncated | no_start
+    untold = ~nearly_done & (untold | (not history.catalogue.credits_known.any()))
     late = (history.semester > EARLY_SEMESTERS + 1) | no_start
     return Progress(credits, required, nearly_done, untold, nearly_done | (untold & late))
 
 
 def unknown_start(history: History) -> np.ndarray:
-    """Those who are in the first term on record and have no stated start. They may be newcomers or seniors."""
-    students = history.students
-    return ~students.start_stated & (students.start <= history.past_terms.min(initial=history.now))
+    """Those with no stated start who were here when the records began. They may be newcomers or seniors."""
+    return ~history.students.start_stated & (history.students.start <= first_full_term(history))
 
 
-def _audited_credits(history: History, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The credits that count for the main programme, and those that it asks for.
+def first_full_term(history: History) -> int:
+    """The term in which the records really begin. A few older rows do not count."""
+    calendar, sizes = history.calendar, history.catalogue.coverage.get("sizes", {})
+    regular = {
+        calendar.position[name]: size for name, size in sizes.items() if history.regular[calendar.position[name]]
+    }
+    if not regular:
+        return int(history.past_terms.min(initial=history.now))
+    return min(term for term, size in regular.items() if size >= np.median(list(regular.values())) / 4)
 
-    Training looks at every student in several terms, so only those whose credits `held` could be enough are audited.
+
+def held_credits(history: History) -> np.ndarray:
+    """All credits that are earned or in progress, whether or not they count for the degree."""
+    records = history.records
+    return history.total(records.credits * (records.passed | (records.status == IN_PROGRESS)))
+
+
+def audited_credits(history: History, who: np.ndarray | bool = True, audit: Overview | None = None) -> np.ndarray:
+    """The credits that count for the main programme, for those of `who` who could be near its end. Otherwise NaN.
+
+    `audit` saves the work where the caller has everyone's already.
     """
-    curricula = history.catalogue.curricula
-    versions, version = np.unique(history.versions[:, 0], return_inverse=True)
-    required = np.array([_required_credits(curricula, curricula.versions[number]) for number in versions])[version]
-    waived = np.bincount(history.waivers.student, minlength=len(history)) > 0
-    could_be_near = (held + history.registered_credits >= AUDITED_FROM * required) | waived | history.truncated
-    audited = np.flatnonzero((required > 0) & could_be_near & ~np.isin(history.outcome, (GRADUATED, LEFT)))
+    required, waived = _required(history), np.bincount(history.waivers.student, minlength=len(history)) > 0
+    held = held_credits(history) + history.registered_credits
+    who = who & (required > 0) & ((held >= AUDITED_FROM * required) | waived | history.truncated)
+    who &= ~np.isin(history.outcome, (GRADUATED, LEFT))
+    if audit is not None:
+        return np.where(who, (audit.needed - audit.missing).round(6), np.nan)
+    audited = np.flatnonzero(who)
+    # Students of one programme are audited much faster together.
+    audited = audited[np.argsort(history.versions[audited, 0], kind="stable")]
     credits, size = np.full(len(history), np.nan), history.catalogue.block_size
     for start in range(0, len(audited), size):
         block = audited[start : start + size]
         found = overview(Eligibility(history.select(block)))
         credits[block] = (found.needed - found.missing).round(6)
-    return credits, required
+    return credits
+
+
+def _required(history: History) -> np.ndarray:
+    curricula = history.catalogue.curricula
+    versions, version = np.unique(history.versions[:, 0], return_inverse=True)
+    return np.array([_required_credits(curricula, curricula.versions[number]) for number in versions])[version]
 
 
 def _required_credits(curricula: Curricula, curriculum: Curriculum) -> float:
@@ -84,8 +109,11 @@ def silent(history: History) -> np.ndarray:
     return (history.last_term >= 0) & (history.last_term < history.latest) & ~registered(history)
 
 
-def fates(history: History, done: Progress) -> np.ndarray:
+def fates(history: History, done: Progress | None = None) -> np.ndarray:
     """What it means if a student's records stop where they do: 1 for having left, 0 for graduating, NaN if unknown."""
+    if done is None:
+        away = silent(history)
+        done = progress(history, np.where(away, audited_credits(history, away), held_credits(history)))
     outcome = history.outcome
     left = (outcome == LEFT) | ((outcome == NO_OUTCOME) & ~done.may_have_finished & ~registered(history))
     return np.where(outcome == GRADUATED, 0, np.where(left & (history.last_term >= 0), 1, np.nan))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recommendations.engine.current_courses.model import prospects
+from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.outcomes.checking import awaiting_results
 from recommendations.engine.risk import leaving
@@ -22,7 +23,9 @@ NOTABLE = 0.05
 DIGITS = {"usual": 1, "average": 2, "usual_grade": 2, "credits": 1, "required": 1}
 
 
-def predict(state: State, eligibility: Eligibility, students: np.ndarray, courses: np.ndarray) -> pd.DataFrame | None:
+def predict(
+    state: State, eligibility: Eligibility, students: np.ndarray, courses: np.ndarray, audit: Overview | None = None
+) -> pd.DataFrame | None:
     """`student_id`, `risk`, `reasons` and `risk_if_passed` for a block, given the pairs that make up its sets.
 
     None where the history supports no model. The pipeline drops those who opted out or whose programme has risk off.
@@ -31,16 +34,18 @@ def predict(state: State, eligibility: Eligibility, students: np.ndarray, course
     if "weights" not in state:
         return None
     history, scorer = eligibility.history, Scorer.of(state)
-    done, running = leaving.progress(history), prospects(state["totals"], history)
+    done = leaving.progress(history, leaving.audited_credits(history, audit=audit))
+    running = prospects(state["totals"], history)
     found = factors(history, state["norms"], done, running)
     x, pending = matrix(found), awaiting_results(history)
     risk = scorer.risk(x, pending).round(6)
+    expected = history.assuming_failed(running.chance < 0.5)
     return pd.DataFrame(
         {
             "student_id": history.students.ids,
             "risk": risk,
             "reasons": _reasons(found, scorer.contributions(x, pending), situations(history, done, running)),
-            "risk_if_passed": risk_if_passed(state, history, running, risk, students, courses).round(6),
+            "risk_if_passed": risk_if_passed(state, expected, done, risk, students, courses).round(6),
         }
     )
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from recommendations.engine.current_courses.model import Prospects, prospects
+from recommendations.engine.current_courses.model import prospects
 from recommendations.engine.history import History
 from recommendations.engine.outcomes.checking import awaiting_results
 from recommendations.engine.risk import leaving
@@ -20,13 +20,13 @@ TOLERANCE = 0.05
 
 
 def risk_if_passed(
-    state: State, history: History, running: Prospects, risk: np.ndarray, students: np.ndarray, courses: np.ndarray
+    state: State, history: History, done: leaving.Progress, risk: np.ndarray, students: np.ndarray, courses: np.ndarray
 ) -> np.ndarray:
     """For each student, given the pairs that make up the sets. NaN without a set, and where it does not hold."""
     planned = history.registered.term == history.now
     students = np.concatenate([students, history.registered.student[planned]])
     courses = np.concatenate([courses, history.registered.course[planned]])
-    figure = _after_passing(state, history.assuming_failed(running.chance < 0.5), students, courses)
+    figure = _after_passing(state, history, done, students, courses)
     size = np.bincount(students, minlength=len(history))
     return np.where((size > 0) & holds(state["peers"], risk, size, figure), figure, np.nan)
 
@@ -60,9 +60,14 @@ def _group(risk: np.ndarray, size: np.ndarray) -> np.ndarray:
     return 2 * np.searchsorted(RISK_BANDS, risk.round(6)) + (size > SMALL_SET)
 
 
-def _after_passing(state: State, history: History, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
+def _after_passing(
+    state: State, history: History, done: leaving.Progress, students: np.ndarray, courses: np.ndarray
+) -> np.ndarray:
     """Wagner's scenario: each course is passed with the mean of the student's and the course's median grade."""
     own, usual = median_grades(history, history.records.student, len(history))[students], state["medians"][courses]
     after = history.after_passing(students, courses, (np.fmax(own, usual) + np.fmin(own, usual)) / 2)
-    x = matrix(factors(after, state["norms"], leaving.progress(after), prospects({}, after)))
+    # The audit has counted the registrations already, and a recommended course counts for the degree.
+    added = leaving.held_credits(after) - leaving.held_credits(history) - history.registered_credits
+    credits = np.where(np.isnan(done.credits), leaving.held_credits(after), done.credits + added)
+    x = matrix(factors(after, state["norms"], leaving.progress(after, credits), prospects({}, after)))
     return Scorer.of(state).risk(x, awaiting_results(after))

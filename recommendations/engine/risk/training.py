@@ -49,7 +49,7 @@ def fit(history: History, options: Options) -> State:
     return {
         **scorer._asdict(),
         "peers": _peers(history, examples, scorer),
-        "norms": norms(history, leaving.progress(history)),
+        "norms": norms(history, past.progress(history)),
         "medians": scenario.median_grades(history, history.records.course, history.catalogue.size, MIN_GROUP),
         "totals": totals,
         "card": card,
@@ -84,10 +84,19 @@ class _Past:
     def __init__(self, history: History, totals: State) -> None:
         self.history, self.totals = history, totals
         self._terms: dict[int, list[Examples]] = {}
+        self._audited = leaving.audited_credits(history, leaving.silent(history))
+
+    def progress(self, view: History) -> leaving.Progress:
+        """Those whose records have stopped are audited, once, because that decides whether they count as leavers.
+
+        Auditing everyone else in every term would take most of a run, so in the examples all their credits count.
+        """
+        stopped = leaving.silent(view) & (view.last_term == self.history.last_term) & ~np.isnan(self._audited)
+        return leaving.progress(view, np.where(stopped, self._audited, leaving.held_credits(view)))
 
     def examples(self, known: History) -> Examples:
         """With the labels that the records in `known` give."""
-        fates = leaving.fates(known, leaving.progress(known))
+        fates = leaving.fates(known, self.progress(known))
         # Unrecorded late leavers look like graduates. Keeping only the stayers would teach that nobody leaves late.
         told = (known.outcome == LEFT).sum() >= MIN_GROUP
         # Only stated starts show who in the first term was new.
@@ -116,7 +125,7 @@ class _Past:
 
     def _view(self, term: int, pending: bool) -> Examples:
         everyone = self.history.at(term, pending)
-        done = leaving.progress(everyone)
+        done = self.progress(everyone)
         who = everyone.current & (everyone.outcome == NO_OUTCOME) & ~(leaving.silent(everyone) & done.may_have_finished)
         view, own = everyone.select(who), leaving.Progress(*(column[who] for column in done))
         late = own.untold & ((view.semester > leaving.EARLY_SEMESTERS) | leaving.unknown_start(view))
@@ -130,11 +139,7 @@ class _Past:
 
 def _telling(examples: Examples, history: History) -> np.ndarray:
     """One view of the examples that have a term of records both before and after them."""
-    return (
-        (examples.x[:, PARTIAL] == 0)
-        & ~examples.pending
-        & (examples.term > history.past_terms.min(initial=history.now))
-    )
+    return (examples.x[:, PARTIAL] == 0) & ~examples.pending & (examples.term > leaving.first_full_term(history))
 
 
 def _forecast(earlier: Examples, test: Examples) -> np.ndarray:

@@ -11,7 +11,7 @@ from recommendations.engine.errors import InputError
 from recommendations.records.moodle import credentials
 from recommendations.records.moodle.capabilities import ACTIVITY_KINDS, CAPABILITIES, FOR_GRADE_ITEMS
 from recommendations.records.moodle.client import Client, MoodleError
-from recommendations.records.moodle.coursework import conditions_in
+from recommendations.records.moodle.coursework import CourseModule, conditions_in
 from recommendations.records.moodle.fetching import is_student, student_roles
 from recommendations.records.moodle.gradebook import Report
 from recommendations.records.moodle.gradebook_reading import omitted_items
@@ -142,6 +142,7 @@ class _Trial:
     def __init__(self, service: Service, site: Site, result: Diagnosis) -> None:
         self.service, self.roles, self.result = service, student_roles(site), result
         self._students: list[MoodleUser] = []
+        self._modules: list[CourseModule] = []
         self._refused_assignments = False
 
     def try_course(self, course: MoodleCourse) -> None:
@@ -160,6 +161,10 @@ class _Trial:
             self.result.found("moodle/user:viewalldetails", any(student.username for student in students))
             self.result.found("moodle/site:viewuseridentity", any(student.email for student in students))
             self.result.found("moodle/course:viewhiddenuserfields", any(each.last_access_known for each in students))
+        if self._modules:
+            # A site that has restricted access switched off shows no restrictions, so one hidden activity is proof too.
+            proved = any(module.shows_restriction or module.hidden for module in self._modules)
+            self.result.found("moodle/course:viewhiddenactivities", proved)
         if self._refused_assignments and "mod/assign:view" not in self.result.confirmed:
             self.result.found("mod/assign:view", False)
 
@@ -225,8 +230,8 @@ class _Trial:
             kinds |= {module.kind for module in modules.values() if module.open_to_token}
             if any(item.module not in ("", "lesson") and item.course_module not in modules for item in items):
                 result.found("moodle/course:viewhiddensections", False)
+            self._modules += modules.values()
             for module in modules.values():
-                result.found("moodle/course:viewhiddenactivities", module.shows_restriction or module.hidden)
                 if module.in_hidden_section:
                     result.found("moodle/course:viewhiddensections", True)
                 if module.restriction and conditions_in(module.restriction) <= _UNMET_CONDITIONS:

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from recommendations.engine import risk
@@ -100,10 +101,10 @@ def test_two_terms_of_records_cannot_tell_who_leaves_after_a_further_term():
 
 @pytest.mark.parametrize("terms", [3, 5])
 def test_without_start_terms_seniors_do_not_count_as_leavers(terms):
-    """The records begin when four cohorts are already here, and say nothing of starts or graduations."""
+    """The records begin (but for two rows) when four cohorts are here, and say nothing of starts or graduations."""
     whole = cohorts(4 + terms + 3, intake=150, semesters=8)
     records = whole.records[whole.records.term.isin(TERMS[4 : 4 + terms])]
-    history = history_of(make_tables(records=records))
+    history = history_of(make_tables(records=pd.concat([records, whole.records[whole.records.term == TERMS[3]][:2]])))
     examples = training._Past(history, {}).examples(history)
     assert not set(history.students.ids[examples.student]) & set(records.student_id[records.term == TERMS[4]])
     state = fitted(history)

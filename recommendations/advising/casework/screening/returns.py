@@ -13,7 +13,7 @@ class Returns:
     def __init__(self, history: History) -> None:
         self._history = history
         self.row_of = {student_id: row for row, student_id in enumerate(history.students.ids)}
-        self._left = leaving.fates(history, leaving.progress(history))
+        self._left = leaving.fates(history)
 
     def came_back(self, student_id: str, term: str) -> bool | None:
         """None until a later term is on record, and for someone who is on leave or may have finished."""
