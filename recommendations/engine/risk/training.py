@@ -75,7 +75,8 @@ def _peers(history: History, examples: Examples, scorer: Scorer) -> np.ndarray:
 
 
 def _is_short(history: History) -> bool:
-    return len(history.past_terms[1:-2]) < LONG_HISTORY
+    terms = history.past_terms[history.past_terms >= leaving.first_full_term(history)]
+    return len(terms[1:-2]) < LONG_HISTORY
 
 
 class _Past:
