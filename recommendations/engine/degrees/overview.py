@@ -17,7 +17,9 @@ from recommendations.engine.degrees.components import Component, Fit
 from recommendations.engine.degrees.gathering import PassSource
 from recommendations.engine.degrees.passes import Basis, Pass, Stage
 from recommendations.engine.degrees.rulebook import Match, Rulebook
+from recommendations.engine.degrees.syntax import Unit
 from recommendations.engine.degrees.tally import Tally, not_supposed, unmet_conditions
+from recommendations.engine.degrees.tree import Kind
 from recommendations.engine.degrees.wanted import Gaps
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.rows import IN_PROGRESS, TRANSFER
@@ -195,10 +197,34 @@ def _add_plain(gaps: Gaps, rows: _Rows, students: np.ndarray, targets: np.ndarra
         for component, fit in rulebook.fits(match, match.fixed, stage, whole=False):
             columns[component][fit].append(number)
     for component, fits in columns.items():
-        amounts = [counts[able][:, numbers].sum(axis=1) for numbers in fits.values()]
-        cases, case = np.unique(
-            np.array(amounts, np.int16).reshape(len(fits), able.sum()).T, axis=0, return_inverse=True
-        )
-        expanded = ([fit for fit, count in zip(fits, one, strict=True) for _ in range(count)] for one in cases.tolist())
-        gaps.add_allocations(targets[able], [allocate(component, one, frozenset()) for one in expanded], case)
+        amounts = np.array([counts[able][:, numbers].sum(axis=1) for numbers in fits.values()], np.int16)
+        find_cases = _cases_by_credits if _only_sums_credits(component) else _cases_by_passes
+        cases, case = find_cases(component, list(fits), amounts.reshape(len(fits), able.sum()).T)
+        gaps.add_allocations(targets[able], [allocate(component, one, frozenset()) for one in cases], case)
     return able
+
+
+def _cases_by_passes(component: Component, fits: list[Fit], amounts: np.ndarray) -> tuple[list[list[Fit]], np.ndarray]:
+    """The distinct lists of fits, and which of them each student has. `amounts` is students × fits."""
+    cases, case = np.unique(amounts, axis=0, return_inverse=True)
+    return [[fit for fit, count in zip(fits, one, strict=True) for _ in range(count)] for one in cases.tolist()], case
+
+
+def _only_sums_credits(component: Component) -> bool:
+    """Whether it is one amount of credits, where it makes no difference of which courses they are made up."""
+    (root, *others), limits = component.roots, [*component.minimums, *component.caps]
+    if others or component.shares or root.kind is not Kind.AMOUNT or (component.caps and len(limits) > 1):
+        return False
+    return root.unit == Unit.CREDITS and all(limit.unit == Unit.CREDITS for limit in limits)
+
+
+def _cases_by_credits(component: Component, fits: list[Fit], amounts: np.ndarray) -> tuple[list[list[Fit]], np.ndarray]:
+    """The same with one fit for all passes under the same limits. Else nearly every student's total would be a new case."""
+    kinds = list(dict.fromkeys(fit.limits for fit in fits))
+    credits = np.array([[fit.credits * (fit.limits == kind) for kind in kinds] for fit in fits])
+    cases, case = np.unique((amounts @ credits.reshape(len(fits), len(kinds))).round(6), axis=0, return_inverse=True)
+    summed = (
+        (component.fit(Stage.DONE, total, "", component.free, (), kind) for total, kind in zip(one, kinds, strict=True))
+        for one in cases.tolist()
+    )
+    return [[fit for fit in one if fit and fit.credits] for one in summed], case

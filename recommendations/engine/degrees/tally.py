@@ -11,7 +11,7 @@ from recommendations.engine.degrees.components import Fit
 from recommendations.engine.degrees.gathering import PassSource
 from recommendations.engine.degrees.lookup import spelling
 from recommendations.engine.degrees.passes import Pass
-from recommendations.engine.degrees.rulebook import Rulebook
+from recommendations.engine.degrees.rulebook import Placement, Rulebook
 from recommendations.engine.degrees.tree import CONDITION_WEIGHT, Kind, Node
 
 
@@ -31,13 +31,26 @@ class Tally:
 
     def __init__(self, rulebook: Rulebook, passes: list[Pass], unmet: frozenset[Node], whole: bool = False) -> None:
         self.rulebook, self.passes, self.unmet = rulebook, passes, unmet
-        self.matches = rulebook.match_all(passes)
-        self.claims, fits = rulebook.place(passes, self.matches, whole)
-        self.shares = [
-            Share(allocate(component, [fit for fit, _ in own], unmet), own) for component, own in fits.items()
-        ]
-        # For each of the rulebook's blocks that is in a component.
-        self.share_of = {root: share for share in self.shares for root in share.allocation.component.roots}
+        self.matches, self._whole = rulebook.match_all(passes), whole
+
+    @cached_property
+    def claims(self) -> dict[Node, list[int]]:
+        """The positions of the passes that each fixed leaf has."""
+        return self._placement.claims
+
+    @cached_property
+    def shares(self) -> list[Share]:
+        own_fits = self._placement.fits.items()
+        return [Share(allocate(component, [fit for fit, _ in own], self.unmet), own) for component, own in own_fits]
+
+    @cached_property
+    def share_of(self) -> dict[Node, Share]:
+        """For each of the rulebook's blocks that is in a component."""
+        return {root: share for share in self.shares for root in share.allocation.component.roots}
+
+    @cached_property
+    def _placement(self) -> Placement:
+        return self.rulebook.place(self.passes, self.matches, self._whole)
 
     @property
     def exact(self) -> bool:
