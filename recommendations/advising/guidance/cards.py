@@ -7,6 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from recommendations.advising.degrees.progress import alerts_of
 from recommendations.advising.guidance import wording
 from recommendations.advising.guidance.changes import changes_in
 from recommendations.advising.guidance.current_courses import current_courses
@@ -214,4 +215,5 @@ def _notices(context: StudentContext) -> list[Statement]:
         "no_curriculum": not records.has_requirements,
         "all_done": records.all_done,
     }
-    return [wording.notice(code) for code, found in holds.items() if found]
+    alerts = [Statement(alert.kind, alert.text) for alert in alerts_of(records)]
+    return [*alerts, *(wording.notice(code) for code, found in holds.items() if found)]

@@ -154,7 +154,7 @@ def test_the_set_comes_first_in_moodles_frame_even_with_news(visit, frame):
     advisor_actions.recommend_course(Student.objects.get(pk="failed"), "X9", "Try it.", "Ada Advisor")
     expect(page.locator("#set .course").first).to_be_in_viewport(ratio=1)
     page.reload()
-    for part in ("#news", "#changes", "#set .course"):
+    for part in ("#news", "#changes", "#glance", "#set .course h3"):
         expect(page.locator(part).first).to_be_in_viewport(ratio=1)
 
 
