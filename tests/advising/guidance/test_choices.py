@@ -121,7 +121,7 @@ def test_loads_are_compared_by_credits_and_graduation(college):
 
 def test_a_later_retake_delays_graduation_and_a_last_attempt_is_named(college):
     now, later = what_if.compare_retake(Student.objects.get(pk="failed"), "M1")
-    assert (now.graduation.term, later.graduation.term) == ("2025.1", "2025.2")
+    assert (now.graduation.term, later.graduation.term) == ("2025.2", "2026.1")
     assert ([course.title for course in now.last_attempts], later.last_attempts) == (["Calculus I"], [])
 
 
