@@ -17,6 +17,7 @@ def measure(visits: int) -> None:
     from django.test.utils import CaptureQueriesContext
 
     from recommendations.advising.guidance.lookup import search
+    from recommendations.advising.guidance.week.timetable import week_for
     from recommendations.runs.models import StudentAdvice
     from recommendations.runs.published import current_run
     from tests.support.people import launched
@@ -43,6 +44,8 @@ def measure(visits: int) -> None:
             "Re-rank": (client.post, "steer/", weights | {"load": "fuller"}),
             "My advisor": (client.get, "advisor/", {}),
         }
+        if week_for(stored.student):
+            requests["My week"] = (client.get, "week/", {})
         for name, (send, path, data) in requests.items():
             # The log is bounded, and a full one counts nothing.
             reset_queries()

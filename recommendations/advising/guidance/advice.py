@@ -15,6 +15,12 @@ def advice_for(student: Student, grades: bool = False) -> Guidance:
     return cards.guidance(context, grades) if context else Guidance(State.NO_RUN)
 
 
+def advice_for_swap(student: Student, course_id: str) -> Guidance:
+    """The same, in which the other choices do not clash with the course that would make room for them."""
+    context = context_of(student)
+    return cards.guidance(context, grades=False, leaving=course_id) if context else Guidance(State.NO_RUN)
+
+
 def show_advice(student: Student, grades: bool = False) -> Guidance:
     """The same, for the student's own eyes: what they are shown is remembered, so that later changes can be told."""
     if (context := context_of(student)) is None:

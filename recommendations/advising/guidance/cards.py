@@ -40,12 +40,12 @@ from recommendations.records.moodle.course_pages import course_pages
 PEER_COURSES = 8
 
 
-def guidance(context: StudentContext, grades: bool) -> Guidance:
+def guidance(context: StudentContext, grades: bool, leaving: str = "") -> Guidance:
     records, intentions = context.records, context.intentions
     if not records.has_advice or not records.advice:
         return Guidance(records.state, records.term, staff=staff_decisions(context))
     grades, course_set = grades and records.grades_allowed, context.course_set
-    shown = cards(context, list(dict.fromkeys([*course_set, *context.selection.worth])), grades)
+    shown = cards(context, list(dict.fromkeys([*course_set, *context.selection.worth])), grades, leaving)
     return Guidance(
         State.READY,
         records.term,
@@ -75,12 +75,13 @@ def guidance(context: StudentContext, grades: bool) -> Guidance:
     )
 
 
-def cards(context: StudentContext, course_ids: list[str], grades: bool) -> dict[str, Card]:
+def cards(context: StudentContext, course_ids: list[str], grades: bool, leaving: str = "") -> dict[str, Card]:
     """Counts of other students are the run's. All that concerns the student's own record is today's."""
     records, intentions, catalogue = context.records, context.intentions, context.records.catalogue
     facts, unlocks = records.facts_about(course_ids), leads_to(records.eligibility, course_ids)
     decisions, urls, made = staff_decisions(context), course_pages(records.term, course_ids), {}
     selection, seats = context.selection, seat_warnings(context)
+    staying = [course_id for course_id in context.course_set if course_id != leaving]
 
     def said(reasons: list[Reason]) -> list[Statement]:
         return [Statement(reason.code, sentence(reason, _, ngettext, catalogue.title)) for reason in reasons]
@@ -96,7 +97,7 @@ def cards(context: StudentContext, course_ids: list[str], grades: bool) -> dict[
         if course_id in context.course_set:
             # A plan may hold a course that the rules or the timetable do not allow.
             conditions[:0] = ruled_out(context, course_id)
-        if clash := clash_of(context, course_id, context.course_set):
+        if clash := clash_of(context, course_id, staying):
             conditions.append(clash)
         if records.expected.eligible[0, catalogue.index[course_id]] and not (
             selection.counts(course_id) or records.all_done

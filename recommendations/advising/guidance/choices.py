@@ -41,13 +41,13 @@ def pin(student: Student, course_id: str) -> tuple[Course, list[CourseName]]:
 
 
 @transaction.atomic
-def swap(student: Student, course_id: str, for_course_id: str) -> tuple[Course, Course]:
-    """Give the place of a course in this term's set to another."""
+def swap(student: Student, course_id: str, for_course_id: str) -> tuple[Course, Course, list[CourseName]]:
+    """Give the place of a course in this term's set to another. Returns both, and any others that had to make room."""
     old, new, context = known_course(course_id), known_course(for_course_id), locked_context(student)
     if old.pk not in context.course_set or new.pk in context.course_set:
         raise InputError(_("Choose one course from your set and one from outside it."))
-    _choose(context, new, Choice.Kind.SWAPPED, instead_of=old.pk)
-    return old, new
+    after = _choose(context, new, Choice.Kind.SWAPPED, instead_of=old.pk)
+    return old, new, [context.records.name(gone) for gone in context.course_set if gone not in (*after, old.pk)]
 
 
 @transaction.atomic

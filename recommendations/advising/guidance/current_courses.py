@@ -11,26 +11,38 @@ NAMED = 3
 
 def current_courses(context: StudentContext) -> list[CurrentCourse]:
     records, expectations = context.records, context.records.expectations
+    if not expectations.current:
+        return []
+    advised = [c for c in (records.rows if records.retakes else ()) if c in records.catalogue.index]
+    awaited = {c: records.eligibility.verdict(c).depends_on for c in (*context.course_set, *advised)}
+    waiting = {course_id: _waiting_for(context, course_id, awaited) for course_id in expectations.current}
     return [
         CurrentCourse(
             records.name(course_id),
             expectations.stated.get(course_id),
             course_id in records.retakes,
-            _plan_b(context, course_id),
+            _plan_b(context, course_id, waiting[course_id]),
         )
         for course_id in expectations.current
     ]
 
 
-def _plan_b(context: StudentContext, course_id: str) -> str:
+def _waiting_for(context: StudentContext, course_id: str, awaited: dict[str, tuple[str, ...]]) -> list[str]:
+    """The advised courses that need a pass in this one. Those whose rule has an alternative do not."""
+    records = context.records
+    named = [
+        c for c in awaited if course_id in awaited[c] and (course_id in records.retakes or c in context.course_set)
+    ]
+    if not named:
+        return []
+    eligible = records.supposing_retakes({*records.retakes, course_id}).eligible[0]
+    return [other for other in named if not eligible[records.catalogue.index[other]]]
+
+
+def _plan_b(context: StudentContext, course_id: str, waiting: list[str]) -> str:
     records, catalogue = context.records, context.records.catalogue
     recorded, course = records.eligibility, catalogue.index[course_id]
     is_supposed = course_id in records.retakes
-    waiting = [
-        other
-        for other in (records.rows if is_supposed else context.course_set)
-        if other in catalogue.index and course_id in recorded.verdict(other).depends_on
-    ]
     if course_id in context.course_set:
         text = _("Your set keeps a place for it, in case you need one.")
     elif recorded.attempts[0, course] + 1 >= catalogue.max_attempts[course]:

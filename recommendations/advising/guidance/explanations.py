@@ -32,7 +32,11 @@ def ruled_out(context: StudentContext, course_id: str) -> list[Statement]:
             records.catalogue.title(c) for c in recorded.depends_on or records.retakes if c in records.retakes
         )
         return [
-            Statement("after_current", _("It is open to you once you have passed %(courses)s.") % {"courses": awaited})
+            Statement(
+                "after_current",
+                _("It needs a pass in %(courses)s. If you expect one, say so under “Your courses this term”.")
+                % {"courses": awaited},
+            )
         ]
     if not verdict.eligible:
         return wording.obstacles(verdict, records.catalogue.title, records.term)

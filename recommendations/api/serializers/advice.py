@@ -184,7 +184,7 @@ class ChoicesPostSerializer(InputSerializer):
 
 
 class ChangedAdviceSerializer(serializers.Serializer):
-    displaced = CourseNameSerializer(many=True, help_text="The courses that made room for a pinned one.")
+    displaced = CourseNameSerializer(many=True, help_text="The courses that made room for a pinned or swapped one.")
     advice = AdviceSerializer()
 
 

@@ -68,7 +68,7 @@ class Choices(CallerView):
             case "postpone" | "dismiss":
                 choices.dismiss(student, body["course_id"], this_term_only=body["action"] == "postpone")
             case "swap":
-                choices.swap(student, body["course_id"], body["for_course_id"])
+                displaced = choices.swap(student, body["course_id"], body["for_course_id"])[2]
             case "undo":
                 choices.undo(student, body["course_id"])
         changed_advice = {"displaced": displaced, "advice": advice_for(student)}

@@ -126,6 +126,14 @@ def test_a_course_that_is_added_displaces_the_one_it_clashes_with_unless_that_is
             attempt()
 
 
+def test_a_swap_names_its_clash_beforehand_and_what_it_displaced_afterwards(night):
+    client = launched("steady")
+    assert "X9 clashes with Logic." in client.get("/advice/swap/?course=M2").text
+    assert "X9 clashes" not in client.get("/advice/swap/?course=L2").text
+    page = client.post("/advice/choose/", {"swap": "M2", "for": "X9"}, follow=True)
+    assert "X9 takes the place of Calculus II, Logic." in page.text
+
+
 def test_a_recommendation_that_clashes_with_a_registration_waits_and_says_so(night):
     Record.objects.create(student=night, term_id=TERM, course_id="L2", status="registered", sections="A")
     announce("import", None, False)

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from recommendations.advising.guidance import choices, news
-from recommendations.advising.guidance.advice import advice_for, show_advice
+from recommendations.advising.guidance.advice import advice_for_swap, show_advice
 from recommendations.advising.people.pages import View, student_page
 from recommendations.advising.throttling.pages import throttled
 from recommendations.engine.errors import InputError
@@ -45,7 +45,8 @@ def show(request: HttpRequest, student: Student) -> HttpResponse:
 @student_page
 @require_safe
 def swap(request: HttpRequest, student: Student) -> HttpResponse:
-    advice, course_id = advice_for(student), request.GET.get("course", "")
+    course_id = request.GET.get("course", "")
+    advice = advice_for_swap(student, course_id)
     if course_id not in advice.course_ids:
         messages.info(request, _("That course is no longer in your set."))
         return redirect("guidance:next")
@@ -107,8 +108,11 @@ def choose(request: HttpRequest, student: Student) -> Outcome:
             _("%(course)s is dismissed, and will not be suggested again.") % {"course": _title(course)}, course.pk
         )
     if "swap" in data:
-        old, new = choices.swap(student, data["swap"], data.get("for", ""))
-        return Outcome(_("%(new)s takes the place of %(old)s.") % {"old": _title(old), "new": _title(new)}, new.pk)
+        old, new, displaced = choices.swap(student, data["swap"], data.get("for", ""))
+        names = {"old": ", ".join([_title(old), *(other.title for other in displaced)]), "new": _title(new)}
+        return Outcome(
+            _("%(new)s takes the place of %(old)s.") % names, new.pk, level="warning" if displaced else "success"
+        )
     course = choices.undo(student, data.get("undo", ""))
     return Outcome(_("Your change to %(course)s is undone.") % {"course": _title(course)})
 
