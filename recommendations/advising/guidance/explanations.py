@@ -31,13 +31,8 @@ def ruled_out(context: StudentContext, course_id: str) -> list[Statement]:
         awaited = ", ".join(
             records.catalogue.title(c) for c in recorded.depends_on or records.retakes if c in records.retakes
         )
-        return [
-            Statement(
-                "after_current",
-                _("It needs a pass in %(courses)s. If you expect one, say so under “Your courses this term”.")
-                % {"courses": awaited},
-            )
-        ]
+        text = _("It needs a pass in %(courses)s. If you expect one, say so under “Your courses this term”.")
+        return [Statement("after_current", text % {"courses": awaited})]
     if not verdict.eligible:
         return wording.obstacles(verdict, records.catalogue.title, records.term)
     if course_id in context.intentions.excluded:

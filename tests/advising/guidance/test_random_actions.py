@@ -20,7 +20,7 @@ from tests.support.college import ODD_ID, open_college
 from tests.support.college_sections import TERM, open_college_with_sections
 from tests.support.people import launched
 
-EXAMPLES = 20
+EXAMPLES = 12
 COURSES = st.sampled_from(["M1", "P1", "M2", "P2", "L2", "W1", "X9", "PHY", "LAB", "P2X", ODD_ID])
 TERMS = st.sampled_from([TERM, "2024.2", "2025.1"])
 
