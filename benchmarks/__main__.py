@@ -9,7 +9,7 @@ import traceback
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from benchmarks import engine, importing, launch, morning, pages, runs, starting, sync
+from benchmarks import engine, importing, launch, morning, pages, runs, starting, sync, timetables
 from benchmarks.bench import FULL_SIZE, Bench
 from benchmarks.figures import Row, table
 from tests.support.services import postgresql_programs
@@ -31,11 +31,12 @@ TOPICS = {
     "importing": importing.run,
     "shapes": engine.run_shapes,
     "sync": sync.run,
+    "timetables": timetables.run,
 }
 # Only for the largest synthetic university.
-ONCE = {"morning", "start", "launch", "shapes", "sync"}
+ONCE = {"timetables", "morning", "start", "launch", "shapes", "sync"}
 SIZES = [500, 5_000, FULL_SIZE]
-WITHOUT_SERVERS = {"advise", "shapes"}
+WITHOUT_SERVERS = {"timetables", "advise", "shapes"}
 
 
 def existing(text: str) -> Path:

@@ -21,6 +21,7 @@ from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.scenarios import BlockScores
 from recommendations.engine.sets import LISTED
 from recommendations.engine.timetable.competing import chance_of_free_hours
+from recommendations.engine.timetable.seating import worth_of_hours
 from recommendations.engine.timetable.spreading import Seats
 
 # Each student keeps this many courses for steering, and besides them any that are required or are corequisites.
@@ -83,6 +84,7 @@ def advise_block(models: Models, history: History, options: Options, seats: Seat
     if scores.set_sizes is None:
         counting = (requirements.group[students, courses] > 0) | (requirements.needed == 0)[students]
         worth_if_open = if_open * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
+        worth_if_open *= worth_of_hours(history, students, courses)
     # A page chooses again from the stored values, and must come to the same set.
     worth = _rounded(worth_if_open * open_chance, 6)
     in_set, degree_facts, pace = choose_sets(work, students, courses, worth, limits, scores.set_sizes, seats)

@@ -94,6 +94,7 @@ class Timetable:
         # For each course and each of its kinds, the sections of which a student needs one.
         self.courses: dict[str, dict[str, list[Section]]] = {}
         self._first_days: dict[str, set[date]] = {}
+        self._day_parts: dict[str, set[DayPart]] = {}
         for (course_id, kind, name), own in grouped.items():
             # The seats may stand on any of a section's rows. Where they differ, the smallest room decides.
             seats = min((row.seats for row in own if not math.isnan(row.seats)), default=math.inf)
@@ -101,12 +102,17 @@ class Timetable:
             section = Section(course_id, kind, name, seats, meetings)
             self.courses.setdefault(course_id, {}).setdefault(kind, []).append(section)
             self._first_days.setdefault(course_id, set()).update(m.first_day for m in meetings if m.first_day)
+            self._day_parts.setdefault(course_id, set()).update([m.day_part for m in meetings] or DayPart)
 
     def __bool__(self) -> bool:
         return bool(self.courses)
 
     def kinds(self, course_id: str) -> dict[str, list[Section]]:
         return self.courses.get(course_id, {})
+
+    def day_parts(self, course_id: str) -> Collection[DayPart]:
+        """When in the day the course can be attended. That is always, if a section states no hours."""
+        return self._day_parts.get(course_id, tuple(DayPart))
 
     def first_days(self, course_id: str) -> Collection[date]:
         """The days on which any of the course's meetings begin, where that is stated."""

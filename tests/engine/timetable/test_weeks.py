@@ -3,11 +3,14 @@
 from datetime import date
 from itertools import combinations, product
 
+import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from recommendations.engine.history import History
 from recommendations.engine.timetable import search
+from recommendations.engine.timetable.seating import worth_of_hours
 from recommendations.engine.timetable.seats import Registrations
 from recommendations.engine.timetable.sections import DayPart, Meeting
 from recommendations.engine.timetable.weeks import DAY_COST, SLIGHT_DAY_COST, WeekPlanner, WeekWishes
@@ -126,6 +129,12 @@ def test_blocked_hours_and_full_sections_are_named():
     at_work = WeekWishes(blocked=[Meeting(0, 7 * 60, 17 * 60)])
     planner = WeekPlanner.of(HISTORY, NIGHT, at_work, Registrations.of([("A", "N", 2)]))
     assert planner.conflict(["A"]) == (["A"], False, True, False, True)
+
+
+def test_a_course_is_worth_less_to_a_student_who_avoids_its_hours():
+    courses = np.array([HISTORY.catalogue.index[course] for course in ("A", "B", "OLD")])
+    night, day = (worth_of_hours(HISTORY, np.full(3, student), courses).tolist() for student in (NIGHT, DAY))
+    assert (night, day) == ([1, 1, 1], [1, pytest.approx(3**-0.25), 1])
 
 
 def test_a_course_without_sections_fits_any_week():
