@@ -112,7 +112,7 @@ def _passing(part: Part) -> Rows:
 
 def _running_totals(part: Part) -> Rows:
     purpose = "Estimates the chance of passing each course in progress from the running totals that students may see."
-    yield "What it does", f"{purpose} The baseline knows only the student’s record and the course’s pass rate."
+    yield "What it does", f"{purpose} The baseline knows all but how high the student’s own totals are."
     yield "Totals as of", part["as_of"]
     yield from _tested(part)
     yield from _figure(part, "auc", "Telling passes from fails (AUC)", "Guessing gives 0.5, and perfect is 1.")

@@ -10,21 +10,26 @@ from recommendations.engine.outcomes.features import repeated
 from recommendations.engine.storage import State
 
 # Each feature's weight in log odds where the examples say nothing, and 1 or -1 if more of it can only help or harm.
-FROM_RECORDS = {"course_pass_rate": (0.6, 1), "student_record": (1.5, 1), "retake": (0, 0)}
-FROM_TOTALS = {
-    "above_pass_mark": (2, 1),
-    "below_pass_mark": (-2, -1),
+# The baseline's features would be the same if the totals were dealt out at random among those who have one.
+BASELINE_FEATURES = {
+    "course_pass_rate": (0.6, 1),
+    "student_record": (1.5, 1),
+    "retake": (0, 0),
     "has_total": (-0.3, 0),
     "class_mean": (0, 0),
-    "trend": (0, 0),
-    "other_courses": (0.5, 1),
     "no_total": (-0.5, -1),
     "no_other_totals": (0, -1),
     "behind_class": (0, -1),
+}
+FEATURES = BASELINE_FEATURES | {
+    "above_pass_mark": (2, 1),
+    "below_pass_mark": (-2, -1),
+    "trend": (0, 0),
+    "other_courses": (0.5, 1),
     "missed_work": (-0.5, -1),
     "weeks_away": (-0.5, -1),
 }
-FEATURES = FROM_RECORDS | FROM_TOTALS
+COLUMN = {name: column for column, name in enumerate(FEATURES)}
 # Totals are measured from the pass mark, in units of this share of the scale.
 UNIT = 0.25
 # A student's latest total is behind when it is so many days older than most of the class's.
@@ -52,19 +57,19 @@ def features(history: History, rows: np.ndarray, now: Snapshot, term: State) -> 
         return np.bincount(student, values, len(history))[student] - values
 
     pass_mark, graded = round(scale.quality(scale.passing), 6), ~np.isnan(now.quality)
-    margin = np.nan_to_num(now.quality - pass_mark) / UNIT
+    lead = np.nan_to_num(now.quality - pass_mark) / UNIT
     # Lacking a total says something only where most of the class has one.
     lacking = ~graded & ~now.withheld & (of_class["graded_share"][course] >= 0.5)
     columns = {
         "course_pass_rate": logit(rates.clip(0.05, 0.97))[course],
         "student_record": record[student],
         "retake": repeated(history)[rows] * 0.5,
-        "above_pass_mark": margin.clip(0, 2),
-        "below_pass_mark": -margin.clip(-2, 0),
+        "above_pass_mark": lead.clip(0, 2),
+        "below_pass_mark": -lead.clip(-2, 0),
         "has_total": graded,
         "class_mean": graded * (of_class["mean"][course] - pass_mark) / UNIT,
         "trend": np.nan_to_num(now.quality - now.first_quality) / UNIT,
-        "other_courses": others(margin) / (others(graded) + 1),
+        "other_courses": others(lead) / (others(graded) + 1),
         "no_total": lacking * 3,
         "no_other_totals": others(lacking) / (others(graded | lacking) + 1),
         "behind_class": of_class["day"][course] - now.day > BEHIND_DAYS,
@@ -72,3 +77,8 @@ def features(history: History, rows: np.ndarray, now: Snapshot, term: State) -> 
         "weeks_away": np.log1p((np.nan_to_num(now.days_away) // 7 - 1).clip(min=0)),
     }
     return np.column_stack([columns[name] for name in FEATURES]).astype(float)
+
+
+def margin(x: np.ndarray) -> np.ndarray:
+    """From rows of features, how far each total lies above the pass mark."""
+    return x[:, COLUMN["above_pass_mark"]] - x[:, COLUMN["below_pass_mark"]]

@@ -36,6 +36,12 @@ def test_totals_that_are_noise_are_not_used_and_the_run_says_so(which):
     assert "every course in progress counts as passed" in state["messages"][0]
 
 
+def test_noise_is_not_used_even_where_having_no_total_tells():
+    failed = TOTALS.merge(FINISHED.records, on=["student_id", "term", "course_id"]).status == "failed"
+    kept = ~failed | TOTALS.student_id.str.endswith(tuple("02468"))
+    assert not model.in_use(model.fit(history_of(rebuilt(TABLES, running_totals=TOTALS.assign(grade=NOISE)[kept]))))
+
+
 def test_a_first_term_with_totals_uses_them_only_if_they_agree_with_the_records():
     for grades, used in ((TOTALS.grade, True), (NOISE, False)):
         tables = rebuilt(TABLES, running_totals=TOTALS.assign(grade=grades)[TOTALS.term == LATEST])
