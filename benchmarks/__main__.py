@@ -62,7 +62,7 @@ def read_options() -> Namespace:
     parser.add_argument(
         "--folder", type=existing, action="append", default=[], metavar="DIR", help="also this records folder"
     )
-    parser.add_argument("--users", type=int, default=200, metavar="N", help="at once in `morning` (default: 200)")
+    parser.add_argument("--users", type=int, default=400, metavar="N", help="at once in `morning` (default: 400)")
     options = parser.parse_args()
     if unknown := set(options.topics) - set(TOPICS):
         parser.error(f"there is no topic {min(unknown)}")

@@ -44,6 +44,11 @@ class Bench(ExitStack):
     def folder(self) -> Path:
         return self.given or self.generate()
 
+    @cached_property
+    def plain_folder(self) -> Path:
+        """Without the degree rules, sections and running totals, of which the rivals know nothing."""
+        return self.given or self.generate("--plain")
+
     def advise(self, folder: Path, method: str = "") -> Cost:
         options = ["--out", self.scratch / "advice", *(["--method", method] if method else [])]
         return timed(self.offline, f"advise {method}", MANAGE, "advise", folder, *options)
@@ -51,6 +56,10 @@ class Bench(ExitStack):
     @cached_property
     def default_advise(self) -> Cost:
         return self.advise(self.folder)
+
+    @cached_property
+    def plain_advise(self) -> Cost:
+        return self.default_advise if self.given else self.advise(self.plain_folder)
 
     @cached_property
     def server(self) -> str:

@@ -25,7 +25,13 @@ RIVAL_SECONDS = 30
 
 def run(bench: Bench) -> Iterator[Row]:
     yield within_limits("`advise`", bench.default_advise)
-    yield from compare(bench, share=0.5 if bench.students >= FULL_SIZE else 1)
+    if not bench.given:
+        full, plain = bench.default_advise.seconds, bench.plain_advise.seconds
+        measured = f"{full:.1f} s against {plain:.1f} s: {full / plain:.2f} times"
+        yield Row(
+            "`advise` with rules, sections and totals", "at most twice the plain folder", measured, full <= 2 * plain
+        )
+    yield from compare(bench, share=0.4 if bench.students >= FULL_SIZE / 10 else 1)
 
 
 def run_shapes(bench: Bench) -> Iterator[Row]:
@@ -49,7 +55,7 @@ def within_limits(work: str, cost: Cost) -> Row:
 
 def compare(bench: Bench, share: float) -> Iterator[Row]:
     """The default method may take `share` of the two rivals' time together."""
-    folder, default = bench.folder, bench.default_advise
+    folder, default = bench.plain_folder, bench.plain_advise
     ours = {name: bench.advise(folder, name) for name in PAPERS}
     theirs: dict[str, Cost] = {}
     if bench.rivals:

@@ -22,7 +22,7 @@ from tests.support.installation import Installation
 # In seconds. The students stay long enough for a whole visit, and until they have read the new run.
 PAUSE, ARRIVING, SHORTEST, AFTER_PUBLISHING, LONGEST = (3, 12), 20, 100, 10, 360
 COMMITTING = 5
-GOAL = "no error, no lost edit, 95th percentile under 500 ms"
+GOAL = "no error, no lost edit, 95th percentile under 400 ms"
 NEWCOMERS = """
 SELECT student_id, moodle_user_id FROM records_student JOIN runs_studentadvice USING (student_id)
 WHERE run_id = %s AND course_set <> '[]' AND student_id NOT IN (
@@ -83,7 +83,7 @@ def publish_meanwhile(site: Installation, students: subprocess.Popen) -> float |
     """How long the run took, or None if it was not published while the students were there."""
     start = time.monotonic()
     time.sleep(ARRIVING)
-    recommending = site.start("recommend")
+    recommending = site.start("recommend", "--retrain")
     while recommending.poll() is None and students.poll() is None:
         time.sleep(0.5)
     took = time.monotonic() - start - ARRIVING
@@ -118,6 +118,6 @@ def judge(work: str, site: Installation, result: dict, run_seconds: float | None
     measured += f"the run took {run_seconds:.0f} s" if run_seconds else "no run was published meanwhile"
     if result["left early"]:
         measured += f"; {result['left early']} places stood empty for want of students"
-    met = not result["errors"] and not lost and p95(times) < 500
+    met = not result["errors"] and not lost and p95(times) < 400
     complete = run_seconds and result["visits"] and not result["left early"]
     return Row(work, GOAL, measured, met if complete or not met else None)

@@ -10,7 +10,7 @@ from benchmarks.bench import Bench, inside, settle
 from benchmarks.figures import Row
 from courserec_site import gunicorn
 
-STUDENTS_GOAL, GOAL = 100, 150
+STUDENTS_GOAL, GOAL = 75, 120
 # Work on every student at once, or a search for plans, which has a goal of its own.
 NO_PAGES = ("GET export ", "POST publish-run ", "Solving a change")
 FIGURE = re.compile(r"^\s*(.+?): (?:elapsed )?median [\d.]+ ms, (?:p95|95th percentile) ([\d.]+) ms", re.MULTILINE)

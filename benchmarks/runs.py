@@ -9,6 +9,12 @@ from benchmarks.bench import Bench, inside, recommend, usable_cores, workers
 from benchmarks.figures import Row, p95, spread
 
 RESCORED = 10
+# A day after the newest totals, each student has the total of another in the course.
+EVERY_TOTAL_MOVES = """
+INSERT INTO records_runningtotal (student_id, term_id, course_id, as_of, grade, hidden, source)
+SELECT student_id, term_id, course_id, as_of + 1, lag(grade, 1, grade) OVER (PARTITION BY course_id), hidden, source
+FROM records_runningtotal WHERE as_of = (SELECT max(as_of) FROM records_runningtotal)
+"""
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -20,7 +26,7 @@ def run(bench: Bench) -> Iterator[Row]:
 
     yield beside_advise("`recommend --local`", bench.first_run.seconds)
     site, cores = bench.published, usable_cores()
-    scaling = ("`recommend` with two one-core workers", "at least 1.6 times as fast as with one")
+    scaling = ("`recommend` with two one-core workers", "at least 1.7 times as fast as with one")
     if len(cores) < 2:
         yield Row(*scaling, "it needs Linux and two cores", None)
         return
@@ -30,7 +36,7 @@ def run(bench: Bench) -> Iterator[Row]:
     yield beside_advise("`recommend` through Redis and two workers", two)
     with workers(site, {cores[0]}):
         one = recommend(site, "one worker", "--retrain").seconds
-    yield Row(*scaling, f"{two:.1f} s against {one:.1f} s: {one / two:.2f} times", one / two >= 1.6)
+    yield Row(*scaling, f"{two:.1f} s against {one:.1f} s: {one / two:.2f} times", one / two >= 1.7)
 
 
 def run_night(bench: Bench) -> Iterator[Row]:
@@ -44,8 +50,11 @@ def run_night(bench: Bench) -> Iterator[Row]:
             " LIMIT (SELECT count(*) / 100 FROM records_student))"
         )
         night = recommend(site, "a night's run").seconds
+        site.sql(EVERY_TOTAL_MOVES)
+        moved = recommend(site, "new totals").seconds
     measured = f"{night:.1f} s against {full:.1f} s: {night / full:.2f}"
     yield Row("A run with 1% of the students changed", "under a fifth of a full run", measured, night < full / 5)
+    yield Row("A run after every running total has moved", "under 90 s with the nightly sync", f"{moved:.1f} s", None)
 
 
 def run_rescoring(bench: Bench) -> Iterator[Row]:
