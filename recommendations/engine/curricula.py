@@ -23,15 +23,6 @@ PRECEDENCE = (ProgrammeKind.DEGREE, ProgrammeKind.SPECIALISATION, ProgrammeKind.
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
-    """A requirement: `credits` from `courses` (catalogue positions), or all of them where `credits` is None."""
-
-    name: str
-    credits: float | None
-    courses: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
 class Curriculum:
     """One version for one programme.
 
@@ -55,19 +46,6 @@ class Curriculum:
     @property
     def has_rules(self) -> bool:
         return bool(self.rows)
-
-    @cached_property
-    def groups(self) -> tuple["Group", ...]:
-        """The rows of the table `requirements`."""
-        return tuple(
-            Group(
-                row.name,
-                getattr(row.rule, "amount", None),
-                np.array([self.lookup.position[c] for c in self.lists[row.name]], int),
-            )
-            for row in self.rows
-            if not isinstance(row.rule, str)
-        )
 
     @cached_property
     def tree(self) -> Tree:

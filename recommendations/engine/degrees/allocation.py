@@ -17,6 +17,9 @@ from recommendations.engine.linear import TOLERANCE, Model
 
 # The bounds of one search. The number of branches comes first, so that a busy machine gives the same answer.
 MAX_BRANCHES, MAX_SECONDS = 300, 2.0
+# After so many searches in a row have reached a bound, the rules are too hard, and only one case in so many is searched.
+# Otherwise a run would spend the full time on every student.
+UNSETTLED_IN_A_ROW, RETRY_EVERY = 10, 100
 # How many solutions each component remembers. Without them a run would solve the same case for thousands of students.
 REMEMBERED = 5_000
 # In the program, a missing credit costs this much, and each tie-break less than 1.
@@ -255,9 +258,13 @@ def _best(component: Component, fits: Sequence[Fit], unmet: frozenset[Node]) -> 
     settled = [quick.missing_in(name) <= ideal.missing_in(name) for name in component.programmes]
     if all(settled) and all(quick.amount(leaf) >= ideal.amount(leaf) - TOLERANCE for leaf in _totals(component)):
         return quick
-    searched = _search(quick, settled.index(False) if False in settled else len(settled) - 1)
+    searched = None
+    if component.unsettled < UNSETTLED_IN_A_ROW or component.unsettled % RETRY_EVERY == 0:
+        searched = _search(quick, settled.index(False) if False in settled else len(settled) - 1)
     if searched and searched.exact:
+        component.unsettled = 0
         return searched
+    component.unsettled += 1
     best = min(filter(None, [quick, searched]), key=lambda one: [*map(one.missing_in, component.programmes)])
     best.exact = not any(map(best.missing_in, component.programmes))
     return best

@@ -15,7 +15,7 @@ from recommendations.engine.curricula import Curriculum, in_precedence
 from recommendations.engine.degrees.academic import AcademicStanding, Standings, Status
 from recommendations.engine.degrees.gathering import PassSource, Planned
 from recommendations.engine.degrees.passes import Basis, Pass, Stage
-from recommendations.engine.degrees.results import Condition, Item, Requirement, Results
+from recommendations.engine.degrees.results import Condition, Item, Requirement, RequirementBuilder
 from recommendations.engine.degrees.syntax import Unit
 from recommendations.engine.degrees.tally import Tally, average_for, not_supposed, unmet_conditions
 from recommendations.engine.degrees.tree import Kind, Node
@@ -70,7 +70,7 @@ class Audit:
                 one.kind,
                 self.is_complete(one.programme),
                 self.ahead.missing_in(one.programme),
-                tuple(map(self._results.requirement, one.tree.root.parts)),
+                tuple(map(self._builder.requirement, one.tree.root.parts)),
             )
             for one in self.curricula
         ]
@@ -91,9 +91,9 @@ class Audit:
 
     def lacking_today(self) -> dict[str, list[Requirement]]:
         """For each programme, the requirements that passed courses alone do not meet."""
-        results = Results(self.today, self._unmet, self._averages)
+        builder = RequirementBuilder(self.today, self._unmet, self._averages)
         unmet = {block.path[-2] for block, amount in self.today.missing.items() if amount}
-        return {c.programme: [results.requirement(n) for n in c.tree.root.parts if n in unmet] for c in self.curricula}
+        return {c.programme: [builder.requirement(n) for n in c.tree.root.parts if n in unmet] for c in self.curricula}
 
     @cached_property
     def missing(self) -> float:
@@ -105,7 +105,7 @@ class Audit:
         """The earned credits that count towards the main degree: all, unless its total has caps."""
         blocks = (block for block in self.rulebook.blocks if block.programme == self.curricula[0].programme)
         totals = [block for block in blocks if block.total and block.unit == Unit.CREDITS and block.takes_any_course]
-        counted = [self.today.share_of[total].allocation.amount(total) for total in totals if total.caps]
+        counted = [self.today.assignment_of[total].allocation.amount(total) for total in totals if total.caps]
         return round(min([float(self.source.eligibility.credits[self._student]), *counted]), 6)
 
     @property
@@ -130,8 +130,8 @@ class Audit:
     @cached_property
     def others(self) -> tuple[Item, ...]:
         """The courses that count for no requirement, other than a total."""
-        results = self._results
-        unused = [results.item(at) for at in range(len(self._shown.passes)) if at not in results.used]
+        builder = self._builder
+        unused = [builder.item(at) for at in range(len(self._shown.passes)) if at not in builder.used]
         # What the tally of passed courses does not know of is still to come, and counts for nothing.
         unused += [Item(p.course_id, p.stage, p.credits) for p in self.ahead.passes[len(self._shown.passes) :]]
         return tuple(
@@ -147,18 +147,11 @@ class Audit:
     @cached_property
     def wanted(self) -> dict[str, str]:
         """By course id, the name of the open requirement that passing the course would count for."""
-        ranks, leaves, names = self._ranks[0], self._gaps.prospects.leaves, self.catalogue.course_ids
+        ranks, leaves, names = self._ranks[0], self._gaps.matched.leaves, self.catalogue.course_ids
         found = {names[course]: leaves[ranks[course]].label for course in np.flatnonzero(ranks < len(leaves)).tolist()}
         planned = {entry if isinstance(entry, str) else entry[0] for entry in self._planned}
         repeatable = self.catalogue.repeat_credits
         return {c: name for c, name in found.items() if c not in planned or repeatable[self.catalogue.index[c]]}
-
-    @cached_property
-    def required(self) -> set[str]:
-        """The courses that are asked for by name, have no alternative, and are still missing."""
-        return {
-            leaf.course_id for leaf, _, lacking in self._gaps.named(self._ranks) if leaf.is_compulsory and lacking[0]
-        }
 
     @cached_property
     def today(self) -> Tally:
@@ -194,8 +187,8 @@ class Audit:
         return self.ahead if any(self.today.missing.values()) else self.today
 
     @cached_property
-    def _results(self) -> Results:
-        return Results(self._shown, self._unmet, self._averages)
+    def _builder(self) -> RequirementBuilder:
+        return RequirementBuilder(self._shown, self._unmet, self._averages)
 
     @cached_property
     def _gaps(self) -> Gaps:

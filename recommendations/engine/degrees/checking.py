@@ -16,7 +16,7 @@ from recommendations.engine.degrees.program import RuleProgram
 from recommendations.engine.degrees.rulebook import Rulebook
 from recommendations.engine.degrees.tree import Node
 from recommendations.engine.errors import InputError
-from recommendations.engine.expressions import Leaf, Needs, fold
+from recommendations.engine.expressions import Leaf, Needs, Rule, fold
 from recommendations.engine.linear import Model, Sum, added, scaled
 from recommendations.engine.tables import Tables
 
@@ -96,12 +96,14 @@ def _earliest_semesters(catalogue: Catalogue) -> dict[str, float]:
     def ready(leaf: Leaf) -> float:
         return earliest.get(leaf.course_id, 0) if isinstance(leaf, Needs) else 0
 
+    def ready_after(rule: Rule | None) -> float:
+        return fold(rule, ready, max, min) if rule else 0
+
     changed = True
     while changed:
         changed = False
         for course, (course_id, rule) in enumerate(zip(catalogue.course_ids, catalogue.prerequisites, strict=True)):
-            before: float = fold(rule, ready, max, min) if rule else 0
-            semester = before + int(catalogue.duration[course])
+            semester = ready_after(rule) + int(catalogue.duration[course])
             for name in catalogue.curricula.stand_ins.of(course_id):
                 if semester < earliest[name]:
                     earliest[name], changed = semester, True

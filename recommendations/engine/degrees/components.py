@@ -61,6 +61,8 @@ class Component:
         self.caps_over = {leaf: [limit for limit in self.caps if leaf in limit.leaves] for leaf in self.leaves}
         # For `allocation.allocate`, by the fits and the unmet conditions.
         self.solutions: dict[tuple, Any] = {}
+        # How many cases in a row `allocation` could not settle.
+        self.unsettled = 0
         self._shared = frozenset[Node]().union(*(share.ours | share.theirs for share in shares))
         self._fits: dict[tuple, Fit] = {}
 

@@ -14,23 +14,23 @@ class Matcher(Protocol):
     def courses(self) -> frozenset[str]: ...
 
     @property
-    def filters(self) -> frozenset["Result"]: ...
+    def filters(self) -> frozenset["ResultTest"]: ...
 
-    def matches(self, course_id: str, aliases: Collection[str], true: Collection["Result"]) -> bool:
+    def matches(self, course_id: str, aliases: Collection[str], true: Collection["ResultTest"]) -> bool:
         """Whether a pass matches as `course_id`, one of the `aliases` it counts as, if the filters `true` hold of it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Listed:
     courses: frozenset[str]
-    filters: frozenset["Result"] = frozenset()
+    filters: frozenset["ResultTest"] = frozenset()
 
-    def matches(self, course_id: str, aliases: Collection[str], true: Collection["Result"]) -> bool:
+    def matches(self, course_id: str, aliases: Collection[str], true: Collection["ResultTest"]) -> bool:
         return course_id in self.courses
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class ResultTest:
     """A question about a result. One of `points`, `term` and `first` has what `written` names, looked up."""
 
     courses: frozenset[str]
@@ -40,20 +40,20 @@ class Result:
     first: Matcher | None = None
 
     @property
-    def filters(self) -> frozenset["Result"]:
+    def filters(self) -> frozenset["ResultTest"]:
         return frozenset([self]) | (self.first.filters if self.first else frozenset())
 
-    def matches(self, course_id: str, aliases: Collection[str], true: Collection["Result"]) -> bool:
+    def matches(self, course_id: str, aliases: Collection[str], true: Collection["ResultTest"]) -> bool:
         return self in true
 
 
 @dataclass(frozen=True, eq=False)
 class Excluded:
     courses: frozenset[str]
-    filters: frozenset[Result]
+    filters: frozenset[ResultTest]
     part: Matcher
 
-    def matches(self, course_id: str, aliases: Collection[str], true: Collection[Result]) -> bool:
+    def matches(self, course_id: str, aliases: Collection[str], true: Collection[ResultTest]) -> bool:
         # An excluded course must not come back in under the id of an equivalent.
         return not accepts(self.part, aliases, true)
 
@@ -61,15 +61,15 @@ class Excluded:
 @dataclass(frozen=True, eq=False)
 class Joined:
     courses: frozenset[str]
-    filters: frozenset[Result]
+    filters: frozenset[ResultTest]
     parts: tuple[Matcher, ...]
     needs_all: bool
 
-    def matches(self, course_id: str, aliases: Collection[str], true: Collection[Result]) -> bool:
+    def matches(self, course_id: str, aliases: Collection[str], true: Collection[ResultTest]) -> bool:
         return (all if self.needs_all else any)(part.matches(course_id, aliases, true) for part in self.parts)
 
 
-def accepts(matcher: Matcher, aliases: Collection[str], true: Collection[Result]) -> bool:
+def accepts(matcher: Matcher, aliases: Collection[str], true: Collection[ResultTest]) -> bool:
     """Whether a pass matches under any of the course ids that it counts as."""
     return any(alias in matcher.courses and matcher.matches(alias, aliases, true) for alias in aliases)
 
@@ -84,4 +84,4 @@ def joined(parts: list[Matcher], needs_all: bool) -> Matcher:
     courses = (frozenset.intersection if needs_all else frozenset.union)(*(part.courses for part in parts))
     if all(isinstance(part, Listed) for part in parts):
         return Listed(courses)
-    return Joined(courses, frozenset[Result]().union(*(part.filters for part in parts)), tuple(parts), needs_all)
+    return Joined(courses, frozenset[ResultTest]().union(*(part.filters for part in parts)), tuple(parts), needs_all)

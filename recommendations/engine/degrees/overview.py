@@ -77,7 +77,7 @@ def overview(eligibility: Eligibility) -> Overview:
 
 def _enter(found: Overview, students: np.ndarray, gaps: Gaps) -> None:
     rulebook, ranks = gaps.rulebook, gaps.courses(students)
-    codes = [found.names.index(leaf.label) for leaf in gaps.prospects.leaves]
+    codes = [found.names.index(leaf.label) for leaf in gaps.matched.leaves]
     found.group[students] = np.array([*codes, 0], np.int16)[ranks]
     found.room[students] = gaps.rooms() @ np.eye(len(found.names), dtype=np.float32)[codes]
     standings = Standings(gaps.source)

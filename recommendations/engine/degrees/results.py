@@ -8,7 +8,7 @@ from typing import NamedTuple
 from recommendations.engine.degrees import syntax
 from recommendations.engine.degrees.passes import Basis, Stage
 from recommendations.engine.degrees.syntax import Unit
-from recommendations.engine.degrees.tally import Share, Tally
+from recommendations.engine.degrees.tally import Assignment, Tally
 from recommendations.engine.degrees.tree import Kind, Limit, Node
 from recommendations.engine.linear import TOLERANCE
 
@@ -70,35 +70,35 @@ class Requirement:
 _COLUMN = (0, 1, 2, 2, 3, 4)
 
 
-class Results:
+class RequirementBuilder:
     """`unmet` are the averages and approvals that do not hold today, and `averages` the figure for each minimum average."""
 
     def __init__(self, tally: Tally, unmet: frozenset[Node], averages: Mapping[Node, float]) -> None:
         self._tally, self._unmet, self._averages = tally, unmet, averages
         # The passes that a requirement other than a total uses.
         self.used = {position for positions in tally.claims.values() for position in positions}
-        for share in tally.shares:
-            for leaf, counted in share.allocation.counted.items():
-                self.used.update(() if leaf.total else (share.positions[at] for at in counted))
+        for assignment in tally.assignments:
+            for leaf, counted in assignment.allocation.counted.items():
+                self.used.update(() if leaf.total else (assignment.positions[at] for at in counted))
 
-    def requirement(self, node: Node, share: Share | None = None) -> Requirement:
-        share = share or self._tally.share_of.get(node)
+    def requirement(self, node: Node, assignment: Assignment | None = None) -> Requirement:
+        assignment = assignment or self._tally.assignment_of.get(node)
         if node.kind in (Kind.AVERAGE, Kind.APPROVAL):
             return self._condition(node)
         parts: tuple[Requirement, ...] = ()
         items: list[Item] = []
         if node.kind is Kind.AMOUNT:
-            assert share
-            items = sorted((self.item(p, node, c) for p, c in self._counted(node, share)), key=_in_order)
+            assert assignment
+            items = sorted((self.item(p, node, c) for p, c in self._counted(node, assignment)), key=_in_order)
             unit, needed = node.unit, node.amount
             counted = [(item.stage, item.credits if unit == Unit.CREDITS else 1) for item in items]
         elif node.kind is Kind.COURSE or _lists_courses(node):
-            items = sorted((self._named(leaf, share) for leaf in node.leaves), key=_in_order)
+            items = sorted((self._named(leaf, assignment) for leaf in node.leaves), key=_in_order)
             unit, needed, counted = Unit.COURSES, len(items), [(item.stage, 1) for item in items]
         else:
-            parts = self._parts(node, share)
+            parts = self._parts(node, assignment)
             unit, needed, counted = Unit.PARTS, node.amount, sorted((part.stage, 1) for part in parts if part.chosen)
-        limits = [self._limit(limit, share) for limit in (*node.minimums, *node.caps) if share]
+        limits = [self._limit(limit, assignment) for limit in (*node.minimums, *node.caps) if assignment]
         conditions = tuple(condition for condition, _ in limits)
         short = [c.rule.amount - c.amount for c in conditions if not c.met and c.rule.unit == unit]
         amounts, stage = _amounts(counted, needed, min(max(short, default=0), needed))
@@ -124,13 +124,13 @@ class Results:
                 stage = today.stage
         return Item(one.course_id, stage, one.credits if credits is None else credits, basis=one.basis)
 
-    def _parts(self, node: Node, share: Share | None) -> tuple[Requirement, ...]:
-        if not node.is_choice or share is None:
-            return tuple(self.requirement(part, share) for part in node.parts)
+    def _parts(self, node: Node, assignment: Assignment | None) -> tuple[Requirement, ...]:
+        if not node.is_choice or assignment is None:
+            return tuple(self.requirement(part, assignment) for part in node.parts)
         if not node.leaves:
             return tuple(self.requirement(part, self._tally.alone(part)) for part in node.parts)
         return tuple(
-            self.requirement(part, share) if part in share.allocation.chosen else self._alternative(part)
+            self.requirement(part, assignment) if part in assignment.allocation.chosen else self._alternative(part)
             for part in node.parts
         )
 
@@ -140,12 +140,14 @@ class Results:
             part.chosen = False
         return found
 
-    def _counted(self, leaf: Node, share: Share) -> list[tuple[int, float]]:
-        return [(share.positions[at], credits) for at, credits in share.allocation.counted[leaf].items()]
+    def _counted(self, leaf: Node, assignment: Assignment) -> list[tuple[int, float]]:
+        return [(assignment.positions[at], credits) for at, credits in assignment.allocation.counted[leaf].items()]
 
-    def _named(self, leaf: Node, share: Share | None) -> Item:
+    def _named(self, leaf: Node, assignment: Assignment | None) -> Item:
         passes = self._tally.passes
-        positions = [at for at, _ in self._counted(leaf, share)] if share else self._tally.claims.get(leaf, [])
+        positions = (
+            [at for at, _ in self._counted(leaf, assignment)] if assignment else self._tally.claims.get(leaf, [])
+        )
         if not positions:
             too_low = any(leaf.course_id in one.counts_as for one in passes) and leaf.matcher.filters
             credits = self._tally.rulebook.lookup.credits.get(leaf.course_id, 0)
@@ -156,8 +158,8 @@ class Results:
         through = tuple(sorted(item.course_id for item in items))
         return Item(leaf.course_id, max(item.stage for item in items), sum(item.credits for item in items), through)
 
-    def _limit(self, limit: Limit, share: Share) -> tuple[Condition, Stage]:
-        allocation, counted = share.allocation, share.allocation.within(limit)
+    def _limit(self, limit: Limit, assignment: Assignment) -> tuple[Condition, Stage]:
+        allocation, counted = assignment.allocation, assignment.allocation.within(limit)
         amount = round(allocation.measure(counted, limit.unit), 4)
         if not limit.written.at_least:
             return Condition(limit.written, amount, True), Stage.DONE

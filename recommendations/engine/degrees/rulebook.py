@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from recommendations.engine.degrees import syntax
 from recommendations.engine.degrees.components import Component, Fit, ShareLimit
 from recommendations.engine.degrees.lookup import Lookup, spelling
-from recommendations.engine.degrees.matching import Result, accepts
+from recommendations.engine.degrees.matching import ResultTest, accepts
 from recommendations.engine.degrees.passes import Basis, Pass, Stage
 from recommendations.engine.degrees.syntax import Unit
 from recommendations.engine.degrees.tree import Kind, Limit, Node, Tree
@@ -55,7 +55,7 @@ class Rulebook:
         self.deadlines = [node for node in self.nodes if node.deadline and node.is_compulsory]
         self.limits = [limit for node in self.nodes for limit in (*node.minimums, *node.caps)]
         matchers = [*(leaf.matcher for leaf in self.leaves), *(limit.matcher for limit in self.limits)]
-        self.filters = frozenset[Result]().union(*(matcher.filters for matcher in matchers))
+        self.filters = frozenset[ResultTest]().union(*(matcher.filters for matcher in matchers))
         self._allowed = {node: self._targets(node) for node in self.nodes if node.sharing}
         self.shares = list(self._share_limits())
         contested = {leaf for share in self.shares for leaf in self._yielding(share)}
@@ -73,8 +73,8 @@ class Rulebook:
         self._matches: dict[tuple, Match] = {}
         self._distinct: dict[Match, Match] = {}
         self._alone: dict[Node, Component] = {}
-        # For `wanted.prospects_of`, which makes it once.
-        self.prospects: Any = None
+        # For `wanted.course_matches`, which makes it once.
+        self.matched: Any = None
 
     @cached_property
     def components(self) -> list[Component]:
@@ -101,11 +101,11 @@ class Rulebook:
         blocks = [block for block in self.blocks if block.programme == programme and block.leaves]
         return max([sum(block.size for block in blocks if not block.total), *(block.size for block in blocks)])
 
-    def true_filters(self, one: Pass, passes: Collection[Pass]) -> frozenset[Result]:
+    def true_filters(self, one: Pass, passes: Collection[Pass]) -> frozenset[ResultTest]:
         """The questions about a result that hold of `one`, among a student's `passes`."""
         return frozenset(result for result in self.filters if _holds(result, one, passes))
 
-    def match(self, one: Pass, true: frozenset[Result]) -> Match:
+    def match(self, one: Pass, true: frozenset[ResultTest]) -> Match:
         key = (one.course_id, one.counts_as, one.helps_for, one.credits, one.repeat, true)
         if key not in self._matches:
             found = self._match(one, true)
@@ -165,7 +165,7 @@ class Rulebook:
                 claims[leaf] = partners or [position]
         return claims
 
-    def _match(self, one: Pass, true: frozenset[Result]) -> Match:
+    def _match(self, one: Pass, true: frozenset[ResultTest]) -> Match:
         def takes(leaf: Node) -> bool:
             aliases = one.counts_as | one.helps_for if one.helps_for and leaf.unit == Unit.CREDITS else one.counts_as
             return not (leaf.different and one.repeat) and accepts(leaf.matcher, aliases, true)
@@ -263,7 +263,7 @@ def _blocks(node: Node) -> Iterator[Node]:
             yield from _blocks(part)
 
 
-def _holds(result: Result, one: Pass, passes: Collection[Pass]) -> bool:
+def _holds(result: ResultTest, one: Pass, passes: Collection[Pass]) -> bool:
     match result.written:
         case syntax.Graded(""):
             return one.has_grade

@@ -15,8 +15,8 @@ from recommendations.engine.degrees.rulebook import Placement, Rulebook
 from recommendations.engine.degrees.tree import CONDITION_WEIGHT, Kind, Node
 
 
-class Share:
-    """An allocation, with the student's own passes in the order of its fits."""
+class Assignment:
+    """An allocation, which students may have in common, with one student's own passes in the order of its fits."""
 
     def __init__(self, allocation: Allocation, fits: list[tuple[Fit, int]]) -> None:
         self.allocation, self._fits = allocation, fits
@@ -39,14 +39,16 @@ class Tally:
         return self._placement.claims
 
     @cached_property
-    def shares(self) -> list[Share]:
+    def assignments(self) -> list[Assignment]:
         own_fits = self._placement.fits.items()
-        return [Share(allocate(component, [fit for fit, _ in own], self.unmet), own) for component, own in own_fits]
+        return [
+            Assignment(allocate(component, [fit for fit, _ in own], self.unmet), own) for component, own in own_fits
+        ]
 
     @cached_property
-    def share_of(self) -> dict[Node, Share]:
+    def assignment_of(self) -> dict[Node, Assignment]:
         """For each of the rulebook's blocks that is in a component."""
-        return {root: share for share in self.shares for root in share.allocation.component.roots}
+        return {root: assignment for assignment in self.assignments for root in assignment.allocation.component.roots}
 
     @cached_property
     def _placement(self) -> Placement:
@@ -54,15 +56,15 @@ class Tally:
 
     @property
     def exact(self) -> bool:
-        return all(share.allocation.exact for share in self.shares)
+        return all(assignment.allocation.exact for assignment in self.assignments)
 
     @cached_property
     def missing(self) -> dict[Node, float]:
         """In credits, for each of the rulebook's blocks."""
         found = {block: 0 if block in self.claims else block.weight for block in self.rulebook.blocks}
         found |= {node: 0 for node in self.rulebook.conditions if node in found and node not in self.unmet}
-        for share in self.shares:
-            found |= share.allocation.missing_by_root
+        for assignment in self.assignments:
+            found |= assignment.allocation.missing_by_root
         return found
 
     def is_complete(self, programme: str) -> bool:
@@ -73,11 +75,11 @@ class Tally:
         own = [(block.total, amount) for block, amount in self.missing.items() if block.programme == programme]
         return round(max([sum(amount for total, amount in own if not total), *(amount for _, amount in own)]), 6)
 
-    def alone(self, node: Node, without: frozenset[int] = frozenset()) -> Share:
+    def alone(self, node: Node, without: frozenset[int] = frozenset()) -> Assignment:
         """A requirement with all the passes to itself, except those at the positions `without`."""
         component = self.rulebook.alone(node)
         fits = list(self._fits_alone(node, without))
-        return Share(allocate(component, [fit for fit, _ in fits], self.unmet), fits)
+        return Assignment(allocate(component, [fit for fit, _ in fits], self.unmet), fits)
 
     def meets_alone(self, node: Node) -> bool:
         """A deadline is kept if the courses are passed, whichever requirement they end up counting for."""

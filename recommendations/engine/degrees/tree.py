@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from recommendations.engine.degrees import syntax
 from recommendations.engine.degrees.lookup import Lookup, spelling
-from recommendations.engine.degrees.matching import Listed, Matcher, Result, excluding, joined
+from recommendations.engine.degrees.matching import Listed, Matcher, ResultTest, excluding, joined
 from recommendations.engine.degrees.parsing import parse_rule
 from recommendations.engine.degrees.syntax import Unit
 from recommendations.engine.errors import InputError
@@ -309,15 +309,15 @@ class Tree:
             case syntax.Union(parts) | syntax.Intersection(parts):
                 return joined([self._matcher(part) for part in parts], isinstance(selection, syntax.Intersection))
             case syntax.Graded(grade) if grade:
-                return Result(lookup.everything, selection, points=self._points(grade))
+                return ResultTest(lookup.everything, selection, points=self._points(grade))
             case syntax.TakenIn(term):
                 if spelling(term) not in lookup.terms:
                     self.problems.append(self._problem(f"there is no term “{term}”"))
-                return Result(lookup.everything, selection, term=lookup.terms.get(spelling(term)))
+                return ResultTest(lookup.everything, selection, term=lookup.terms.get(spelling(term)))
             case syntax.TakenAfter(first):
-                return Result(lookup.everything, selection, first=self._matcher(first))
+                return ResultTest(lookup.everything, selection, first=self._matcher(first))
             case _:
-                return Result(lookup.everything, selection)
+                return ResultTest(lookup.everything, selection)
 
     def _listed(self, course_ids: frozenset[str], complaint: str) -> Matcher:
         if not course_ids:

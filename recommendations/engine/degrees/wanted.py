@@ -89,7 +89,7 @@ class Openings:
                     waiting.append(leaf)
 
 
-class Prospects:
+class CourseMatches:
     """The catalogue's courses as passes to come, grouped by where they could count in a rulebook.
 
     A *rank* is a position in `leaves`, which are in the order in which a course is said to count for them. The rank
@@ -131,11 +131,11 @@ class Prospects:
         return found
 
 
-def prospects_of(source: PassSource, rulebook: Rulebook) -> Prospects:
+def course_matches(source: PassSource, rulebook: Rulebook) -> CourseMatches:
     """They are the same for every student of the rulebook, so it keeps them."""
-    if rulebook.prospects is None:
-        rulebook.prospects = Prospects(source, rulebook)
-    found: Prospects = rulebook.prospects
+    if rulebook.matched is None:
+        rulebook.matched = CourseMatches(source, rulebook)
+    found: CourseMatches = rulebook.matched
     return found
 
 
@@ -143,29 +143,29 @@ class Gaps:
     """What `count` students of one rulebook lack. Fill it with `add`, or with `add_fixed` and `add_allocations`."""
 
     def __init__(self, source: PassSource, rulebook: Rulebook, count: int) -> None:
-        self.source, self.rulebook, self.prospects = source, rulebook, prospects_of(source, rulebook)
+        self.source, self.rulebook, self.matched = source, rulebook, course_matches(source, rulebook)
         self._column = {block: column for column, block in enumerate(rulebook.blocks)}
         # Students × blocks and students × ranks, in credits; and students × groups of courses.
         self._missing = np.zeros((count, len(rulebook.blocks)))
-        self._rooms = np.zeros((count, self.prospects.none), np.float32)
-        self._ranks = np.full((count, len(self.prospects.matches)), self.prospects.none, np.int16)
+        self._rooms = np.zeros((count, self.matched.none), np.float32)
+        self._ranks = np.full((count, len(self.matched.matches)), self.matched.none, np.int16)
 
     def add(self, row: int, tally: Tally) -> None:
         rows = np.array([row])
         self.add_fixed(rows, np.array([[leaf not in tally.claims for leaf in self.rulebook.fixed]], bool))
-        for share in tally.shares:
-            self.add_allocations(rows, [share.allocation], np.zeros(1, int))
+        for assignment in tally.assignments:
+            self.add_allocations(rows, [assignment.allocation], np.zeros(1, int))
 
     def add_fixed(self, rows: np.ndarray, lacking: np.ndarray) -> None:
         """`lacking` is rows × fixed leaves."""
         fixed = self.rulebook.fixed
         rooms = lacking * np.array([leaf.weight for leaf in fixed])
-        self._rooms[rows[:, None], [self.prospects.rank[leaf] for leaf in fixed]] = rooms
+        self._rooms[rows[:, None], [self.matched.rank[leaf] for leaf in fixed]] = rooms
         columns = [self._column[leaf] for leaf in fixed if leaf in self._column]
         self._missing[rows[:, None], columns] = rooms[:, [leaf in self._column for leaf in fixed]]
         ranks = self._ranks[rows]
-        for column, group in zip(*np.nonzero(self.prospects.fixed_ranks < self.prospects.none), strict=True):
-            rank = np.where(lacking[:, column], self.prospects.fixed_ranks[column, group], self.prospects.none)
+        for column, group in zip(*np.nonzero(self.matched.fixed_ranks < self.matched.none), strict=True):
+            rank = np.where(lacking[:, column], self.matched.fixed_ranks[column, group], self.matched.none)
             ranks[:, group] = np.minimum(ranks[:, group], rank)
         self._ranks[rows] = ranks
 
@@ -175,7 +175,7 @@ class Gaps:
         self._missing[rows[:, None], columns] = np.array([[*one.missing_by_root.values()] for one in allocations])[
             which
         ]
-        ranks, rooms = (np.array(arrays)[which] for arrays in zip(*map(self.prospects.of, allocations), strict=True))
+        ranks, rooms = (np.array(arrays)[which] for arrays in zip(*map(self.matched.of, allocations), strict=True))
         self._ranks[rows], self._rooms[rows] = (
             np.minimum(self._ranks[rows], ranks),
             np.maximum(self._rooms[rows], rooms),
@@ -188,8 +188,8 @@ class Gaps:
 
     def courses(self, students: np.ndarray) -> np.ndarray:
         """Students × courses: the rank of the leaf that a course would count for. `students` are rows of the history."""
-        prospects, eligibility, catalogue = self.prospects, self.source.eligibility, self.source.catalogue
-        ranks = self._without_padding()[:, prospects.group_of_course]
+        matched, eligibility, catalogue = self.matched, self.source.eligibility, self.source.catalogue
+        ranks = self._without_padding()[:, matched.group_of_course]
         for row in np.flatnonzero(np.isin(students, eligibility.history.waivers.student)):
             for substitute, replaced in self.source.substitutes(students[row]).items():
                 ranks[row, catalogue.index[substitute]] = min(
@@ -198,9 +198,9 @@ class Gaps:
         held = eligibility.done[students] | eligibility.taking[students] | eligibility.registered[students]
         # A retake earns no more credits, so it helps only where a grade is what was lacking.
         again = np.nonzero(eligibility.may_repeat[students])
-        asks_for_grade = np.array([leaf.minimum_grade is not None for leaf in prospects.leaves] + [False])
+        asks_for_grade = np.array([leaf.minimum_grade is not None for leaf in matched.leaves] + [False])
         held[again] &= ~(asks_for_grade[ranks[again]] | (catalogue.repeat_credits[again[1]] > 0))
-        ranks[held | eligibility.elsewhere[students]] = prospects.none
+        ranks[held | eligibility.elsewhere[students]] = matched.none
         return ranks
 
     def named(self, ranks: np.ndarray) -> Iterator[tuple[Node, int, np.ndarray]]:
@@ -208,15 +208,15 @@ class Gaps:
 
         Of alternatives, only the one that is nearest to being met has such students. `ranks` is what `courses` gave.
         """
-        for rank, leaf in enumerate(self.prospects.leaves):
+        for rank, leaf in enumerate(self.matched.leaves):
             if leaf.kind is Kind.COURSE and (course := self.source.catalogue.index.get(leaf.course_id)) is not None:
-                yield leaf, course, (self._rooms[:, rank] > 0) & (ranks[:, course] < self.prospects.none)
+                yield leaf, course, (self._rooms[:, rank] > 0) & (ranks[:, course] < self.matched.none)
 
     def rooms(self) -> np.ndarray:
         """Students × ranks: the credits that each leaf still takes. A total takes only what the others leave."""
         rooms = self._rooms.copy()
         for block in (block for block in self._column if block.total and block.takes_any_course):
-            rank = self.prospects.rank[block]
+            rank = self.matched.rank[block]
             rooms[:, rank] = (rooms[:, rank] - self._beside_totals(block.programme)).clip(0)
         return rooms
 
@@ -230,5 +230,5 @@ class Gaps:
         for block, column in self._column.items():
             if block.total and block.takes_any_course:
                 filled = self._missing[:, column] <= self._beside_totals(block.programme) + TOLERANCE
-                ranks[filled[:, None] & (ranks == self.prospects.rank[block])] = self.prospects.none
+                ranks[filled[:, None] & (ranks == self.matched.rank[block])] = self.matched.none
         return ranks

@@ -13,7 +13,7 @@ from recommendations.engine.degrees.passes import Pass, Stage
 from recommendations.engine.degrees.rulebook import Match
 from recommendations.engine.degrees.tally import Tally
 from recommendations.engine.degrees.tree import Node
-from recommendations.engine.degrees.wanted import prospects_of
+from recommendations.engine.degrees.wanted import course_matches
 from recommendations.engine.expressions import Needs, Rule, named_courses
 from recommendations.engine.planner.context import Placed, PlanContext
 from recommendations.engine.planner.deadlines import Deadline, is_kept, open_deadlines
@@ -91,22 +91,22 @@ class DegreeNeeds:
     def whole(self) -> bool:
         """Whether a pass could tie the rulebook's components together."""
         substitutes = (self.candidate(name).match for name in self.source.substitutes(0))
-        matches = [*self.tally.matches, *prospects_of(self.source, self.rulebook).matches, *substitutes]
+        matches = [*self.tally.matches, *course_matches(self.source, self.rulebook).matches, *substitutes]
         return any(match.bridges for match in matches)
 
     @cached_property
     def electives(self) -> dict[Match, list[str]]:
         """The names of the passes that could be planned and would count in an open component, by how they would count."""
-        context, prospects = self.context, prospects_of(self.source, self.rulebook)
+        context, matched = self.context, course_matches(self.source, self.rulebook)
         open_leaves = {leaf for component in self.components for leaf in component.free}
-        counting = np.array([not open_leaves.isdisjoint(match.free) for match in prospects.matches], bool)
+        counting = np.array([not open_leaves.isdisjoint(match.free) for match in matched.matches], bool)
         unusual = {*self.source.substitutes(0), *context.ids(context.may_repeat)}
         unusual.update(context.ids(context.catalogue.repeat_credits[None] > 0))
         found: dict[Match, list[str]] = defaultdict(list)
-        courses = np.flatnonzero(counting[prospects.group_of_course] & context.plannable)
-        for course, group in zip(courses.tolist(), prospects.group_of_course[courses].tolist(), strict=True):
+        courses = np.flatnonzero(counting[matched.group_of_course] & context.plannable)
+        for course, group in zip(courses.tolist(), matched.group_of_course[courses].tolist(), strict=True):
             if (course_id := context.catalogue.course_ids[course]) not in unusual:
-                found[prospects.matches[group]].append(course_id)
+                found[matched.matches[group]].append(course_id)
         for course_id in sorted(unusual & self.routes.takeable):
             for name in [course_id, *self.routes.repeats(course_id)]:
                 if name not in context.under_way and not open_leaves.isdisjoint(

@@ -13,7 +13,7 @@ from recommendations.engine.planner.degree import Candidate
 from recommendations.engine.planner.task import Places, Task
 
 
-class Program:
+class PlanProgram:
     """The plans of at most `count` terms that are made of `courses`, or that are parts of the plan `only`.
 
     `price` is the cost of a course in a term.

@@ -17,7 +17,7 @@ class Shortfall:
     def __init__(self, needs: DegreeNeeds, names: Iterable[str], reachable: Collection[str]) -> None:
         self._needs, self._reachable = needs, reachable
         self.names = set(names)
-        allocations = (share.allocation for share in needs.tally_with(self.names).shares)
+        allocations = (assignment.allocation for assignment in needs.tally_with(self.names).assignments)
         self._allocations = {
             one.component: self._viable(one) for one in allocations if any(one.missing_by_root.values())
         }

@@ -19,7 +19,7 @@ from recommendations.engine.planner.deadlines import as_problems
 from recommendations.engine.planner.degree import DegreeNeeds
 from recommendations.engine.planner.greedy import greedy
 from recommendations.engine.planner.problems import Kind, Problem
-from recommendations.engine.planner.program import Program
+from recommendations.engine.planner.program import PlanProgram
 from recommendations.engine.planner.routes import course_of, earlier_passes, repeat_name
 from recommendations.engine.planner.suppositions import averages_out_of_reach
 from recommendations.engine.planner.task import Places, Task
@@ -227,12 +227,12 @@ def _any_within(task: Task, costs: Costs, count: int, start: list[str], deadline
     if monotonic() >= deadline:
         return None, False
     likely = _shortlist(task, costs, [*start, *task.pins], count)
-    found, settled = Program(task, count, likely).solve(deadline - monotonic())
+    found, settled = PlanProgram(task, count, likely).solve(deadline - monotonic())
     if found is not None or len(likely) == len(task.options):
         return found, settled
     if len(task.options) * count > CELLS_A_SECOND * (deadline - monotonic()):
         return None, False
-    program = Program(task, count, task.options)
+    program = PlanProgram(task, count, task.options)
     # If not even fractions of courses would do, there is no plan, and that is far quicker to tell.
     values, settled = program.model.solve(deadline - monotonic(), fractions=True)
     if values is None and settled:
@@ -242,7 +242,7 @@ def _any_within(task: Task, costs: Costs, count: int, start: list[str], deadline
 
 def _trimmed(task: Task, places: Places, costs: Costs, deadline: float) -> Places:
     """A search for any plan takes courses freely. This leaves out those that the plan can do without."""
-    program = Program(task, task.length(places), places, costs.of, only=places)
+    program = PlanProgram(task, task.length(places), places, costs.of, only=places)
     # It is all but settled by presolving, so it is allowed a moment even when time is up.
     found, _ = program.solve(max(deadline - monotonic(), 0.05), TRIM_GAP)
     return places if found is None else found
@@ -252,7 +252,7 @@ def _polished(task: Task, costs: Costs, places: Places, kept: Collection[str], c
     if monotonic() >= deadline or not count:
         return places
     courses = _shortlist(task, costs, [*places, *kept], count)
-    program = Program(task, count, courses, costs.of)
+    program = PlanProgram(task, count, courses, costs.of)
     program.level({name: costs.effort(name) for name in courses}, PEAK)
     found, _ = program.solve(deadline - monotonic(), REPAIR_GAP if kept else POLISH_GAP)
     return found if found is not None and costs.total(found) < costs.total(places) and task.is_met_by(found) else places

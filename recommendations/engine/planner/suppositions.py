@@ -92,7 +92,7 @@ def _ahead(context: PlanContext, planned: Sequence[Placed], before: float = inf)
 
 def _conditions_relied_on(audit: Audit) -> Iterator[tree.Node]:
     """Those that are compulsory, and those that are counted in a choice that is not met today."""
-    chosen = {part for share in audit.ahead.shares for part in share.allocation.chosen}
+    chosen = {part for assignment in audit.ahead.assignments for part in assignment.allocation.chosen}
     for node in audit.rulebook.conditions:
         is_counted = all(one in chosen for one in node.path if one.parent and one.parent.is_choice)
         if node.is_compulsory or (is_counted and any(audit.today.missing.get(one) for one in node.path)):
@@ -102,8 +102,10 @@ def _conditions_relied_on(audit: Audit) -> Iterator[tree.Node]:
 def _grades_for_degree(audit: Audit) -> Iterator[tuple[str, float]]:
     tally = audit.ahead
     counted = dict(tally.claims)
-    for share in tally.shares:
-        counted |= {leaf: [share.positions[at] for at in own] for leaf, own in share.allocation.counted.items()}
+    for assignment in tally.assignments:
+        counted |= {
+            leaf: [assignment.positions[at] for at in own] for leaf, own in assignment.allocation.counted.items()
+        }
     for leaf, positions in counted.items():
         for one in (tally.passes[position] for position in positions):
             is_open = Stage.DONE < one.stage < Stage.UNCONFIRMED

@@ -42,7 +42,8 @@ def assert_overview_agrees(eligibility):
             names[course]: found.names[found.group[student, course]] for course in np.flatnonzero(found.group[student])
         }
         assert wanted == audit.wanted
-        assert set(eligibility.ids(found.required, student)) == audit.required
+        lacking = {leaf.course_id for leaf in audit.rulebook.fixed if leaf not in audit.ahead.claims}
+        assert set(eligibility.ids(found.required, student)) == lacking & wanted.keys()
         assert found.finished[student] == (bool(audit.curricula) and not audit.missing)
         assert found.missing[student] == pytest.approx(sum(one.missing for one in audit.programmes[:1]))
         assert standings[student] == audit.academic

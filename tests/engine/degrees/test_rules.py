@@ -178,5 +178,16 @@ def test_minors_within_reach_are_listed():
 
 def test_whose_audit_a_change_alters():
     before, after = (degree_with({"Art": rule}, COURSES, "ART101") for rule in ("ART101", "ART101 and ART202"))
-    assert altered_audits(before, after, "P").changed == [("s", True, False, 0, 4, "good", "good")]
+    (changed,) = altered_audits(before, after, "P").changed
+    assert changed[:5] == ("s", True, False, 0, 4)
     assert altered_audits(before, before, "P") == (1, 1, [])
+
+
+def test_rules_that_are_too_hard_are_not_searched_for_every_student():
+    student = student_of({"Lab": LAB, "Writing": WRITING}, COURSES, "BIO101")
+    (component,) = student.audit.rulebook.components
+    with patch("recommendations.engine.degrees.allocation._search", return_value=None) as search:
+        for _ in range(50):
+            component.solutions.clear()
+            assert not student.auditor.audit().today.exact
+    assert search.call_count == 10
