@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -69,6 +69,7 @@ class RemainingWork:
         self.takeable = (~held | eligibility.may_repeat) & ~eligibility.out_of_attempts & offered.any(axis=1)
         self.unlocked = (eligibility.prerequisite_level >= NOT_KNOWN) & ~eligibility.needs_partner
         self.locked = np.ascontiguousarray(self.takeable & ~self.unlocked)
+        self.handiness = cache(self._handiness)
         self.pace = pace_of(eligibility.history)
         self.students = [
             _Builder(self, student).build() if has_rules else None
@@ -86,6 +87,10 @@ class RemainingWork:
                 has_room[student, list(remaining.room)] = True
         useful |= needed | np.take_along_axis(has_room, overview.group, axis=1)
         self.needed, self.useful = needed & eligibility.eligible, useful & eligibility.eligible
+
+    def _handiness(self, course: int) -> tuple[int, float, str]:
+        """Sorts first the courses that run most often and earn most, whatever their ids are."""
+        return -sum(self.offered[course]), -self.catalogue.credits.item(course), self.catalogue.titles[course]
 
     @cached_property
     def unlocked_credits(self) -> np.ndarray:
@@ -158,7 +163,7 @@ class _Builder:
         locked = np.flatnonzero((work.overview.group[student] == group) & work.locked[student]).tolist()
         lacking = room[group] - work.unlocked_credits.item(student, group)
         ways, direct = [], 0.0
-        for course in locked[:LOCKED_CHOICES]:
+        for course in sorted(locked, key=work.handiness)[:LOCKED_CHOICES]:
             if way := self._take(course):
                 ways.append(way)
                 # No course is nearer than one that needs nothing besides what is chosen anyway.
