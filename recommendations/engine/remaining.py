@@ -1,8 +1,9 @@
 """What each student of a block still has to take for their degree: certain courses, and credits of their choice."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.eligibility import NOT_KNOWN, Eligibility
 from recommendations.engine.expressions import Credits, Leaf, Needs, Rule, fold
+from recommendations.engine.limited_courses import LimitedCourses
 from recommendations.engine.pace import pace_of
 from recommendations.engine.schedule import MAX_TERMS, TOLERANCE, Step, first_offered
 
@@ -70,6 +72,8 @@ class RemainingWork:
         self.unlocked = (eligibility.prerequisite_level >= NOT_KNOWN) & ~eligibility.needs_partner
         self.locked = np.ascontiguousarray(self.takeable & ~self.unlocked)
         self.handiness = cache(self._handiness)
+        self.has_repeatable = bool(self.catalogue.repeat_credits.any())
+        self.limited = LimitedCourses(eligibility)
         self.pace = pace_of(eligibility.history)
         self.students = [
             _Builder(self, student).build() if has_rules else None
@@ -87,6 +91,16 @@ class RemainingWork:
                 has_room[student, list(remaining.room)] = True
         useful |= needed | np.take_along_axis(has_room, overview.group, axis=1)
         self.needed, self.useful = needed & eligibility.eligible, useful & eligibility.eligible
+
+    def counts(self, student: int, chosen: Sequence[int], course: int, audited: bool = True) -> bool:
+        """Whether a useful course still counts beside those that are chosen. Unless `audited`, caps are not heeded."""
+        if (remaining := self.students[student]) is None:
+            return True
+        if not remaining.counts(chosen, course):
+            return False
+        # A course may be of use only as a prerequisite, or for the credits that a thesis asks for.
+        has_other_use = course in remaining.step_of or ANY_COURSE in remaining.room
+        return not audited or has_other_use or self.limited.counts(student, chosen, course)
 
     def _handiness(self, course: int) -> tuple[int, float, str]:
         """Sorts first the courses that run most often and earn most, whatever their ids are."""
@@ -144,6 +158,8 @@ class _Builder:
         for group, credits in enumerate(room):
             if group and credits > self.work.unlocked_credits.item(self.student, group) + TOLERANCE:
                 self._unlock(group, chosen, room)
+            elif group and credits > TOLERANCE and self.work.has_repeatable:
+                self._repeat(group, chosen, room)
         steps = [step for course, step in self._steps.items() if course in chosen]
         room[ANY_COURSE] = 0
         # A thesis may ask for more credits than the requirements before it bring.
@@ -176,6 +192,17 @@ class _Builder:
             self._count(new := way.entailed - chosen, room)
             lacking -= sum(map(credits, new.intersection(locked)))
             chosen |= new
+
+    def _repeat(self, group: int, chosen: set[int], room: list[float]) -> None:
+        """A requirement that only repeats of one course can meet, such as an ensemble, takes a term for each."""
+        work, student = self.work, self.student
+        courses = np.flatnonzero((work.overview.group[student] == group) & work.takeable[student]).tolist()
+        if len(courses) != 1 or not work.catalogue.repeat_credits[course := courses[0]] or course in chosen:
+            return
+        if (credits := work.catalogue.credits.item(course)) and (way := self._take(course)):
+            self._steps[course] = self._steps[course]._replace(duration=ceil(room[group] / credits), required=True)
+            self._count(way.entailed - chosen, room)
+            chosen |= way.entailed
 
     def _standing_in(self, course: int) -> set[int]:
         catalogue = self.work.catalogue

@@ -27,16 +27,11 @@ ON_OFFER = "\n".join(["term,course_id", *(f"Fall 2026,{line.split(',')[0]}" for 
 
 
 @pytest.fixture
-def said():
-    return StringIO()
-
-
-@pytest.fixture
-def advise(tmp_path, said):
+def advise(tmp_path):
     """Runs the command on 12 students with full loads in `terms`, and on the further `rows`."""
 
     def run(rows=(), terms=SEMESTERS, rule=None, toml="", **files):
-        folder, out = tmp_path / "records", tmp_path / "out"
+        folder, out, said = tmp_path / "records", tmp_path / "out", StringIO()
         folder.mkdir(exist_ok=True)
         usual = [f"U{s},{t},X{n}{c},7,,," for s in range(12) for n, t in enumerate(terms) for c in "ABCD"]
         files = {"records": "\n".join([HEADER, *usual, *rows]), "courses": COURSES} | files
@@ -66,9 +61,9 @@ def test_the_next_term_follows_the_rhythm(advise, terms, following):
     assert advise(terms=terms)[0] == following
 
 
-def test_a_mistyped_year_is_named_and_does_not_move_the_term(advise, said):
+def test_a_mistyped_year_is_named_and_does_not_move_the_term(advise, caplog):
     assert advise(["S,Spring 2062,CORE,7,,,"])[0] == "Fall 2026"
-    assert re.search("Note: .*Spring 2062.*Spring 2026|Note: .*Spring 2026.*Spring 2062", said.getvalue())
+    assert re.search("records.csv.*290.*Spring 2062.*typo for “Spring 2026”", caplog.text)
 
 
 def test_terms_that_are_named_far_ahead_affect_nobody_else(advise):

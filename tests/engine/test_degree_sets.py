@@ -22,16 +22,21 @@ ELECTIVES = ["E1", "E2", "E3", "E4", "E5", "E6"]
 # The ranker likes what counts for nothing best, then electives, and required courses least.
 WORTH = dict.fromkeys(OTHERS, 0.9) | dict.fromkeys(ELECTIVES, 0.6)
 COURSES = {"A": "", "B": "A", "C": "B", "SPRING": "", "D": "", "F": "", "G": "", "TOOL": "", "LAB": "TOOL"}
-COURSES |= {"THESIS": "32 credits"} | dict.fromkeys(OTHERS + ELECTIVES, "")
+COURSES |= {"THESIS": "32 credits", "EITHER": "SPRING OR D", "BAND": "", "HALF": ""} | dict.fromkeys(
+    OTHERS + ELECTIVES, ""
+)
 TWO_A_TERM = {"2023.1": "X1 X2", "2023.2": "X3 X4"}
 
 
-def history(rules, passed=TWO_A_TERM, more=(), term="2024.1"):
-    """Student S of a programme with these rules. Every course has 4 credits, and SPRING runs in the first term of a year."""
+def history(rules, passed=TWO_A_TERM, more=(), term="2024.1", **tables):
+    """Student S of a programme with these rules. Most courses have 4 credits, and SPRING runs in the first term of a year."""
     records = [f"S,{when},{course},passed" for when, courses in passed.items() for course in courses.split()]
     offerings = [f"{t},{c}" for t in ("2023.1", "2023.2") for c in COURSES if (t, c) != ("2023.2", "SPRING")]
+    unusual = {"BAND": "4,16", "HALF": "2,"}
+    courses = [f"{course},{unusual.get(course, '4,')},{rule}" for course, rule in COURSES.items()]
     tables = make_tables(
-        courses="\n".join(["course_id,credits,prerequisites", *(f"{c},4,{rule}" for c, rule in COURSES.items())]),
+        **tables,
+        courses="\n".join(["course_id,credits,repeat_credits,prerequisites", *courses]),
         offerings="\n".join(["term,course_id", *offerings]),
         records="\n".join(["student_id,term,course_id,status", *records, *(f"S,{row}" for row in more)]),
         students="student_id,programme,start_term\nS,P,2023.1",
@@ -68,6 +73,25 @@ def test_what_is_not_pressing_gives_way_to_what_the_ranker_likes():
     assert sorted(advised("all of D, F", from_electives(16))) == ["E1", "E2"]
 
 
+def test_a_course_that_must_be_repeated_term_after_term_is_begun_now():
+    assert advised("12 credits from BAND", from_electives(12))["BAND"] == "Leaving this for later costs a term."
+
+
+def test_of_two_ways_to_a_course_the_sooner_is_taken():
+    rules = "all of SPRING, EITHER, D", from_electives(4)
+    assert "D" in advised(*rules, passed={"2023.1": "X1 X2"}, term="2023.2")
+
+
+def test_a_tight_term_is_filled_exactly():
+    assert sorted(advised("8 credits from HALF, E1, E2", worth=WORTH | {"HALF": 0.9})) == ["E1", "E2"]
+
+
+def test_of_two_needed_courses_that_clash_the_one_that_cannot_wait_is_kept():
+    sections = "term,course_id,section,days,starts,ends\n2024.1,SPRING,1,Mon,09:00,11:00\n2024.1,D,1,Mon,10:00,12:00"
+    rules = "all of SPRING, D", from_electives(8)
+    assert sorted(advised(*rules, worth=WORTH | {"D": 0.9}, sections=sections)) == ["E1", "SPRING"]
+
+
 def test_a_deadline_is_kept():
     assert "D" in advised("D; by semester 3", from_electives(20))
 
@@ -79,6 +103,8 @@ def test_a_deadline_is_kept():
         (["all of D, F"], ["D", "F"]),
         (["D", from_electives(4)], ["D", "E1"]),
         (["all of X1, X2"], []),
+        (["12 credits from E1, E2, E3, D, F; at most 1 course from E1, E2, E3"], ["D", "E1"]),
+        (["12 credits from E1, E2, E3, D, F; at least 8 credits from D, F"], ["D", "E1"]),
         (["1 of (D and F), (G and E1)"], ["D", "F"]),
     ],
 )

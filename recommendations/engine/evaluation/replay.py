@@ -9,7 +9,9 @@ import pandas as pd
 
 from recommendations.engine import outcomes, pipeline
 from recommendations.engine.arrays import best, places
+from recommendations.engine.block_sets import choose_sets
 from recommendations.engine.blocks import split
+from recommendations.engine.degrees.overview import overview
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.facts import texts
 from recommendations.engine.history import History
@@ -20,8 +22,9 @@ from recommendations.engine.outcomes.checking import BASELINE, NONE
 from recommendations.engine.outcomes.courses import GRADE, PASS
 from recommendations.engine.papers import hybrid, neighbours
 from recommendations.engine.papers.neighbours import Variant
+from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.result import Advice
-from recommendations.engine.sets import LISTED, choose
+from recommendations.engine.sets import LISTED
 from recommendations.engine.tables import Tables
 
 # Stands for the methods in use where they differ between programmes.
@@ -100,6 +103,7 @@ def _variant_scores(models: pipeline.Models, eligibility: Eligibility) -> Iterat
 
 def _variant_lists(models: pipeline.Models, eligibility: Eligibility, limits: pd.Series) -> dict[str, pd.DataFrame]:
     ids, lists = eligibility.history.students.ids.tolist(), {}
+    work = RemainingWork(eligibility, overview(eligibility))
     for name, (values, sizes) in _variant_scores(models, eligibility):
         students, courses = best(values, eligibility.eligible, LISTED)
         lists[name] = pd.DataFrame(
@@ -110,10 +114,6 @@ def _variant_lists(models: pipeline.Models, eligibility: Eligibility, limits: pd
             }
         )
         if sizes is not None:
-            in_set, bounds = np.zeros(values.shape, bool), np.searchsorted(students, np.arange(len(ids) + 1))
-            for student, limit in enumerate(limits[ids].tolist()):
-                own = courses[bounds[student] : bounds[student + 1]]
-                worth = dict(zip(own.tolist(), values[student, own].tolist(), strict=True))
-                in_set[student, choose(eligibility, student, worth, limit, int(sizes[student]))] = True
-            lists[name]["in_set"] = in_set[students, courses]
+            worth = values[students, courses]
+            lists[name]["in_set"] = choose_sets(work, students, courses, worth, limits[ids].to_numpy(), sizes).in_set
     return lists
