@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from recommendations.engine.degrees.audit import Auditor
 from recommendations.engine.degrees.gathering import PassSource
 from recommendations.engine.degrees.rulebook import Match
-from recommendations.engine.degrees.wanted import prospects_of
+from recommendations.engine.degrees.wanted import course_matches
 from recommendations.engine.eligibility import Eligibility
 
 
@@ -48,6 +48,6 @@ class LimitedCourses:
             missed = (limit for limit in rulebook.limits if limit not in caps and limit not in match.limits)
             return bool(caps & match.limits) or any(leaf in limit.leaves for limit in missed for leaf in match.free)
 
-        prospects = prospects_of(PassSource(self._eligibility), rulebook)
-        limited = list(map(is_limited, prospects.matches))
-        return frozenset(course for course, group in enumerate(prospects.group_of_course.tolist()) if limited[group])
+        matched = course_matches(PassSource(self._eligibility), rulebook)
+        limited = list(map(is_limited, matched.matches))
+        return frozenset(course for course, group in enumerate(matched.group_of_course.tolist()) if limited[group])
