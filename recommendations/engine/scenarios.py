@@ -21,9 +21,8 @@ from recommendations.engine.options import Options
 from recommendations.engine.renumbering import renumbered
 from recommendations.engine.rows import FAILED, PASSED, WITHDRAWN
 
-# Below the first chance of passing, a course in progress is a likely retake. Below the second, its retake is a plan B.
-# The first is well under a half, because advising a retake that is not needed is worse than keeping it in reserve.
-LIKELY_RETAKE, IN_DOUBT = 0.25, 0.9
+# Below this chance of passing a course in progress, its retake is a plan B.
+IN_DOUBT = 0.9
 # Each student keeps at most this many courses of their plan B.
 PLAN_B_KEPT = 15
 
@@ -55,7 +54,8 @@ class BlockScores:
         self._informed = prospects.informed & history.record_awaits_result
         self._totals = prospects.quality
         self._chance = chance = np.where(self._informed, prospects.chance, 1)
-        self.likely_retakes = chance < LIKELY_RETAKE
+        self._retake_below = models.states[RUNNING_TOTALS].get("retake_below", 0)
+        self.likely_retakes = chance < self._retake_below
         self.recorded = self.expected = Eligibility(history)
         if self.likely_retakes.any():
             self.expected = Eligibility(history.assuming_failed(self.likely_retakes))
@@ -91,7 +91,7 @@ class BlockScores:
         known = (history.records.student, history.records.course, self._chance)
         for student, course, chance in zip(*(column[self._informed].tolist() for column in known), strict=True):
             chances[student][history.catalogue.course_ids[course]] = chance
-        retakes = [[course for course, chance in own.items() if chance < LIKELY_RETAKE] for own in chances]
+        retakes = [[course for course, chance in own.items() if chance < self._retake_below] for own in chances]
         return {"likely_retakes": retakes, "pass_chances": chances}
 
     def outcomes(self, students: np.ndarray, courses: np.ndarray) -> np.ndarray:

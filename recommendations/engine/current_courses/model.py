@@ -19,6 +19,11 @@ from recommendations.engine.storage import State
 
 # Terms are taken, newest first, until they hold this many results.
 WANTED_RESULTS, MAX_TERMS = 10_000, 8
+# Below one of these chances, a course in progress is a likely retake. All are under a half, because advising a retake
+# that is not needed is worse than keeping it in reserve.
+RETAKE_LIMITS = (0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1)
+# The share of students who may be expected to pass a course that was called a likely retake.
+NEEDLESS_RETAKES = 0.05
 
 
 class Prospects(NamedTuple):
@@ -47,7 +52,8 @@ def fit(history: History, with_hidden: bool = False) -> State:
     state |= {"card": card | {"as_of": str(as_of)}, "messages": selfcheck.messages(card)}
     if card["used"] == NONE:
         return state
-    return state | {"term": term, **learn(examples, history.catalogue.size)}
+    state |= {"term": term, **learn(examples, history.catalogue.size)}
+    return state | {"retake_below": _retake_limit(history, prospects(state, history))}
 
 
 def in_use(state: State) -> bool:
@@ -79,6 +85,16 @@ def share_untold(history: History) -> float:
     """The share of the latest term's records that are in progress, with no visible total to tell how they will end."""
     told = prospects(fit(history), history).informed.sum()
     return history.pending_share - float(told / max(len(snapshots.latest_rows(history)), 1))
+
+
+def _retake_limit(history: History, found: Prospects) -> float:
+    """The highest limit that keeps to `NEEDLESS_RETAKES`. The less certain the totals leave things, the lower it is."""
+    student, chance = history.records.student[found.informed], found.chance[found.informed]
+    for limit in RETAKE_LIMITS:
+        fails_all = np.exp(np.bincount(student, np.log1p(-chance * (chance < limit))))
+        if (1 - fails_all).sum() <= NEEDLESS_RETAKES * len(np.unique(student)):
+            break
+    return limit
 
 
 def _term(history: History, with_hidden: bool, until: int) -> State:

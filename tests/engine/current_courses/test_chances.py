@@ -59,6 +59,16 @@ def test_a_low_total_means_less_in_a_course_where_one_exam_decides():
     assert exam > coursework + 0.2
 
 
+def test_the_less_totals_tell_the_lower_the_limit_for_a_likely_retake():
+    limits = []
+    for noise in (0.2, 3):
+        history = history_of(in_progress(with_totals(chains(), noise), LATEST))
+        limits.append((state := model.fit(history))["retake_below"])
+        needless = (model.prospects(state, history).chance < limits[-1]) & history_of(FINISHED).records.passed
+        assert len(set(history.records.student[needless])) < 0.1 * len(history)
+    assert limits[0] > limits[1]
+
+
 def test_missed_work_lowers_the_chance_where_it_has_mattered():
     failed = TOTALS.merge(FINISHED.records, on=["student_id", "term", "course_id"]).status == "failed"
     blurred = with_totals(chains(), noise=3).running_totals
