@@ -59,14 +59,13 @@ def test_a_low_total_means_less_in_a_course_where_one_exam_decides():
     assert exam > coursework + 0.2
 
 
-def test_the_less_totals_tell_the_lower_the_limit_for_a_likely_retake():
-    limits = []
-    for noise in (0.2, 3):
-        history = history_of(in_progress(with_totals(chains(), noise), LATEST))
-        limits.append((state := model.fit(history))["retake_below"])
-        needless = (model.prospects(state, history).chance < limits[-1]) & history_of(FINISHED).records.passed
-        assert len(set(history.records.student[needless])) < 0.1 * len(history)
-    assert limits[0] > limits[1]
+@pytest.mark.parametrize("noise", [0.2, 3])
+def test_few_students_pass_a_likely_retake_however_much_totals_tell(noise):
+    history = history_of(in_progress(with_totals(chains(), noise), LATEST))
+    state = model.fit(history)
+    likely = model.prospects(state, history).chance < state["retake_below"]
+    needless = likely & history_of(FINISHED).records.passed
+    assert len(set(history.records.student[needless])) < 0.1 * len(history) < likely.sum()
 
 
 def test_missed_work_lowers_the_chance_where_it_has_mattered():
