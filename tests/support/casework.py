@@ -48,13 +48,14 @@ def viewer_for(advisor, student_id=None):
     return Viewer.of(person)
 
 
-def publish_risks(risks, term="2026.2", flagged_from=0.5):
+def publish_risks(risks, term="2026.2", flagged_from=0.5, first_reasons=None):
     """Publish a run that holds nothing but these figures. Those from `flagged_from` up are flagged."""
     card = {"coverage": None, "risk": {"usual_risk": 0.1, "flags_enrolled": True}}
     run = Run.objects.create(term=term, state=Run.State.KEPT, read_at="2026-01-01T00:00Z", card=card)
     reasons = [{"code": "not_passed_lately", "values": {"count": 1, "of": 2}}]
     for student_id, risk in risks.items():
-        values = {"risk": risk, "flagged": risk >= flagged_from, "reasons": reasons, "risk_if_passed": risk / 2}
+        own = [first_reasons[student_id], *reasons] if student_id in (first_reasons or ()) else reasons
+        values = {"risk": risk, "flagged": risk >= flagged_from, "reasons": own, "risk_if_passed": risk / 2}
         StudentRisk.objects.create(run=run, student_id=student_id, programme="CS", **values)
     lifecycle.publish(run)
     return run

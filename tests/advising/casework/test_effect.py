@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from recommendations.advising.casework.effect import intervals
 from recommendations.advising.casework.effect.lottery import draw
-from recommendations.advising.casework.effect.report import effect_report
+from recommendations.advising.casework.effect.report import ComparedGroup, Comparison, EffectReport, effect_report
 from recommendations.advising.casework.flags.actions import raise_flag
 from recommendations.advising.casework.models import AdvisedSet, Flag, FlagEpisode, Lot, Lottery
 from recommendations.advising.casework.screening.screen import screen_students
@@ -21,18 +21,44 @@ from tests.support.people import appoint, launched
 from tests.support.staff import member_of
 
 
-@pytest.mark.parametrize("effect", [0, 0.1])
+def simulated_term(seed, effect):
+    """A synthetic university of three programmes. Returns the students at the margin, and the true effect of a flag.
+
+    Half of the students are easy cases, which the risk does not see: they leave less often, and advisors mostly reach
+    them. Being reached adds `effect` to the chance of coming back.
+    """
+    random, size = np.random.default_rng(seed), 2400
+    students = pd.DataFrame({"student": range(size), "risk": random.beta(2, 8, size).clip(max=0.49)})
+    students["programme"] = random.choice(3, size, p=[0.5, 0.3, 0.2])
+    students["flagged"] = students.groupby("programme").risk.rank(pct=True) > 0.85
+    lots = {}
+    for _programme, members in students[students.risk >= 0.2].groupby("programme"):
+        lots |= draw(members, set(), Random(seed))
+    margin = students.loc[list(lots)].assign(flagged=list(lots.values()))
+    easy = random.random(len(margin)) < 0.5
+    reached = margin.flagged & (random.random(len(margin)) < np.where(easy, 0.9, 0.3))
+    chance = 1 - margin.risk + np.where(easy, 0.12, -0.12) + effect * reached
+    return margin.assign(reached=reached, came_back=random.random(len(margin)) < chance), 0.6 * effect
+
+
+def compared(students, first):
+    sides = (students.came_back[first], students.came_back[~first])
+    return Comparison(*(ComparedGroup(len(side), intervals.rate(side.sum(), len(side))) for side in sides))
+
+
+@pytest.mark.parametrize("effect", [0, 0.15])
 def test_the_lotterys_interval_covers_the_true_effect_about_95_times_in_100(effect):
-    covered = []
+    covered, claimed, naive_claimed = [], [], []
     for seed in range(400):
-        random = np.random.default_rng(seed)
-        risk = np.sort(random.uniform(0.15, 0.5, 500))
-        students = pd.DataFrame({"student": range(500), "risk": risk, "flagged": np.arange(500) >= 300})
-        lots = pd.Series(draw(students, set(), Random(seed)))
-        back = random.random(len(lots)) < 1 - risk[lots.index] + effect * lots
-        found = intervals.difference(*(intervals.rate(back[side].sum(), side.sum()) for side in (lots, ~lots)))
-        covered.append(found.low <= effect <= found.high)
+        margin, truth = simulated_term(seed, effect)
+        flagged = margin[margin.flagged]
+        report = EffectReport(True, compared(margin, margin.flagged), compared(flagged, flagged.reached), None)
+        covered.append(report.lottery.difference.low <= truth <= report.lottery.difference.high)
+        claimed.append(report.verdict == "helped")
+        naive_claimed.append(report.outreach.difference.low > 0)
     assert 0.925 <= np.mean(covered) <= 0.975
+    assert np.mean(claimed) > 0.3 if effect else np.mean(claimed) <= 0.045
+    assert np.mean(naive_claimed) > 0.4, "Reached against not reached would claim an effect either way"
 
 
 def test_the_interval_is_newcombes():

@@ -158,3 +158,17 @@ def test_risk_over_time_is_compact_and_outlasts_the_runs(university):
     publish_risks({"S01": 0.1})
     lifecycle.prune()
     assert list(RiskPoint.objects.order_by("pk").values_list("percent", flat=True)) == [20, 40, 10]
+
+
+def test_a_collapse_heads_the_queue_says_so_first_and_reopens_a_dismissed_flag(ada):
+    publish_risks({"S01": 0.2}, flagged_from=0.1)
+    change_state(ada, Flag.objects.get().pk, "dismissed")
+    collapse = {"code": "collapse", "values": {"passed": 9, "attempts": 9, "count": 5, "in_progress": 5}}
+    first_reasons = {"S01": collapse, "S02": {"code": "no_credit", "values": {}}}
+    publish_risks({"S01": 0.18, "S02": 0.99, "S03": 0.6}, flagged_from=0.1, first_reasons=first_reasons)
+    flags = Flag.objects.live().order_by("-urgency")
+    assert [flag.student_id for flag in flags] == ["S01", "S03", "S02"]
+    assert flags[0].sentence == (
+        "Had passed 9 of 9 attempts, but so far is passing none of this term's 5 courses. "
+        "Estimated risk of leaving: 18%."
+    )

@@ -10,6 +10,7 @@ import pandas as pd
 from django.db.models.fields.json import KT
 
 from recommendations.advising.casework.flags.from_risk import urgent
+from recommendations.advising.casework.flags.reasons import ALL_BUT_GONE
 from recommendations.advising.casework.flags.reconciling import departed
 from recommendations.advising.casework.models import Flag, Lot
 from recommendations.engine.risk.flags import qualifies
@@ -25,7 +26,8 @@ def draw_lots(run: Run, random: Random | None = None) -> None:
     students = pd.DataFrame(rows.order_by("student").values_list(*columns), columns=columns)
     if students.empty:
         return
-    students = students[qualifies(run.card["risk"], students)]
+    # Those who have all but gone have a share of the flags to themselves, which does not go by highest risk.
+    students = students[qualifies(run.card["risk"], students) & ~students.first_reason.isin(ALL_BUT_GONE)]
     # No lot takes a flag away from someone who has it, or is drawn for someone whom the report would leave out.
     settled = {
         *Lot.objects.filter(term=run.term).values_list("student", flat=True),

@@ -1,12 +1,14 @@
 """Flags from the published run's risk model, and each student's risk over time."""
 
 from collections.abc import Collection
+from typing import Any
 
 from django.db import connection
 from django.db.models import DateField, Exists, F, IntegerField, OuterRef, Q, Subquery, Value
 from django.db.models.functions import Cast, Floor, Greatest, Least
 from django.utils import timezone
 
+from recommendations.advising.casework.flags.reasons import ALL_BUT_GONE, COLLAPSE
 from recommendations.advising.casework.flags.reconciling import Finding, departed, flags_lock, for_students, reconcile
 from recommendations.advising.casework.models import AdvisedSet, Flag, FlagEpisode, Lot, Lottery, RiskPoint
 from recommendations.records.models import Student
@@ -17,8 +19,8 @@ from recommendations.runs.published import risks
 LEAST_MOVE = 2
 # From this risk on, a flag is shown in red.
 URGENT_RISK = 0.5
-# Codes of a risk's first reason: a good record that has suddenly collapsed, and a student who is hardly there.
-COLLAPSE, ALL_BUT_GONE = "collapse", ("no_credit", "no_record")
+# What a collapse adds to a flag's severity, so that it reopens a closed flag whatever the figure does.
+COLLAPSE_SEVERITY = 0.2
 
 
 def percent(risk: float) -> int:
@@ -41,8 +43,8 @@ def refresh(students: Collection[str] | None = None) -> None:
             "",
             programme,
             {"code": "risk", "values": {"percent": percent(risk), "reasons": reasons}},
-            urgency=_urgency(risk, reasons[0]["code"] if reasons else ""),
-            severity=risk,
+            urgency=_urgency(risk, _first_code(reasons)),
+            severity=risk + COLLAPSE_SEVERITY * (_first_code(reasons) == COLLAPSE),
             occasion=term,
         )
         for student_id, programme, risk, reasons, term in flagged.values_list(
@@ -58,6 +60,10 @@ def _to_flag() -> Q:
         return Q(flagged=True)
     lots = Lot.objects.filter(student=OuterRef("student"), term=OuterRef("run__term"))
     return Q(Exists(lots.filter(flagged=True))) | Q(flagged=True) & (Q(~Exists(lots)) | urgent())
+
+
+def _first_code(reasons: list[dict[str, Any]]) -> str:
+    return reasons[0]["code"] if reasons else ""
 
 
 def _urgency(risk: float, first_reason: str) -> float:

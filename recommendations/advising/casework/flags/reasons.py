@@ -9,12 +9,18 @@ from django.utils.translation import gettext, ngettext
 
 from recommendations.engine.risk import reasons as risk_reasons
 
+# Codes of a risk's first reason: a good record that has suddenly collapsed, and a student who is hardly there.
+COLLAPSE, ALL_BUT_GONE = "collapse", ("no_credit", "no_record")
+
 
 def sentence(reason: Mapping[str, Any]) -> str:
     code, values = reason["code"], reason["values"]
     if code == "risk":
         figure = gettext("Estimated risk of leaving: %(percent)d%%.") % values
-        return " ".join([figure, *risk_sentences(values["reasons"][:2])])
+        facts = risk_sentences(values["reasons"][:2])
+        # A good record keeps the figure low, so a collapse comes first: it is why the student is flagged.
+        is_collapse = bool(facts) and values["reasons"][0]["code"] == COLLAPSE
+        return " ".join([facts[0], figure] if is_collapse else [figure, *facts])
     return _wording(code) % {name: _shown(name, value) for name, value in values.items()}
 
 
