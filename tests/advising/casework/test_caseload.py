@@ -23,10 +23,11 @@ from recommendations.advising.casework.queue.items import Queue
 from recommendations.advising.degrees.progress import progress_of
 from recommendations.advising.guidance.questions import ask
 from recommendations.advising.people.access import advised_by
-from recommendations.advising.plans import editing, services
+from recommendations.advising.plans import services
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
 from tests.support.casework import CS, publish_risks, viewer_for
+from tests.support.college import plan_with
 from tests.support.people import appoint, launched
 
 
@@ -236,7 +237,7 @@ def test_a_new_follow_up_on_an_older_note_is_the_colleagues(ada, ben):
 
 def test_former_students_come_last_in_the_queue_and_then_leave_it(ada, import_table):
     ask(student := Student.objects.get(pk="S01"), "Why?")
-    services.send(editing.create(student))
+    services.send(plan_with(student, "2026.2", ["C4A"]))
     add_note(ada, "S01", "Ring", follow_up_on=days_ahead(-20))
     raise_flag(ada, "S02", "Call")
     assert Queue(ada).student_ids() == ["S01", "S02"]
