@@ -15,10 +15,10 @@ from recommendations.advising.clearance.lists import lack_text
 from recommendations.advising.clearance.models import Completion, SignOff
 from recommendations.advising.degrees.outline import Outline
 from recommendations.advising.degrees.progress import DegreeProgress
-from recommendations.advising.intentions.records import StudentRecords
+from recommendations.advising.intentions.records import Approval, Student, WaiverRecords
 from recommendations.engine.errors import InputError
 from recommendations.records import changes
-from recommendations.records.models import Student
+from recommendations.records.models import Approval, Student, Waiver
 
 FORMAT = 1
 COMMENT_LENGTH = 2_000
@@ -110,6 +110,7 @@ def _todays_audit(student: Student) -> AuditCopy:
         DegreeProgress(records, records.eligibility.audit),
         completion_of(records.eligibility.audit),
     )
+    granted: list[Waiver | Approval] = [*student.waivers.order_by("pk"), *student.approvals.order_by("pk")]
     with translation.override("en"):
         return AuditCopy(
             completion=str(completion),
@@ -118,10 +119,7 @@ def _todays_audit(student: Student) -> AuditCopy:
             standing=str(progress.standing),
             alerts=[alert.text for alert in progress.alerts],
             lacking=[lack_text(lack, records.programme) for lack in lacks],
-            exceptions=[
-                f"{one} ({one.granted_by or 'from a file'})"
-                for one in (*student.waivers.order_by("pk"), *student.approvals.order_by("pk"))
-            ],
+            exceptions=[f"{one} ({one.granted_by or 'from a file'})" for one in granted],
             results=[
                 {key: attempt[key] or "" for key in ("term", "course", "grade", "status")}
                 for _term, attempts in transcript_of(student)

@@ -30,7 +30,7 @@ class VersionForm(forms.Form):
         terms = Term.objects.order_by("starts_on", "pk").values_list("pk", "pk")
         self.fields["from_term"].choices = [("", "The beginning"), *terms]  # type: ignore[attr-defined]
         if stored:
-            self.initial |= {"programme": stored.programme, "from_term": stored.from_term}
+            self.initial.update(programme=stored.programme, from_term=stored.from_term)
             self.fields["programme"].disabled = self.fields["from_term"].disabled = True
 
 
