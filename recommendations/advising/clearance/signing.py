@@ -15,7 +15,7 @@ from recommendations.advising.clearance.lists import lack_text
 from recommendations.advising.clearance.models import Completion, SignOff
 from recommendations.advising.degrees.outline import Outline
 from recommendations.advising.degrees.progress import DegreeProgress
-from recommendations.advising.intentions.records import Approval, Student, WaiverRecords
+from recommendations.advising.intentions.records import StudentRecords
 from recommendations.engine.errors import InputError
 from recommendations.records import changes
 from recommendations.records.models import Approval, Student, Waiver
