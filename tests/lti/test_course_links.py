@@ -8,7 +8,7 @@ def test_a_suggested_course_and_its_page_link_to_moodle(db):
     open_college()
     run, client = published.current_run(), launched("steady")
     course_id = run.advice.get(student="steady").course_set[0]
-    pages = ["/advice/", f"/advice/courses/{course_id}/"]
+    pages = ["/advice/", f"/advice/course/?course={course_id}"]
     assert not any("course/view.php" in client.get(page).text for page in pages)
     site = Site.load()
     site.synced_url = "https://moodle.example.edu"

@@ -38,7 +38,8 @@ def test_a_group_has_exactly_its_permissions(role):
         ("records/student/S1/change/", {"registrar", "advising lead"}),
         ("records/appointment/add/", {"advising lead"}),
         ("lti/invitation/add/", {"operator"}),
-        ("runs/run/add/", set(ROLES)),
+        ("runs/run/add/", {"registrar", "advising lead", "operator"}),
+        ("clearance/signoff/", {"registrar"}),
         ("auth/user/", set()),
         ("audit/entry/", set()),
     ],
@@ -52,7 +53,7 @@ def test_only_the_advising_lead_publishes():
     answers = {
         role: member_of(role).post(f"/admin/runs/run/{run.pk}/decide/", {"publish": "1"}).status_code for role in ROLES
     }
-    assert answers == {"registrar": 403, "advising lead": 302, "operator": 403}
+    assert answers == {"registrar": 403, "advising lead": 302, "operator": 403, "report reader": 403}
 
 
 def test_admin_access_to_a_student_is_audited(records, admin_client):
