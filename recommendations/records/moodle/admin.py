@@ -164,7 +164,8 @@ class DoubtfulResultAdmin(Unaddable):
     list_filter = [SettledFilter, "term"]
     list_select_related = ["student", "course", "term"]
     search_fields = ["student__student_id", "student__name", "course__course_id"]
-    readonly_fields = fields = ["student", "course", "term", "reason", "decision", "decided_by", "decided_at"]
+    readonly_fields = ["student", "course", "term", "reason", "decision", "decided_by", "decided_at"]
+    fields = [*readonly_fields]
     ordering = ["term", "course", "student"]
     actions = ["accept", "fail", "mark_absent", "leave_unknown"]
     show_facets = admin.ShowFacets.NEVER

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import CASCADE, ForeignKey, ForeignObjectRel, Model, Q
+from django.db.models import CASCADE, ForeignObject, ForeignObjectRel, Model, Q
 
 from recommendations.records.models import Appointment, Record, RunningTotal, Student
 from recommendations.records.moodle.identity import PREFIX, own_id
@@ -74,7 +74,7 @@ def undo_merge(moodle_user_id: int | str) -> set[str]:
     return {own, account.student_id}
 
 
-def _keys_to_student() -> Iterator[ForeignKey]:
+def _keys_to_student() -> Iterator[ForeignObject]:
     """The keys of results and of people's work, in any app. All other rows cascade, and are computed again."""
     for relation in Student._meta.get_fields(include_hidden=True):
         if isinstance(relation, ForeignObjectRel) and (
@@ -83,7 +83,7 @@ def _keys_to_student() -> Iterator[ForeignKey]:
             yield relation.field
 
 
-def _move(key: ForeignKey, ids: list[str], old: str, new: str) -> list[str]:
+def _move(key: ForeignObject, ids: list[str], old: str, new: str) -> list[str]:
     """Returns the rows that were moved. A row stays where the new student already has one in its place."""
     with suppress(IntegrityError), transaction.atomic():
         key.model._base_manager.filter(pk__in=ids, **{key.attname: old}).update(**{key.attname: new})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from recommendations.engine.vocabulary import Status
 from recommendations.records.moodle.doubts import doubts_about, in_words
 from recommendations.records.moodle.fetching import Participant
-from recommendations.records.moodle.grade_tree import categories_in, mark_of
+from recommendations.records.moodle.grade_tree import Node, categories_in, mark_of
 from recommendations.records.moodle.gradebook_reading import Gradebook
 from recommendations.records.moodle.grading import UNKNOWN, Grading, Result
 from recommendations.records.moodle.offerings import MoodleOffering
@@ -67,7 +67,7 @@ class ResultRules:
 def _is_unreleased(gradebook: Gradebook, user: int) -> bool:
     """An old activity that is hidden and was never used holds nothing back."""
     work, total = gradebook.work, gradebook.work.totals[user]
-    rows = [*categories_in(work.top), *(item for item in work.coursework if item not in work.unused)]
+    rows: list[Node] = [*categories_in(work.top), *(item for item in work.coursework if item not in work.unused)]
     return gradebook.lacks_items or total.withheld or any(mark_of(row, total).hidden for row in rows)
 
 
