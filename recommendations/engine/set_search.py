@@ -50,20 +50,22 @@ class SetSearch:
         self.first_load = max(self.load or min(self.pace, self.ceiling), self.combiner.load(self.liked))
 
     def best(self) -> ChosenSet:
-        """Of the proposals that graduate soonest, the first."""
+        """The proposal that graduates soonest. It is the first that no plan could beat, if there is one."""
         if (remaining := self.remaining) is None or not self.pace:
             return ChosenSet(self.liked, self.pace, {}, {})
-        schedule, load = self._schedule(remaining), self.combiner.load
-        best, fewest = self.liked, inf
-        for courses in self._proposals(schedule):
+        schedule = self._schedule(remaining)
+        pressing = {step.course for step in schedule.by_urgency if schedule.is_pressing(step)}
+        best, least = self.liked, (inf, 0, 0.0)
+        for courses in filter(None, self._proposals(schedule)):
+            steps = remaining.steps_among(courses)
             counted = sum(self.combiner.credits(c) for c in courses if self.work.useful.item(self.student, c))
-            terms = schedule.terms_after(remaining.steps_among(courses), counted)
-            # The planner may do better than the estimate, so short of the bound no room is left unused.
-            if courses and (terms < fewest or (terms == fewest and not self.size and load(courses) > load(best))):
-                best, fewest = courses, terms
-            if fewest <= schedule.fewest_terms:
+            # The planner may do better than the estimate. So of equals, the set wins that leaves it least to do.
+            cost = schedule.terms_after(steps, counted), len(pressing - steps), 0 if self.size else -counted
+            if cost < least:
+                best, least = courses, cost
+            if least[0] <= schedule.fewest_terms:
                 break
-        lost = schedule.terms_lost(best, int(min(fewest, MAX_TERMS)))
+        lost = schedule.terms_lost(best, int(min(least[0], MAX_TERMS)))
         for course in remaining.stand_ins.values():
             lost.pop(course, None)
         return ChosenSet(best, self.pace, lost, self._clashes(best, schedule))
