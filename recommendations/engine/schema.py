@@ -55,6 +55,7 @@ class Cell(StrEnum):
     AMOUNT_OR_UNLIMITED = "amount or unlimited"
     WHOLE_NUMBER = "whole number"
     COUNT = "count from 1"
+    HEADCOUNT = "number of people"
     # Others.
     YES_OR_NO = "yes or no"
     DAY = "day"
@@ -62,7 +63,7 @@ class Cell(StrEnum):
 
 
 _NUMBERS = (Cell.AMOUNT, Cell.AMOUNT_OR_ALL, Cell.AMOUNT_OR_RANGE, Cell.AMOUNT_OR_UNLIMITED)
-_DTYPES = dict.fromkeys((*_NUMBERS, Cell.WHOLE_NUMBER, Cell.COUNT), NUMBER)
+_DTYPES = dict.fromkeys((*_NUMBERS, Cell.WHOLE_NUMBER, Cell.COUNT, Cell.HEADCOUNT), NUMBER)
 _DTYPES |= {Cell.YES_OR_NO: FLAG, Cell.DAY: ANY, Cell.MOMENT: ANY}
 # The table that has a row for each thing of these kinds that any table names.
 LISTED_IN = {Cell.TERM: "terms", Cell.COURSE: "courses", Cell.STUDENT: "students"}
@@ -199,7 +200,7 @@ class Frames:
             "course_id": _COURSE,
             "section": Column(Cell.CODE, Need.VALUE),
             "kind": Column(Cell.LINE),
-            "seats": Column(Cell.AMOUNT),
+            "seats": Column(Cell.HEADCOUNT),
             "days": Column(Cell.WEEKDAYS),
             "starts": Column(Cell.TIME_OF_DAY),
             "ends": Column(Cell.TIME_OF_DAY),

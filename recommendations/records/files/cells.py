@@ -128,6 +128,14 @@ def count(cell: str) -> int | None:
     return number
 
 
+def headcount(cell: str) -> float | None:
+    """People come whole, so the separator in 1,200 or 1.200 is one of thousands."""
+    people = amount(re.sub(r"^([1-9]\d?)[,.'\s](\d{3})$", r"\1\2", cell))
+    if people and not people.is_integer():
+        raise InputError("it is not a whole number")
+    return people
+
+
 def amount_or_range(cell: str) -> tuple[float | None, float | None]:
     """The least and the most of a range such as 1-4. A single number has no most."""
     span = _RANGE.fullmatch(fold(cell))

@@ -53,6 +53,9 @@ def checked_tables(
         _convert(table, rows, words, grades)
     for cell in NAMES:
         _spell(cell, parts, known.names.get(cell, ()), findings)
+    for table, rows in parts:
+        if table == "rules" and "position" not in rows.columns:
+            _number_rules(rows)
     _check_course_rules(parts, known, grades.scale)
     term_columns = [
         TermColumn(table, rows, name)
@@ -148,9 +151,6 @@ def _finish(table: str, rows: Rows, grades: Grades, written: Mapping[str, Encode
         stated = columns.get("max_credits", rows.blank(None)).cells()
         most = [own or pair[1] for own, pair in zip(stated, ranges.cells(), strict=True)]
         columns |= {"credits": ranges.map(lambda pair: pair[0]), "max_credits": EncodedColumn.each(most)}
-    elif table == "rules" and "position" not in columns:
-        versions = pd.DataFrame({name: columns[name].series() for name in TABLES[table].replaced_together})
-        columns["position"] = EncodedColumn.each((versions.groupby(list(versions)).cumcount() + 1.0).tolist())
     elif table == "advisors":
         both_or_none = columns["programme"].test(bool) == columns["student_id"].test(bool)
         rows.refuse(both_or_none & ~rows.refused, "give either a programme or a student_id")
@@ -226,6 +226,12 @@ def _spell(kind: Cell, parts: list[Part], stored: Collection[str], findings: Fin
         findings.notes.append(
             f"Spellings of one {kind} that differ in letter case or a sign are read as one: {changes}."
         )
+
+
+def _number_rules(rows: Rows) -> None:
+    """In the order of the file, within each version of a programme. Its name must have one spelling by now."""
+    versions = pd.DataFrame({name: rows.columns[name].series() for name in TABLES["rules"].replaced_together})
+    rows.columns["position"] = EncodedColumn.each((versions.groupby(list(versions)).cumcount() + 1.0).tolist())
 
 
 def _check_course_rules(parts: list[Part], known: Known, scale: GradeScale) -> None:

@@ -29,6 +29,7 @@ READERS: dict[Cell, Callable[[str], Any]] = {
     Cell.AMOUNT_OR_UNLIMITED: cells.amount_or_unlimited,
     Cell.WHOLE_NUMBER: cells.whole,
     Cell.COUNT: cells.count,
+    Cell.HEADCOUNT: cells.headcount,
     Cell.YES_OR_NO: cells.flag,
     Cell.DAY: times.day,
     Cell.MOMENT: times.moment,

@@ -68,3 +68,15 @@ def test_a_prerequisite_with_a_grade_is_understood_or_refused(rule, cause):
     found = problems({"courses.csv": f"course_id,prerequisites\nMAT1,\nMAT2,{rule}"})
     assert len(found) == bool(cause)
     assert all("line 3, column prerequisites" in problem and cause in problem.rpartition("”: ")[2] for problem in found)
+
+
+@pytest.mark.parametrize("seats", ["1200", "1200.0", "1,200", "1.200", "1 200"])
+def test_seats_with_a_thousands_separator(seats):
+    files = {"institution.toml": SCALE, "sections.csv": f"term;course_id;section;seats\n2024.1;A;1;{seats}"}
+    assert read(sources(files), Known()).tables["sections"].seats.tolist() == [1200]
+
+
+def test_rules_keep_their_order_where_a_programme_has_two_spellings():
+    files = {"institution.toml": SCALE, "rules.csv": "programme,requirement,rule\ncs,B,approval\nCS,A,approval"}
+    rules = read(sources(files), Known()).tables["rules"]
+    assert dict(zip(rules.requirement, rules.position, strict=True)) == {"B": 1, "A": 2}
