@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recommendations.engine.degrees.parsing import parse_rule
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.schema import LISTED_IN, NAMES, TABLES, TEXT, Cell, Column, Need
@@ -151,6 +152,8 @@ def _finish(table: str, rows: Rows, grades: Grades, written: Mapping[str, Encode
         stated = columns.get("max_credits", rows.blank(None)).cells()
         most = [own or pair[1] for own, pair in zip(stated, ranges.cells(), strict=True)]
         columns |= {"credits": ranges.map(lambda pair: pair[0]), "max_credits": EncodedColumn.each(most)}
+    elif table == "rules":
+        rows.convert("rule", _readable_rule)
     elif table == "advisors":
         both_or_none = columns["programme"].test(bool) == columns["student_id"].test(bool)
         rows.refuse(both_or_none & ~rows.refused, "give either a programme or a student_id")
@@ -213,7 +216,8 @@ def _spell(kind: Cell, parts: list[Part], stored: Collection[str], findings: Fin
         used.update(dict(zip(values, np.bincount(codes, minlength=len(values)).tolist(), strict=True)))
         if table == LISTED_IN.get(kind):
             listed.update(filter(None, values))
-    if not naming:
+    # Working out the spellings of all stored students takes long, and a file that has them right does not need it.
+    if not naming or (kind is Cell.STUDENT and all(name in stored for name in used if name)):
         return
     spelling = Spelling(stored, listed, used)
     for table, rows, name in naming:
@@ -226,6 +230,12 @@ def _spell(kind: Cell, parts: list[Part], stored: Collection[str], findings: Fin
         findings.notes.append(
             f"Spellings of one {kind} that differ in letter case or a sign are read as one: {changes}."
         )
+
+
+def _readable_rule(text: str) -> str:
+    if text:
+        parse_rule(text)
+    return text
 
 
 def _number_rules(rows: Rows) -> None:

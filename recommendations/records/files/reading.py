@@ -17,6 +17,7 @@ from recommendations.engine.schema import AUDIT_PREFIX, TABLES
 from recommendations.engine.tables import Tables
 from recommendations.records.files import cells, limits, moodle_layout, settings, sheets, sources
 from recommendations.records.files.checking import checked_tables
+from recommendations.records.files.degree_rules import rule_problems
 from recommendations.records.files.known import Known
 from recommendations.records.files.problems import Findings, Problem, Unmapped, some
 from recommendations.records.files.recognising import Match, header_problems, heading_test, recognise
@@ -64,6 +65,7 @@ def whole_tables(path: Path) -> Tables:
         )
     tables = Tables.build(reading.institution, frames)
     tables.calendar  # noqa: B018 (raises if the terms have no order)
+    Findings(rule_problems(tables)).raise_problems()
     return tables
 
 

@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
+import scipy
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.expressions import named_courses, parse
@@ -13,10 +12,11 @@ from recommendations.engine.history import stale_in_progress
 from recommendations.engine.institution import Institution
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.schema import COURSE_RULES, Cell
-from recommendations.engine.tables import term_sizes_of
+from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables, term_sizes_of
 from recommendations.engine.term_typos import stray_terms
 from recommendations.engine.terms import Calendar, current_term
 from recommendations.engine.vocabulary import Status
+from recommendations.records.files.degree_rules import rule_problems, rule_remarks
 from recommendations.records.files.problems import Findings, Problem, quoted, some
 from recommendations.records.importing import renumbering
 from recommendations.records.importing.comparing import Difference
@@ -24,6 +24,8 @@ from recommendations.records.importing.current import Current, named, programmes
 from recommendations.records.models import Record
 from recommendations.records.moodle.identity import PREFIX
 
+CATALOGUE = [name for name in COLUMNS if name not in STUDENT_TABLES]
+_BASIS_OF_RULES = ("rules", "courses", "curriculum", "requirements", "degrees")
 Frames = Mapping[str, pd.DataFrame]
 # For each kind of rule, the courses that each course's rule names.
 NamedCourses = Mapping[str, Mapping[str, set[str]]]
@@ -38,19 +40,25 @@ def remarks(
 ) -> list[str]:
     """On the records as they will be after the import. After a partial one, only on the students whom it names.
 
-    Terms that would have no order are added to `findings` as a problem.
+    Terms that would have no order, and degree rules that could not be used, are added to `findings` as problems.
     """
     tables = {name: difference.after(removing) for name, difference in differences.items()}
     sizes = Counter(current.known.term_sizes) - Counter(term_sizes_of(differences["records"].stored))
     sizes += Counter(term_sizes_of(tables["records"]))
-    rules = _named_courses(tables["courses"])
-    found = [*_on_catalogue(tables, rules), *_on_people(tables, current)]
+    # A few students' rows are no occasion to go through the catalogue again.
+    with_catalogue = not current.is_partial or _changes_any(differences, removing, CATALOGUE)
+    rules = _named_courses(tables["courses"]) if with_catalogue else {}
+    found = [*(_on_catalogue(tables, rules) if with_catalogue else ()), *_on_people(tables, current)]
     try:
         calendar = Calendar(terms_of(tables["terms"]), sizes)
     except InputError as error:
         findings.add(Problem(str(error)))
     else:
-        found += [*_on_terms(tables, calendar, sizes), *_on_renumbering(tables, rules, calendar, current)]
+        found += _on_terms(tables, calendar, sizes)
+        if with_catalogue:
+            found += _on_renumbering(tables, rules, calendar, current)
+        if len(tables["rules"]) and not findings.problems and _changes_any(differences, removing, _BASIS_OF_RULES):
+            found += _on_degree_rules(tables, institution, findings)
     return found + list(_on_grades(tables["records"], institution.scale))
 
 
@@ -63,6 +71,17 @@ def _on_catalogue(tables: Frames, rules: NamedCourses) -> Iterator[str]:
     unknown = _unknown(rules, set(tables["courses"].course_id))
     yield from _listing("Unknown courses that rules name, which are not in the catalogue", unknown, 25)
     yield from _listing("Requirements whose group has no course in the curriculum", _empty_groups(tables))
+
+
+def _changes_any(differences: Mapping[str, Difference], removing: bool, names: Collection[str]) -> bool:
+    own = [differences[name] for name in names]
+    return any(len(rows) for one in own for rows in (one.added, one.changed, one.removed(removing)))
+
+
+def _on_degree_rules(tables: Frames, institution: Institution, findings: Findings) -> list[str]:
+    catalogue = Tables.build(institution, {name: tables[name] for name in CATALOGUE})
+    findings.problems += rule_problems(catalogue)
+    return [] if findings.problems else rule_remarks(catalogue)
 
 
 def _on_people(tables: Frames, current: Current) -> Iterator[str]:
@@ -157,14 +176,16 @@ def loops(prerequisites: Mapping[str, set[str]], corequisites: Mapping[str, set[
     edges = [(number[course], number[other]) for course in needs for other in needs[course] if other in number]
     if not edges:
         return
-    graph = coo_array(([1.0] * len(edges), tuple(zip(*edges, strict=True))), shape=(len(number),) * 2).tocsr()
-    group, names, seen = connected_components(graph, connection="strong")[1], list(number), set()
+    graph = scipy.sparse.coo_array(
+        ([1.0] * len(edges), tuple(zip(*edges, strict=True))), shape=(len(number),) * 2
+    ).tocsr()
+    group, names, seen = scipy.sparse.csgraph.connected_components(graph, connection="strong")[1], list(number), set()
     for course in sorted(prerequisites):
         for other in sorted(prerequisites[course] & number.keys()):
             start, end = number[other], number[course]
             if group[start] == group[end] and group[end] not in seen:
                 seen.add(group[end])
-                before, way = breadth_first_order(graph, start)[1], [end]
+                before, way = scipy.sparse.csgraph.breadth_first_order(graph, start)[1], [end]
                 while way[-1] != start:
                     way.append(before[way[-1]])
                 yield [course, *(names[place] for place in reversed(way))]

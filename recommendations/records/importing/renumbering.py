@@ -12,6 +12,8 @@ from recommendations.records.files.problems import quoted
 
 # A title that more courses share, such as "Special Topics", does not tell one course.
 _MOST_NAMESAKES = 4
+# Namesakes that have run side by side for longer, and still do, are two courses.
+_MOST_TERMS_TOGETHER = 3
 
 
 def namesakes(courses: pd.DataFrame, related: Mapping[str, Collection[str]]) -> dict[str, list[str]]:
@@ -44,7 +46,10 @@ def suggestions(
 
 def _takes_over(new: Collection[int], old: Collection[int]) -> bool:
     """Old and new ids often run side by side for a while. A course that has not been taught yet is the newest."""
-    return not new or (min(new) > min(old) and max(new) >= max(old))
+    if not new:
+        return True
+    has_ended, overlap = max(old) < max(new) - 1, max(old) - min(new)
+    return min(new) > min(old) and max(new) >= max(old) and (has_ended or overlap <= _MOST_TERMS_TOGETHER)
 
 
 def _is_linked(course_id: str, others: Collection[str], related: Mapping[str, Collection[str]]) -> bool:

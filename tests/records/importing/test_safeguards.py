@@ -1,10 +1,14 @@
 """An import loses nothing in bulk without a confirmation, and says what looks wrong."""
 
+import re
+
 import pytest
 
-from recommendations.records.models import Appointment, Erased, Institution, Record, Student
+from recommendations.engine.errors import InputError
+from recommendations.records.files import read_tables
+from recommendations.records.models import Appointment, Erased, Institution, Record, Rule, Student
 from recommendations.records.pseudonyms import pseudonym
-from tests.support.folders import CLEAN, SCALE, as_xlsx, load
+from tests.support.folders import CLEAN, SCALE, as_xlsx, load, write
 
 pytestmark = pytest.mark.django_db
 GRADES = "student_id,term,course_id,grade\n"
@@ -97,3 +101,23 @@ def test_equivalents_are_suggested_from_titles():
         line for line in load({"institution.toml": CLEAN["institution.toml"]} | files).quality if "new id" in line
     ]
     assert "(1): OLD for NEW (" in remark
+
+
+@pytest.mark.parametrize(
+    ("rule", "place"),
+    [("12 credits off MAT1", "rules.csv, line 2, column rule"), ("[Nowhere]", "rules")],
+)
+def test_a_degree_rule_that_cannot_be_used_stops_an_import_and_a_folder(rule, place, tmp_path):
+    files = {"rules.csv": f'programme,requirement,rule\nCS,Core,"{rule}"'}
+    load()
+    problems = load(files).findings.problems
+    assert (str(problems[0]).startswith(place), Rule.objects.count()) == (True, 0)
+    with pytest.raises(InputError, match=re.escape(str(problems[0]))):
+        read_tables(write(tmp_path, CLEAN | files))
+
+
+def test_a_degree_rule_that_nobody_could_meet_is_remarked_on():
+    load()
+    report = load({"rules.csv": "programme,requirement,rule\nCS,Total,500 credits in all"})
+    assert report.is_clean
+    assert any("requirement “Total”: nobody could meet" in remark for remark in report.quality)

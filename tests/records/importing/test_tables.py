@@ -2,6 +2,7 @@
 
 import math
 from datetime import date
+from pathlib import Path
 
 import pytest
 from django.db import transaction
@@ -144,3 +145,11 @@ def test_a_new_scale_minds_the_totals():
     load({name: EVERYTHING[name] for name in ("institution.toml", "running_totals.csv")})
     report = load({"institution.toml": CLEAN["institution.toml"].replace("best = 10", "best = 100")})
     assert "meaning of 1 stored grades" in str(report.findings.problems[0])
+
+
+@pytest.mark.parametrize("name", ["college", "german", "modular"])
+def test_the_example_degrees_are_imported_without_a_remark_on_their_rules(name):
+    folder = Path(__file__).parents[3] / "examples" / name
+    report = load({path.name: path.read_bytes() for path in folder.glob("*.*")})
+    assert report.is_clean
+    assert not [remark for remark in report.quality if remark.startswith("In rules")]

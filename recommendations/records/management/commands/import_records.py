@@ -14,6 +14,8 @@ from recommendations.records.models import Institution
 class Command(BaseCommand):
     help = "Imports a records folder, a zip of one, a workbook, a single table, or a download from Moodle."
     stage = ""
+    # The checks load every page of the site, which takes longer than a small import.
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
