@@ -96,12 +96,12 @@ def read_frame(rows: QuerySet, fields: Mapping[str, str], in_bulk: bool) -> pd.D
     values = rows.values_list(*fields.values())
     if not in_bulk or connection.vendor != "postgresql":
         return pd.DataFrame(values.iterator(20_000), columns=list(fields), dtype=object)
-    sql, parameters = values.query.sql_with_params()
+    sql = connection.ops.compose_sql(*values.query.sql_with_params())  # type: ignore[attr-defined]
     data = io.BytesIO()
     with (
         connection.cursor() as cursor,
         connection.wrap_database_errors,
-        cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", parameters) as copy,
+        cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)") as copy,
     ):
         data.writelines(copy)
     types = {
