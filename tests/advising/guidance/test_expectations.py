@@ -45,7 +45,7 @@ def test_the_students_word_takes_effect_at_once_and_can_be_taken_back(waiting, w
     assert "Only if you need to retake it" in page.text
     assert "Once you pass it, you can go on to: Calculus II." in page.text
     if with_plan:
-        assert (advice.plan.problems, advice.plan.graduation > graduation) == ([], True)
+        assert (advice.plan.problems, editing.main_plan(waiting).content()["courses"]["M2"]) == ([], "2024.2")
     client.post("/advice/choose/", {"unsay": "M1"})
     advice = advice_for(waiting)
     assert (set(advice.course_ids), with_plan and advice.plan.graduation) == (USUAL, graduation)
