@@ -80,7 +80,9 @@ def mid_term(db):
     return [
         row.student
         for row in StudentAdvice.objects.order_by("student")
-        if set(stored_advice.advice_of(row.student_id, row.run).student.get("likely_retakes", ())) & set(row.course_set)
+        if len(row.course_set) > 2
+        and set(stored_advice.advice_of(row.student_id, row.run).student.get("likely_retakes", ()))
+        & set(row.course_set)
     ]
 
 
