@@ -29,6 +29,12 @@ def edit(plan, **data):
     return launched(plan.student_id).post(f"/plans/{plan.pk}/edit/", data, follow=True)
 
 
+def fastest(student):
+    proposal = proposals.propose(plan := editing.create(student))
+    editing.replace(plan, proposal.courses, proposal.version)
+    return plan
+
+
 def test_every_kind_of_problem_has_a_sentence():
     assert SENTENCES.keys() == set(Kind)
 
@@ -114,7 +120,7 @@ def test_several_named_plans(students):
 
 
 def test_a_new_grade_breaks_a_plan_which_stays_until_the_repair_is_accepted(advised):
-    plan, client = solved(advised["busy"]), launched("busy")
+    plan, client = fastest(advised["busy"]), launched("busy")
     before = plan.content()
     Record.objects.filter(student="busy", course="MAT1").update(status="failed", grade="2")
     publish()
@@ -139,7 +145,7 @@ def test_the_fastest_plan_says_whether_it_gains_anything(students):
 
 
 def test_the_chain_has_an_arrow_from_each_prerequisite(students):
-    plan = solved(students["busy"])
+    plan = fastest(students["busy"])
     editing.place(plan, "CS2", FALL26)
     chain = launched("busy").get("/plans/").context["chain"]
     assert {("Calculus II", "Calculus I"), ("Algorithms", "Programming"), ("Thesis", "Algorithms")} <= set(chain.links)

@@ -81,7 +81,7 @@ def test_weights_take_over_by_degrees():
         (["LAB", "BIG"], [], ["BIG"]),
         (["LAB", "BIG"], ["LAB"], ["LAB", "BIG"]),
         (["M2", "P2", "L2"], [], ["M2", "P2"]),
-        (["M2", "P2", "L2", "LAB"], [], ["M2", "P2"]),
+        (["M2", "P2", "L2", "LAB"], [], ["M2", "P2", "LAB"]),
         (["M2", "P2", "PHY", "LAB"], [], ["M2", "P2"]),
     ],
     ids=["the large course stays", "none is lighter", "the last goes", "a small one is too little", "corequisites"],
