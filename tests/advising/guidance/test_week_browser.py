@@ -6,7 +6,6 @@ import pytest
 from icalendar import Calendar
 from playwright.sync_api import expect
 
-from recommendations.advising.people.models import Visit
 from tests.support.browser import LAPTOP_FRAME, PHONE_FRAME, assert_accessible, broken_words
 from tests.support.college_sections import fill, open_college_with_sections
 
@@ -52,14 +51,13 @@ def test_a_student_steps_through_the_options_and_keeps_one_without_scripts(page_
 
     page.get_by_role("button", name="Unpin all sections").click()
     page.locator("summary", has_text="Calculus II").click()
-    page.get_by_role("group", name="Calculus II A").get_by_role("button", name="Pin").click()
+    page.get_by_role("button", name="Pin Calculus II A").click()
     expect(page.locator(".day").first).to_contain_text("09:00–10:30 Calculus II")
 
 
 def test_the_week_is_accessible_and_breaks_no_word_in_german(page_as):
     open_college_with_sections()
-    page = page_as("steady", viewport=PHONE_FRAME)
-    Visit.objects.update(language="de")
+    page = page_as("steady", locale="de", viewport=PHONE_FRAME)
     page.goto("/advice/week/")
     expect(page.get_by_role("heading", name="Donnerstag")).to_be_visible()
     page.locator("summary").first.click()
