@@ -1,6 +1,6 @@
 """A student's set as a weekly timetable."""
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -21,6 +21,7 @@ from recommendations.api.serializers.week import (
     WeekSerializer,
 )
 from recommendations.api.views.base import CallerView
+from recommendations.engine.errors import InputError
 from recommendations.records.models import Student
 
 
@@ -30,10 +31,10 @@ class StudentWeek(CallerView):
 
     @extend_schema(parameters=[WeekQuerySerializer], responses=WeekSerializer)
     def get(self, request: Request, student_id: str) -> Response:
-        """The set and the registered courses as a week. It is not found unless the advice says `has_week`."""
+        """The set and the registered courses as a week. It is refused unless the advice says `has_week`."""
         student = self.get_student(student_id)
         query = read_query(request, WeekQuerySerializer)
-        return Response(WeekSerializer(_week_or_404(student, query["option"])).data)
+        return Response(WeekSerializer(_week(student, query["option"])).data)
 
 
 class BlockedHours(CallerView):
@@ -47,7 +48,7 @@ class BlockedHours(CallerView):
         body = read_body(request, BlockedHoursPostSerializer)
         change = choices.block_hours if body["action"] == "block" else choices.free_hours
         change(student, body["weekdays"], body["starts"], body["ends"])
-        return Response(WeekSerializer(_week_or_404(student)).data)
+        return Response(WeekSerializer(_week(student)).data)
 
 
 class WeekPreferences(CallerView):
@@ -60,7 +61,7 @@ class WeekPreferences(CallerView):
         student = self.get_student(student_id)
         body = read_body(request, WeekPreferencesPutSerializer)
         choices.prefer(student, body["day_part"], body["fewer_days"])
-        return Response(WeekSerializer(_week_or_404(student)).data)
+        return Response(WeekSerializer(_week(student)).data)
 
 
 class SectionPins(CallerView):
@@ -76,7 +77,7 @@ class SectionPins(CallerView):
             choices.pin_sections(student, [(body["course_id"], body["kind"], body["section"])])
         else:
             choices.unpin_sections(student, body["course_id"], body["kind"])
-        return Response(WeekSerializer(_week_or_404(student)).data)
+        return Response(WeekSerializer(_week(student)).data)
 
 
 class CalendarFile(CallerView):
@@ -88,10 +89,10 @@ class CalendarFile(CallerView):
         """The week as an iCalendar file."""
         student = self.get_student(student_id)
         query = read_query(request, CalendarQuerySerializer)
-        return calendar_download(_week_or_404(student, query["option"]), query["first_day"], query["last_day"])
+        return calendar_download(_week(student, query["option"]), query["first_day"], query["last_day"])
 
 
-def _week_or_404(student: Student, option: int = 1) -> Week:
+def _week(student: Student, option: int = 1) -> Week:
     if (week := week_for(student, option)) is None:
-        raise Http404
+        raise InputError("There is no week to show: the student has no advice, or its term has no sections.")
     return week

@@ -41,7 +41,7 @@ def test_without_sections_there_is_no_week(student):
     client = launched("steady")
     assert "My week" not in client.get("/advice/").text
     assert client.get("/advice/week/").url == "/advice/"
-    assert client.get(API + "week/").status_code == 404
+    assert client.get(API + "week/").status_code == 400
     with pytest.raises(InputError, match="no timetable"):
         week_choices.block_hours(student, *WORK)
 
