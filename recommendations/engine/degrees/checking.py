@@ -1,7 +1,7 @@
 """Checks a registrar's rules: those that cannot be used, and those that no student could meet."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from math import ceil, inf
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from recommendations.engine.degrees.program import RuleProgram
 from recommendations.engine.degrees.rulebook import Rulebook
 from recommendations.engine.degrees.tree import Node
 from recommendations.engine.errors import InputError
-from recommendations.engine.expressions import Leaf, Needs, Rule, fold
+from recommendations.engine.expressions import Leaf, Needs, fold
 from recommendations.engine.linear import Model, Sum, added, scaled
 from recommendations.engine.tables import Tables
 
@@ -24,6 +24,8 @@ from recommendations.engine.tables import Tables
 SECONDS = 2.0
 # No degree needs more courses that are all alike, or more repeats of one course.
 ALIKE = 100
+_latest: Callable[[list[float]], float] = max
+_earliest: Callable[[list[float]], float] = min
 
 
 class RuleError(NamedTuple):
@@ -96,14 +98,11 @@ def _earliest_semesters(catalogue: Catalogue) -> dict[str, float]:
     def ready(leaf: Leaf) -> float:
         return earliest.get(leaf.course_id, 0) if isinstance(leaf, Needs) else 0
 
-    def ready_after(rule: Rule | None) -> float:
-        return fold(rule, ready, max, min) if rule else 0
-
     changed = True
     while changed:
         changed = False
         for course, (course_id, rule) in enumerate(zip(catalogue.course_ids, catalogue.prerequisites, strict=True)):
-            semester = ready_after(rule) + int(catalogue.duration[course])
+            semester = (fold(rule, ready, _latest, _earliest) if rule else 0) + int(catalogue.duration[course])
             for name in catalogue.curricula.stand_ins.of(course_id):
                 if semester < earliest[name]:
                     earliest[name], changed = semester, True

@@ -164,8 +164,8 @@ def test_the_deadline_is_the_end_of_the_third_semester(tmp_path):
 
 @pytest.mark.parametrize("example", REGULATIONS)
 def test_random_students_are_audited_as_the_regulations_say(example, tmp_path):
-    students = random_students(example, 250)
-    rows, latest = audited(example, students, tmp_path), 7
+    students = random_students(example, 250, terms=10)
+    rows, latest = audited(example, students, tmp_path), 9
     expected = {
         (student_id, programme): values
         for student_id, student in students.items()
