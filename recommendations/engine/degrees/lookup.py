@@ -12,7 +12,7 @@ import pandas as pd
 from recommendations.engine.degrees.syntax import Between
 from recommendations.engine.scale import GradeScale
 
-_ID = re.compile(r"(\D*)(\d*)")
+_DIGITS = re.compile(r"\d+")
 
 
 def spelling(name: str) -> str:
@@ -57,8 +57,10 @@ class Lookup:
 
     @cached_property
     def _split_ids(self) -> list[tuple[str, str]]:
-        """`CS-111A` has the letters `CS` and the digits `111`."""
-        return [(letters.strip(" -_."), digits) for letters, digits in (_ID.findall(c)[0] for c in self._ids)]
+        """`CS-111A` has the letters `CS` and the digits `111`. Of several numbers, as in `BIO2-400`, the longest counts."""
+        return [
+            (_DIGITS.split(one)[0].strip(" -_."), max(_DIGITS.findall(one), key=len, default="")) for one in self._ids
+        ]
 
     @cached_property
     def _by_spelling(self) -> dict[str, str]:

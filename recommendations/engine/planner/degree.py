@@ -128,7 +128,7 @@ class DegreeNeeds:
 
     def retakes(self, name: str) -> list[int]:
         """The position in `held` of the pass that this one would only improve on, if there is one."""
-        if course_of(name) not in self._passed_ids or self.context.is_repeatable(course_of(name)):
+        if name not in self._passed_ids or self.context.is_repeatable(name):
             return []
         return [at for at, one in enumerate(self.tally.passes) if name in one.counts_as][:1]
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from math import inf
 
+from recommendations.engine.degrees.rulebook import Match
 from recommendations.engine.degrees.tree import Kind, Node
 from recommendations.engine.expressions import AllOf, AnyOf, Credits, Leaf, Needs, Rule, leaves, named_courses
 from recommendations.engine.linear import TOLERANCE
@@ -34,6 +35,10 @@ class _Filling:
         for deadline in task.deadlines:
             self._want_in_time(deadline)
         self.shortfall = None if task.target else Shortfall(task.needs, self.musts, task.options)
+        # The electives that are still to choose from. A retake would have to take the place of a pass, which is not tried.
+        self.match = {
+            name: match for match, names in task.electives.items() for name in names if not task.needs.retakes(name)
+        }
 
     def run(self) -> Places | None:
         task = self.task
@@ -46,7 +51,8 @@ class _Filling:
             for name in waiting:
                 self._take(name, place)
             self._take_electives(place, totals=False)
-            self._take_electives(place, totals=True)
+            if self.shortfall and self.shortfall.lacks_total:
+                self._take_electives(place, totals=True)
             if self._short_of_credits():
                 for name in sorted(task.options, key=lambda name: self.price(name, place)):
                     if self._take(name, place) and not self._short_of_credits():
@@ -87,9 +93,9 @@ class _Filling:
         """Where a requirement names a course, or too few of its courses are within easy reach, settle on the best one."""
         while self.shortfall and (rooms := self.shortfall.rooms()):
             serving: dict[Node, list[str]] = defaultdict(list)
-            for name in self.task.electives:
-                for leaf in self.shortfall.leaves_for(name):
-                    serving[leaf].append(name)
+            for match in self.task.electives:
+                for leaf in self.shortfall.leaves_for(match):
+                    serving[leaf] += self._still_open(match)
             narrow = (
                 serving[leaf] for leaf in rooms if serving[leaf] and self._is_narrow(leaf, serving[leaf], rooms[leaf])
             )
@@ -98,6 +104,9 @@ class _Filling:
             self._want(Needs(min(names, key=lambda name: (*self._detour_to(name), self.price(name, place)))), 0)
             for name in list(self.musts):
                 self.shortfall.add(name)
+
+    def _still_open(self, match: Match) -> list[str]:
+        return [name for name in self.task.electives[match] if name in self.match and name not in self.musts]
 
     def _is_narrow(self, leaf: Node, names: list[str], room: float) -> bool:
         for name in () if leaf.kind is Kind.COURSE else names:
@@ -119,11 +128,9 @@ class _Filling:
         """The best first, passing over at first those that would leave a gap in the term which no others can fill."""
         options, lacking = self.task.options, self._lacking
         room = self._room(place) + TOLERANCE
-        fitting = [
-            name
-            for name in (self.task.electives if lacking else ())
-            if options[name].load <= room and self._helps(name, totals) and self._fits(name, place)
-        ]
+        helping = (match for match in self.task.electives if self._is_helped_by(match, totals))
+        names = (name for match in helping for name in self._still_open(match))
+        fitting = [name for name in names if options[name].load <= room and self._fits(name, place)]
         plain = [name for name in fitting if not self._brings_surplus(name, place)]
         if sum(options[name].gain for name in plain) >= min(room, lacking):
             fitting = plain
@@ -147,9 +154,9 @@ class _Filling:
         option = self.task.options[name]
         if place not in option.places:
             return False
-        if option.before or option.beside or option.rivals or option.span > 1:
+        if option.beside or option.rivals or option.span > 1:
             return bool(self._joined(Needs(name), place, self.places))
-        return True
+        return option.before is None or self._holds(option.before, place, self.places, passed=True)
 
     def _brings_surplus(self, name: str, place: int) -> bool:
         """Whether the course would come with a corequisite that counts for nothing."""
@@ -159,7 +166,10 @@ class _Filling:
         return not all(self._helps(other, totals=True) for other in added)
 
     def _helps(self, name: str, totals: bool) -> bool:
-        return self.shortfall is not None and any(totals or not leaf.total for leaf in self.shortfall.leaves_for(name))
+        return name in self.match and self._is_helped_by(self.match[name], totals)
+
+    def _is_helped_by(self, match: Match, totals: bool) -> bool:
+        return self.shortfall is not None and any(totals or not leaf.total for leaf in self.shortfall.leaves_for(match))
 
     def _room(self, place: int, places: Places | None = None) -> float:
         options = self.task.options
@@ -192,6 +202,7 @@ class _Filling:
         if self.shortfall:
             for other in sorted(added):
                 self.shortfall.add(other)
+                self.match.pop(other, None)
         return True
 
     def _joined(self, rule: Rule | None, place: int, places: Places | None) -> Places | None:
@@ -208,11 +219,11 @@ class _Filling:
         option = self.task.options.get(rule.course_id) if isinstance(rule, Needs) else None
         if not isinstance(rule, Needs) or option is None or rule.course_id in places or place not in option.places:
             return None
-        if any(option.load > self._room(at, places) + TOLERANCE for at in range(place, place + option.span)):
-            return None
-        if not self._holds(option.before, place, places, passed=True):
+        if option.before and not self._holds(option.before, place, places, passed=True):
             return None
         if any(rival in places or rival in self.musts for rival in option.rivals):
+            return None
+        if any(option.load > self._room(at, places) + TOLERANCE for at in range(place, place + option.span)):
             return None
         return self._joined(option.beside, place, places | {rule.course_id: place})
 

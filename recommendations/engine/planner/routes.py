@@ -70,13 +70,14 @@ class Routes:
             context, catalogue, course_id, earlier = self.context, self.catalogue, course_of(name), earlier_passes(name)
             course, rules = catalogue.index[course_id], context.rules(course_id)
             left = [leaf for rule in rules if rule for leaf in leaves(context.remaining(rule, level=IF_PASSED))]
+            before = rewritten(rules[0], self.asks)
             previous = [repeat_name(course_id, earlier - 1)] if earlier else []
             self._constraints[name] = CourseConstraints(
                 context.load_of(course_id),
                 context.gain(course_id, earlier),
                 context.span_of(course_id),
                 context.offered[course].nonzero()[0].tolist(),
-                all_of([rewritten(rules[0], self.asks), *map(Needs, previous)]),
+                all_of([before, *map(Needs, previous)]) if previous else before,
                 rewritten(rules[1], self.asks),
                 sorted(catalogue.course_ids[rival] for rival in catalogue.clashes(course)),
                 [*previous, *(other for leaf in left for other in named_courses(self.asks(leaf, IF_PASSED)))],
@@ -114,6 +115,8 @@ class Routes:
     def _way(self, course_id: str, path: tuple[str, ...]) -> Rule | None:
         if course_id in self._held:
             return None
+        if not self._equivalents(course_id):
+            return Needs(course_id) if course_id in self.takeable else NEVER
         # Those that stand in on their own are all looked at here, so that many mutual equivalents are not gone through
         # in every order.
         names = self._with_stand_ins(course_id)

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable
 
 from recommendations.engine.degrees.allocation import Allocation, Ideal, fill_quickly
 from recommendations.engine.degrees.components import Component, Fit
+from recommendations.engine.degrees.passes import Stage
 from recommendations.engine.degrees.rulebook import Match
 from recommendations.engine.degrees.tree import Node
 from recommendations.engine.degrees.wanted import Openings
 from recommendations.engine.linear import TOLERANCE
-from recommendations.engine.planner.degree import DegreeNeeds
+from recommendations.engine.planner.degree import Candidate, DegreeNeeds
 
 
 class Shortfall:
@@ -40,25 +41,26 @@ class Shortfall:
             for programme in self._needs.rulebook.programmes
         )
 
+    @property
+    def lacks_total(self) -> bool:
+        return any(leaf.total for root, missing in self._missing.items() if missing for leaf in root.leaves)
+
     def rooms(self) -> dict[Node, float]:
         """The credits that each leaf other than a total still takes."""
         found = (pair for openings in self._openings.values() for pair in openings.rooms().items())
         return {leaf: room for leaf, room in found if room > TOLERANCE and not leaf.total}
 
-    def leaves_for(self, name: str) -> list[Node]:
-        """Those that the pass would help. It helps a total only if the other requirements will not fill that anyway."""
-        candidate = self._needs.candidate(name)
-        if name in self.names or self._needs.retakes(name):
-            return []
-        if candidate.match not in self._helped:
-            self._helped[candidate.match] = [
+    def leaves_for(self, match: Match) -> list[Node]:
+        """Those that such a pass would help. It helps a total only if the other requirements will not fill that anyway."""
+        if match not in self._helped:
+            self._helped[match] = [
                 leaf
-                for component, fit in self._needs.fits(candidate)
+                for component, fit in self._needs.fits(Candidate(match, Stage.PLANNED, ()))
                 if component in self._openings
                 for leaf in self._openings[component].leaves_for(fit)
                 if not self._fills_anyway(leaf)
             ]
-        return self._helped[candidate.match]
+        return self._helped[match]
 
     def add(self, name: str) -> None:
         if name not in self.names:

@@ -262,13 +262,14 @@ def _shortlist(task: Task, costs: Costs, start: list[str], count: int) -> set[st
     """The courses of `start`, the best for each requirement, and what their rules name."""
     options = task.options
     names = [*start, *(name for goal in task.goals.values() for name in named_courses(goal))]
-    electives = [name for name in task.electives if options[name].places[0] < count]
+    matches = {name: match for match, own in task.electives.items() for name in own}
+    electives = [name for name in matches if options[name].places[0] < count]
     electives.sort(key=lambda name: min(costs.per_credit(name, at) for at in options[name].places[:2]))
     leaves = [leaf for component in task.needs.components for leaf in component.free] if electives else []
     # A leaf that lacks nothing may yet have to give a course to another, so it gets one candidate.
     wanted = {leaf: max(task.bound.gap(leaf) * SHORTLIST, 2 * TOLERANCE) for leaf in leaves}
     for name in electives:
-        if own := [leaf for leaf in task.needs.candidate(name).match.free if wanted.get(leaf, 0) > TOLERANCE]:
+        if own := [leaf for leaf in matches[name].free if wanted.get(leaf, 0) > TOLERANCE]:
             names.append(name)
             wanted[min(own, key=lambda leaf: (leaf.total, -wanted[leaf]))] -= options[name].gain
     found = set()

@@ -9,6 +9,7 @@ from math import inf
 
 import numpy as np
 
+from recommendations.engine.degrees.rulebook import Match
 from recommendations.engine.eligibility import IF_PASSED, NOT_KNOWN
 from recommendations.engine.expressions import Average, Credits, Leaf, Needs, Rule, fold, leaves, named_courses
 from recommendations.engine.linear import TOLERANCE
@@ -47,7 +48,8 @@ class Task:
     """To reach `target` or, without one, to graduate, around the pins of `draft`.
 
     `goals` maps each course that must be passed to the routes of doing so, and `electives` could count for the other
-    requirements. `options` are the passes that can be reached, and `dead` those that were considered and cannot.
+    requirements, grouped by how they would. `options` are the passes that can be reached, and `dead` those that were
+    considered and cannot.
 
     A `cautious` task counts on what the records leave open, or on a better average, only where nothing else would do.
     An `avoiding` one leaves out the avoided courses that are not plainly needed, and a `sampled` one most electives.
@@ -87,9 +89,11 @@ class Task:
         self._unavoidable = self._needed_in_any_plan()
         self.left_out = draft.avoided - self._unavoidable if avoiding else frozenset[str]()
         self.sampled = not target and sample and sum(map(len, needs.electives.values())) > MANY
-        electives = [] if target else self._electives()
+        by_match = {} if target else self._electives()
+        electives = [name for names in by_match.values() for name in names]
         wanted = [name for goal in self.goals.values() for name in named_courses(goal)]
-        self._counting = {*wanted, *(name for name in electives if not self._only_fills(name))}
+        specific = (names for match, names in by_match.items() if not all(leaf.total for leaf in match.free))
+        self._counting = set(wanted).union(*specific)
         self.options: dict[str, Option] = {}
         self._consider([*self.pins, *wanted, *electives, *extra])
         self._add_fillers()
@@ -97,7 +101,7 @@ class Task:
         self.tightened = cautious and self._tighten(extra)
         if self.tightened:
             self.dead |= self._keep_reachable()
-        self.electives = [name for name in electives if name in self.options]
+        self.electives = {match: [name for name in names if name in self.options] for match, names in by_match.items()}
 
     def length(self, places: Places) -> int:
         """The number of terms of a plan."""
@@ -156,12 +160,9 @@ class Task:
                         waiting += [constraints.before, constraints.beside]
         return found
 
-    def _only_fills(self, name: str) -> bool:
-        return all(leaf.total for leaf in self.needs.candidate(name).match.free)
-
-    def _electives(self) -> list[str]:
+    def _electives(self) -> dict[Match, list[str]]:
         """Where there are too many of a kind, those that wait for no other course come first, and then the best."""
-        context, found = self.context, []
+        context, found = self.context, {}
         free = (context.prerequisite_level[0] >= IF_PASSED) & ~context.needs_partner[0] & context.offered.any(axis=1)
 
         def rank(name: str) -> tuple:
@@ -171,8 +172,8 @@ class Task:
         for match, names in self.needs.electives.items():
             only_fills = all(leaf.total and leaf.takes_any_course for leaf in match.free)
             most = SAMPLE if self.sampled else FILLERS if only_fills else len(names)
-            names = [name for name in names if course_of(name) not in self.left_out]
-            found += sorted(names, key=rank)[:most] if len(names) > most else names
+            names = [name for name in names if course_of(name) not in self.left_out] if self.left_out else names
+            found[match] = sorted(names, key=rank)[:most] if len(names) > most else names
         return found
 
     def _consider(self, courses: Iterable[str]) -> None:
@@ -183,7 +184,11 @@ class Task:
             for term, room in zip(context.terms, self.room, strict=True)
         ]
         for name in waiting:
-            if name in self.options or course_of(name) not in self.routes.takeable or course_of(name) in self.left_out:
+            if (
+                name in self.options
+                or (course_id := course_of(name)) not in self.routes.takeable
+                or course_id in self.left_out
+            ):
                 continue
             if name in context.under_way:
                 self.options[name] = Option(0, context.gain(name), context.under_way[name], [0])
@@ -196,7 +201,7 @@ class Task:
             places = [place for place in offered if load <= most[place]]
             if span > 1:
                 places = [at for at in places if at + span <= len(most) and load <= min(most[at : at + span])]
-            if not self.target and (order := all_of(self.needs.comes_after(name))):
+            if not self.target and self.needs.rulebook.filters and (order := all_of(self.needs.comes_after(name))):
                 beside, calls_for = all_of([beside, order]), [*calls_for, *named_courses(order)]
             self.options[name] = Option(load, gain, span, places, before, beside, rivals)
             waiting += calls_for
@@ -222,14 +227,14 @@ class Task:
 
     def _tighten(self, kept: Collection[str]) -> bool:
         """Replace what is merely unknown by courses that can be taken. A pin is the student's own call."""
-        changed = False
+        changed, asks_for_averages = False, any(isinstance(leaf, Average) for leaf in self.catalogue.other_leaves)
         for name, option in self.options.items():
             if name not in self.pins and not earlier_passes(name) and any(rules := self.context.rules(name)):
                 before, beside = (self._firm(rule)[1] for rule in rules)
                 beside = beside if self.target else all_of([beside, *self.needs.comes_after(name)])
                 changed |= (before, beside) != (option.before, option.beside)
                 option.before, option.beside = before, beside
-                left = self.context.remaining(rules[0])
+                left = self.context.remaining(rules[0]) if asks_for_averages else None
                 if any(isinstance(leaf, Average) for leaf in unavoidable(left)) and name not in {
                     *self._unavoidable,
                     *kept,

@@ -191,3 +191,9 @@ def test_rules_that_are_too_hard_are_not_searched_for_every_student():
             component.solutions.clear()
             assert not student.auditor.audit().today.exact
     assert search.call_count == 10
+
+
+@pytest.mark.parametrize("course_id", ["BIO400", "BIO 400L", "BIO2-400", "BIO400-01"])
+def test_a_course_goes_by_the_longest_number_in_its_id(course_id):
+    rules = {"Advanced": "1 course from department BIO numbered 400 level 400"}
+    assert student_of(rules, f"course_id,credits\n{course_id},4").audit.wanted == {course_id: "Advanced"}

@@ -1,0 +1,23 @@
+"""The synthetic university's degree rules agree with what its students did."""
+
+from recommendations.demo.synthetic import simulate
+from recommendations.engine.degrees.checking import impossible_rules, rule_errors
+from recommendations.engine.degrees.report import audit_rows
+from recommendations.engine.history import History
+
+
+def test_every_rule_can_be_met_even_with_many_departments():
+    tables = simulate(50, programmes=14, courses=400, plain=False).tables()
+    assert rule_errors(tables) == impossible_rules(tables) == []
+
+
+def test_graduates_whose_records_are_whole_are_complete():
+    tables = simulate(300, plain=False).tables()
+    history = History.of(tables, tables.next_term())
+    graduates = set(tables.students.student_id[tables.students.outcome == "graduated"])
+    graduates -= set(history.students.ids[history.truncated])
+    rows = [row for row in audit_rows(tables) if row.student_id in graduates]
+    assert len(rows) > 30
+    # The simulation leaves some students' credit for calculus off the record.
+    assert all(row.complete or "MATH101" in row.missing for row in rows)
+    assert sum(row.complete for row in rows) > 0.9 * len(rows)
