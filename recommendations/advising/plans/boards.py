@@ -18,6 +18,7 @@ from recommendations.advising.plans.models import Plan
 from recommendations.engine.degrees.wording import Wording
 from recommendations.engine.planner.checker import Check
 from recommendations.engine.planner.context import Draft
+from recommendations.engine.planner.problems import Kind
 
 
 class Entry(NamedTuple):
@@ -117,6 +118,8 @@ def board_of(plan: Plan, context: StudentContext | None = None, draft: Draft | N
     place_of = checked.context.place_of
     ahead = [e for e in entries if e.course_id not in held_back and place_of(e.course_id, e.term) is not None]
     graduates = checked.graduates and not held_back
+    # Courses that were met elsewhere have a notice of their own.
+    supposed = [one for one in checked.suppositions if one.kind != Kind.MET_ELSEWHERE] if graduates else []
     words = Wording(context.records.catalogue, _, ngettext, wording.number)
     return Board(
         plan,
@@ -126,7 +129,7 @@ def board_of(plan: Plan, context: StudentContext | None = None, draft: Draft | N
         findings,
         [gap for requirement in checked.audit.requirements if (gap := words.missing(requirement))],
         [title(course_id) for course_id in checked.audit.unconfirmed],
-        [wording.sentence(supposition, title) for supposition in checked.suppositions] if graduates else [],
+        [wording.sentence(supposition, title) for supposition in supposed],
         graduates,
         planner.last_term(checked) if graduates else None,
         draft is None and bool(unforeseen(plan, planner.check(stored) if held_back else checked)),

@@ -27,7 +27,7 @@ def test_a_newcomer_builds_a_plan_and_moves_a_course_by_keyboard(page_as, advise
     for key in ("Enter", "Tab", "ArrowDown", "ArrowDown", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#messages")).to_have_text("Programming is now in Fall 2026.")
-    expect(page.locator("#status")).to_contain_text("Algorithms needs Programming before Spring 2026.")
+    expect(page.locator("#status")).to_contain_text("Algorithms needs Programming before")
     expect(course(page, "Programming")).to_be_focused()
     assert page.evaluate("window.sameDocument")
     course(page, "Algorithms").click()

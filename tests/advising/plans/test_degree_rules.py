@@ -1,0 +1,52 @@
+"""Plans under rules that go beyond passing each course once."""
+
+from recommendations.advising.guidance import choices
+from recommendations.advising.guidance.advice import advice_for
+from recommendations.advising.plans import editing
+from recommendations.advising.plans.boards import board_of
+from recommendations.advising.plans.models import Plan
+from recommendations.records.models import Student
+from tests.support.people import launched
+from tests.support.plans import FALL25, FALL26, SPRING26, rows
+from tests.support.rules import degree_with
+from tests.support.runs import publish
+from tests.support.university import store
+
+COURSES = rows("course_id,credits,repeat_credits,spans_terms", "A,4", "B,4", "C,4", "D,4", "M,2,8", "L,8,,2")
+
+
+def advised(rules, results):
+    store(degree_with(rules, COURSES, results))
+    publish(FALL25, method="popular", risk=False)
+    return Student.objects.get(pk="s")
+
+
+def terms_of(course_id):
+    return [
+        e.term for column in board_of(Plan.objects.get()).columns for e in column.entries if e.course_id == course_id
+    ]
+
+
+def test_a_repeated_course_is_planned_removed_and_proposed_again(db):
+    plan, client = choices.accept(advised({"Ensemble": "8 credits from M"}, "M")), launched("s")
+    assert terms_of("M") == [FALL25, SPRING26, FALL26]
+    assert client.get("/plans/").text.count("Again, for more credit") == 2
+
+    client.post(f"/plans/{plan.pk}/edit/", {"action": "remove", "course": "M", "term": SPRING26})
+    assert (terms_of("M"), board_of(Plan.objects.get()).graduates) == ([FALL25, FALL26], False)
+    proposal = client.get(f"/api/v1/plans/{plan.pk}/proposal/").json()
+    body = {name: proposal[name] for name in ("courses", "repeats", "version")}
+    assert client.put(f"/api/v1/plans/{plan.pk}/", body, "application/json").json()["board"]["graduation"] == FALL26
+    editing.remove(plan, "M")
+    assert terms_of("M") == [SPRING26, FALL26]
+
+
+def test_a_plan_says_which_average_it_supposes(db):
+    choices.accept(advised({"Total": "16 credits in all", "Average": "average of at least 7"}, "A:5 B:6"))
+    assert "You average 8.5 or better in the courses ahead" in launched("s").get("/plans/").text
+
+
+def test_a_course_over_two_terms_counts_the_same_in_the_set_and_the_plan(db):
+    student = advised({"Project": "L"}, "A")
+    board = board_of(choices.accept(student))
+    assert (advice_for(student).workload.credits, [column.credits for column in board.columns]) == (4, [4, 4])
