@@ -41,7 +41,7 @@ def train_part(part: str, history: History, options: Options) -> bytes:
         BASIS: partial(_basis, successor=successor),
         RUNNING_TOTALS: current_courses.fit,
         DEMAND: forecast.fit,
-        OUTCOMES: partial(outcomes.fit, options=options),
+        OUTCOMES: lambda own: outcomes.fit(own, options, current_courses.with_likeliest_results(own)),
         RISK: partial(risk.fit, options=options),
     }
     fit = own.get(part) or partial(method(part).fit, options=options)

@@ -4,7 +4,6 @@ The set is chosen for the *expected* results, in which the likely retakes are fa
 is passed. Courses that only other results would open are the *plan B*.
 """
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ from recommendations.engine.methods import method
 from recommendations.engine.models import OUTCOMES, RUNNING_TOTALS, Models
 from recommendations.engine.options import Options
 from recommendations.engine.renumbering import renumbered
-from recommendations.engine.rows import FAILED, PASSED, WITHDRAWN
 
 # Below this chance of passing a course in progress, its retake is a plan B.
 IN_DOUBT = 0.9
@@ -49,10 +47,9 @@ class BlockScores:
     def __init__(self, models: Models, history: History, options: Options) -> None:
         self._models, self._options = models, options
         self.renumbered = renumbered(history, models.basis["successors"])
-        prospects = current_courses.prospects(models.states[RUNNING_TOTALS], self.renumbered)
+        self._prospects = prospects = current_courses.prospects(models.states[RUNNING_TOTALS], self.renumbered)
         # A course about which no total tells anything counts as passed, as it does where there are no totals at all.
         self._informed = prospects.informed & history.record_awaits_result
-        self._totals = prospects.quality
         self._chance = chance = np.where(self._informed, prospects.chance, 1)
         self._retake_below = models.states[RUNNING_TOTALS].get("retake_below", 0)
         self.likely_retakes = chance < self._retake_below
@@ -118,18 +115,8 @@ class BlockScores:
             self.possible[students] |= added
 
     def _finished(self, failed: np.ndarray) -> History:
-        """The history with results filled in, and running totals for grades. The models learnt from finished terms."""
-        records, scale = self.renumbered.records, self.renumbered.catalogue.institution.scale
-        total, pass_mark = self._totals, scale.quality(scale.passing)
-        status = np.where(failed, np.where(np.isnan(total), WITHDRAWN, FAILED), PASSED)
-        quality = np.where(failed, np.minimum(total, pass_mark), np.maximum(total, pass_mark))
-        return replace(
-            self.renumbered,
-            records=records._replace(
-                status=np.where(self._informed, status, records.status).astype(records.status.dtype),
-                quality=np.where(self._informed, quality, records.quality).astype(records.quality.dtype),
-            ),
-        )
+        """The models learnt from finished terms, so they score a history with its results filled in."""
+        return current_courses.with_results(self.renumbered, self._prospects, failed)
 
 
 def _open_chance(recorded: Eligibility, chance: np.ndarray, prerequisites: sparse.csr_array) -> np.ndarray:

@@ -4,6 +4,7 @@ Students' advice uses a model that has never seen a hidden total. The dropout ri
 `with_hidden`.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from recommendations.engine.current_courses.learning import COURSE, chances, lea
 from recommendations.engine.current_courses.snapshots import EVERY_DAY, Snapshot
 from recommendations.engine.history import History
 from recommendations.engine.outcomes.checking import NONE, Examples
-from recommendations.engine.rows import IN_PROGRESS, Records, take
+from recommendations.engine.rows import FAILED, IN_PROGRESS, PASSED, WITHDRAWN, Records, take
 from recommendations.engine.storage import State
 
 # Terms are taken, newest first, until they hold this many results.
@@ -81,10 +82,27 @@ def prospects(state: State, history: History) -> Prospects:
     return found
 
 
-def share_untold(history: History) -> float:
-    """The share of the latest term's records that are in progress, with no visible total to tell how they will end."""
-    told = prospects(fit(history), history).informed.sum()
-    return history.pending_share - float(told / max(len(snapshots.latest_rows(history)), 1))
+def with_results(history: History, found: Prospects, failed: np.ndarray) -> History:
+    """The courses in progress that totals tell about end as passed, or as `failed` (a mask). Totals become grades."""
+    records, scale = history.records, history.catalogue.institution.scale
+    told, pass_mark = found.informed & history.record_awaits_result, scale.quality(scale.passing)
+    status = np.where(failed, np.where(np.isnan(found.quality), WITHDRAWN, FAILED), PASSED)
+    quality = np.where(failed, np.minimum(found.quality, pass_mark), np.maximum(found.quality, pass_mark))
+    return replace(
+        history,
+        records=records._replace(
+            status=np.where(told, status, records.status).astype(records.status.dtype),
+            quality=np.where(told, quality, records.quality).astype(records.quality.dtype),
+        ),
+    )
+
+
+def with_likeliest_results(history: History) -> History:
+    """Everyone's history as the visible totals say that the latest term will end."""
+    if not in_use(state := fit(history)):
+        return history
+    found = prospects(state, history)
+    return with_results(history, found, found.chance < 0.5)
 
 
 def _retake_limit(history: History, found: Prospects) -> float:

@@ -31,10 +31,13 @@ SUBJECTS = {PASS: "chance of passing", GRADE: "expected grade"}
 WIDTH = len(USUAL_WEIGHTS)
 
 
-def fit(history: History, options: Options) -> State:
-    """The state's `card` goes into the model card under "outcomes", and its `messages` to the operator."""
+def fit(history: History, options: Options, expected: History | None = None) -> State:
+    """The state's `card` goes into the model card under "outcomes", and its `messages` to the operator.
+
+    `expected` has the likeliest results of the courses in progress. They show how hard each course is this term.
+    """
     links, draws = prerequisite_links(history.catalogue), student_draws(history)
-    state: State = {"levels": course_levels(history, history.now), "links": links, "messages": []}
+    state: State = {"levels": course_levels(expected or history, history.now), "links": links, "messages": []}
     examples, quality = _examples(history, links)
     cards = {}
     for name in (PASS, GRADE):

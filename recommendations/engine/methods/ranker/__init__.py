@@ -62,7 +62,7 @@ def _fit(history: History, options: Options, threads: Executor) -> State:
     enrolled = int(np.sum(history.last_term >= history.latest))
     count = int(np.clip(WANTED_STUDENTS // max(enrolled, 1), FEWEST_TERMS, MOST_TERMS))
     # Where running totals tell what to expect, students are scored with those results filled in, as if grades were out.
-    pending_share = current_courses.share_untold(history)
+    pending_share = current_courses.with_likeliest_results(history).pending_share
     recent, similarity = RecentTerms(history, count, pending_share, threads), texts.similarity(history.catalogue)
     terms, finished = recent.terms[1:][-count:], history.finished_terms.tolist()
     held_out = max((term for term in terms[1:] if term in finished), default=max(terms, default=-1))
