@@ -118,7 +118,10 @@ def test_queries_do_not_grow_with_the_rows(ada, client, path):
                 raise_flag(ada, target, f"About {pk}")
                 add_note(ada, target, f"Note {pk}", follow_up_on=days_ahead(0))
             ask(Student.objects.get(pk=pk), "Why?")
-        client.get(f"/advising/{path}")
+        # The fewest, since a request now and then also fills a cache or extends the session.
+        return min(count_queries() for _ in range(3))
+
+    def count_queries():
         with CaptureQueriesContext(connection) as queries:
             assert client.get(f"/advising/{path}").status_code == 200
         return len(queries)

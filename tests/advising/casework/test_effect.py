@@ -133,6 +133,7 @@ def test_no_effect_is_claimed_where_advisors_chose_the_easy_cases(client):
     page = client.get("/advising/did-it-help/").text
     assert ("This is not proof." in page, "Flagging helped" in page) == (True, False)
     Student.objects.filter(pk__in=[f"M{n}" for n in range(150)]).update(no_training=True)
+    screen_students(["M0"])
     assert effect_report().outreach is None
 
 

@@ -85,11 +85,11 @@ def _blockers(by_programme: list[dict[str, int]]) -> list[dict[str, Any]]:
 
 def _reach_by_programme() -> list[Reach]:
     episodes = FlagEpisode.objects.counted().filter(raised_at__gte=timezone.now() - timedelta(FLAG_DAYS))
-    rows = episodes.values_list("flag__student__summary__programme").annotate(
+    rows = episodes.values_list("programme").annotate(
         flagged=Count("flag__student", distinct=True),
         reached=Count("flag__student", distinct=True, filter=Q(contacted_at__isnull=False)),
     )
-    return sorted(Reach(programme or "", flagged, reached) for programme, flagged, reached in rows.order_by())
+    return sorted(map(Reach._make, rows.order_by()))
 
 
 def _together(rows: list[Reach]) -> Reach | None:

@@ -22,9 +22,11 @@ def report_page(request: HttpRequest) -> HttpResponse:
     if "programme" in request.GET and chosen is None:
         raise Http404
     cohorts = [row for row in (chosen.cohorts if chosen else report.cohorts) if row.stayed][-COHORTS_SHOWN:]
+    reach = {row.programme: row for row in report.reach_by_programme}
     context = {
         "report": report,
         "chosen": chosen,
+        "programmes": [(one, reach.get(one.programme)) for one in report.programmes],
         "cohorts": cohorts,
         "followed": range(max((len(row.stayed) for row in cohorts), default=0)),
         "assumes_length": any(one.length_is_assumed for one in ([chosen] if chosen else report.programmes)),

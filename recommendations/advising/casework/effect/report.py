@@ -3,11 +3,12 @@
 Each counts a student once a term. Students who opted out of training are left out.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from statistics import fmean
 
-from django.db.models import Avg, Count, Exists, OuterRef, Q, QuerySet, Variance
+from django.core.cache import cache
+from django.db.models import Avg, Count, Exists, OuterRef, Q, QuerySet, Sum, Variance
 
 from recommendations.advising.casework.effect import intervals
 from recommendations.advising.casework.effect.intervals import Estimate
@@ -16,6 +17,7 @@ from recommendations.runs.published import risk_is_hidden
 
 # With fewer students than this in either group, a comparison says "too few to tell".
 FEWEST = 30
+_CACHE_KEY, _KEPT_SECONDS = "did-it-help", 24 * 3600
 
 
 class Verdict(StrEnum):
@@ -70,14 +72,26 @@ class EffectReport:
 
 
 def effect_report() -> EffectReport:
+    comparisons = cache.get(_CACHE_KEY) or _count()
+    return EffectReport(Lottery.objects.filter(enabled=True).exists(), **comparisons)
+
+
+def _count() -> dict[str, Comparison | None]:
+    """The comparisons are kept between screenings, which alone add outcomes. Counting all terms is too slow for a page."""
     lots = Lot.objects.filter(came_back__isnull=False, student__no_training=False)
     sets = AdvisedSet.objects.filter(came_back__isnull=False, share_passed__isnull=False, student__no_training=False)
-    return EffectReport(
-        Lottery.objects.filter(enabled=True).exists(),
-        lottery=_compared(*(_drawn(lots.filter(flagged=flagged)) for flagged in (True, False))),
-        outreach=_compared(*map(_flagged, _by_contact())),
-        advice=_compared(*(_advised(sets.filter(followed=followed)) for followed in (True, False))),
-    )
+    comparisons = {
+        "lottery": _compared(*(_drawn(lots.filter(flagged=flagged)) for flagged in (True, False))),
+        "outreach": _compared(*_by_contact()),
+        "advice": _compared(*(_advised(sets.filter(followed=followed)) for followed in (True, False))),
+    }
+    cache.set(_CACHE_KEY, comparisons, _KEPT_SECONDS)
+    return comparisons
+
+
+def forget_counts() -> None:
+    """Call this when a student may no longer be counted, or an outcome has changed."""
+    cache.delete(_CACHE_KEY)
 
 
 def _compared(first: ComparedGroup | None, second: ComparedGroup | None) -> Comparison | None:
@@ -94,26 +108,21 @@ def _drawn(lots: QuerySet[Lot]) -> ComparedGroup | None:
     return ComparedGroup(count, intervals.rate(back, count), reached=reached / count)
 
 
-def _by_contact() -> tuple[list[tuple[float, bool]], list[tuple[float, bool]]]:
-    """The first risk and the return of each flagged student and term: of those who were reached, and of the others."""
+def _by_contact() -> Iterator[ComparedGroup | None]:
+    """Flagged students who were reached in a term, and then the others. Each counts with their first risk of the term."""
     episodes = FlagEpisode.objects.counted().filter(came_back__isnull=False).exclude(risk_is_hidden("flag__student"))
-    first: dict[tuple[str, str], tuple[float, bool]] = {}
-    reached = set()
-    for student, term, risk, came_back, contacted_at in episodes.values_list(
-        "flag__student", "term", "risk", "came_back", "contacted_at"
-    ):
-        if risk is not None:
-            first.setdefault((student, term), (risk, bool(came_back)))
-        if contacted_at:
-            reached.add((student, term))
-    return [first[key] for key in first.keys() & reached], [first[key] for key in first.keys() - reached]
-
-
-def _flagged(rows: list[tuple[float, bool]]) -> ComparedGroup | None:
-    if len(rows) < FEWEST:
-        return None
-    risks, returns = zip(*rows, strict=True)
-    return ComparedGroup(len(rows), intervals.rate(sum(returns), len(rows)), predicted=1 - fmean(risks))
+    same_term = FlagEpisode.objects.filter(flag__student=OuterRef("flag__student"), term=OuterRef("term"))
+    earlier = same_term.filter(pk__lt=OuterRef("pk"), risk__isnull=False)
+    first = episodes.filter(~Exists(earlier), risk__isnull=False)
+    sums = {"students": Count("pk"), "back": Count("pk", filter=Q(came_back=True)), "risks": Sum("risk", default=0)}
+    everyone = first.aggregate(**sums)
+    reached = first.filter(Exists(same_term.exclude(contacted_at=None))).aggregate(**sums)
+    for group in (reached, {name: everyone[name] - reached[name] for name in sums}):
+        count = group["students"]
+        if count < FEWEST:
+            yield None
+        else:
+            yield ComparedGroup(count, intervals.rate(group["back"], count), predicted=1 - group["risks"] / count)
 
 
 def _advised(sets: QuerySet[AdvisedSet]) -> ComparedGroup | None:

@@ -180,7 +180,8 @@ class FlagEpisodeQuerySet(models.QuerySet["FlagEpisode"]):
     def counted(self) -> "FlagEpisodeQuerySet":
         """Those that reports may count: not of students who opted out of training, nor of risk that is turned off."""
         hidden = Q(flag__kind=Flag.Kind.RISK) & risk_is_hidden("flag__student")
-        return self.exclude(hidden).filter(flag__student__no_training=False)
+        # Few opt out, so listing them is cheaper than a join with every student.
+        return self.exclude(hidden).exclude(flag__student__in=Student.objects.filter(no_training=True).values("pk"))
 
 
 class FlagEpisode(models.Model):

@@ -7,6 +7,7 @@ import numpy as np
 from django.utils import timezone
 
 from recommendations.advising.casework.effect import advised_sets
+from recommendations.advising.casework.effect.report import forget_counts
 from recommendations.advising.casework.flags import from_moodle, from_records, from_risk, from_standing, pace
 from recommendations.advising.casework.flags.reconciling import (
     Finding,
@@ -131,6 +132,7 @@ class _Results:
         from_risk.refresh(students)
         from_moodle.refresh(students)
         from_risk.forget_opted_out(students)
+        forget_counts()
 
     def _note_outcomes(self) -> None:
         """Store what became of the students who were flagged, drawn for or advised in earlier terms."""
