@@ -22,12 +22,12 @@ def assert_accessible(page, name):
 
 
 def broken_words(page):
-    """The words of the page's main part that run over two lines."""
+    """The words of the page's main part that run over two lines, other than at a soft hyphen."""
     return page.locator("main").evaluate(
         """main => {
             const broken = [], texts = document.createTreeWalker(main, NodeFilter.SHOW_TEXT), range = new Range();
             for (let text; (text = texts.nextNode()); ) {
-                for (const word of text.data.matchAll(/\\p{L}{2,}/gu)) {
+                for (const word of text.data.matchAll(/(?<![\\p{L}\\u00AD])\\p{L}{2,}/gu)) {
                     range.setStart(text, word.index);
                     range.setEnd(text, word.index + word[0].length);
                     if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) broken.push(word[0]);
