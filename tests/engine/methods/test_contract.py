@@ -51,7 +51,7 @@ def test_advice_keeps_the_rules(name, tables):
         assert set(own.course_id) == rules.eligible
         assert own["rank"].tolist() == list(range(1, len(own) + 1))
         assert not chosen or rules.courses.credits[list(chosen)].sum() <= room
-        assert not chosen & rules.twins_of(chosen)
+        assert not chosen & rules.equivalents_of(chosen)
         assert all(rules.accompanied(course_id, chosen) for course_id in chosen)
         assert chosen or not any(rules.accompanied(c, ()) and rules.courses.credits[c] <= room for c in rules.eligible)
         for row in own.itertuples():
