@@ -68,7 +68,7 @@ def advise(
                 trained[part] = next(results)
             models, blocks = Models(trained), []
             work, seats = list(split(history, options)), Seats.of(tables, history.term)
-            for block in pool.map(lambda task: advise_block(models, *task, seats), work):
+            for block in pool.map(lambda task: advise_block(models, task[0], task[1], seats), work):
                 blocks.append(block)
                 report("Advising students", 0.6 + 0.38 * len(blocks) / len(work))
             if history.catalogue.timetable(history.term):

@@ -58,7 +58,7 @@ class Tables(Frames):
 
     def with_students(self, frames: Mapping[str, pd.DataFrame]) -> "Tables":
         """These tables with other `STUDENT_TABLES`."""
-        tables = replace(self, **frames)  # type: ignore[arg-type]
+        tables = replace(self, **frames)
         # The terms are the same, so pages need not work out their order and seasons again for each student.
         vars(tables)["calendar"] = self.calendar
         return tables

@@ -471,3 +471,8 @@ def _models_by_table() -> dict[str, type[TableModel]]:
 
 # In the order of the declarations: a table comes after those that it refers to.
 MODELS = _models_by_table()
+
+
+def rows_of(table: str) -> models.QuerySet[Any]:
+    """All stored rows of one of `MODELS`."""
+    return MODELS[table]._default_manager.all()

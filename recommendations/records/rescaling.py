@@ -10,7 +10,7 @@ from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.schema import MOODLE, TABLES, Cell
 from recommendations.records.files.problems import quoted, some
-from recommendations.records.models import MODELS
+from recommendations.records.models import MODELS, rows_of
 from recommendations.records.moodle.grading import Grading
 
 _PASS_PERCENT = 50
@@ -30,7 +30,7 @@ def has_new_range(old: GradeScale, new: GradeScale) -> bool:
 def check_stored(old: GradeScale, new: GradeScale, confirmed: bool) -> None:
     grades: Counter[str] = Counter()
     for name in GRADED:
-        rows = MODELS[name]._default_manager.all()
+        rows = rows_of(name)
         staying = rows.exclude(source=MOODLE) if has_new_range(old, new) else rows
         grades.update(dict(staying.values_list("grade").annotate(Count("pk"))))
     check(old, new, grades, confirmed)
@@ -42,7 +42,7 @@ def convert_moodle_grades(old: GradeScale, new: GradeScale) -> None:
         return
     grading = Grading(new, _PASS_PERCENT)
     for name in GRADED:
-        rows, cases = MODELS[name]._default_manager.filter(source=MOODLE), []
+        rows, cases = rows_of(name).filter(source=MOODLE), []
         for grade in rows.values_list("grade", flat=True).distinct():
             if old.holds(points := old.points(grade)):
                 end, sign = (old.best, 1) if old.passes(points) else (old.worst, -1)

@@ -59,7 +59,7 @@ def student_rows(student_ids: Collection[str]) -> StudentRows:
 
     def rows(name: str) -> tuple[tuple, ...]:
         fields = [field.attname for field in _engine_fields(name).values()]
-        found = MODELS[name]._default_manager.filter(student_id__in=student_ids).values_list(*fields)
+        found = models.rows_of(name).filter(student_id__in=student_ids).values_list(*fields)
         # Sorted here, because a database orders text by its language and pandas does not.
         key = [list(COLUMNS[name]).index(column) for column in ENGINE_TABLES[name].key]
         return tuple(sorted(found, key=lambda row: ["" if row[place] is None else row[place] for place in key]))

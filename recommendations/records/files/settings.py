@@ -84,7 +84,7 @@ SETTINGS = {
     "average_weighted": Setting("average", "weighted", _switch, True),
     "probation_below": Setting("average", "probation_below", number),
 }
-DEFAULT_SETTINGS = {name: setting.default for name, setting in SETTINGS.items()} | {"letters": {}}
+DEFAULT_SETTINGS: dict[str, Any] = {name: setting.default for name, setting in SETTINGS.items()} | {"letters": {}}
 _BY_KEY = {setting.key: name for name, setting in SETTINGS.items()}
 _BY_FOLDED_KEY = {fold_name(key): name for key, name in _BY_KEY.items()}
 

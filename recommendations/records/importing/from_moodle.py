@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from recommendations.engine.errors import InputError
 from recommendations.engine.scale import GradeScale
-from recommendations.engine.schema import MOODLE
+from recommendations.engine.schema import MOODLE, Cell
 from recommendations.engine.terms import Term
 from recommendations.engine.vocabulary import Status
 from recommendations.records.files import cells, moodle_layout, times
@@ -124,9 +124,10 @@ class Download:
         if options.course and len(by_course) > 1:
             raise InputError(f"{self.sheet.name} has several courses: {listed}. Name one of them (--moodle-course).")
         course, term = (
-            Spelling(names[kind]).of(cells.code(cells.clean(getattr(options, kind)))) for kind in ("course", "term")
+            Spelling(names[Cell(kind)]).of(cells.code(cells.clean(getattr(options, kind))))
+            for kind in ("course", "term")
         )
-        catalogue = CourseFinder(names["course"], self.site.pattern, grows=False)
+        catalogue = CourseFinder(names[Cell.COURSE], self.site.pattern, grows=False)
         finder = TermFinder(self.terms, self.site.pattern, self.site.category_first)
         synced = {course.short_name: course for course in MoodleCourse.objects.filter(listed=True)}
         unmapped = []

@@ -94,7 +94,8 @@ class ChoicesForm(MoodleForm):
             wanted.add("appointments")
         if report.removable:
             wanted.add("remove_missing")
-            self.fields["remove_missing"].label += f" ({report.removable:,})"
+            removal = self.fields["remove_missing"]
+            removal.label = f"{removal.label} ({report.removable:,})"
         self.fields = {name: field for name, field in self.fields.items() if name in wanted}
         self.option_names = list(self.fields)
         # By the names of their fields: the words that need a meaning, and the grades that can be given a value.
