@@ -21,7 +21,7 @@ from tests.support.api import operations
 from tests.support.casework import open_university, viewer_for
 from tests.support.people import appoint
 from tests.support.staff import signed_in
-from tests.test_access_grid import STUDENT, make_case
+from tests.test_access_grid import STUDENT, make_case, text_of
 
 ADD = "/admin/api/token/add/"
 
@@ -54,9 +54,9 @@ def test_each_operation_is_open_to_its_audience_alone(db, person, script, settin
                 # A field that no operation has is refused after the caller was let in, and changes nothing.
                 response = caller.send(method, path, {"unheard_of": 1} if operation.has_body else None)
                 assert response.status_code in (200, 400, 415), (method, path)
-                assert Audience.ADVISOR in audiences or "runs" in path or not re.search("risk", response.text, re.I), (
-                    path
-                )
+                assert (
+                    Audience.ADVISOR in audiences or "runs" in path or not re.search("risk", text_of(response), re.I)
+                ), path
             else:
                 response = caller.send(method, path)
                 assert response.status_code in (403, 404), (method, path)
