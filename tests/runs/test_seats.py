@@ -57,6 +57,7 @@ def test_registrations_take_seats_from_the_advice_without_new_models(first):
     assert all(course in before[s] for s, own in before.items() if sets_of(run).get(s) != own)
 
     Record.objects.filter(student="NEW").delete()
+    Student.objects.filter(pk="NEW").delete()
     assert sets_of(publish(method="popular")) == before
 
 
