@@ -253,7 +253,9 @@ class Eligibility:
         at = (student, course)
         rule = None if self.waived[at] else catalogue.prerequisites[course]
         missing, attempts = self.remaining(rule, student), int(self.attempts[at])
-        bars = [bar for bar, marks in self.bars(student).items() if marks[course] and bar != Obstacle.NO_ATTEMPTS]
+        bars: list[Obstacle] = [
+            bar for bar, marks in self.bars(student).items() if marks[course] and bar != Obstacle.NO_ATTEMPTS
+        ]
         others = {
             Obstacle.NOT_OFFERED: not self.availability[course],
             Obstacle.NO_ATTEMPTS: self.out_of_attempts[at],

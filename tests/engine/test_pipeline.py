@@ -181,7 +181,7 @@ def test_unknown_methods_and_stale_models_are_refused(monkeypatch):
 def test_files_list_twenty_and_leave_no_stale_risk(advice, tmp_path):
     (tmp_path / "risk.csv").write_text("old")
     write_advice(replace(advice, risk=None), TABLES, tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["recommendations.csv"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["demand.csv", "recommendations.csv"]
     written = pd.read_csv(tmp_path / "recommendations.csv", dtype={"student_id": str})
     assert " ".join(written) == "student_id course_id rank in_set pass_probability expected_grade reason"
     listed = advice.courses[advice.courses["rank"] <= 20].reset_index(drop=True)

@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 
 from recommendations.demo.synthetic import simulate
+from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.output import write_advice
 from recommendations.engine.pipeline import advise
 from recommendations.engine.reasons import Peers, Reason, conditions_of, reasons_of, sentence
+from recommendations.engine.renumbering import successors
 from recommendations.records.files import read_tables
 from tests.support.college import college_tables
 from tests.support.university import make_tables
@@ -24,10 +26,15 @@ class Recount:
         self.calendar = calendar = tables.calendar.including(term)
         self.people = tables.students.set_index("student_id")
         self.department = tables.courses.set_index("course_id").department
-        self.rows = defaultdict(list)
+        # The records of a renumbered course count for its new code.
+        history = History.of(tables, term)
+        ids = history.catalogue.course_ids
+        code = {old: ids[new] for old, new in zip(ids, successors(history), strict=True)}
+        self.rows, self.passed = defaultdict(list), defaultdict(set)
         for row in tables.records.itertuples():
             if calendar.position[row.term] < calendar.position[term] and row.status != "registered":
-                self.rows[row.student_id].append((calendar.position[row.term], row.course_id, row.status))
+                self.rows[row.student_id].append((calendar.position[row.term], code[row.course_id], row.status))
+                self.passed[row.student_id] |= {row.course_id} if row.status in HELD[:2] else set()
         begun = sorted({t for own in self.rows.values() for t, _, status in own if status != "transfer"})
         self.first, window = begun[0], [t for t in begun if calendar.regular[t]][-10:]
         self.visits, self.takers, self.retakes = defaultdict(list), defaultdict(list), defaultdict(list)
@@ -59,7 +66,7 @@ class Recount:
         own, programme = self.rows.get(student_id, ()), self.people.programme[student_id]
         semester, held = self.semester(student_id, now), {c for _, c, status in own if status in HELD}
         cohort, takers = self.visits[programme, semester], self.takers[programme, course_id]
-        passed = {c for _, c, status in own if status in HELD[:2]}
+        passed = self.passed[student_id]
 
         def peers(alike):
             group = [then for before, then in cohort if alike(before)]
