@@ -48,7 +48,7 @@ def everything_stored(installation):
 def check_nothing_is_left(installation):
     installation.manage("generate_records", folder := installation.folder / "records", "--students=120", "--seed=4")
     records = (folder / "records.csv").read_text().splitlines()
-    student_id = [line.split(",")[0] for line in records if line.endswith("in_progress")][-1]
+    student_id = [line.split(",")[0] for line in records if ",in_progress" in line][-1]
     header, *rows = (folder / "students.csv").read_text().splitlines()
     row = dict(zip(header.split(","), next(row for row in rows if row.startswith(student_id)).split(","), strict=True))
     edited = [line.replace(row["name"], NAME) if line.startswith(student_id) else line for line in rows]
