@@ -70,7 +70,8 @@ def as_of_earlier_term(state: State, view: History) -> State:
 def prospects(state: State, history: History) -> Prospects:
     """A student's figures do not depend on who else is in `history`."""
     count = len(history.records.term)
-    found = Prospects(*np.full((4, count), np.nan), np.zeros(count, bool))
+    chance, quality, missed, days_away = np.full((4, count), np.nan)
+    found = Prospects(chance, quality, missed, days_away, np.zeros(count, bool))
     if not in_use(state):
         return found
     rows, now, x = _described(history, state["term"], state["with_hidden"])

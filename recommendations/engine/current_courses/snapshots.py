@@ -29,7 +29,7 @@ class Snapshot(NamedTuple):
     first_quality: np.ndarray
     missed: np.ndarray
     days_away: np.ndarray
-    # Not NaN but False without a total: whether there is one that may not be used.
+    # Whether the record has a hidden total that was left out. Such a student does not lack a total.
     withheld: np.ndarray
 
 
@@ -48,15 +48,14 @@ def snapshot(history: History, rows: np.ndarray, with_hidden: bool, until: int =
 
     totals = take(totals, usable)
     keys = totals.student.astype(np.int64) * size + totals.course
-    columns = {
-        "day": (totals.day, "last"),
-        "quality": (_steadied(totals), "last"),
-        "first_quality": (totals.quality, "first"),
-        "missed": (totals.missed, "last"),
-        "days_away": (totals.days_away, "last"),
-    }
-    found = [_per_key(keys, values, which, wanted) for values, which in columns.values()]
-    return Snapshot(*found, withheld)
+    return Snapshot(
+        day=_per_key(keys, totals.day, "last", wanted),
+        quality=_per_key(keys, _steadied(totals), "last", wanted),
+        first_quality=_per_key(keys, totals.quality, "first", wanted),
+        missed=_per_key(keys, totals.missed, "last", wanted),
+        days_away=_per_key(keys, totals.days_away, "last", wanted),
+        withheld=withheld,
+    )
 
 
 def classes(history: History, now: Snapshot, rows: np.ndarray) -> State:
