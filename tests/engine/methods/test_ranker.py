@@ -78,7 +78,7 @@ def test_a_ranker_that_fails_its_check_gives_way_to_the_best_simple_method():
     recalls, used = advice.card["ranker"]["check"]["simple_recalls"], advice.card["method_used"]
     assert recalls[used] == max(recalls.values()) > recalls["popular"]
     assert any(f"ranked by {selfcheck.SIMPLE_METHODS[used]}" in message for message in advice.messages)
-    assert advice.courses.groupby("student_id").in_set.any().mean() > 0.95
+    assert advice.courses[advice.courses.counts].groupby("student_id").in_set.any().mean() > 0.95
 
 
 @pytest.mark.usefixtures("_useless_trees")

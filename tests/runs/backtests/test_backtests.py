@@ -29,7 +29,7 @@ def test_the_admin_and_the_command_give_the_same_report(admin_page, tmp_path):
     with admin_page.expect_download() as download:
         admin_page.get_by_role("link", name="Download JSON").click()
     admin_page.get_by_role("link", name="Open the report").click()
-    assert "Courserec named" in admin_page.inner_text(".verdict")
+    assert "Courserec with the method “ranker” named" in admin_page.inner_text(".verdict")
     assert admin_page.locator(".verdict").evaluate("p => getComputedStyle(p).fontWeight") == "600"
 
     write_folder(UNIVERSITY, tmp_path / "records")
