@@ -34,6 +34,7 @@ __all__ = [
     "Block",
     "Models",
     "advise",
+    "advise_everyone",
     "advise_students",
     "current_students",
     "finish",
@@ -101,6 +102,15 @@ def advise_students(models: Models, tables: Tables, options: Options, seats: Sea
     """Advice for those students of `tables` who are current. It needs the catalogue and their own rows alone."""
     history = History.of(tables, models.term, models.catalogue(tables))
     return _joined([advise_block(models, *task, seats) for task in split(history, options)])
+
+
+def advise_everyone(models: Models, tables: Tables, options: Options) -> Advice:
+    """`advise` with models that are trained already, in this thread."""
+    seats = Seats.of(tables, models.term)
+    blocks = [advise_students(models, tables, options, seats)]
+    if models.catalogue(tables).timetable(models.term):
+        blocks = _within_seats(models, tables, options, seats, blocks)
+    return finish(models, blocks, options)
 
 
 def finish(models: Models, blocks: Iterable[Block], options: Options) -> Advice:

@@ -57,10 +57,8 @@ def replay(tables: Tables, term: str, settings: Options, pool: Executor, checkpo
     models = pipeline.Models(dict(zip(parts, trained, strict=True)))
     checkpoint()
 
-    def advise(name: str) -> Advice:
-        return pipeline.finish(models, [pipeline.advise_students(models, tables, options[name])], options[name])
-
-    advice = dict(zip(options, pool.map(advise, options), strict=True))
+    each = pool.map(lambda own: pipeline.advise_everyone(models, tables, own), options.values())
+    advice = dict(zip(options, each, strict=True))
     checkpoint()
     columns = ["student_id", "course_id", "rank", "in_set", "requirement"]
     lists = {name: own.courses.loc[own.courses["rank"] <= LISTED, columns] for name, own in advice.items()}
