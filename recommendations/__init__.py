@@ -1,3 +1,3 @@
 """Course advice and dropout early warning, from grade records."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
