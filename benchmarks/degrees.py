@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.figures import Row, p95, spread, table
 from recommendations.engine.degrees.audit import audit_student
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.degrees.report import audit_rows, write_audit
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
@@ -47,7 +47,7 @@ def of_example(example: str, students: int, sample: int, folder: Path) -> Iterat
 
     tables = read_tables(folder)
     history = History.of(tables, tables.next_term())
-    seconds, _ = timed(lambda: overview(Eligibility(history)))
+    seconds, _ = timed(lambda: overview_of(Eligibility(history)))
     yield Row(f"{example}: the overview that a run uses", "", f"{seconds:.1f} s", None)
 
     # A catalogue of its own, so that no allocation is remembered from above.

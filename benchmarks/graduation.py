@@ -17,7 +17,7 @@ import pandas as pd
 from recommendations.demo.synthetic import generate
 from recommendations.engine import pipeline
 from recommendations.engine.blocks import advise_block
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
@@ -46,7 +46,7 @@ def terms_to_graduate(tables: Tables, sample: int, options: Options = OPTIONS) -
     starts = random.integers(RANDOM_TERMS + 1, size=len(ids)) * np.char.startswith(ids, ADDED)
     for number in range(MAX_TERMS + RANDOM_TERMS):
         eligibility = Eligibility(history)
-        for student in np.flatnonzero(overview(eligibility).finished).tolist():
+        for student in np.flatnonzero(overview_of(eligibility).finished).tolist():
             taken.setdefault(student, number - starts[student])
         if number > starts.max() and planned.keys() <= taken.keys():
             break
@@ -75,7 +75,7 @@ def _with_newcomers(tables: Tables, term: str, count: int) -> Tables:
 def _random_courses(eligibility: Eligibility, random: np.random.Generator) -> np.ndarray:
     """Students × courses. Required courses are the likelier, or few would keep their deadlines."""
     open_ = eligibility.eligible & ~eligibility.needs_partner
-    liking = (random.random(open_.shape) + overview(eligibility).required / 2) * open_
+    liking = (random.random(open_.shape) + overview_of(eligibility).required / 2) * open_
     count = random.integers(RANDOM_COURSES // 2, RANDOM_COURSES + 1, size=(len(open_), 1))
     return open_ & ((-liking).argsort().argsort() < count)
 

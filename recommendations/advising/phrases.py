@@ -6,8 +6,8 @@ from django.template.defaultfilters import floatformat
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from recommendations.engine.expressions import Rule
-from recommendations.engine.rule_wording import rule_in_words
+from recommendations.engine.expressions import Expression
+from recommendations.engine.prerequisite_wording import rule_in_words
 
 Title = Callable[[str], str]
 
@@ -22,5 +22,5 @@ def credits(amount: float) -> str:
     return text % {"amount": number(amount)}
 
 
-def rule_text(rule: Rule | None, title: Title) -> str:
+def rule_text(rule: Expression | None, title: Title) -> str:
     return rule_in_words(rule, title, credits, _) if rule else ""

@@ -6,23 +6,24 @@ from typing import NamedTuple, cast
 import numpy as np
 import pandas as pd
 
-from recommendations.engine import groups, risk
+from recommendations.engine import groups
 from recommendations.engine.arrays import best, places
 from recommendations.engine.block_sets import choose_sets
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.demand.chances import take_chances
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.facts import own_facts, texts
 from recommendations.engine.history import History
-from recommendations.engine.methods import Steering, method
-from recommendations.engine.models import DEMAND, RISK, STEERING, Models
+from recommendations.engine.methods import SteeringMethod, method
 from recommendations.engine.options import Options
 from recommendations.engine.remaining import RemainingWork
+from recommendations.engine.risk import prediction as risk_prediction
 from recommendations.engine.scenarios import BlockScores
 from recommendations.engine.sets import LISTED
 from recommendations.engine.timetable.competing import chance_of_free_hours
 from recommendations.engine.timetable.seating import worth_of_hours
 from recommendations.engine.timetable.spreading import Seats
+from recommendations.engine.trained import DEMAND, RISK, STEERING, Models
 
 # Each student keeps this many courses for steering, and besides them any that are required or are corequisites.
 KEPT = 30
@@ -67,8 +68,8 @@ def split(history: History, options: Options) -> Iterator[tuple[History, Options
 def advise_block(models: Models, history: History, options: Options, seats: Seats | None = None) -> Block:
     scores = BlockScores(models, history, options)
     catalogue, eligibility = history.catalogue, scores.expected
-    requirements = overview(eligibility)
-    work = RemainingWork(eligibility, requirements)
+    overview = overview_of(eligibility)
+    work = RemainingWork(eligibility, overview)
     limits, stated = _credit_limits(models, eligibility, options)
     students, courses = _kept(scores, work, limits)
     if_open, open_chance = (table[students, courses].astype(float) for table in (scores.if_open, scores.open_chance))
@@ -77,12 +78,12 @@ def advise_block(models: Models, history: History, options: Options, seats: Seat
     steering = np.full((len(students), 3), np.nan)
     if len(students):
         chance, quality = scores.outcomes(students, courses)
-        steering = cast(Steering, method(STEERING)).steering(
+        steering = cast(SteeringMethod, method(STEERING)).steering(
             models.states[STEERING], scores.as_scored, students, courses
         )
     worth_if_open = if_open
     if scores.set_sizes is None:
-        counting = (requirements.group[students, courses] > 0) | (requirements.needed == 0)[students]
+        counting = (overview.group[students, courses] > 0) | (overview.needed == 0)[students]
         worth_if_open = if_open * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
         worth_if_open *= worth_of_hours(history, students, courses)
     # A page chooses again from the stored values, and must come to the same set.
@@ -109,7 +110,7 @@ def advise_block(models: Models, history: History, options: Options, seats: Seat
             "expected_grade": _rounded(catalogue.institution.scale.from_quality(quality.astype(float)), 3),
             **{column: _rounded(steering[:, i]) for i, column in enumerate(("interest", "timing", "grade"))},
             **groups.counts(models.basis["groups"], scores.renumbered, students, courses),
-            **own_facts(scores.recorded, requirements, students, courses),
+            **own_facts(scores.recorded, overview, students, courses),
         },
         copy=False,
     )
@@ -127,8 +128,8 @@ def advise_block(models: Models, history: History, options: Options, seats: Seat
     )
     risks = None
     if options.risk and len(history):
-        audit = requirements if eligibility is scores.recorded else None
-        risks = risk.predict(models.states[RISK], scores.recorded, students[in_set], courses[in_set], audit)
+        audit = overview if eligibility is scores.recorded else None
+        risks = risk_prediction.predict(models.states[RISK], scores.recorded, students[in_set], courses[in_set], audit)
     if risks is not None:
         risks = risks[~risks.student_id.isin(history.students.ids[history.students.no_risk])]
     return Block(people, frame, risks)

@@ -15,7 +15,7 @@ from recommendations.engine.circuit import Circuit
 from recommendations.engine.coverage import Coverage, coverage_of, programmes_of
 from recommendations.engine.curricula import Curricula
 from recommendations.engine.errors import InputError
-from recommendations.engine.expressions import AnyOf, Leaf, Needs, Rule, concatenated, fold, named_courses, parse
+from recommendations.engine.expressions import AnyOf, Expression, Leaf, Needs, concatenated, fold, named_courses, parse
 from recommendations.engine.tables import Tables, conform
 from recommendations.engine.terms import Calendar, Term
 from recommendations.engine.timetable.sections import Timetable
@@ -240,7 +240,9 @@ class Catalogue:
         table = np.unpackbits(np.frombuffer(packed, np.uint8).reshape(-1, width), axis=1, bitorder="little")
         return dict(zip(self.coverage["terms"], table.T.astype(bool), strict=False))
 
-    def _linked(self, rules: Iterable[Rule | None], names: Callable[[Rule], Iterable[str]]) -> dict[int, set[int]]:
+    def _linked(
+        self, rules: Iterable[Expression | None], names: Callable[[Expression], Iterable[str]]
+    ) -> dict[int, set[int]]:
         """Links both ways between each course and those of the catalogue that `names` finds in its rule."""
         links = defaultdict(set)
         for course, rule in enumerate(rules):
@@ -256,7 +258,7 @@ class Catalogue:
         return Circuit([rules.get(course) for course in range(self.size)], self.leaf)
 
 
-def _rules(courses: pd.DataFrame, column: str) -> Iterator[Rule | None]:
+def _rules(courses: pd.DataFrame, column: str) -> Iterator[Expression | None]:
     for course_id, text in zip(courses.course_id.tolist(), courses[column].tolist(), strict=True):
         try:
             yield parse(text)
@@ -264,6 +266,6 @@ def _rules(courses: pd.DataFrame, column: str) -> Iterator[Rule | None]:
             raise InputError(f"The {column} of {course_id} cannot be read: {error}.") from error
 
 
-def _standing_alone(rule: Rule) -> list[str]:
+def _standing_alone(rule: Expression) -> list[str]:
     """The courses that each meet the rule with no other."""
     return fold(rule, lambda leaf: list(named_courses(leaf)), lambda parts: [], concatenated)

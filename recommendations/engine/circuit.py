@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from recommendations.engine.arrays import firsts
-from recommendations.engine.expressions import Leaf, Needs, Rule, fold
+from recommendations.engine.expressions import Expression, Leaf, Needs, fold
 
 
 class Circuit:
@@ -17,7 +17,7 @@ class Circuit:
     Students are packed 64 to a word, so a block of them costs little more than one.
     """
 
-    def __init__(self, rules: Sequence[Rule | None], leaf: Callable[[Leaf], int]) -> None:
+    def __init__(self, rules: Sequence[Expression | None], leaf: Callable[[Leaf], int]) -> None:
         self.size = len(rules)
         self.stated = np.array([rule is not None for rule in rules], bool)
         self._nodes = 0

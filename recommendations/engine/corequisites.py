@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from recommendations.engine.eligibility import Eligibility
-from recommendations.engine.expressions import Leaf, Needs, Rule, fold
+from recommendations.engine.expressions import Expression, Leaf, Needs, fold
 
 # Stand-ins for stand-ins are followed this far.
 EQUIVALENT_DEPTH = 10
@@ -73,7 +73,7 @@ class _Search:
             position += 1
         return None
 
-    def _for_rule(self, rule: Rule | None, depth: int) -> _Additions:
+    def _for_rule(self, rule: Expression | None, depth: int) -> _Additions:
         return fold(rule, lambda leaf: self._for_leaf(leaf, depth), _all_of, self._best) if rule else []
 
     def _for_leaf(self, leaf: Leaf, depth: int) -> _Additions:

@@ -13,7 +13,7 @@ from recommendations.engine.degrees.lookup import Lookup
 from recommendations.engine.degrees.passes import StandIns
 from recommendations.engine.degrees.rulebook import Rulebook
 from recommendations.engine.degrees.tree import Kind, Row, Tree
-from recommendations.engine.expressions import Rule
+from recommendations.engine.expressions import Expression
 from recommendations.engine.tables import Tables, conform
 from recommendations.engine.terms import Calendar
 from recommendations.engine.vocabulary import ProgrammeKind
@@ -72,7 +72,7 @@ class Curricula:
         calendar: Calendar,
         course_ids: Sequence[str],
         credits: np.ndarray,
-        equivalents: Sequence[Rule | None],
+        equivalents: Sequence[Expression | None],
     ) -> None:
         courses = tables.courses
         if courses.course_id.tolist() != course_ids:

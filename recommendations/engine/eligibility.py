@@ -23,9 +23,9 @@ from recommendations.engine.expressions import (
     AnyOf,
     Average,
     Credits,
+    Expression,
     Leaf,
     Needs,
-    Rule,
     combined,
     fold,
     leaves,
@@ -41,7 +41,7 @@ from recommendations.engine.vocabulary import WaiverKind
 UNMET, NOT_KNOWN, IF_PASSED, MET = range(4)
 
 # How far a part of a rule is met, and which conditions make it so.
-_Support = tuple[int, Rule | None]
+_Support = tuple[int, Expression | None]
 
 
 class Obstacle(StrEnum):
@@ -66,11 +66,11 @@ class Conditions(NamedTuple):
 
     # The courses in progress that the prerequisites count on, and the same as a rule, which tells "and" from "or".
     depends_on: tuple[str, ...]
-    pending: Rule | None
+    pending: Expression | None
     # The parts of the rules that the records can neither confirm nor deny: course ids, or such as "60 credits".
     unknown: tuple[str, ...]
     # What must be taken in the same term.
-    together: Rule | None
+    together: Expression | None
 
 
 @dataclass(frozen=True)
@@ -80,12 +80,12 @@ class Verdict:
     course_id: str
     obstacles: tuple[Obstacle, ...]
     # The part of the prerequisites that is known to be unmet.
-    missing: Rule | None
+    missing: Expression | None
     # These four are its `Conditions`.
     depends_on: tuple[str, ...]
-    pending: Rule | None
+    pending: Expression | None
     unknown: tuple[str, ...]
-    together: Rule | None
+    together: Expression | None
     availability: Availability
     attempts: int
     last_attempt: bool
@@ -218,13 +218,13 @@ class Eligibility:
         """One student's course ids in one of the arrays, such as `done`."""
         return [self.catalogue.course_ids[course] for course in np.flatnonzero(marks[student])]
 
-    def remaining(self, rule: Rule | None, student: int = 0, level: int = NOT_KNOWN) -> Rule | None:
+    def remaining(self, rule: Expression | None, student: int = 0, level: int = NOT_KNOWN) -> Expression | None:
         """What is left of a catalogue rule once all that has reached `level` is struck out; None if it holds."""
         return self._strike(
             rule, {NOT_KNOWN: self._possible, IF_PASSED: self._met_if_passed, MET: self._met}[level][:, student]
         )
 
-    def together(self, course: int, student: int = 0) -> Rule | None:
+    def together(self, course: int, student: int = 0) -> Expression | None:
         """What is left of a course's corequisites, to be taken in the same term."""
         return self._strike(self.catalogue.corequisites[course], self._beside[:, student])
 
@@ -274,10 +274,10 @@ class Eligibility:
             bool(attempts + 1 == catalogue.max_attempts[course]),
         )
 
-    def _strike(self, rule: Rule | None, facts: np.ndarray) -> Rule | None:
+    def _strike(self, rule: Expression | None, facts: np.ndarray) -> Expression | None:
         return unmet_part(rule, lambda leaf: facts[self.catalogue.leaf(leaf)])
 
-    def _relied_on(self, rule: Rule | None, student: int, level: int) -> Rule | None:
+    def _relied_on(self, rule: Expression | None, student: int, level: int) -> Expression | None:
         """The part of the rule that is met at exactly this level. Of alternatives, only the surest count."""
         levels = self.leaf_level[student]
 
@@ -294,7 +294,7 @@ class Eligibility:
 
         return fold(rule, of_leaf, all_of, any_of)[1] if rule else None
 
-    def _as_taken(self, student: int, leaf: Leaf) -> Rule | None:
+    def _as_taken(self, student: int, leaf: Leaf) -> Expression | None:
         """A condition that courses in progress would meet, under the codes that the student is taking."""
         catalogue, taking = self.catalogue, self.in_progress[student]
         if not isinstance(leaf, Needs) or leaf.course_id in taking:

@@ -52,20 +52,20 @@ class Average:
 
 @dataclass(frozen=True)
 class AllOf:
-    parts: tuple["Rule", ...]
+    parts: tuple["Expression", ...]
 
 
 @dataclass(frozen=True)
 class AnyOf:
-    parts: tuple["Rule", ...]
+    parts: tuple["Expression", ...]
 
 
 Leaf = Needs | Credits | Average
-Rule = Leaf | AllOf | AnyOf
+Expression = Leaf | AllOf | AnyOf
 Value = TypeVar("Value")
 
 
-def parse(text: str) -> Rule | None:
+def parse(text: str) -> Expression | None:
     """The rule that `text` states, or None for a blank."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"the rule is longer than {MAX_LENGTH:,} characters")
@@ -100,7 +100,7 @@ def check(text: str, scale: GradeScale, known: Container[str], grades_allowed: b
             raise InputError("a rule can ask for a grade or better, as in “CS1 >= C”, but not for one or worse")
 
 
-def written(rule: Rule | None) -> str:
+def written(rule: Expression | None) -> str:
     """The rule as a registrar writes it, so that `parse` reads it back."""
 
     def condition(leaf: Leaf) -> str:
@@ -117,7 +117,7 @@ def written(rule: Rule | None) -> str:
 
 
 def fold(
-    rule: Rule,
+    rule: Expression,
     leaf: Callable[[Leaf], Value],
     all_of: Callable[[list[Value]], Value],
     any_of: Callable[[list[Value]], Value],
@@ -132,26 +132,26 @@ def fold(
     return all_of(parts) if isinstance(rule, AllOf) else any_of(parts)
 
 
-def leaves(rule: Rule | None) -> list[Leaf]:
+def leaves(rule: Expression | None) -> list[Leaf]:
     """Every condition in the rule, in the order written."""
     return fold(rule, lambda leaf: [leaf], concatenated, concatenated) if rule else []
 
 
-def named_courses(rule: Rule | None) -> Iterator[str]:
+def named_courses(rule: Expression | None) -> Iterator[str]:
     """Every course id in the rule, in the order written."""
     return (leaf.course_id for leaf in leaves(rule) if isinstance(leaf, Needs))
 
 
-def unmet_part(rule: Rule | None, is_met: Callable[[Leaf], bool]) -> Rule | None:
+def unmet_part(rule: Expression | None, is_met: Callable[[Leaf], bool]) -> Expression | None:
     """What is left of a rule once the conditions that are met are struck out. None if the rule holds."""
 
-    def any_of(parts: list[Rule | None]) -> Rule | None:
+    def any_of(parts: list[Expression | None]) -> Expression | None:
         return None if None in parts else combined(AnyOf, parts)
 
     return rule and fold(rule, lambda leaf: None if is_met(leaf) else leaf, partial(combined, AllOf), any_of)
 
 
-def combined(kind: type[AllOf | AnyOf], parts: Iterable[Rule | None]) -> Rule | None:
+def combined(kind: type[AllOf | AnyOf], parts: Iterable[Expression | None]) -> Expression | None:
     """Those of the parts that are not None, each once, as one rule."""
     left = tuple(dict.fromkeys(part for part in parts if part))
     return kind(left) if len(left) > 1 else next(iter(left), None)
@@ -161,7 +161,7 @@ def concatenated(lists: list[list[Value]]) -> list[Value]:
     return [item for items in lists for item in items]
 
 
-def _either(tokens: deque[str], depth: int) -> Rule:
+def _either(tokens: deque[str], depth: int) -> Expression:
     options = [[_operand(tokens, depth)]]
     while tokens and tokens[0].upper() in ("AND", "OR"):
         if tokens.popleft().upper() == "OR":
@@ -171,7 +171,7 @@ def _either(tokens: deque[str], depth: int) -> Rule:
     return joined[0] if len(joined) == 1 else AnyOf(tuple(joined))
 
 
-def _operand(tokens: deque[str], depth: int) -> Rule:
+def _operand(tokens: deque[str], depth: int) -> Expression:
     if not tokens:
         raise InputError("the rule ends where a course should follow")
     token = tokens.popleft()

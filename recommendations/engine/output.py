@@ -13,7 +13,7 @@ from pyarrow import compute, csv
 from recommendations.engine import reasons
 from recommendations.engine.options import THREADS
 from recommendations.engine.result import Advice
-from recommendations.engine.risk import reason_text
+from recommendations.engine.risk.reasons import reason_text
 from recommendations.engine.saving import files_for
 from recommendations.engine.sets import LISTED
 from recommendations.engine.tables import Tables

@@ -18,17 +18,17 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from recommendations.engine import risk
 from recommendations.engine.blocks import Block, advise_block, split
 from recommendations.engine.demand import forecast
 from recommendations.engine.errors import InputError
 from recommendations.engine.history import History
-from recommendations.engine.models import BASIS, DEMAND, RISK, Models, parts, train_part
 from recommendations.engine.options import THREADS, Options
 from recommendations.engine.result import Advice
+from recommendations.engine.risk import flags as risk_flags
 from recommendations.engine.storage import MODEL_VERSION
 from recommendations.engine.tables import Tables
 from recommendations.engine.timetable.spreading import Seats, claims_of, spread
+from recommendations.engine.trained import BASIS, DEMAND, RISK, Models, parts, train_part
 
 __all__ = [
     "Block",
@@ -132,8 +132,8 @@ def forecast_demand(models: Models, students: pd.DataFrame) -> forecast.Demand:
 
 
 def flag_risks(models: Models, risks: pd.DataFrame, options: Options) -> pd.Series:
-    """`risk.flag`. With `summary`, it is `finish` for those who store blocks directly."""
-    return risk.flag(models.states[RISK], risks, options)
+    """`risk_flags.flag`. With `summary`, it is `finish` for those who store blocks directly."""
+    return risk_flags.flag(models.states[RISK], risks, options)
 
 
 def summary(models: Models, options: Options) -> tuple[dict[str, Any], list[str]]:

@@ -13,7 +13,7 @@ from gettext import NullTranslations
 from typing import Any, NamedTuple
 
 from recommendations.engine.expressions import Needs, parse
-from recommendations.engine.rule_wording import rule_in_words
+from recommendations.engine.prerequisite_wording import rule_in_words
 from recommendations.engine.vocabulary import MIN_GROUP
 
 # Joins the course ids in a cell.

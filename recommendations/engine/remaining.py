@@ -10,7 +10,7 @@ import numpy as np
 
 from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.eligibility import NOT_KNOWN, Eligibility
-from recommendations.engine.expressions import Credits, Leaf, Needs, Rule, fold
+from recommendations.engine.expressions import Credits, Expression, Leaf, Needs, fold
 from recommendations.engine.limited_courses import LimitedCourses
 from recommendations.engine.pace import pace_of
 from recommendations.engine.schedule import MAX_TERMS, TOLERANCE, Step, first_offered
@@ -259,7 +259,7 @@ class _Builder:
         own, end = frozenset([course]), first_offered(offered, before.terms) + catalogue.duration.item(course)
         return _Way(own, before.entailed | beside.entailed | own, 0, end)
 
-    def _meet(self, rule: Rule | None) -> _Way | None:
+    def _meet(self, rule: Expression | None) -> _Way | None:
         return fold(rule, self._meet_leaf, _together, self._least) if rule else _MET
 
     def _meet_leaf(self, leaf: Leaf) -> _Way | None:

@@ -15,9 +15,9 @@ from recommendations.engine.current_courses import model as current_courses
 from recommendations.engine.eligibility import IF_PASSED, Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.methods import method
-from recommendations.engine.models import OUTCOMES, RUNNING_TOTALS, Models
 from recommendations.engine.options import Options
 from recommendations.engine.renumbering import renumbered
+from recommendations.engine.trained import OUTCOMES, RUNNING_TOTALS, Models
 
 # Below this chance of passing a course in progress, its retake is a plan B.
 IN_DOUBT = 0.9

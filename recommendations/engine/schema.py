@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # The pandas types of the engine's columns.
-TEXT, NUMBER, INTEGER, FLAG, DATE, ANY = "str", "float64", "int64", "bool", "datetime64[s]", "object"
+TEXT, NUMBER, INTEGER, BOOLEAN, DATE, ANY = "str", "float64", "int64", "bool", "datetime64[s]", "object"
 # `students` may also have any text columns with this prefix. Only the fairness report reads them.
 AUDIT_PREFIX = "audit_"
 REGISTRAR, MOODLE = "registrar", "moodle"
@@ -64,7 +64,7 @@ class Cell(StrEnum):
 
 _NUMBERS = (Cell.AMOUNT, Cell.AMOUNT_OR_ALL, Cell.AMOUNT_OR_RANGE, Cell.AMOUNT_OR_UNLIMITED)
 _DTYPES = dict.fromkeys((*_NUMBERS, Cell.WHOLE_NUMBER, Cell.COUNT, Cell.HEADCOUNT), NUMBER)
-_DTYPES |= {Cell.YES_OR_NO: FLAG, Cell.DAY: ANY, Cell.MOMENT: ANY}
+_DTYPES |= {Cell.YES_OR_NO: BOOLEAN, Cell.DAY: ANY, Cell.MOMENT: ANY}
 # The table that has a row for each thing of these kinds that any table names.
 LISTED_IN = {Cell.TERM: "terms", Cell.COURSE: "courses", Cell.STUDENT: "students"}
 NAMES = (*LISTED_IN, Cell.PROGRAMME, Cell.GROUP)

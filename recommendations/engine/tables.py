@@ -13,7 +13,17 @@ import pandas as pd
 from recommendations.engine.arrays import ranges
 from recommendations.engine.errors import InputError
 from recommendations.engine.institution import Institution
-from recommendations.engine.schema import ANY, AUDIT_PREFIX, DATE, ENGINE_TABLES, FLAG, LISTED_IN, NUMBER, TEXT, Frames
+from recommendations.engine.schema import (
+    ANY,
+    AUDIT_PREFIX,
+    BOOLEAN,
+    DATE,
+    ENGINE_TABLES,
+    LISTED_IN,
+    NUMBER,
+    TEXT,
+    Frames,
+)
 from recommendations.engine.terms import Calendar, Term, current_term
 from recommendations.engine.vocabulary import Status
 
@@ -23,7 +33,7 @@ COLUMNS = {
     for name, table in ENGINE_TABLES.items()
 }
 STUDENT_TABLES = tuple(name for name, table in ENGINE_TABLES.items() if table.is_about_students)
-_BLANKS = {TEXT: "", NUMBER: np.nan, FLAG: False, DATE: pd.NaT, ANY: None}
+_BLANKS = {TEXT: "", NUMBER: np.nan, BOOLEAN: False, DATE: pd.NaT, ANY: None}
 
 
 @dataclass(frozen=True, eq=False)

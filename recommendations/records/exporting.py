@@ -18,14 +18,14 @@ from recommendations.records.files import cells
 from recommendations.records.files.settings import SETTINGS_FILE, as_sections
 from recommendations.records.files.words import Entry, Grades, Words
 from recommendations.records.importing.current import STORES, Current
-from recommendations.records.importing.planning import Progress
+from recommendations.records.importing.planning import ProgressCallback
 from recommendations.records.rescaling import GRADED
 from recommendations.records.stored import NO_SCALE, snapshot
 
 MARK = "# Exported by Courserec\n"
 
 
-def export(folder: Path, progress: Progress) -> dict[str, int]:
+def export(folder: Path, progress: ProgressCallback) -> dict[str, int]:
     """Returns the number of rows of each table. Only an earlier export is ever written over."""
     settings = folder / SETTINGS_FILE
     is_export = settings.is_file() and settings.read_bytes().startswith(MARK.encode())

@@ -32,14 +32,14 @@ _ARROW_TYPES = {
 }
 
 
-def load_tables(audit: bool = False) -> Tables:
+def load_tables(demographics: bool = False) -> Tables:
     """Everything, as of one moment: an import that commits meanwhile is seen whole or not at all.
 
     `audit` adds the demographic columns, which only the fairness report may see.
     """
     with snapshot():
         frames = {name: _whole_table(name) for name in MODELS}
-        if audit and (found := dict(models.Student.objects.exclude(audit={}).values_list("pk", "audit"))):
+        if demographics and (found := dict(models.Student.objects.exclude(audit={}).values_list("pk", "audit"))):
             frames["students"] = frames["students"].join(pd.DataFrame(found.values(), list(found)), on="student_id")
         return Tables.build(_institution(), frames)
 

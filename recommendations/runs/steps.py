@@ -34,7 +34,7 @@ from recommendations.runs.models import Artifact, Run, Settings, Step
 from recommendations.runs.published import current_run, published_term
 from recommendations.runs.terms import doubt_about, steady_term, term_to_advise
 
-BLOCK_STUDENTS = 1_000
+STUDENTS_PER_STEP = 1_000
 
 
 def perform(step: Step) -> None:
@@ -106,7 +106,7 @@ def _start_advising(run: Run, blocks: list[list[str]]) -> None:
 
 
 def _blocks(students: list[str]) -> list[list[str]]:
-    return [students[start : start + BLOCK_STUDENTS] for start in range(0, len(students), BLOCK_STUDENTS)]
+    return [students[start : start + STUDENTS_PER_STEP] for start in range(0, len(students), STUDENTS_PER_STEP)]
 
 
 def _train(step: Step, run: Run) -> None:

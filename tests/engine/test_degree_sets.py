@@ -6,7 +6,7 @@ import pytest
 from benchmarks.graduation import terms_to_graduate
 from recommendations.demo.synthetic import generate
 from recommendations.engine.block_sets import choose_sets
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
@@ -50,7 +50,7 @@ def advised(*rules, worth=WORTH, limit=8, **records):
     eligibility = Eligibility(history(rules, **records))
     courses, ids = np.flatnonzero(eligibility.eligible[0]), eligibility.catalogue.course_ids
     values = np.array([worth.get(ids[course], 0.01) for course in courses])
-    work = RemainingWork(eligibility, overview(eligibility))
+    work = RemainingWork(eligibility, overview_of(eligibility))
     in_set, facts, _ = choose_sets(work, np.zeros_like(courses), courses, values, np.array([limit]))
     rows = {ids[courses[at]]: {name: column[at] for name, column in facts.items()} for at in np.flatnonzero(in_set)}
     return {course: sentence(reasons_of(row)[0]) for course, row in rows.items()}

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.remaining import RemainingWork
@@ -32,7 +32,7 @@ def chosen(eligibility, worth, limit, wanted=(), kept=(), **choices):
     index, eligible = eligibility.catalogue.index, eligibility.ids(eligibility.eligible)
     candidates = {index[name]: value for name, value in worth.items() if name in eligible}
     choices |= {"wanted": [index[name] for name in wanted], "kept": [index[name] for name in kept]}
-    found = choose_set(RemainingWork(eligibility, overview(eligibility)), 0, candidates, limit, **choices)
+    found = choose_set(RemainingWork(eligibility, overview_of(eligibility)), 0, candidates, limit, **choices)
     return [eligibility.catalogue.course_ids[course] for course in found.courses]
 
 

@@ -35,12 +35,12 @@ def test_files_database_and_export_agree(name, request, tmp_path):
     expected = read_tables(folder).fingerprint()
     with transaction.atomic():
         run("import_records", folder)
-        assert load_tables(audit=True).fingerprint() == expected
+        assert load_tables(demographics=True).fingerprint() == expected
         run("export_records", tmp_path / "export")
         transaction.set_rollback(True)
     assert read_tables(tmp_path / "export").fingerprint() == expected
     run("import_records", tmp_path / "export")
-    assert load_tables(audit=True).fingerprint() == expected
+    assert load_tables(demographics=True).fingerprint() == expected
 
 
 def test_an_export_loses_nothing_and_holds_no_formula(tmp_path):
@@ -53,12 +53,12 @@ def test_an_export_loses_nothing_and_holds_no_formula(tmp_path):
             student_id="S2", course_id="=1+1", kind="substitute", replaces_id="NA", reason="+1"
         )
         models.Record.objects.filter(student="S3").update(source="moodle", grade="TR")
-        before, fingerprint = everything(), load_tables(audit=True).fingerprint()
+        before, fingerprint = everything(), load_tables(demographics=True).fingerprint()
         run("export_records", tmp_path)
         transaction.set_rollback(True)
     assert "\n'=1+1,''=A1," in (tmp_path / "courses.csv").read_text()
     run("import_records", tmp_path)
-    assert (everything(), load_tables(audit=True).fingerprint()) == (before, fingerprint)
+    assert (everything(), load_tables(demographics=True).fingerprint()) == (before, fingerprint)
     assert models.Mapping.objects.get(kind="columns").entry == ("columns", "Nr. 1", "course_id", "courses")
 
 

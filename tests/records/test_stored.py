@@ -24,7 +24,7 @@ TABLES = make_tables(
 
 def test_the_database_gives_the_same_input_as_was_stored():
     store(TABLES)
-    assert load_tables(audit=True).fingerprint() == TABLES.fingerprint()
+    assert load_tables(demographics=True).fingerprint() == TABLES.fingerprint()
     assert student_tables(["007"]).fingerprint() == TABLES.of_students(["007"]).fingerprint()
 
 

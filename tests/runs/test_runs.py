@@ -49,7 +49,7 @@ def take_one_step(run):
 
 
 def test_steps_on_separate_workers_give_what_one_process_gives(university, monkeypatch, tmp_path):
-    monkeypatch.setattr(steps, "BLOCK_STUDENTS", 40)
+    monkeypatch.setattr(steps, "STUDENTS_PER_STEP", 40)
     run = lifecycle.start("test", local=True)
     while run.steps.filter(state="queued").exists():
         artifacts._loaded.clear()
@@ -334,5 +334,5 @@ def test_plans_read_the_uptake_that_the_run_counted(university):
 
 def test_the_demographic_columns_are_read_only_on_request():
     Student.objects.update(audit={"audit_gender": "x"})
-    assert "audit_gender" in load_tables(audit=True).students
+    assert "audit_gender" in load_tables(demographics=True).students
     assert "audit_gender" not in load_tables().students

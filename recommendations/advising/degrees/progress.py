@@ -13,7 +13,7 @@ from recommendations.advising.degrees.approvals import approvable_nodes
 from recommendations.advising.degrees.outline import Outline, outline_of, wording_for
 from recommendations.advising.intentions.context import StudentContext, required_context_of
 from recommendations.advising.intentions.records import StudentRecords
-from recommendations.engine.degrees.academic import AlertKind, Status
+from recommendations.engine.degrees.academic import AlertKind, StandingStatus
 from recommendations.engine.degrees.audit import Audit, Stage
 from recommendations.engine.eligibility import Eligibility
 from recommendations.records.models import Student
@@ -61,7 +61,7 @@ class DegreeProgress:
         return "" if average is None else wording_for(self.audit.catalogue).average(average)
 
     @property
-    def standing(self) -> Status:
+    def standing(self) -> StandingStatus:
         return self.audit.academic.status
 
     @property

@@ -17,7 +17,7 @@ from recommendations.advising.intentions.stated import Intentions
 from recommendations.engine.errors import InputError
 from recommendations.engine.planner.solver import Solution
 from recommendations.engine.steering.preferences import Load, Preferences
-from recommendations.engine.steering.selection import Selection, Wishes
+from recommendations.engine.steering.selection import SteeredSet, Wishes
 from recommendations.engine.timetable.weeks import WeekPlanner
 from recommendations.engine.vocabulary import WaiverKind
 from recommendations.records.models import Institution, Student, Term
@@ -49,7 +49,7 @@ class StudentContext:
         return Preferences(weights, tuple(steering.departments), Load(steering.load))
 
     @cached_property
-    def selection(self) -> Selection:
+    def selection(self) -> SteeredSet:
         records, intentions = self.records, self.intentions
         retakes = [course_id for course_id in records.retakes if course_id in records.expectations.stated]
         wanted = [
@@ -63,7 +63,7 @@ class StudentContext:
             if waiver.kind == WaiverKind.SUBSTITUTE and waiver.replaces_id
         }
         unwanted = intentions.kept_out | records.eligibility.ended
-        return Selection(
+        return SteeredSet(
             records.work,
             records.rows,
             records.run_set,

@@ -13,7 +13,7 @@ from recommendations.advising.guidance.shapes import CourseName, State
 from recommendations.advising.intentions.seats import recent_registrations
 from recommendations.engine.current_courses.expectations import Expectations
 from recommendations.engine.degrees.audit import Audit
-from recommendations.engine.degrees.overview import Overview, overview
+from recommendations.engine.degrees.overview import Overview, overview_of
 from recommendations.engine.facts import own_facts
 from recommendations.engine.options import Options
 from recommendations.engine.planner.context import PlanContext
@@ -106,7 +106,7 @@ class StudentRecords:
     @cached_property
     def work(self) -> RemainingWork:
         """What is left of the degree under the `expected` results."""
-        return RemainingWork(self.expected, overview(self.expected) if self.retakes else self.requirements)
+        return RemainingWork(self.expected, overview_of(self.expected) if self.retakes else self.overview)
 
     @cached_property
     def rows(self) -> dict[str, Mapping[str, Any]]:
@@ -183,8 +183,8 @@ class StudentRecords:
         return min(pace or self.limit, self.limit)
 
     @cached_property
-    def requirements(self) -> Overview:
-        return overview(self.eligibility)
+    def overview(self) -> Overview:
+        return overview_of(self.eligibility)
 
     @property
     def listed(self) -> set[str]:

@@ -18,7 +18,7 @@ from recommendations.advising.plans.models import Plan
 from recommendations.engine.degrees.wording import Wording
 from recommendations.engine.planner.checker import Check
 from recommendations.engine.planner.context import Draft
-from recommendations.engine.planner.problems import Kind
+from recommendations.engine.planner.problems import ProblemKind
 
 
 class Entry(NamedTuple):
@@ -119,7 +119,7 @@ def board_of(plan: Plan, context: StudentContext | None = None, draft: Draft | N
     ahead = [e for e in entries if e.course_id not in held_back and place_of(e.course_id, e.term) is not None]
     graduates = checked.graduates and not held_back
     # Courses that were met elsewhere have a notice of their own.
-    supposed = [one for one in checked.suppositions if one.kind != Kind.MET_ELSEWHERE] if graduates else []
+    supposed = [one for one in checked.suppositions if one.kind != ProblemKind.MET_ELSEWHERE] if graduates else []
     words = Wording(context.records.catalogue, _, ngettext, wording.number)
     return Board(
         plan,

@@ -9,7 +9,7 @@ from recommendations.advising.plans import editing
 from recommendations.advising.plans.boards import Entry
 from recommendations.advising.plans.models import Plan
 from recommendations.advising.plans.wording import sentence
-from recommendations.engine.planner.checker import NOTES, Kind, try_in
+from recommendations.engine.planner.checker import NOTES, ProblemKind, try_in
 
 SHOWN = 24
 # Only this many of the best ranked matches are checked against the plan.
@@ -45,7 +45,7 @@ def candidates(plan: Plan, term: str, query: str = "") -> Candidates:
 
     def trouble(course_id: str) -> tuple[bool, bool, bool]:
         kinds = {problem.kind for problem in found[course_id]}
-        return bool(kinds - NOTES) or course_id in clashes, course_id not in wanted, Kind.UNCONFIRMED in kinds
+        return bool(kinds - NOTES) or course_id in clashes, course_id not in wanted, ProblemKind.UNCONFIRMED in kinds
 
     entries = [
         Entry(

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from recommendations.engine.planner.problems import Problem
 
 
-# By the value of `problems.Kind`.
+# By the value of `problems.ProblemKind`.
 SENTENCES = {
     "not_in_catalogue": gettext_noop("%(course)s is no longer in the catalogue."),
     "term_gone": gettext_noop("%(course)s is not passed yet, and %(term)s can no longer be planned."),

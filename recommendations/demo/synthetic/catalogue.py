@@ -83,7 +83,7 @@ class Programme(NamedTuple):
     groups: dict[str, list[Course]]
 
 
-class Catalogue:
+class SyntheticCatalogue:
     def __init__(self, programmes: int, courses: int, terms: int, random: np.random.Generator) -> None:
         self.terms, self.random = terms, random
         self.courses: list[Course] = []

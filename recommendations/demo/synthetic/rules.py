@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from recommendations.demo.synthetic.catalogue import CALCULUS, CORE, GROUPS, Catalogue, Course, Programme
+from recommendations.demo.synthetic.catalogue import CALCULUS, CORE, GROUPS, Course, Programme, SyntheticCatalogue
 from recommendations.demo.synthetic.simulation import PASS_MARK
 from recommendations.engine.averages import AverageRule
 from recommendations.engine.vocabulary import ProgrammeKind
@@ -14,7 +14,7 @@ AVERAGE = AverageRule(attempts="latest", probation_below=PASS_MARK - 10)
 MINOR_SHARE = 12
 
 
-def degree_rules(catalogue: Catalogue, frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+def degree_rules(catalogue: SyntheticCatalogue, frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """The tables that take the place of those in `frames`. The rules name the groups of `curriculum` as lists."""
     rules, degrees, minors = [], [], {}
     for programme in catalogue.programmes:
@@ -78,7 +78,7 @@ def _guests(programme: Programme) -> list[Course]:
     return [course for course in programme.groups["electives"] if course.department != programme.department]
 
 
-def _others(catalogue: Catalogue, programme: Programme) -> str:
+def _others(catalogue: SyntheticCatalogue, programme: Programme) -> str:
     """The programmes that may add this one's minor. Names with a comma cannot be listed."""
     others = (one.name for one in catalogue.programmes if one.department != programme.department)
     return ", ".join(name for name in others if "," not in name)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from recommendations.demo.synthetic.catalogue import CALCULUS, CREDIT_RULES, GROUPS, Catalogue, Programme
+from recommendations.demo.synthetic.catalogue import CALCULUS, CREDIT_RULES, GROUPS, Programme, SyntheticCatalogue
 from recommendations.engine.vocabulary import Status
 
 BEST, PASS_MARK, MAX_ATTEMPTS, MAX_CREDITS = 100, 50, 3, 36
@@ -44,7 +44,7 @@ class Records(NamedTuple):
         return self.status == STATUSES.index(status)
 
 
-class Plan:
+class StudyPlan:
     """A programme's courses as arrays. `column` places courses and credit rules in `Simulation.state`."""
 
     def __init__(self, programme: Programme, column: dict[str, int]) -> None:
@@ -71,11 +71,11 @@ class Plan:
 class Simulation:
     """The last term is the one to advise, and the one before it is in progress."""
 
-    def __init__(self, catalogue: Catalogue, size: int, random: np.random.Generator) -> None:
+    def __init__(self, catalogue: SyntheticCatalogue, size: int, random: np.random.Generator) -> None:
         self.random, self.terms = random, catalogue.terms
         names = [*(course.course_id for course in catalogue.courses), *CREDIT_RULES, ""]
         self.column = {name: place for place, name in enumerate(names)}
-        self.plans = [Plan(programme, self.column) for programme in catalogue.programmes]
+        self.plans = [StudyPlan(programme, self.column) for programme in catalogue.programmes]
         self.credits, self.difficulty, self.mathematical, self.theme = (
             np.array([getattr(course, name) for course in catalogue.courses])
             for name in ("credits", "difficulty", "mathematical", "theme")
@@ -135,7 +135,7 @@ class Simulation:
         order = np.lexsort((records.course, records.term, records.student))
         return Records(*(column[order] for column in records))
 
-    def _groups(self, active: np.ndarray) -> Iterator[tuple[Plan, np.ndarray]]:
+    def _groups(self, active: np.ndarray) -> Iterator[tuple[StudyPlan, np.ndarray]]:
         """Students of one programme, in blocks."""
         for number, plan in enumerate(self.plans):
             students, size = active[self.programme[active] == number], BLOCK_CELLS // len(plan.columns)
@@ -167,7 +167,7 @@ class Simulation:
             self._complete(student, course)
         self.semesters[transfers] = 1
 
-    def _choose(self, plan: Plan, students: np.ndarray, term: int) -> tuple[np.ndarray, np.ndarray]:
+    def _choose(self, plan: StudyPlan, students: np.ndarray, term: int) -> tuple[np.ndarray, np.ndarray]:
         """Each student fills a load with the eligible courses that they want most."""
         random, state = self.random, self.state[students]
         attempts, done = state[:, plan.columns], state == DONE
@@ -227,7 +227,7 @@ class Simulation:
         self.strain = np.where(taken, np.bincount(student, ~passed, size) / taken.clip(min=1), self.strain)
         self.semesters += taken > 0
 
-    def _finish(self, plan: Plan, students: np.ndarray) -> None:
+    def _finish(self, plan: StudyPlan, students: np.ndarray) -> None:
         attempts = self.state[np.ix_(students, plan.columns)]
         within_reach = ((attempts < MAX_ATTEMPTS) & plan.offered[:, :-1].any(axis=1)) @ plan.group_credits
         self.fate[students[(within_reach < plan.required).any(axis=1)]] = Fate.OUT_OF_ATTEMPTS

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from recommendations.demo.synthetic.catalogue import CALCULUS, Catalogue, Course
+from recommendations.demo.synthetic.catalogue import CALCULUS, Course, SyntheticCatalogue
 from recommendations.demo.synthetic.simulation import UNRECORDED_TERMS, Records, Simulation
 from recommendations.engine.arrays import places
 from recommendations.engine.vocabulary import Status
@@ -36,7 +36,9 @@ class Section(NamedTuple):
     room: str
 
 
-def timetables(catalogue: Catalogue, simulation: Simulation, records: Records) -> tuple[pd.DataFrame, pd.Series]:
+def timetables(
+    catalogue: SyntheticCatalogue, simulation: Simulation, records: Records
+) -> tuple[pd.DataFrame, pd.Series]:
     """The sections table, with positions for terms and courses, and the `sections` cell of each record."""
     random, size = simulation.random, len(catalogue.courses)
     studies_at_night = random.random(len(simulation.fate)) < np.where(simulation.part_time, 0.8, 0.03)

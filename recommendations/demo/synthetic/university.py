@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recommendations.demo.synthetic import catalogue as courses_of
-from recommendations.demo.synthetic.catalogue import OLD_STATISTICS, STATISTICS, Catalogue
+from recommendations.demo.synthetic.catalogue import OLD_STATISTICS, STATISTICS, SyntheticCatalogue
 from recommendations.demo.synthetic.rules import AVERAGE, degree_rules
 from recommendations.demo.synthetic.simulation import (
     BEST,
@@ -74,7 +74,7 @@ def simulate(
 
     random = np.random.default_rng(seed)
     terms = _terms(UNRECORDED_TERMS + 2 * years + 2)
-    catalogue = Catalogue(programmes, courses, len(terms), random)
+    catalogue = SyntheticCatalogue(programmes, courses, len(terms), random)
     simulation = Simulation(catalogue, students, random)
     records = simulation.run()
 
@@ -113,7 +113,9 @@ def _terms(count: int) -> pd.DataFrame:
     return pd.DataFrame({"term": names, "starts_on": starts})
 
 
-def _with_ids(frame: pd.DataFrame, student_ids: pd.Series, terms: pd.Series, catalogue: Catalogue) -> pd.DataFrame:
+def _with_ids(
+    frame: pd.DataFrame, student_ids: pd.Series, terms: pd.Series, catalogue: SyntheticCatalogue
+) -> pd.DataFrame:
     """The table with ids and names in the place of the positions of its students, terms and courses."""
     term = frame.term.to_numpy()
     named = frame.assign(term=terms.array.take(term), course=_codes(catalogue, frame.course.to_numpy(), term))
@@ -122,14 +124,14 @@ def _with_ids(frame: pd.DataFrame, student_ids: pd.Series, terms: pd.Series, cat
     return named.rename(columns={"student": "student_id", "course": "course_id"})
 
 
-def _codes(catalogue: Catalogue, course: np.ndarray, term: np.ndarray) -> pd.api.extensions.ExtensionArray:
+def _codes(catalogue: SyntheticCatalogue, course: np.ndarray, term: np.ndarray) -> pd.api.extensions.ExtensionArray:
     """The code that each course had in each term."""
     codes = [course.course_id for course in catalogue.courses]
     before_renaming = (course == codes.index(STATISTICS)) & (term < catalogue.terms // 2)
     return pd.array([*codes, OLD_STATISTICS], "str").take(np.where(before_renaming, len(codes), course))
 
 
-def _catalogue(catalogue: Catalogue) -> dict[str, pd.DataFrame]:
+def _catalogue(catalogue: SyntheticCatalogue) -> dict[str, pd.DataFrame]:
     columns = ("course_id", "title", "department", "credits", "description", "prerequisites")
     rows = {
         course.course_id: {name: getattr(course, name) for name in columns}
@@ -165,7 +167,7 @@ def _names(random: np.random.Generator, size: int) -> tuple[pd.Series, pd.Series
     return pd.Series(given, dtype="str"), pd.Series(random.choice(FAMILY_NAMES.split(), size), dtype="str"), gender
 
 
-def _people(simulation: Simulation, catalogue: Catalogue, terms: np.ndarray) -> dict[str, pd.DataFrame]:
+def _people(simulation: Simulation, catalogue: SyntheticCatalogue, terms: np.ndarray) -> dict[str, pd.DataFrame]:
     random, fate, size = simulation.random, simulation.fate, len(simulation.fate)
     programmes = np.array([programme.name for programme in catalogue.programmes], object)
     # Many who leave never tell the registrar. The others do so in the term that they do not come back for.

@@ -20,7 +20,7 @@ from recommendations.engine.rows import IN_PROGRESS, ON_LEAVE
 NEAR_PROBATION = 0.05
 
 
-class Status(StrEnum):
+class StandingStatus(StrEnum):
     GOOD = "good"
     PROBATION = "probation"
     BARRED = "barred"
@@ -55,7 +55,7 @@ class Alert:
 
 @dataclass(frozen=True)
 class AcademicStanding:
-    status: Status
+    status: StandingStatus
     # The gravest first.
     alerts: tuple[Alert, ...]
 
@@ -76,8 +76,12 @@ class Standings:
         for node in rulebook.deadlines:
             alerts += self._deadline(student, node, today)
         alerts.sort(key=lambda alert: list(AlertKind).index(alert.kind))
-        on_probation = any(alert.kind == AlertKind.PROBATION for alert in alerts)
-        status = Status.BARRED if any(a.bars for a in alerts) else Status.PROBATION if on_probation else Status.GOOD
+        if any(alert.bars for alert in alerts):
+            status = StandingStatus.BARRED
+        elif any(alert.kind == AlertKind.PROBATION for alert in alerts):
+            status = StandingStatus.PROBATION
+        else:
+            status = StandingStatus.GOOD
         return AcademicStanding(status, tuple(alerts))
 
     def terms_left(self, student: int, node: Node) -> int | None:

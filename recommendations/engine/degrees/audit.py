@@ -12,7 +12,7 @@ from math import isnan
 import numpy as np
 
 from recommendations.engine.curricula import Curriculum, in_precedence
-from recommendations.engine.degrees.academic import AcademicStanding, Standings, Status
+from recommendations.engine.degrees.academic import AcademicStanding, Standings, StandingStatus
 from recommendations.engine.degrees.gathering import PassSource, Planned
 from recommendations.engine.degrees.passes import Basis, Pass, Stage
 from recommendations.engine.degrees.results import Condition, Item, Requirement, RequirementBuilder
@@ -87,7 +87,7 @@ class Audit:
 
     def is_complete(self, programme: str) -> bool:
         has_rules = programme in self.rulebook.programmes
-        return has_rules and self.today.is_complete(programme) and self.academic.status != Status.BARRED
+        return has_rules and self.today.is_complete(programme) and self.academic.status != StandingStatus.BARRED
 
     def lacking_today(self) -> dict[str, list[Requirement]]:
         """For each programme, the requirements that passed courses alone do not meet."""

@@ -9,7 +9,7 @@ import numpy as np
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.coverage import Coverage, coverage_of
 from recommendations.engine.curricula import Curriculum
-from recommendations.engine.degrees.academic import Status
+from recommendations.engine.degrees.academic import StandingStatus
 from recommendations.engine.degrees.audit import Audit, Auditor
 from recommendations.engine.degrees.passes import Stage
 from recommendations.engine.degrees.results import Item
@@ -55,8 +55,8 @@ class Alteration(NamedTuple):
     is_complete: bool
     missing_before: float
     missing_after: float
-    standing_before: Status
-    standing_after: Status
+    standing_before: StandingStatus
+    standing_after: StandingStatus
     # How many requirements stay open once all that is ahead is passed. An average or an approval takes no credits.
     open_before: int
     open_after: int
@@ -143,7 +143,7 @@ def _is_open_to(curriculum: Curriculum, followed: Sequence[Curriculum]) -> bool:
     return not curriculum.open_to or any(one.programme in curriculum.open_to for one in followed)
 
 
-def _summary(audit: Audit, programme: str) -> tuple[bool, float, Status, int]:
+def _summary(audit: Audit, programme: str) -> tuple[bool, float, StandingStatus, int]:
     still_open = sum(requirement.stage == Stage.MISSING for requirement in audit.requirements)
     return audit.is_complete(programme), audit.missing, audit.academic.status, still_open
 

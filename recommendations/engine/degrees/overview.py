@@ -48,7 +48,7 @@ class Overview(NamedTuple):
     finished: np.ndarray
 
 
-def overview(eligibility: Eligibility) -> Overview:
+def overview_of(eligibility: Eligibility) -> Overview:
     history, curricula = eligibility.history, eligibility.catalogue.curricula
     followed, which = np.unique(history.versions, axis=0, return_inverse=True)
     rulebooks = [curricula.rulebook([curricula.versions[version] for version in row]) for row in followed.tolist()]

@@ -6,7 +6,7 @@ from enum import IntEnum, StrEnum
 from math import inf
 from typing import NamedTuple
 
-from recommendations.engine.expressions import Needs, Rule, concatenated, fold, leaves
+from recommendations.engine.expressions import Expression, Needs, concatenated, fold, leaves
 
 
 class Stage(IntEnum):
@@ -60,11 +60,11 @@ class Pass(NamedTuple):
 class StandIns:
     """Which courses stand in for which, by the catalogue's `equivalents`."""
 
-    def __init__(self, equivalents: Mapping[str, Rule]) -> None:
+    def __init__(self, equivalents: Mapping[str, Expression]) -> None:
         self._direct: dict[str, list[str]] = defaultdict(list)
         self._found: dict[str, frozenset[str]] = {}
         # The rules that can be met by several courses together, by the course that they are for.
-        self.joint: dict[str, Rule] = {}
+        self.joint: dict[str, Expression] = {}
         # For each course that such a rule names, the courses that the rule is for.
         self.joint_targets: dict[str, list[str]] = defaultdict(list)
         # The courses that something other than courses can stand in for, such as an amount of credits.

@@ -11,12 +11,11 @@ from recommendations.engine import outcomes, pipeline
 from recommendations.engine.arrays import best, places
 from recommendations.engine.block_sets import choose_sets
 from recommendations.engine.blocks import split
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.facts import texts
 from recommendations.engine.history import History
 from recommendations.engine.methods import Scores
-from recommendations.engine.models import OUTCOMES
 from recommendations.engine.options import METHODS, Options
 from recommendations.engine.outcomes.checking import BASELINE, NONE
 from recommendations.engine.outcomes.courses import GRADE, PASS
@@ -26,6 +25,7 @@ from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.result import Advice
 from recommendations.engine.sets import LISTED
 from recommendations.engine.tables import Tables
+from recommendations.engine.trained import OUTCOMES
 
 # Stands for the methods in use where they differ between programmes.
 BY_PROGRAMME = "by_programme"
@@ -101,7 +101,7 @@ def _variant_scores(models: pipeline.Models, eligibility: Eligibility) -> Iterat
 
 def _variant_lists(models: pipeline.Models, eligibility: Eligibility, limits: pd.Series) -> dict[str, pd.DataFrame]:
     ids, lists = eligibility.history.students.ids.tolist(), {}
-    work = RemainingWork(eligibility, overview(eligibility))
+    work = RemainingWork(eligibility, overview_of(eligibility))
     for name, (values, sizes) in _variant_scores(models, eligibility):
         students, courses = best(values, eligibility.eligible, LISTED)
         lists[name] = pd.DataFrame(

@@ -46,7 +46,7 @@ class Method(Protocol):
         """
 
 
-class Steering(Method, Protocol):
+class SteeringMethod(Method, Protocol):
     """`hybrid` also supplies the steering columns of every method's advice."""
 
     def steering(self, state: State, eligibility: Eligibility, students: np.ndarray, courses: np.ndarray) -> np.ndarray:

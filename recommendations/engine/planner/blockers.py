@@ -8,16 +8,16 @@ from recommendations.engine.degrees.allocation import Allocation, Ideal, allocat
 from recommendations.engine.degrees.syntax import Unit
 from recommendations.engine.degrees.tree import Node
 from recommendations.engine.eligibility import Obstacle
-from recommendations.engine.expressions import Leaf, Rule, named_courses
+from recommendations.engine.expressions import Expression, Leaf, named_courses
 from recommendations.engine.linear import TOLERANCE
 from recommendations.engine.planner.checker import check
 from recommendations.engine.planner.deadlines import as_problems, is_kept
 from recommendations.engine.planner.formulas import rewritten
-from recommendations.engine.planner.problems import Kind, Problem
+from recommendations.engine.planner.problems import Problem, ProblemKind
 from recommendations.engine.planner.task import Task
 
 # What other courses can put right.
-_CURABLE = (Kind.PREREQUISITES, Kind.COREQUISITES)
+_CURABLE = (ProblemKind.PREREQUISITES, ProblemKind.COREQUISITES)
 
 
 def blockers(task: Task) -> list[Problem]:
@@ -59,16 +59,16 @@ def shortages(task: Task) -> list[Problem]:
 def _shortage(task: Task, allocation: Allocation, roots: list[Node]) -> Problem:
     name = " + ".join(dict.fromkeys(root.label for root in roots))
     if any(root.unit != Unit.CREDITS or root.minimums for root in roots):
-        return Problem(Kind.RULE_UNMET, name=name)
+        return Problem(ProblemKind.RULE_UNMET, name=name)
     need = sum(task.needs.tally.missing[root] for root in roots)
     return Problem(
-        Kind.TOO_FEW_CREDITS, name=name, amount=max(need - sum(map(allocation.missing, roots)), 0), limit=need
+        ProblemKind.TOO_FEW_CREDITS, name=name, amount=max(need - sum(map(allocation.missing, roots)), 0), limit=need
     )
 
 
 def _unmet(task: Task, course_id: str) -> Problem:
     labels = (leaf.label for leaf in task.needs.open_leaves if leaf.course_id == course_id)
-    return Problem(Kind.RULE_UNMET, course_id, name=next(labels, course_id))
+    return Problem(ProblemKind.RULE_UNMET, course_id, name=next(labels, course_id))
 
 
 def _of_pins(task: Task) -> Iterator[Problem]:
@@ -78,7 +78,7 @@ def _of_pins(task: Task) -> Iterator[Problem]:
     for problem in problems:
         if problem.course_id in context.under_way:
             continue
-        if problem.kind == Kind.OVERLOAD:
+        if problem.kind == ProblemKind.OVERLOAD:
             place = context.place[problem.term]
             pinned = tuple(name for name in sorted(draft.pins) if task.pins[name] == place)
             if sum(map(context.load_of, pinned)) > task.room[place] + TOLERANCE:
@@ -86,40 +86,40 @@ def _of_pins(task: Task) -> Iterator[Problem]:
         elif problem.kind not in _CURABLE:
             yield problem
         elif option := task.dead.get(problem.course_id):
-            passed = problem.kind == Kind.PREREQUISITES
+            passed = problem.kind == ProblemKind.PREREQUISITES
             first = task.first_place(option.before if passed else option.beside, passed)
             if first >= len(context.terms):
                 yield problem
             elif first > task.pins[problem.course_id]:
-                yield replace(problem, kind=Kind.PINNED_TOO_EARLY, name=context.terms[int(first)])
+                yield replace(problem, kind=ProblemKind.PINNED_TOO_EARLY, name=context.terms[int(first)])
 
 
 def _of_course(task: Task, name: str, seen: set[str], path: tuple[str, ...]) -> Iterator[Problem]:
     if name in path:
-        yield Problem(Kind.LOOP, name, others=path[path.index(name) :])
+        yield Problem(ProblemKind.LOOP, name, others=path[path.index(name) :])
     if name in seen or name not in task.catalogue.index:
         return
     seen.add(name)
     context = task.context
     if bar := context.barred(name):
         if bar in (Obstacle.NO_ATTEMPTS, Obstacle.EQUIVALENT, Obstacle.PRECLUDED):
-            yield Problem(Kind(bar), name)
+            yield Problem(ProblemKind(bar), name)
         return
     if not context.offered[task.catalogue.index[name]].any():
-        yield Problem(Kind.NEVER_OFFERED, name)
+        yield Problem(ProblemKind.NEVER_OFFERED, name)
     elif context.load_of(name) > task.draft.limit + TOLERANCE:
-        yield Problem(Kind.TOO_LARGE, name, amount=context.load_of(name), limit=task.draft.limit)
+        yield Problem(ProblemKind.TOO_LARGE, name, amount=context.load_of(name), limit=task.draft.limit)
     elif lacking := [left for rule in context.rules(name) if (left := _unreachable(task, rule))]:
         for rule in lacking:
-            yield Problem(Kind.OUT_OF_REACH, name, rule=rule)
+            yield Problem(ProblemKind.OUT_OF_REACH, name, rule=rule)
             for other in named_courses(rule):
                 yield from _of_course(task, other, seen, (*path, name))
     else:
-        yield Problem(Kind.NEVER_OFFERED, name)
+        yield Problem(ProblemKind.NEVER_OFFERED, name)
 
 
-def _unreachable(task: Task, rule: Rule | None) -> Rule | None:
-    def left(leaf: Leaf) -> Rule | None:
+def _unreachable(task: Task, rule: Expression | None) -> Expression | None:
+    def left(leaf: Leaf) -> Expression | None:
         return leaf if task.first_place(task.routes.asks(leaf), passed=True) >= len(task.room) else None
 
     return rewritten(rule, left)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from recommendations.engine.catalogue import Availability
-from recommendations.engine.degrees.academic import Status
+from recommendations.engine.degrees.academic import StandingStatus
 from recommendations.engine.degrees.audit import Audit
 from recommendations.engine.eligibility import Obstacle
 from recommendations.engine.linear import TOLERANCE
 from recommendations.engine.planner.context import Draft, Facts, Placed, PlanContext
 from recommendations.engine.planner.deadlines import as_problems, is_kept, open_deadlines
-from recommendations.engine.planner.problems import NOTES, Kind, Problem
+from recommendations.engine.planner.problems import NOTES, Problem, ProblemKind
 from recommendations.engine.planner.suppositions import averages_out_of_reach, suppositions
 
-__all__ = ["NOTES", "Check", "Kind", "Problem", "check", "try_in"]
+__all__ = ["NOTES", "Check", "Problem", "ProblemKind", "check", "try_in"]
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ class Check:
     @cached_property
     def problems(self) -> list[Problem]:
         context = self.context
-        if context.audit.academic.status == Status.BARRED:
-            return [Problem(Kind.BARRED), *self.of_courses]
+        if context.audit.academic.status == StandingStatus.BARRED:
+            return [Problem(ProblemKind.BARRED), *self.of_courses]
         missed = (deadline for deadline in open_deadlines(context) if not is_kept(context, deadline, self.planned))
         averages = sorted(averages_out_of_reach(context, self.planned), key=lambda problem: problem.name)
         # While courses are missing from the plan, their grades may still lift an average.
@@ -79,7 +79,7 @@ def check(context: PlanContext, draft: Draft) -> Check:
         elif context.is_repeatable(course_id) and (course_id, place) not in [*places.items(), *repeats]:
             repeats.append((course_id, place))
         else:
-            found.append(Problem(Kind.TWICE, course_id, term, others=(course_id,)))
+            found.append(Problem(ProblemKind.TWICE, course_id, term, others=(course_id,)))
 
     planned = [*((name, at) for name, at in places.items() if name not in context.booked), *repeats]
     ends = [*context.under_way.values(), *(place + context.span_of(name) for name, place in planned)]
@@ -90,12 +90,12 @@ def check(context: PlanContext, draft: Draft) -> Check:
             loads[covered] += context.load_of(course_id)
         found += _of_course(context, draft, course_id, place, places, before, beside)
     found += [
-        Problem(Kind.OVERLOAD, term=context.terms[place], amount=load, limit=draft.limit)
+        Problem(ProblemKind.OVERLOAD, term=context.terms[place], amount=load, limit=draft.limit)
         for place, load in enumerate(loads)
         if load > max(draft.limit, context.carried[place]) + TOLERANCE
     ]
     for course_id, span in context.under_way.items():
-        found += [Problem(Kind.TERM_OFF, course_id, term) for term in context.terms[:span] if term in draft.off]
+        found += [Problem(ProblemKind.TERM_OFF, course_id, term) for term in context.terms[:span] if term in draft.off]
     found.sort(key=lambda problem: context.place.get(problem.term, -1))
     notes = [problem for problem in found if problem.kind in NOTES]
     return Check([problem for problem in found if problem.kind not in NOTES], notes, places, repeats, loads, context)
@@ -106,9 +106,9 @@ def try_in(context: PlanContext, draft: Draft, term: str, course_ids: Iterable[s
     checked, place = check(context, draft), context.place[term]
     before, beside = context.facts(checked.planned, place + 1)
     return {
-        course_id: [Problem(Kind(bar), course_id, term)]
+        course_id: [Problem(ProblemKind(bar), course_id, term)]
         if (bar := context.barred(course_id))
-        else [Problem(Kind.TERM_GONE, course_id, term)]
+        else [Problem(ProblemKind.TERM_GONE, course_id, term)]
         if context.place_of(course_id, term) is None
         else list(_of_course(context, draft, course_id, place, checked.places, before, beside))
         for course_id in course_ids
@@ -118,16 +118,19 @@ def try_in(context: PlanContext, draft: Draft, term: str, course_ids: Iterable[s
 def _placed(context: PlanContext, course_id: str, term: str) -> tuple[Problem | None, int | None]:
     """What keeps the course out of the term altogether, and its place if it is still to be taken there."""
     if course_id not in context.catalogue.index:
-        return Problem(Kind.NOT_IN_CATALOGUE, course_id, term), None
+        return Problem(ProblemKind.NOT_IN_CATALOGUE, course_id, term), None
     bar, place = context.barred(course_id), context.place_of(course_id, term)
     if place is None:
         # The term has come. All is well if the course was taken, or need not be.
         was_taken = context.is_repeatable(course_id) and context.may_repeat[0, context.catalogue.index[course_id]]
         is_due = bar in (None, Obstacle.NO_ATTEMPTS) and not was_taken
-        return Problem(Kind.TERM_GONE, course_id, term) if is_due else None, None
+        return Problem(ProblemKind.TERM_GONE, course_id, term) if is_due else None, None
     if bar == Obstacle.REGISTERED and (place == 0 or context.is_repeatable(course_id)):
         return None, place or None
-    return Problem(Kind(bar), course_id, term) if bar else None, place if bar in (None, Obstacle.NO_ATTEMPTS) else None
+    return Problem(ProblemKind(bar), course_id, term) if bar else None, place if bar in (
+        None,
+        Obstacle.NO_ATTEMPTS,
+    ) else None
 
 
 def _of_course(
@@ -137,19 +140,19 @@ def _of_course(
     course, term = catalogue.index[course_id], context.terms[place]
     rivals = sorted(catalogue.course_ids[rival] for rival in catalogue.clashes(course))
     if earlier := tuple(rival for rival in rivals if rival in places and (places[rival], rival) < (place, course_id)):
-        yield Problem(Kind.TWICE, course_id, term, others=earlier)
+        yield Problem(ProblemKind.TWICE, course_id, term, others=earlier)
     covered = context.terms[place : place + context.span_of(course_id)]
-    yield from (Problem(Kind.TERM_OFF, course_id, off) for off in covered if off in draft.off)
+    yield from (Problem(ProblemKind.TERM_OFF, course_id, off) for off in covered if off in draft.off)
     if context.offered[course, place] == Availability.NOT_OFFERED:
         published = (context.offered[:, place] == Availability.OFFERED).any()
-        yield Problem(Kind.NOT_OFFERED if published else Kind.OUT_OF_SEASON, course_id, term)
+        yield Problem(ProblemKind.NOT_OFFERED if published else ProblemKind.OUT_OF_SEASON, course_id, term)
     elif context.offered[course, place] == Availability.UNKNOWN:
-        yield Problem(Kind.MAY_NOT_RUN, course_id, term)
-    kinds = (Kind.PREREQUISITES, Kind.COREQUISITES)
+        yield Problem(ProblemKind.MAY_NOT_RUN, course_id, term)
+    kinds = (ProblemKind.PREREQUISITES, ProblemKind.COREQUISITES)
     for kind, rule, facts in zip(kinds, context.rules(course_id), (before, beside), strict=True):
         if lacking := context.unmet(rule, facts.possible[:, place]):
             yield Problem(kind, course_id, term, lacking)
         elif lacking := context.unmet(rule, facts.sure[:, place]):
-            yield Problem(Kind.UNCONFIRMED, course_id, term, lacking)
+            yield Problem(ProblemKind.UNCONFIRMED, course_id, term, lacking)
     if int(context.attempts[0, course]) + 1 == catalogue.max_attempts[course]:
-        yield Problem(Kind.LAST_ATTEMPT, course_id, term)
+        yield Problem(ProblemKind.LAST_ATTEMPT, course_id, term)

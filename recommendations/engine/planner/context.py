@@ -12,7 +12,7 @@ from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.curricula import Curriculum
 from recommendations.engine.degrees.audit import Audit, Auditor
 from recommendations.engine.eligibility import Eligibility, Obstacle
-from recommendations.engine.expressions import Average, Rule
+from recommendations.engine.expressions import Average, Expression
 from recommendations.engine.history import History
 from recommendations.engine.rows import NEVER
 from recommendations.engine.vocabulary import Status
@@ -196,13 +196,13 @@ class PlanContext(Eligibility):
             marks[:size] |= alongside
         return before, beside
 
-    def rules(self, course_id: str) -> tuple[Rule | None, Rule | None]:
+    def rules(self, course_id: str) -> tuple[Expression | None, Expression | None]:
         """The prerequisites that apply to this student, and the corequisites."""
         course = self.catalogue.index[course_id]
         prerequisites = None if self.waived[0, course] else self.catalogue.prerequisites[course]
         return prerequisites, self.catalogue.corequisites[course]
 
-    def unmet(self, rule: Rule | None, facts: np.ndarray) -> Rule | None:
+    def unmet(self, rule: Expression | None, facts: np.ndarray) -> Expression | None:
         """What is left of a rule, given one term's column of `Facts`."""
         return self._strike(rule, facts)
 

@@ -7,7 +7,7 @@ from recommendations.engine.degrees.passes import Pass, Stage
 from recommendations.engine.degrees.tally import Tally
 from recommendations.engine.degrees.tree import Node
 from recommendations.engine.planner.context import Placed, PlanContext
-from recommendations.engine.planner.problems import Kind, Problem
+from recommendations.engine.planner.problems import Problem, ProblemKind
 
 
 class Deadline(NamedTuple):
@@ -49,4 +49,4 @@ def as_problems(context: PlanContext, deadlines: Iterable[Deadline]) -> Iterator
     history = context.history
     for node, terms in deadlines:
         term = context.terms[terms - 1] if terms else history.calendar.names[max(history.latest, 0)]
-        yield Problem(Kind.DEADLINE, term=term, name=node.label)
+        yield Problem(ProblemKind.DEADLINE, term=term, name=node.label)

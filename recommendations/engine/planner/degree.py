@@ -14,7 +14,7 @@ from recommendations.engine.degrees.rulebook import Match
 from recommendations.engine.degrees.tally import Tally
 from recommendations.engine.degrees.tree import Node
 from recommendations.engine.degrees.wanted import course_matches
-from recommendations.engine.expressions import Needs, Rule, named_courses
+from recommendations.engine.expressions import Expression, Needs, named_courses
 from recommendations.engine.planner.context import Placed, PlanContext
 from recommendations.engine.planner.deadlines import Deadline, is_kept, open_deadlines
 from recommendations.engine.planner.formulas import any_of
@@ -52,7 +52,7 @@ class DegreeNeeds:
         return [leaf for leaf in self.rulebook.fixed if leaf not in self.tally.claims]
 
     @cached_property
-    def goals(self) -> dict[str, Rule | None]:
+    def goals(self) -> dict[str, Expression | None]:
         """For each course that must be passed, the routes of doing so."""
         substitutes = defaultdict(list)
         for substitute, replaced in self.source.substitutes(0).items():
@@ -151,7 +151,7 @@ class DegreeNeeds:
             self._tallies[key] = Tally(self.rulebook, passes, self.tally.unmet, self.whole)
         return self._tallies[key]
 
-    def comes_after(self, name: str) -> Iterator[Rule | None]:
+    def comes_after(self, name: str) -> Iterator[Expression | None]:
         """Where a pass counts only if it is `taken with or after` certain courses, and the student has none: any of those."""
         for result in self.rulebook.filters:
             if isinstance(result.written, syntax.TakenAfter) and result.first:

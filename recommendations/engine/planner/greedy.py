@@ -6,7 +6,7 @@ from math import inf
 
 from recommendations.engine.degrees.rulebook import Match
 from recommendations.engine.degrees.tree import Kind, Node
-from recommendations.engine.expressions import AllOf, AnyOf, Credits, Leaf, Needs, Rule, leaves, named_courses
+from recommendations.engine.expressions import AllOf, AnyOf, Credits, Expression, Leaf, Needs, leaves, named_courses
 from recommendations.engine.linear import TOLERANCE
 from recommendations.engine.planner.deadlines import Deadline, is_kept
 from recommendations.engine.planner.formulas import when
@@ -176,7 +176,7 @@ class _Filling:
         taken = (name for name, at in (places or self.places).items() if at <= place < at + options[name].span)
         return self.task.room[place] - sum(options[name].load for name in taken)
 
-    def _want(self, rule: Rule | None, depth: int) -> None:
+    def _want(self, rule: Expression | None, depth: int) -> None:
         if isinstance(rule, AllOf):
             for part in rule.parts:
                 self._want(part, depth)
@@ -187,7 +187,7 @@ class _Filling:
             self._want(self.task.options[rule.course_id].before, depth + self.task.options[rule.course_id].span)
             self._want(self.task.options[rule.course_id].beside, depth)
 
-    def _detour(self, rule: Rule) -> tuple:
+    def _detour(self, rule: Expression) -> tuple:
         """Of several ways, one that can be gone, then one that is gone anyway, then the quickest."""
         names = [leaf.course_id for leaf in leaves(rule) if isinstance(leaf, Needs)]
         first = self.task.first_place(rule)
@@ -205,7 +205,7 @@ class _Filling:
                 self.match.pop(other, None)
         return True
 
-    def _joined(self, rule: Rule | None, place: int, places: Places | None) -> Places | None:
+    def _joined(self, rule: Expression | None, place: int, places: Places | None) -> Places | None:
         if places is None or self._holds(rule, place, places, passed=False):
             return places
         if isinstance(rule, AllOf):
@@ -227,7 +227,7 @@ class _Filling:
             return None
         return self._joined(option.beside, place, places | {rule.course_id: place})
 
-    def _holds(self, rule: Rule | None, place: int, places: Places, passed: bool) -> bool:
+    def _holds(self, rule: Expression | None, place: int, places: Places, passed: bool) -> bool:
         """Whether its courses have begun in this term or, with `passed`, have ended before it."""
         options = self.task.options
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from recommendations.engine.expressions import Rule
+from recommendations.engine.expressions import Expression
 
 
-class Kind(StrEnum):
+class ProblemKind(StrEnum):
     # What breaks a plan.
     NOT_IN_CATALOGUE = "not_in_catalogue"
     TERM_GONE = "term_gone"
@@ -50,17 +50,17 @@ class Kind(StrEnum):
     OUT_OF_TIME = "out_of_time"
 
 
-NOTES = {Kind.UNCONFIRMED, Kind.MAY_NOT_RUN, Kind.LAST_ATTEMPT}
+NOTES = {ProblemKind.UNCONFIRMED, ProblemKind.MAY_NOT_RUN, ProblemKind.LAST_ATTEMPT}
 
 
 @dataclass(frozen=True)
 class Problem:
     """`rule` is what is lacking. `name` is a requirement, a grade or a second term, and `amount` is set against `limit`."""
 
-    kind: Kind
+    kind: ProblemKind
     course_id: str = ""
     term: str = ""
-    rule: Rule | None = None
+    rule: Expression | None = None
     others: tuple[str, ...] = ()
     name: str = ""
     amount: float = 0

@@ -6,7 +6,7 @@ from math import inf
 
 from recommendations.engine.degrees.components import Component, Fit
 from recommendations.engine.degrees.program import RuleProgram
-from recommendations.engine.expressions import AllOf, AnyOf, Credits, Needs, Rule
+from recommendations.engine.expressions import AllOf, AnyOf, Credits, Expression, Needs
 from recommendations.engine.linear import TOLERANCE, Model, Sum, added, scaled
 from recommendations.engine.planner.deadlines import Deadline, passes_by
 from recommendations.engine.planner.degree import Candidate
@@ -37,7 +37,7 @@ class PlanProgram:
             for name, option in task.options.items()
             if name in courses
         }
-        self._known: dict[tuple[Rule, int, bool], Sum] = {}
+        self._known: dict[tuple[Expression, int, bool], Sum] = {}
         for place in range(count):
             self.model.require(
                 self._in_term(place, lambda name: task.options[name].load), high=task.room[place] + TOLERANCE
@@ -91,7 +91,7 @@ class PlanProgram:
                 for part in rule.parts if isinstance(rule, AllOf) else filter(None, [rule]):
                     self.model.at_most(self._begun(name, place), self._truth(part, place, passed))
 
-    def _truth(self, rule: Rule, place: int, passed: bool) -> Sum:
+    def _truth(self, rule: Expression, place: int, passed: bool) -> Sum:
         """A sum that reaches 1 only if the rule's courses have begun in this term or, with `passed`, ended before it."""
         if isinstance(rule, Needs):
             return self._passed(rule.course_id, place) if passed else self._begun(rule.course_id, place)

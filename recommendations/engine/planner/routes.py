@@ -7,7 +7,7 @@ from math import ceil, inf
 from typing import NamedTuple
 
 from recommendations.engine.eligibility import IF_PASSED, NOT_KNOWN
-from recommendations.engine.expressions import Average, Credits, Leaf, Needs, Rule, leaves, named_courses
+from recommendations.engine.expressions import Average, Credits, Expression, Leaf, Needs, leaves, named_courses
 from recommendations.engine.linear import TOLERANCE
 from recommendations.engine.planner.context import PlanContext
 from recommendations.engine.planner.formulas import NEVER, all_of, any_of, rewritten
@@ -40,8 +40,8 @@ class CourseConstraints(NamedTuple):
     gain: float
     span: int
     offered: list[int]
-    before: Rule | None
-    beside: Rule | None
+    before: Expression | None
+    beside: Expression | None
     rivals: list[str]
     calls_for: list[str]
 
@@ -54,7 +54,7 @@ class Routes:
         # What will be passed before the first term, under any code.
         held = context.facts((), 1)[0].sure[: self.catalogue.size, 0] & (context.done | context.taking)[0]
         self._held = set(context.ids(held[None]))
-        self._routes, self._constraints = dict[str, Rule | None](), dict[str, CourseConstraints]()
+        self._routes, self._constraints = dict[str, Expression | None](), dict[str, CourseConstraints]()
         self._budget = JOINT_STEPS
 
     def repeats(self, course_id: str) -> list[str]:
@@ -84,7 +84,7 @@ class Routes:
             )
         return self._constraints[name]
 
-    def asks(self, leaf: Leaf, level: int = NOT_KNOWN) -> Rule | None:
+    def asks(self, leaf: Leaf, level: int = NOT_KNOWN) -> Expression | None:
         """What a leaf of a catalogue rule still asks for, once all that has reached `level` is granted."""
         if self.levels[self.catalogue.leaf(leaf)] >= level:
             return None
@@ -99,20 +99,20 @@ class Routes:
         """The courses behind the student that, with others, could stand in for this one."""
         return [other for other in named_courses(self._equivalents(course_id)) if other in self._held]
 
-    def fresh_pass(self, course_id: str) -> Rule | None:
+    def fresh_pass(self, course_id: str) -> Expression | None:
         """What to take in order to have this course with a good grade, where a pass so far is not good enough."""
         if course_id not in self._held:
             return self.way(course_id)
         return any_of(Needs(name) for name in self._with_stand_ins(course_id) if name in self.takeable)
 
-    def way(self, course_id: str) -> Rule | None:
+    def way(self, course_id: str) -> Expression | None:
         """What to take in order to have this course, under any code."""
         if course_id not in self._routes:
             self._budget = JOINT_STEPS
             self._routes[course_id] = self._way(course_id, ())
         return self._routes[course_id]
 
-    def _way(self, course_id: str, path: tuple[str, ...]) -> Rule | None:
+    def _way(self, course_id: str, path: tuple[str, ...]) -> Expression | None:
         if course_id in self._held:
             return None
         if not self._equivalents(course_id):
@@ -120,13 +120,13 @@ class Routes:
         # Those that stand in on their own are all looked at here, so that many mutual equivalents are not gone through
         # in every order.
         names = self._with_stand_ins(course_id)
-        ways: list[Rule | None] = [
+        ways: list[Expression | None] = [
             None if n in self._held else Needs(n) for n in names if n in self._held or n in self.takeable
         ]
         joint = self.catalogue.curricula.stand_ins.joint
         on = (*path, *names)
 
-        def member(leaf: Leaf) -> Rule | None:
+        def member(leaf: Leaf) -> Expression | None:
             return self._way(leaf.course_id, on) if isinstance(leaf, Needs) and leaf.course_id not in on else NEVER
 
         if self._budget > 0:
@@ -144,6 +144,6 @@ class Routes:
             found += [other for other in catalogue.stand_ins(course) if other not in found]
         return [catalogue.course_ids[course] for course in found]
 
-    def _equivalents(self, course_id: str) -> Rule | None:
+    def _equivalents(self, course_id: str) -> Expression | None:
         course = self.catalogue.index.get(course_id)
         return None if course is None else self.catalogue.equivalents[course]

@@ -8,7 +8,7 @@ from time import monotonic
 # Loaded before any clock starts, so that a process's first plan has as much time as the others.
 import scipy.optimize  # noqa: F401
 
-from recommendations.engine.degrees.academic import Status
+from recommendations.engine.degrees.academic import StandingStatus
 from recommendations.engine.expressions import named_courses
 from recommendations.engine.linear import TOLERANCE
 from recommendations.engine.planner.blockers import blockers, shortages
@@ -18,7 +18,7 @@ from recommendations.engine.planner.costs import PEAK, Costs, PlanPreferences
 from recommendations.engine.planner.deadlines import as_problems
 from recommendations.engine.planner.degree import DegreeNeeds
 from recommendations.engine.planner.greedy import greedy
-from recommendations.engine.planner.problems import Kind, Problem
+from recommendations.engine.planner.problems import Problem, ProblemKind
 from recommendations.engine.planner.program import PlanProgram
 from recommendations.engine.planner.routes import course_of, earlier_passes, repeat_name
 from recommendations.engine.planner.suppositions import averages_out_of_reach
@@ -74,9 +74,9 @@ def solve(
     """
     deadline = monotonic() + seconds
     if not target and not context.audit.curricula:
-        return Solution(None, blockers=[Problem(Kind.NO_CURRICULUM)])
-    if not target and context.audit.academic.status == Status.BARRED:
-        return Solution(None, blockers=[Problem(Kind.BARRED)])
+        return Solution(None, blockers=[Problem(ProblemKind.NO_CURRICULUM)])
+    if not target and context.audit.academic.status == StandingStatus.BARRED:
+        return Solution(None, blockers=[Problem(ProblemKind.BARRED)])
     needs, ahead = needs or DegreeNeeds(context), _places_ahead(context, draft)
     draft = replace(draft, pins=frozenset(name for name in draft.pins if ahead.get(name, -1) >= 0))
     kept = {name: at for name, at in ahead.items() if keep and (name in draft.pins or name not in draft.avoided)}
@@ -284,7 +284,11 @@ def _last_resort(task: Task, costs: Costs, settled: bool, deadline: float) -> li
     """No one course or requirement is to blame, so it is the pins together, the deadlines, or all of it."""
     loosened = partial(Task, task.needs, worth=task.worth, target=task.target, cautious=False, avoiding=False)
     if task.draft.pins and _shortest(loosened(replace(task.draft, pins=frozenset())), costs, deadline)[0] is not None:
-        return [Problem(Kind.PINS, others=tuple(sorted(task.draft.pins)))]
+        return [Problem(ProblemKind.PINS, others=tuple(sorted(task.draft.pins)))]
     if task.deadlines and settled and task.fewest_terms <= MAX_TERMS:
         return list(as_problems(task.context, task.deadlines))
-    return [Problem(Kind.TOO_LONG, amount=MAX_TERMS, limit=task.draft.limit) if settled else Problem(Kind.OUT_OF_TIME)]
+    return [
+        Problem(ProblemKind.TOO_LONG, amount=MAX_TERMS, limit=task.draft.limit)
+        if settled
+        else Problem(ProblemKind.OUT_OF_TIME)
+    ]

@@ -13,7 +13,7 @@ from recommendations.engine.eligibility import MET
 from recommendations.engine.expressions import Average, Needs, leaves
 from recommendations.engine.linear import TOLERANCE
 from recommendations.engine.planner.context import Placed, PlanContext
-from recommendations.engine.planner.problems import Kind, Problem
+from recommendations.engine.planner.problems import Problem, ProblemKind
 
 
 def suppositions(context: PlanContext, planned: Sequence[Placed], audit: Audit) -> list[Problem]:
@@ -24,20 +24,22 @@ def suppositions(context: PlanContext, planned: Sequence[Placed], audit: Audit) 
         grades[course_id] = max(points, grades.get(course_id, scale.passing), key=scale.quality)
     letters = {points: letter for letter, points in reversed(list(scale.letters.items()))}
     found = [
-        Problem(Kind.SUPPOSES_GRADE, course_id, name=letters.get(points, f"{points:g}"), limit=points)
+        Problem(ProblemKind.SUPPOSES_GRADE, course_id, name=letters.get(points, f"{points:g}"), limit=points)
         for course_id, points in sorted(grades.items())
         if points != scale.passing
     ]
     found += (
-        [Problem(Kind.MET_ELSEWHERE, course_id) for course_id in audit.unconfirmed] if context.elsewhere.any() else []
+        [Problem(ProblemKind.MET_ELSEWHERE, course_id) for course_id in audit.unconfirmed]
+        if context.elsewhere.any()
+        else []
     )
     averages = [*_averages_for_prerequisites(context, planned)]
     for node in _conditions_relied_on(audit):
         if node.kind is tree.Kind.AVERAGE:
             needed = _Grades(context, _ahead(context, planned), node.matcher.courses).needed_for(node.amount)
-            averages.append(Problem(Kind.SUPPOSES_AVERAGE, name=node.label, amount=needed, limit=node.amount))
+            averages.append(Problem(ProblemKind.SUPPOSES_AVERAGE, name=node.label, amount=needed, limit=node.amount))
         elif node in audit.today.unmet:
-            found.append(Problem(Kind.SUPPOSES_APPROVAL, name=node.label))
+            found.append(Problem(ProblemKind.SUPPOSES_APPROVAL, name=node.label))
     return found + [one for one in averages if scale.quality(scale.passing) < scale.quality(one.amount) <= 1]
 
 
@@ -49,7 +51,7 @@ def averages_out_of_reach(context: PlanContext, planned: Sequence[Placed]) -> It
             best = _Grades(context, _ahead(context, planned), node.matcher.courses).at_best()
             if not scale.quality(best) >= scale.quality(node.amount) - TOLERANCE:
                 shown = scale.worst if isnan(best) else best
-                yield Problem(Kind.AVERAGE_OUT_OF_REACH, name=node.label, amount=shown, limit=node.amount)
+                yield Problem(ProblemKind.AVERAGE_OUT_OF_REACH, name=node.label, amount=shown, limit=node.amount)
 
 
 class _Grades:
@@ -133,4 +135,6 @@ def _averages_for_prerequisites(context: PlanContext, planned: Sequence[Placed])
                 if isinstance(leaf, Average):
                     points = catalogue.institution.scale.points(leaf.min_grade)
                     needed = _Grades(context, _ahead(context, planned, place), catalogue.index).needed_for(points)
-                    yield Problem(Kind.SUPPOSES_AVERAGE, course_id, context.terms[place], amount=needed, limit=points)
+                    yield Problem(
+                        ProblemKind.SUPPOSES_AVERAGE, course_id, context.terms[place], amount=needed, limit=points
+                    )

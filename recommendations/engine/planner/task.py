@@ -11,7 +11,7 @@ import numpy as np
 
 from recommendations.engine.degrees.rulebook import Match
 from recommendations.engine.eligibility import IF_PASSED, NOT_KNOWN
-from recommendations.engine.expressions import Average, Credits, Leaf, Needs, Rule, fold, leaves, named_courses
+from recommendations.engine.expressions import Average, Credits, Expression, Leaf, Needs, fold, leaves, named_courses
 from recommendations.engine.linear import TOLERANCE
 from recommendations.engine.planner.bounds import CreditBound
 from recommendations.engine.planner.context import Draft
@@ -27,7 +27,7 @@ SAMPLE, MANY = 60, 400
 # For each pass of a plan, by its name, the place of its first term.
 Places = dict[str, int]
 # Whether a rule can be met for sure, and what it then asks for.
-_Firm = tuple[bool, Rule | None]
+_Firm = tuple[bool, Expression | None]
 
 
 @dataclass
@@ -38,8 +38,8 @@ class Option:
     gain: float
     span: int
     places: list[int]
-    before: Rule | None = None
-    beside: Rule | None = None
+    before: Expression | None = None
+    beside: Expression | None = None
     # The courses that a plan must not have as well.
     rivals: list[str] = field(default_factory=list)
 
@@ -84,7 +84,7 @@ class Task:
             self._first_term = self.routes.takeable.intersection(there) - context.ended - {*context.under_way}
             self.room[0] = min(self.room[0], sum(map(context.load_of, self._first_term)))
         self.pins |= dict.fromkeys(context.under_way, 0)
-        self.goals: dict[str, Rule | None] = {target: Needs(target)} if target else needs.goals
+        self.goals: dict[str, Expression | None] = {target: Needs(target)} if target else needs.goals
         self.deadlines = [] if target else needs.deadlines
         self._unavoidable = self._needed_in_any_plan()
         self.left_out = draft.avoided - self._unavoidable if avoiding else frozenset[str]()
@@ -110,7 +110,7 @@ class Task:
     def is_met_by(self, places: Places) -> bool:
         return bool(self.target) or self.needs.are_met_by(places)
 
-    def first_place(self, rule: Rule | None, passed: bool = False) -> float:
+    def first_place(self, rule: Expression | None, passed: bool = False) -> float:
         """The first term in which the courses of `rule` could have begun or, with `passed`, before which it could hold."""
 
         def ready(leaf: Leaf) -> float:
@@ -242,7 +242,7 @@ class Task:
                     option.places, changed = [], True
         return changed
 
-    def _firm(self, rule: Rule | None) -> _Firm:
+    def _firm(self, rule: Expression | None) -> _Firm:
         def of_leaf(leaf: Leaf) -> _Firm:
             strict = self.routes.asks(leaf, IF_PASSED)
             if self.routes.levels[self.catalogue.leaf(leaf)] != NOT_KNOWN:

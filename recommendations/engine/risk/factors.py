@@ -10,14 +10,14 @@ from recommendations.engine.history import History
 from recommendations.engine.outcomes.courses import targets
 from recommendations.engine.outcomes.features import greatest, repeated
 from recommendations.engine.risk.features import Factor, of_first_semester
-from recommendations.engine.risk.leaving import Progress, fates, silent, unknown_start
+from recommendations.engine.risk.leaving import DegreeCredits, fates, silent, unknown_start
 from recommendations.engine.risk.this_term import this_term
 from recommendations.engine.rows import ABSENT, ON_LEAVE, WAIVERS, WITHDRAWN
 from recommendations.engine.storage import State
 from recommendations.engine.vocabulary import MIN_GROUP, WaiverKind
 
 
-def norms(history: History, done: Progress) -> State:
+def norms(history: History, done: DegreeCredits) -> State:
     """What is usual in each course and programme. Groups of fewer than `MIN_GROUP` students say nothing."""
     records, size = history.records, history.catalogue.size
     state: State = {}
@@ -34,7 +34,7 @@ def norms(history: History, done: Progress) -> State:
     return state
 
 
-def factors(history: History, usual: State, done: Progress, running: Prospects) -> list[Factor]:
+def factors(history: History, usual: State, done: DegreeCredits, running: Prospects) -> list[Factor]:
     return [*_results(history, usual), *_enrolment(history, usual, done), *this_term(history, running)]
 
 
@@ -87,7 +87,7 @@ def _results(history: History, usual: State) -> Iterator[Factor]:
     yield Factor("no_results", last < 0, {"no_results": np.ones(len(history))}, {})
 
 
-def _enrolment(history: History, usual: State, done: Progress) -> Iterator[Factor]:
+def _enrolment(history: History, usual: State, done: DegreeCredits) -> Iterator[Factor]:
     records, total = history.records, history.total
     regular = records.attended & history.regular[records.term]
     latest = regular & (records.term == greatest(history, records.term, regular)[records.student])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommendations.engine.curricula import Curricula, Curriculum
-from recommendations.engine.degrees.overview import Overview, overview
+from recommendations.engine.degrees.overview import Overview, overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.rows import GRADUATED, IN_PROGRESS, LEFT, NO_OUTCOME
@@ -18,7 +18,7 @@ NEARLY = 0.85
 AUDITED_FROM = 0.6
 
 
-class Progress(NamedTuple):
+class DegreeCredits(NamedTuple):
     """An entry per student."""
 
     # What counts for the degree once the courses in progress are passed. NaN for those who are far off, or gone.
@@ -31,7 +31,7 @@ class Progress(NamedTuple):
     may_have_finished: np.ndarray
 
 
-def progress(history: History, credits: np.ndarray | None = None) -> Progress:
+def progress(history: History, credits: np.ndarray | None = None) -> DegreeCredits:
     """`credits` are those that count for each student's degree. Without them, the students are audited."""
     credits = audited_credits(history) if credits is None else credits
     required, no_start = _required(history), unknown_start(history)
@@ -40,7 +40,7 @@ def progress(history: History, credits: np.ndarray | None = None) -> Progress:
     untold = (held_credits(history) >= required) | history.truncated | no_start
     untold = ~nearly_done & (untold | (not history.catalogue.credits_known.any()))
     late = (history.semester > EARLY_SEMESTERS + 1) | no_start
-    return Progress(credits, required, nearly_done, untold, nearly_done | (untold & late))
+    return DegreeCredits(credits, required, nearly_done, untold, nearly_done | (untold & late))
 
 
 def unknown_start(history: History) -> np.ndarray:
@@ -82,8 +82,8 @@ def audited_credits(history: History, who: np.ndarray | bool = True, audit: Over
     credits, size = np.full(len(history), np.nan), history.catalogue.block_size
     for start in range(0, len(audited), size):
         block = audited[start : start + size]
-        found = overview(Eligibility(history.select(block)))
-        credits[block] = (found.needed - found.missing).round(6)
+        overview = overview_of(Eligibility(history.select(block)))
+        credits[block] = (overview.needed - overview.missing).round(6)
     return credits
 
 
@@ -109,7 +109,7 @@ def silent(history: History) -> np.ndarray:
     return (history.last_term >= 0) & (history.last_term < history.latest) & ~registered(history)
 
 
-def fates(history: History, done: Progress | None = None) -> np.ndarray:
+def fates(history: History, done: DegreeCredits | None = None) -> np.ndarray:
     """What it means if a student's records stop where they do: 1 for having left, 0 for graduating, NaN if unknown."""
     if done is None:
         away = silent(history)

@@ -20,7 +20,12 @@ TOLERANCE = 0.05
 
 
 def risk_if_passed(
-    state: State, history: History, done: leaving.Progress, risk: np.ndarray, students: np.ndarray, courses: np.ndarray
+    state: State,
+    history: History,
+    done: leaving.DegreeCredits,
+    risk: np.ndarray,
+    students: np.ndarray,
+    courses: np.ndarray,
 ) -> np.ndarray:
     """For each student, given the pairs that make up the sets. NaN without a set, and where it does not hold."""
     planned = history.registered.term == history.now
@@ -61,7 +66,7 @@ def _group(risk: np.ndarray, size: np.ndarray) -> np.ndarray:
 
 
 def _after_passing(
-    state: State, history: History, done: leaving.Progress, students: np.ndarray, courses: np.ndarray
+    state: State, history: History, done: leaving.DegreeCredits, students: np.ndarray, courses: np.ndarray
 ) -> np.ndarray:
     """Wagner's scenario: each course is passed with the mean of the student's and the course's median grade."""
     own, usual = median_grades(history, history.records.student, len(history))[students], state["medians"][courses]

@@ -14,7 +14,7 @@ from recommendations.engine.rows import ON_LEAVE
 GOOD_RECORD = 0.8
 
 
-def situations(history: History, done: leaving.Progress, running: Prospects) -> list[Factor]:
+def situations(history: History, done: leaving.DegreeCredits, running: Prospects) -> list[Factor]:
     """At most one applies to a student. They have no features, and so do not change the figure."""
     records, total = history.records, history.total
     on_leave, silent = history.outcome == ON_LEAVE, leaving.silent(history)

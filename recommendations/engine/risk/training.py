@@ -87,7 +87,7 @@ class _Past:
         self._terms: dict[int, list[Examples]] = {}
         self._audited = leaving.audited_credits(history, leaving.silent(history))
 
-    def progress(self, view: History) -> leaving.Progress:
+    def progress(self, view: History) -> leaving.DegreeCredits:
         """Those whose records have stopped are audited, once, because that decides whether they count as leavers.
 
         Auditing everyone else in every term would take most of a run, so in the examples all their credits count.
@@ -128,7 +128,7 @@ class _Past:
         everyone = self.history.at(term, pending)
         done = self.progress(everyone)
         who = everyone.current & (everyone.outcome == NO_OUTCOME) & ~(leaving.silent(everyone) & done.may_have_finished)
-        view, own = everyone.select(who), leaving.Progress(*(column[who] for column in done))
+        view, own = everyone.select(who), leaving.DegreeCredits(*(column[who] for column in done))
         late = own.untold & ((view.semester > leaving.EARLY_SEMESTERS) | leaving.unknown_start(view))
         totals = current_courses.as_of_earlier_term(self.totals, everyone) if pending and everyone.latest >= 0 else {}
         found = factors(view, norms(everyone, done), own, current_courses.prospects(totals, view))

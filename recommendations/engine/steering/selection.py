@@ -36,7 +36,7 @@ class Wishes:
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class SteeredSet:
     """`work` is one student's, today. `rows` are their stored rows of `Advice.courses` by course id, in order.
 
     `default_weights` are the run's, and `is_mix` says that its ranking is the `hybrid` mix itself. Wanted courses may

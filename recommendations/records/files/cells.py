@@ -176,7 +176,7 @@ def may_be_thousands(cell: str) -> bool:
     return bool(_THOUSANDS.fullmatch(cell))
 
 
-def flag(cell: str) -> bool | None:
+def yes_or_no(cell: str) -> bool | None:
     word = fold(cell).removesuffix(".0").rstrip(".")
     if cell and word not in _FLAGS:
         raise InputError("write yes or no")

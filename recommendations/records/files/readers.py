@@ -30,7 +30,7 @@ READERS: dict[Cell, Callable[[str], Any]] = {
     Cell.WHOLE_NUMBER: cells.whole,
     Cell.COUNT: cells.count,
     Cell.HEADCOUNT: cells.headcount,
-    Cell.YES_OR_NO: cells.flag,
+    Cell.YES_OR_NO: cells.yes_or_no,
     Cell.DAY: times.day,
     Cell.MOMENT: times.moment,
 }

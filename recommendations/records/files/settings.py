@@ -51,7 +51,7 @@ def _limit(convert: Callable[[str], float | None]) -> Callable[[str], float | No
 
 
 def _switch(cell: str) -> bool:
-    return bool(cells.flag(cell))
+    return bool(cells.yes_or_no(cell))
 
 
 def _average_attempts(cell: str) -> str:

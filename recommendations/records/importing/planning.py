@@ -23,11 +23,11 @@ from recommendations.records.importing.current import STORES, Current, named
 from recommendations.records.importing.options import Options
 from recommendations.records.pseudonyms import erased_students
 
-Progress = Callable[[str, float], object]
+ProgressCallback = Callable[[str, float], object]
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     report: Report
     removing: bool = False
     # The fields of the institution, and the mappings, that are new or differ.
@@ -38,13 +38,13 @@ class Plan:
     differences: dict[str, Difference] = field(default_factory=dict)
 
 
-def plan(sources: Sequence[Source], current: Current, options: Options, progress: Progress) -> Plan:
+def plan(sources: Sequence[Source], current: Current, options: Options, progress: ProgressCallback) -> ImportPlan:
     progress("Reading the files", 0.1)
     reading = read(sources, current.known, options.encoding, options.letters)
     # Arrow keeps freed memory for itself, and the steps from here on would need theirs on top of it.
     pa.default_memory_pool().release_unused()
     report = Report(reading.findings, reading.files, from_moodle=bool(reading.from_moodle))
-    planned = Plan(report, options.remove_missing)
+    planned = ImportPlan(report, options.remove_missing)
     if reading.institution:
         _read_moodle_download(reading, reading.institution.scale, current, options)
         progress("Comparing with the stored records", 0.25)
@@ -69,7 +69,7 @@ def _read_moodle_download(reading: Reading, scale: GradeScale, current: Current,
         )
 
 
-def _compare(planned: Plan, reading: Reading, scale: GradeScale, current: Current, options: Options) -> None:
+def _compare(planned: ImportPlan, reading: Reading, scale: GradeScale, current: Current, options: Options) -> None:
     report, old_scale = planned.report, current.institution.scale if current.institution else scale
     _settings(planned, reading, scale, current)
     given = _without_erased(_as_stored(reading.tables), report)
@@ -126,7 +126,7 @@ def _decide_removals(
         removal.keep_what_is_used(differences, given)
 
 
-def _settings(planned: Plan, reading: Reading, scale: GradeScale, current: Current) -> None:
+def _settings(planned: ImportPlan, reading: Reading, scale: GradeScale, current: Current) -> None:
     stored = current.institution
     planned.institution = {
         name: value for name, value in reading.settings.items() if not stored or getattr(stored, name) != value
@@ -197,7 +197,7 @@ def _staying(difference: Difference, removing: bool) -> pd.DataFrame:
     return rows.drop(index=difference.removed(removing).index)
 
 
-def _check_scale(planned: Plan, old: GradeScale, new: GradeScale, options: Options) -> None:
+def _check_scale(planned: ImportPlan, old: GradeScale, new: GradeScale, options: Options) -> None:
     staying = pd.concat([_staying(planned.differences[name], planned.removing) for name in rescaling.GRADED])
     planned.scales = old, new
     converted = (staying.record_source == MOODLE) & (staying.grade != "") & rescaling.has_new_range(old, new)

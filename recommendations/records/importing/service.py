@@ -9,7 +9,7 @@ from recommendations.records.files.sources import Source
 from recommendations.records.importing import writing
 from recommendations.records.importing.current import Current
 from recommendations.records.importing.options import Options
-from recommendations.records.importing.planning import Progress, plan
+from recommendations.records.importing.planning import ProgressCallback, plan
 
 DEFAULTS = Options()
 
@@ -18,12 +18,14 @@ def _silent(stage: str, done: float) -> None:
     pass
 
 
-def preview(sources: Sequence[Source], options: Options = DEFAULTS, progress: Progress = _silent) -> Report:
+def preview(sources: Sequence[Source], options: Options = DEFAULTS, progress: ProgressCallback = _silent) -> Report:
     """What `import_files` would do now. Nothing is stored."""
     return plan(sources, Current.load(), options, progress).report
 
 
-def import_files(sources: Sequence[Source], options: Options = DEFAULTS, progress: Progress = _silent) -> Report:
+def import_files(
+    sources: Sequence[Source], options: Options = DEFAULTS, progress: ProgressCallback = _silent
+) -> Report:
     """Stores all of the files or, if the report is not clean, none of them."""
     with changes.exclusive():
         planned = plan(sources, Current.load(), options, progress)

@@ -14,7 +14,7 @@ from recommendations.engine.schema import Cell
 from recommendations.records import changes, mappings, models, rescaling
 from recommendations.records.importing.comparing import OPT_OUTS, Difference
 from recommendations.records.importing.current import ABOUT_STUDENTS, STORES, Store, named
-from recommendations.records.importing.planning import Plan, Progress
+from recommendations.records.importing.planning import ImportPlan, ProgressCallback
 from recommendations.records.moodle.accounts import AccountLinks
 from recommendations.records.moodle.identity import PREFIX
 from recommendations.records.moodle.models import Site
@@ -24,7 +24,7 @@ _BATCH = 100_000
 _KEYS_PER_QUERY = 10_000
 
 
-def write(plan: Plan, progress: Progress) -> None:
+def write(plan: ImportPlan, progress: ProgressCallback) -> None:
     if not plan.report.changes_anything:
         return
     if plan.institution and not models.Institution.objects.update(**plan.institution):
@@ -96,7 +96,7 @@ def _blank_references(store: Store, values: Mapping[str, Any]) -> list[str]:
     return [field for field in store.optional_references if values.get(field) == ""]
 
 
-def _write_in_bulk(difference: Difference, progress: Progress) -> None:
+def _write_in_bulk(difference: Difference, progress: ProgressCallback) -> None:
     name, store = difference.name, STORES[difference.name]
     # In key order, each index is filled from one end, and a student's rows lie together.
     added = difference.added.sort_values(store.key)

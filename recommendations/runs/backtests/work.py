@@ -10,7 +10,7 @@ from recommendations.runs.models import Settings
 
 
 def perform(job: Backtest) -> None:
-    figures = backtest(load_tables(audit=True), job.terms, job.report, Settings.get().options())
+    figures = backtest(load_tables(demographics=True), job.terms, job.report, Settings.get().options())
     job.figures, job.html, job.verdict = as_json(figures), render(figures), verdict(figures)
     with transaction.atomic():
         job.save(update_fields=["figures", "html", "verdict"])

@@ -10,7 +10,7 @@ from recommendations.advising.plans.boards import board_of
 from recommendations.advising.plans.candidates import candidates
 from recommendations.advising.plans.models import MAX_PLANS, Plan
 from recommendations.advising.plans.wording import SENTENCES
-from recommendations.engine.planner.checker import Kind
+from recommendations.engine.planner.checker import ProblemKind
 from recommendations.records import changes
 from recommendations.records.models import Course, CurriculumEntry, Offering, Record, Student, Waiver
 from tests.support.college import plan_with
@@ -36,7 +36,7 @@ def fastest(student):
 
 
 def test_every_kind_of_problem_has_a_sentence():
-    assert SENTENCES.keys() == set(Kind)
+    assert SENTENCES.keys() == set(ProblemKind)
 
 
 @pytest.mark.parametrize("run", [False, True])

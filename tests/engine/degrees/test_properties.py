@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from recommendations.demo.synthetic import simulate
 from recommendations.engine.degrees.academic import academic_standings
 from recommendations.engine.degrees.audit import Auditor
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.records.files import read_tables
@@ -34,7 +34,7 @@ def test_no_allocation_leaves_less_missing(rules, grades):
 
 
 def assert_overview_agrees(eligibility):
-    found, auditor, names = overview(eligibility), Auditor(eligibility), eligibility.catalogue.course_ids
+    found, auditor, names = overview_of(eligibility), Auditor(eligibility), eligibility.catalogue.course_ids
     standings = academic_standings(eligibility)
     for student in range(len(eligibility.history)):
         audit = auditor.audit(student)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommendations.engine.options import Options
-from recommendations.engine.risk import flag
+from recommendations.engine.risk.flags import flag
 
 
 def flagged(risks, codes=None, programmes=None, usual=0.1, flags_enrolled=True, **options):

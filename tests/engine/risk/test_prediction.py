@@ -7,18 +7,19 @@ import pandas as pd
 import pytest
 
 from recommendations.demo.synthetic.university import generate
-from recommendations.engine import risk
 from recommendations.engine.current_courses.model import prospects
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes.checking import awaiting_results
 from recommendations.engine.risk import leaving, scenario
 from recommendations.engine.risk.factors import factors, norms
 from recommendations.engine.risk.features import FEATURES, FROM_TOTALS, matrix
+from recommendations.engine.risk.prediction import predict
 from recommendations.engine.risk.reasons import sentence
 from recommendations.engine.risk.scenario import median_grades
 from recommendations.engine.risk.scorer import Scorer
+from recommendations.engine.risk.training import fit
 from recommendations.engine.storage import dump
 from tests.support.cohorts import history_of
 from tests.support.university import make_tables
@@ -34,7 +35,7 @@ def tables():
 
 @pytest.fixture(scope="module")
 def state(tables):
-    return risk.fit(history_of(tables), Options())
+    return fit(history_of(tables), Options())
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def history(tables):
 
 @pytest.fixture(scope="module")
 def rows(state, history):
-    return risk.predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS)
+    return predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS)
 
 
 def factors_of(history, state):
@@ -64,7 +65,7 @@ def raw_facts(tables, history):
 
     graded = results.dropna(subset="points")
     rates, grades = usual(results, results.status == "passed"), usual(graded, graded.points)
-    catalogue, by_student, audited = history.catalogue, {}, overview(Eligibility(history))
+    catalogue, by_student, audited = history.catalogue, {}, overview_of(Eligibility(history))
     for row in records.itertuples():
         by_student.setdefault(row.student_id, []).append(row)
     for number, student in enumerate(history.students.ids):
@@ -200,7 +201,7 @@ def test_silence_and_a_light_load_count_only_far_from_the_end(required, first):
     usual, width = norms(history, leaving.progress(history)), len(FEATURES)
     state = {"weights": np.ones((3, width)), "centres": np.zeros((3, width)), "calibration": np.ones((3, 3))}
     state |= {"norms": usual, "medians": np.full(7, 0.7), "totals": {}, "peers": np.zeros((14, 2))}
-    codes = [reason["code"] for reason in risk.predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS).reasons[0]]
+    codes = [reason["code"] for reason in predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS).reasons[0]]
     assert codes[0] == first
     assert ("load" in codes) == (first == "no_record")
 
@@ -214,9 +215,9 @@ def test_the_scenario_is_the_risk_once_the_set_is_passed(state, history, monkeyp
     one, courses = history.select(np.array([student])), np.flatnonzero(eligibility.eligible[student])[:4]
     own = np.median(one.records.quality[one.records.passed & ~np.isnan(one.records.quality)])
     after = one.after_passing(np.zeros(4, int), courses, (own + np.nan_to_num(state["medians"][courses], nan=own)) / 2)
-    given = risk.predict(state, Eligibility(one), np.zeros(4, int), courses).risk_if_passed[0]
-    assert given == pytest.approx(risk.predict(state, Eligibility(after), NO_PAIRS, NO_PAIRS).risk[0], abs=1e-5)
-    assert np.isnan(risk.predict(state, Eligibility(one), NO_PAIRS, NO_PAIRS).risk_if_passed[0])
+    given = predict(state, Eligibility(one), np.zeros(4, int), courses).risk_if_passed[0]
+    assert given == pytest.approx(predict(state, Eligibility(after), NO_PAIRS, NO_PAIRS).risk[0], abs=1e-5)
+    assert np.isnan(predict(state, Eligibility(one), NO_PAIRS, NO_PAIRS).risk_if_passed[0])
 
 
 def test_medians_are_of_passes():
@@ -227,7 +228,7 @@ def test_medians_are_of_passes():
 
 def test_a_student_alone_gets_the_very_same_row(state, history, rows):
     for student in range(0, len(history), 40):
-        alone = risk.predict(state, Eligibility(history.select(np.array([student]))), NO_PAIRS, NO_PAIRS)
+        alone = predict(state, Eligibility(history.select(np.array([student]))), NO_PAIRS, NO_PAIRS)
         pd.testing.assert_series_equal(alone.iloc[0], rows.iloc[student], check_exact=True, check_names=False)
 
 

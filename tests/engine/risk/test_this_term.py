@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recommendations.engine import risk
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes.checking import auc
 from recommendations.engine.risk import scenario
+from recommendations.engine.risk.flags import flag
+from recommendations.engine.risk.prediction import predict
+from recommendations.engine.risk.reasons import reason_text
+from recommendations.engine.risk.training import fit
 from recommendations.engine.storage import dump, load
 from recommendations.records.files import read_tables
 from tests.support.cohorts import TERMS, cohorts, in_progress
@@ -24,7 +27,7 @@ TOTALS = TABLES.running_totals
 
 
 def fitted(tables, term=ADVISED):
-    return load(dump(risk.fit(History.of(tables, term), Options())))
+    return load(dump(fit(History.of(tables, term), Options())))
 
 
 def risks(state, tables, term=ADVISED):
@@ -32,9 +35,9 @@ def risks(state, tables, term=ADVISED):
     history = History.of(tables, term)
     history = history.select(history.current)
     students, courses = np.divmod(np.arange(3 * len(history)), 3)
-    rows = risk.predict(state, Eligibility(history), students, courses).set_index("student_id")
+    rows = predict(state, Eligibility(history), students, courses).set_index("student_id")
     rows = rows.assign(programme="P", first_reason=[reasons[0]["code"] for reasons in rows.reasons])
-    return rows.assign(flagged=risk.flag(state, rows, Options()))
+    return rows.assign(flagged=flag(state, rows, Options()))
 
 
 def later_auc(tables):
@@ -81,7 +84,7 @@ def test_a_collapse_is_flagged_while_the_term_runs(state, good_student, hidden):
     )
     assert (before.flagged, after.flagged) == (False, True)
     assert after.risk > before.risk + 0.1
-    assert risk.reason_text(after.reasons[:2]) == (
+    assert reason_text(after.reasons[:2]) == (
         "Had passed 8 of 8 attempts, but so far is passing none of this term's 4 courses. "
         "Has a passing grade so far in 0 of 4 courses that are being marked this term."
     )
@@ -94,10 +97,8 @@ def test_missed_work_and_a_long_absence_raise_the_risk_and_are_named(state):
     away = changed_totals(TABLES, own, missed=2, last_access=TOTALS.as_of - pd.Timedelta(days=40))
     before, after = rows.loc[who], risks(state, away).loc[who]
     assert after.risk > before.risk
-    assert "Had opened none of their courses in Moodle for 40 days when last checked." in risk.reason_text(
-        after.reasons
-    )
-    assert "Has not handed in 8 pieces of work that were due this term." in risk.reason_text(after.reasons)
+    assert "Had opened none of their courses in Moodle for 40 days when last checked." in reason_text(after.reasons)
+    assert "Has not handed in 8 pieces of work that were due this term." in reason_text(after.reasons)
 
 
 def test_a_student_without_totals_keeps_the_figure_from_their_record(state):

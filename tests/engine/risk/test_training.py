@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recommendations.engine import risk
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.outcomes.checking import auc
 from recommendations.engine.risk import leaving, scorer, training
+from recommendations.engine.risk.prediction import predict
+from recommendations.engine.risk.training import fit
 from recommendations.engine.rows import GRADUATED
 from recommendations.engine.storage import dump, load
 from recommendations.records.files import read_tables
@@ -21,11 +22,11 @@ NO_PAIRS = np.zeros(0, int)
 
 
 def fitted(history):
-    return load(dump(risk.fit(history, Options())))
+    return load(dump(fit(history, Options())))
 
 
 def risks(state, history):
-    return risk.predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS).set_index("student_id")
+    return predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS).set_index("student_id")
 
 
 def test_what_it_means_when_records_stop():
@@ -156,7 +157,7 @@ def test_chance_leaving_and_thin_records_give_no_risk(tables):
     state = fitted(history := history_of(tables))
     assert state["card"]["used"] == "none"
     assert "no dropout risk" in state["messages"][0]
-    assert risk.predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS) is None
+    assert predict(state, Eligibility(history), NO_PAIRS, NO_PAIRS) is None
 
 
 def test_where_only_silence_tells_no_enrolled_student_may_be_flagged():

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.expressions import named_courses
 from recommendations.engine.history import History
@@ -13,7 +13,7 @@ from recommendations.engine.options import Options
 from recommendations.engine.pipeline import advise
 from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.steering.preferences import Load, Preferences, pull, reweighted
-from recommendations.engine.steering.selection import Selection, Wishes
+from recommendations.engine.steering.selection import SteeredSet, Wishes
 from recommendations.engine.timetable.weeks import WeekPlanner
 from tests.support.college import college_tables
 
@@ -37,9 +37,9 @@ def situation(student_id):
 
 
 def selection_of(eligibility, rows, limit, wishes):
-    work, week = RemainingWork(eligibility, overview(eligibility)), WeekPlanner.of(eligibility.history)
+    work, week = RemainingWork(eligibility, overview_of(eligibility)), WeekPlanner.of(eligibility.history)
     run_set = [course_id for course_id, row in rows.items() if row["in_set"]]
-    return Selection(work, rows, run_set, limit, True, DEFAULTS, week, wishes=wishes)
+    return SteeredSet(work, rows, run_set, limit, True, DEFAULTS, week, wishes=wishes)
 
 
 @settings(max_examples=300)

@@ -26,7 +26,7 @@ def outcome(files):
         report = load(files)
         people = sorted(Student.objects.values_list("pk", "name", "moodle_user_id")), Appointment.objects.count()
         changes = [(c.table, c.added, c.changed, c.removed, c.dropped) for c in report.changes]
-        found = load_tables(audit=True).fingerprint(), people, changes, report.findings
+        found = load_tables(demographics=True).fingerprint(), people, changes, report.findings
         transaction.set_rollback(True)
     return found
 

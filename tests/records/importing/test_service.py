@@ -37,7 +37,7 @@ def counts(report, table):
 
 
 def test_files_and_database_give_the_same_input(stored, tmp_path):
-    assert load_tables(audit=True).fingerprint() == read_tables(write(tmp_path)).fingerprint()
+    assert load_tables(demographics=True).fingerprint() == read_tables(write(tmp_path)).fingerprint()
     assert Student.objects.values_list("name", "moodle_user_id", "audit").get(pk="007") == (
         "Ada",
         "11",
@@ -173,10 +173,10 @@ def test_removal_leaves_what_the_files_alone_would_give(stored, tmp_path):
     files = {name: "\n".join(line for line in text.splitlines() if "S3" not in line) for name, text in CLEAN.items()}
     assert counts(load(files, dry_run=True), "records") == (0, 0, 0, 2)
     assert counts(load(files, remove_missing=True), "students") == (0, 0, 2, 2)
-    assert load_tables(audit=True).fingerprint() == read_tables(write(tmp_path, files)).fingerprint()
+    assert load_tables(demographics=True).fingerprint() == read_tables(write(tmp_path, files)).fingerprint()
     load({"records.csv": f"{GRADES}S9,2042.1,TYPO,5"})
     load({"records.csv": files["records.csv"]}, remove_missing=True)
-    assert load_tables(audit=True).fingerprint() == read_tables(tmp_path).fingerprint()
+    assert load_tables(demographics=True).fingerprint() == read_tables(tmp_path).fingerprint()
 
 
 def test_removal_spares_peoples_work(stored):

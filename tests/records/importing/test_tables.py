@@ -37,7 +37,7 @@ def test_files_database_and_export_give_the_same_tables(tmp_path):
     with transaction.atomic():
         assert load(EVERYTHING).is_clean
         assert not load(EVERYTHING).changes_anything
-        assert load_tables(audit=True).fingerprint() == expected.fingerprint()
+        assert load_tables(demographics=True).fingerprint() == expected.fingerprint()
         assert student_tables(["S2", "S3"]).fingerprint() == load_tables().of_students(["S2", "S3"]).fingerprint()
         export(tmp_path / "export", lambda *_: None)
         transaction.set_rollback(True)

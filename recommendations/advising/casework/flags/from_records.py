@@ -37,10 +37,10 @@ def registering_programmes(history: History) -> list[str]:
     return [names[code] for code in np.flatnonzero((2 * registered > everyone) & (everyone >= MIN_GROUP))]
 
 
-def not_registered(history: History, needs: Overview, registering: list[str]) -> Iterator[Finding]:
+def not_registered(history: History, overview: Overview, registering: list[str]) -> Iterator[Finding]:
     """`registering` are the programmes in which most have registered. Someone who is finishing need not."""
     expected = np.isin(history.programme, [history.catalogue.programme_index.get(name, -1) for name in registering])
-    for student in np.flatnonzero(expected & staying(history) & ~has_registered(history) & ~needs.finished).tolist():
+    for student in np.flatnonzero(expected & staying(history) & ~has_registered(history) & ~overview.finished).tolist():
         reason = {"code": "not_registered", "values": {"term": history.term}}
         yield finding_for(history, student, Flag.Kind.NOT_REGISTERED, reason, urgency=62, occasion=history.term)
 
@@ -55,8 +55,8 @@ def finding_for(
 class StudyPlanLags:
     """How far each student is behind the main programme's plan, over the semesters that they attended in it."""
 
-    def __init__(self, history: History, needs: Overview) -> None:
-        self.history, self.catalogue, self._needs = history, history.catalogue, needs
+    def __init__(self, history: History, overview: Overview) -> None:
+        self.history, self.catalogue, self._overview = history, history.catalogue, overview
         self.studying = self.history.outcome != ON_LEAVE
         # Semesters behind the plan, or NaN where the records cannot tell.
         self.lags = np.full(len(self.history), np.nan)
@@ -71,7 +71,7 @@ class StudyPlanLags:
         # Where a history starts before the records do, a course without a record may well have been passed.
         known, versions = self.studying & ~history.truncated, history.versions[:, 0]
         records, from_the_outset = history.records, history.students.start <= history.begun.min(initial=history.now)
-        lacking, unknown = self._needs.required.copy(), records.status == UNKNOWN
+        lacking, unknown = self._overview.required.copy(), records.status == UNKNOWN
         lacking[records.student[unknown], records.course[unknown]] = False
         for version in np.unique(versions[known]):
             plan = catalogue.curricula.semester[version]

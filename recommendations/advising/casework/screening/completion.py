@@ -8,7 +8,7 @@ import numpy as np
 
 from recommendations.advising.casework.models import Summary
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.degrees.academic import Status
+from recommendations.engine.degrees.academic import StandingStatus
 from recommendations.engine.degrees.audit import Audit, Auditor, Requirement, Stage, Unit
 from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.eligibility import Eligibility
@@ -42,16 +42,18 @@ class Nearness(NamedTuple):
     lacking: tuple[Lack, ...] = ()
 
 
-def nearness(eligibility: Eligibility, needs: Overview) -> list[Nearness]:
-    """For every student of the block. Only those whom `needs` shows to be near the end get a full audit."""
+def nearness(eligibility: Eligibility, overview: Overview) -> list[Nearness]:
+    """For every student of the block. Only those whom `overview` shows to be near the end get a full audit."""
     credits = eligibility.catalogue.credits
     usual = _usual_credits(eligibility.catalogue)
-    near = (needs.required.sum(axis=1) <= FEW_ITEMS) & (needs.missing <= needs.route @ credits + FEW_ITEMS * usual)
-    found, auditor = [Nearness()] * len(needs.missing), Auditor(eligibility)
+    near = (overview.required.sum(axis=1) <= FEW_ITEMS) & (
+        overview.missing <= overview.route @ credits + FEW_ITEMS * usual
+    )
+    found, auditor = [Nearness()] * len(overview.missing), Auditor(eligibility)
     # Graduates soon outnumber everyone else who is near the end. Of earlier ones, only the courses are checked.
     history = eligibility.history
     long_ago = history.students.outcome_term < history.past_terms[-RECENT_TERMS:].min(initial=history.now)
-    settled = (history.outcome == GRADUATED) & long_ago & needs.finished
+    settled = (history.outcome == GRADUATED) & long_ago & overview.finished
     for student in np.flatnonzero(near & has_rules(eligibility)).tolist():
         complete = Nearness(Summary.Completion.COMPLETE)
         found[student] = complete if settled[student] else completion_of(auditor.audit(student), student)
@@ -64,14 +66,14 @@ def has_rules(eligibility: Eligibility) -> np.ndarray:
     return np.array([version.has_rules for version in versions])[eligibility.history.versions[:, 0]]
 
 
-def terms_to_go(eligibility: Eligibility, needs: Overview) -> np.ndarray:
+def terms_to_go(eligibility: Eligibility, overview: Overview) -> np.ndarray:
     """The regular terms, from the advised one on, that the missing credits take at each student's pace. NaN if unknown.
 
     This is arithmetic. A plan also heeds prerequisites and when courses are offered, and can be longer.
     """
     history, curricula = eligibility.history, eligibility.catalogue.curricula
     plan_length = curricula.semester.max(axis=1, initial=0)[history.versions[:, 0]]
-    by_plan = np.divide(needs.needed, plan_length, out=np.full(len(history), np.nan), where=plan_length > 0)
+    by_plan = np.divide(overview.needed, plan_length, out=np.full(len(history), np.nan), where=plan_length > 0)
     managed = pace_of(history).managed
     pace = np.fmin(
         np.where(np.isnan(managed), by_plan, managed), eligibility.catalogue.institution.max_credits or np.inf
@@ -80,7 +82,9 @@ def terms_to_go(eligibility: Eligibility, needs: Overview) -> np.ndarray:
     # Registered courses are not among the missing ones, but they take up the advised term.
     booked = history.registered_credits
     still_busy = (booked > 0) | (history.total(history.record_continues) > 0)
-    terms = np.where(needs.missing > 0, np.ceil((needs.missing + np.fmin(booked, pace)) / pace - TOLERANCE), still_busy)
+    terms = np.where(
+        overview.missing > 0, np.ceil((overview.missing + np.fmin(booked, pace)) / pace - TOLERANCE), still_busy
+    )
     return np.where(has_rules(eligibility) & (terms <= LONGEST_ESTIMATE), terms, np.nan)
 
 
@@ -105,7 +109,7 @@ def completion_of(audit: Audit, student: int = 0) -> Nearness:
     items = sum(_items(lack, usual_credits) for lack in parts)
     items += max((_items(lack, usual_credits) for lack in totals), default=0)
     others = list(_unfinished(audit, student))
-    if audit.academic.status == Status.BARRED:
+    if audit.academic.status == StandingStatus.BARRED:
         others.append(Lack(kind="barred", programme="", requirement="", course_id="", amount=1))
     lacking = [*parts, *totals, *others]
     if items + len(others) > FEW_ITEMS:

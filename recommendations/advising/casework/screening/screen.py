@@ -27,7 +27,7 @@ from recommendations.advising.casework.screening.returns import Returns
 from recommendations.advising.casework.screening.summaries import Summaries
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.degrees.academic import academic_standings
-from recommendations.engine.degrees.overview import Overview, overview
+from recommendations.engine.degrees.overview import Overview, overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.tables import Tables
@@ -95,10 +95,10 @@ class _Results:
         for current in (True, False):
             for block in self._blocks(self.summaries.current == current):
                 eligibility = Eligibility(history.select(block))
-                needs = overview(eligibility)
-                self.summaries.add(block, eligibility, needs)
+                overview = overview_of(eligibility)
+                self.summaries.add(block, eligibility, overview)
                 if current:
-                    self._apply_rules(block, eligibility, needs)
+                    self._apply_rules(block, eligibility, overview)
         if everyone:
             baseline.unusual_lags = pace.unusual_lags(history, self._lags)
         self.findings += [
@@ -107,13 +107,13 @@ class _Results:
             if pace.stands_out(history, row, self._lags[row], baseline.unusual_lags)
         ]
 
-    def _apply_rules(self, block: np.ndarray, eligibility: Eligibility, needs: Overview) -> None:
+    def _apply_rules(self, block: np.ndarray, eligibility: Eligibility, overview: Overview) -> None:
         """`block` has the rows in `self.history` of the current students whom `eligibility` is about."""
         standings = academic_standings(eligibility)
         self.findings += from_standing.findings(eligibility, standings)
-        self.findings += from_records.not_registered(eligibility.history, needs, self.baseline.registering)
-        self.summaries.add_current(block, eligibility, needs, standings)
-        plan = from_records.StudyPlanLags(eligibility.history, needs)
+        self.findings += from_records.not_registered(eligibility.history, overview, self.baseline.registering)
+        self.summaries.add_current(block, eligibility, overview, standings)
+        plan = from_records.StudyPlanLags(eligibility.history, overview)
         self._lags[block] = plan.lags
         self._behind |= {block[row]: finding for row, finding in plan.behind.items()}
 

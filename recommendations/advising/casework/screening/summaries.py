@@ -33,20 +33,20 @@ class Summaries:
         self._nearness = [completion.Nearness()] * count
         self._blocking: list[list[str]] = [[] for _ in range(count)]
 
-    def add(self, block: np.ndarray, eligibility: Eligibility, needs: Overview) -> None:
+    def add(self, block: np.ndarray, eligibility: Eligibility, overview: Overview) -> None:
         """What is kept of every student, current or not."""
         self.credits[block], self._average[block] = eligibility.credits, eligibility.history.transcript.average
-        self._missing[block] = np.where(completion.has_rules(eligibility), needs.missing, np.nan)
-        for row, nearness in zip(block.tolist(), completion.nearness(eligibility, needs), strict=True):
+        self._missing[block] = np.where(completion.has_rules(eligibility), overview.missing, np.nan)
+        for row, nearness in zip(block.tolist(), completion.nearness(eligibility, overview), strict=True):
             self._nearness[row] = nearness
 
     def add_current(
-        self, block: np.ndarray, eligibility: Eligibility, needs: Overview, standings: Sequence[AcademicStanding]
+        self, block: np.ndarray, eligibility: Eligibility, overview: Overview, standings: Sequence[AcademicStanding]
     ) -> None:
         self._standing[block] = [standing.status.value for standing in standings]
         may_go_on = (self._standing[block] != Summary.Standing.BARRED) & (eligibility.history.outcome != ON_LEAVE)
-        self._terms_to_go[block] = np.where(may_go_on, completion.terms_to_go(eligibility, needs), np.nan)
-        self._note_blocking(block, eligibility, needs.required)
+        self._terms_to_go[block] = np.where(may_go_on, completion.terms_to_go(eligibility, overview), np.nan)
+        self._note_blocking(block, eligibility, overview.required)
 
     def store(self, students: Collection[str] | None) -> set[str]:
         """Returns the programmes that these students are in, or were in until now."""

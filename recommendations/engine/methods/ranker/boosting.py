@@ -12,7 +12,7 @@ from recommendations.engine.sampling import redrawn
 from recommendations.engine.storage import State
 
 
-class Schedule(NamedTuple):
+class Hyperparameters(NamedTuple):
     trees: int
     depth: int
     learning_rate: float
@@ -23,9 +23,9 @@ class Schedule(NamedTuple):
     keep_one_in: int
 
 
-QUICK = Schedule(trees=90, depth=4, learning_rate=0.14, student_share=1, unlikely_from=12, keep_one_in=6)
+QUICK = Hyperparameters(trees=90, depth=4, learning_rate=0.14, student_share=1, unlikely_from=12, keep_one_in=6)
 # Steadier and about two seconds slower, for institutions whose runs are short anyway.
-BAGGED = Schedule(trees=360, depth=5, learning_rate=0.035, student_share=0.75, unlikely_from=15, keep_one_in=3)
+BAGGED = Hyperparameters(trees=360, depth=5, learning_rate=0.035, student_share=0.75, unlikely_from=15, keep_one_in=3)
 # With no more examples than this, all of them are learnt from.
 FEW_EXAMPLES = 10_000
 BINS = 32
@@ -56,8 +56,8 @@ RETAKEN, RETAKES_TO_LEARN = 0.5, 150
 DUE_KINDS = 5
 
 
-def train(terms: list[Examples], schedule: Schedule = QUICK) -> State:
-    weights = _weights(terms, schedule)
+def train(terms: list[Examples], parameters: Hyperparameters = QUICK) -> State:
+    weights = _weights(terms, parameters)
     kept = [(term, np.flatnonzero(weight)) for term, weight in zip(terms, weights, strict=True)]
     features = Features(np.vstack([term.features.values[rows] for term, rows in kept]), terms[0].features.names)
     took = np.concatenate([term.took[rows] for term, rows in kept])
@@ -68,7 +68,7 @@ def train(terms: list[Examples], schedule: Schedule = QUICK) -> State:
     due_uptake = np.bincount(due, took, DUE_KINDS) / (np.bincount(due, weight, DUE_KINDS) + 5)
     due_uptake[0] = 0
     return {
-        "trees": _grow(features, took, weight, draws, schedule).save_raw("ubj"),
+        "trees": _grow(features, took, weight, draws, parameters).save_raw("ubj"),
         "due_uptake": due_uptake.astype(np.float32),
         "retake_floor": RETAKEN * max(0, 1 - took[features.tried_before].sum() / RETAKES_TO_LEARN),
     }
@@ -88,39 +88,39 @@ def chances(model: State, features: Features) -> np.ndarray:
     return mixed + features.tried_before * np.float32(model["retake_floor"]) * (1 - mixed)
 
 
-def _weights(terms: list[Examples], schedule: Schedule) -> list[np.ndarray]:
+def _weights(terms: list[Examples], parameters: Hyperparameters) -> list[np.ndarray]:
     """What each example counts for: 0 if it is left out, and more than 1 if it stands for others that are."""
     thinned = sum(len(term.took) for term in terms) > FEW_EXAMPLES
     weights = []
     for term in terms:
-        unlikely = thinned & ~term.took & (term.features["place"] >= schedule.unlikely_from)
-        weights.append(np.where(unlikely, schedule.keep_one_in * (term.draws < 1 / schedule.keep_one_in), 1))
+        unlikely = thinned & ~term.took & (term.features["place"] >= parameters.unlikely_from)
+        weights.append(np.where(unlikely, parameters.keep_one_in * (term.draws < 1 / parameters.keep_one_in), 1))
     return weights
 
 
 def _grow(
-    features: Features, took: np.ndarray, weight: np.ndarray, draws: np.ndarray, schedule: Schedule
+    features: Features, took: np.ndarray, weight: np.ndarray, draws: np.ndarray, parameters: Hyperparameters
 ) -> xgboost.Booster:
     """XGBoost would sample rows by their position, so one more row would redraw them all. Students are drawn here."""
     students, student = np.unique(draws, return_inverse=True)
-    tree_numbers = iter(range(schedule.trees))
+    tree_numbers = iter(range(parameters.trees))
 
     def logistic_loss(log_odds: np.ndarray, data: xgboost.DMatrix) -> tuple[np.ndarray, np.ndarray]:
-        drawn = redrawn(students, next(tree_numbers)) < schedule.student_share
+        drawn = redrawn(students, next(tree_numbers)) < parameters.student_share
         chance, counts = expit(log_odds), weight * drawn[student]
         return counts * (chance - took), counts * chance * (1 - chance)
 
     settings = SETTINGS | {
         "objective": "binary:logistic",
         "base_score": float(np.average(took, weights=weight)),
-        "max_depth": schedule.depth,
-        "eta": schedule.learning_rate,
+        "max_depth": parameters.depth,
+        "eta": parameters.learning_rate,
         "monotone_constraints": tuple((name in RISING) - (name in FALLING) for name in features.names),
     }
     # The bins come from the rows in a fixed order, because finding them is approximate and depends on it.
     bins = xgboost.QuantileDMatrix(np.sort(features.values, axis=0), max_bin=BINS, nthread=1)
     data = xgboost.QuantileDMatrix(features.values, ref=bins, max_bin=BINS, nthread=1)
-    return xgboost.train(settings, data, schedule.trees, obj=logistic_loss)
+    return xgboost.train(settings, data, parameters.trees, obj=logistic_loss)
 
 
 def _due_kind(features: Features) -> np.ndarray:

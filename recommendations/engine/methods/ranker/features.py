@@ -8,7 +8,7 @@ from scipy import sparse
 
 from recommendations.engine.arrays import best, firsts, places, ranges
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.degrees.overview import overview
+from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.methods.ranker import pools
 from recommendations.engine.methods.ranker.context import Columns, competition, context, exact
@@ -48,7 +48,7 @@ class Candidates(NamedTuple):
 def candidates(patterns: State, similarity: sparse.csr_array, eligibility: Eligibility) -> Candidates:
     """`patterns` are from `RecentTerms.patterns`, and `similarity` is from `texts.similarity`."""
     history, catalogue = eligibility.history, eligibility.catalogue
-    requirements, by_course = overview(eligibility), patterns["by_course"]
+    overview, by_course = overview_of(eligibility), patterns["by_course"]
     level = history.programme * pools.SEMESTERS + history.semester.clip(max=pools.SEMESTERS) - 1
     programmes, programme = np.unique(history.programme, return_inverse=True)
     shares, by_level = _shares(patterns, similarity, programmes, catalogue), patterns["by_level"][level].toarray()
@@ -56,7 +56,7 @@ def candidates(patterns: State, similarity: sparse.csr_array, eligibility: Eligi
     habit, pooled = _department_habit(eligibility), pools.block_features(patterns["pools"], eligibility)
 
     prior = 0.3 * by_level + _usual_draw(shares, by_course)[programme] + np.float32(HABIT_WEIGHT) * habit
-    prior += np.float32(0.002) * (requirements.group > 0) + np.float32(0.05) * requirements.required
+    prior += np.float32(0.002) * (overview.group > 0) + np.float32(0.05) * overview.required
     prior += np.float32(0.1) * ((planned > 0) & (planned <= history.semester[:, None]))
     prior[history.records.student, history.records.course] += 0.1
     for own, common, found in pooled:
@@ -76,7 +76,7 @@ def candidates(patterns: State, similarity: sparse.csr_array, eligibility: Eligi
         "late": semester - by_course["usual_semester"][courses],
         "plan_semester": plan,
         "plan_late": semester - plan,
-        "need": (planned[pair] >= 0).astype(int) + (requirements.group[pair] > 0) + requirements.required[pair],
+        "need": (planned[pair] >= 0).astype(int) + (overview.group[pair] > 0) + overview.required[pair],
         "credits": catalogue.credits[courses],
         "department_habit": habit[pair],
         **_rules(eligibility, latest, students, courses),

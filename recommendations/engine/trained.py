@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from recommendations.engine import groups, outcomes, risk
+from recommendations.engine import groups, outcomes
 from recommendations.engine.catalogue import Availability, Catalogue
 from recommendations.engine.current_courses import model as current_courses
 from recommendations.engine.demand import forecast
@@ -15,6 +15,7 @@ from recommendations.engine.methods import method
 from recommendations.engine.options import Options
 from recommendations.engine.planner import uptake
 from recommendations.engine.renumbering import renumbered, successors
+from recommendations.engine.risk import training as risk_training
 from recommendations.engine.storage import State, dump, load
 from recommendations.engine.tables import Tables
 from recommendations.engine.vocabulary import MIN_GROUP
@@ -42,7 +43,7 @@ def train_part(part: str, history: History, options: Options) -> bytes:
         RUNNING_TOTALS: current_courses.fit,
         DEMAND: forecast.fit,
         OUTCOMES: lambda own: outcomes.fit(own, options, current_courses.with_likeliest_results(own)),
-        RISK: partial(risk.fit, options=options),
+        RISK: partial(risk_training.fit, options=options),
     }
     fit = own.get(part) or partial(method(part).fit, options=options)
     # One thread each, so that sums are added in the same order on every machine.

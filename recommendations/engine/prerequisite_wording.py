@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from recommendations.engine.expressions import Average, Credits, Leaf, Rule, fold
+from recommendations.engine.expressions import Average, Credits, Expression, Leaf, fold
 
 # A part of a rule: its text, and the pattern that joins it at the top ("" for a single condition).
 _Part = tuple[str, str]
 
 
 def rule_in_words(
-    rule: Rule, title: Callable[[str], str], credits: Callable[[float], str], gettext: Callable[[str], str]
+    rule: Expression, title: Callable[[str], str], credits: Callable[[float], str], gettext: Callable[[str], str]
 ) -> str:
     """`title` names a course, and `credits` words an amount. A part that mixes "and" with "or" is put in brackets."""
 
