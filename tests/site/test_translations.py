@@ -12,7 +12,7 @@ import pytest
 from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
-from django.urls import resolve
+from django.urls import resolve, reverse
 from django.utils.timezone import now
 
 from lti.causes import Cause
@@ -106,7 +106,8 @@ class Page(HTMLParser):
             self.actions.append(attributes.get("action", ""))
 
     def handle_data(self, data):
-        if not self.marked_english:
+        # What a script or a style sheet holds is not shown.
+        if not self.marked_english and self.cdata_elem not in self.CDATA_CONTENT_ELEMENTS:
             self.texts.append(data)
 
 
@@ -171,7 +172,7 @@ def faults_of(tmp_path, settings):
     # Django words dates and the errors of form fields itself.
     of_django = polib.mofile(Path(django.__file__).parent / "conf/locale" / CATALOGUE.with_suffix(".mo"))
     known = " ".join(german for _context, _english, german in messages(of_django))
-    known += COURSES.split("\n", 2)[2] + f" Courserec {TYPED} CS core electives"
+    known += COURSES.split("\n", 2)[2] + f" Courserec {TYPED} CS core electives CSV XLSX"
 
     def faults(page):
         fields = {Student: "pk", Person: "sub", Institution: "name"}
@@ -199,8 +200,10 @@ def test_a_german_launch_shows_no_english_and_puts_commas_only_in_text(advisor, 
             faults[f"{who} {path}"] = faults_of(page)
             # An empty form brings out the messages about what is missing.
             for action in set(page.actions) if who.get("student_id", "failed") == "failed" else ():
+                # Signing out ends the launch, so the browser chooses the next page's language.
+                headers = {"Accept-Language": "de"} if action == reverse("people:sign_out") else {}
                 with transaction.atomic():
-                    answer = client.post(urljoin(path, action), follow=True)
+                    answer = client.post(urljoin(path, action), follow=True, headers=headers)
                     faults[f"{who} POST {urljoin(path, action)}"] = faults_of(Page(answer.text))
                     transaction.set_rollback(True)
     assert not {request: found for request, found in faults.items() if found}
@@ -229,6 +232,8 @@ SQUEEZED = """() => {
     let box = node.parentElement;
     if (!box.checkVisibility() || box.closest("svg, textarea, .visually-hidden, .skip, thead")) continue;
     while (getComputedStyle(box).display === "inline") box = box.parentElement;
+    // Clipped text is there for screen readers only.
+    if (getComputedStyle(box).clipPath !== "none") continue;
     for (const word of node.data.matchAll(/(?<![\\p{L}\\xad])\\p{L}\\p{Ll}+/gu)) {
       range.setStart(node, word.index);
       range.setEnd(node, word.index + word[0].length);
