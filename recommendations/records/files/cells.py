@@ -22,6 +22,7 @@ _COMMA_GROUPS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
 _GROUPS_AND_DECIMALS = re.compile(r"([1-9]\d{0,2}(?:,\d{3})+)\.(\d+)|([1-9]\d{0,2}(?:[. ]\d{3})+),(\d+)")
 _FLAGS = dict.fromkeys(("yes", "y", "true", "1", "ja", "wahr"), True)
 _FLAGS |= dict.fromkeys(("no", "n", "false", "0", "nein", "falsch"), False)
+_WORD = re.compile("[A-Za-z\u0080-\u009f\u00a1-\U0010ffff]+")
 _RANGE = re.compile(r"(\d[\d.,]*) ?(?:-|to|bis|\.\.) ?(\d[\d.,]*)")
 
 
@@ -30,6 +31,11 @@ def clean(cell: str) -> str:
         return cell.strip()
     cell = _INVISIBLE.sub("", cell).replace("\u00a0", " ").replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", cell).strip()
+
+
+def accented_words(text: str) -> set[str]:
+    """The words that are not plain ASCII, and so depend on a file's encoding."""
+    return {word for word in set(_WORD.findall(text)) if not word.isascii()}
 
 
 def fold(word: str) -> str:

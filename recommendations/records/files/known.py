@@ -1,12 +1,15 @@
 """What the reader is told of an installation, since it reads no database itself."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from recommendations.engine.schema import Cell
 from recommendations.engine.terms import Term
 from recommendations.records.files.words import Entry
+
+# Gives the words with accents that the stored names and titles hold.
+StoredWords = Callable[[], set[str]]
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,4 @@ class Known:
     terms: Sequence[Term] = ()
     # How many results and courses in progress each term has.
     term_sizes: Mapping[str, int] = field(default_factory=dict)
+    accented_words: StoredWords = set

@@ -91,12 +91,12 @@ def read(
     own = [grid for grid in grids if cells.fold_name(grid.title) == "institution"]
     tomls = [file for file in files if file.is_settings and not (file.beside and own)]
     encoding = settings.SETTINGS["encoding"].read(encoding)
-    stated = _settings(tomls, own, encoding or known.settings.get("encoding", ""), findings)
+    stated = _settings(tomls, own, encoding or known.settings.get("encoding", ""), known, findings)
     reading.settings = stated.on_top_of(known.settings)
     reading.settings["encoding"] = encoding or reading.settings["encoding"]
     reading.settings["letters"] = {**reading.settings["letters"], **(letters or {})}
     words = reading.words = Words([*known.entries, *stated.entries])
-    usable = _matches([grid for grid in grids if not any(grid is other for other in own)], reading)
+    usable = _matches([grid for grid in grids if not any(grid is other for other in own)], reading, known)
     if not (reading.files or reading.from_moodle or findings.problems or (stated.file and not grids[len(own) :])):
         findings.add(Problem("there is no table in it", ", ".join(file.name for file in given if not file.beside)))
     reading.institution = _institution(stated, known, reading)
@@ -106,14 +106,16 @@ def read(
     return reading
 
 
-def _matches(grids: list[Grid], reading: Reading) -> list[Match]:
+def _matches(grids: list[Grid], reading: Reading, known: Known) -> list[Match]:
     """The sheets that hold a table with a usable header."""
     words, findings = reading.words, reading.findings
     is_heading, found = heading_test(words), []
     for grid in grids:
         try:
             sheet = grid.read(
-                lambda cell: is_heading(cell) or moodle_layout.is_heading(cell), reading.settings["encoding"]
+                lambda cell: is_heading(cell) or moodle_layout.is_heading(cell),
+                reading.settings["encoding"],
+                known.accented_words,
             )
         except Unmapped as error:
             findings.add(Problem(str(error), unmapped=error.kind))
@@ -166,7 +168,9 @@ def summary(match: Match, title: str = "") -> FileSummary:
     return FileSummary(sheet.name, title, match.table, sheet.encoding, list(match.places), rows, match.ignored)
 
 
-def _settings(tomls: list[Source], grids: list[Grid], encoding: str, findings: Findings) -> StatedSettings:
+def _settings(
+    tomls: list[Source], grids: list[Grid], encoding: str, known: Known, findings: Findings
+) -> StatedSettings:
     named = [source for source in tomls if cells.fold_name(source.stem) == "institution"] or tomls
     if len(named) > 1 or len(grids) > 1:
         names = [item.name for item in (named if len(named) > 1 else grids)]
@@ -176,10 +180,14 @@ def _settings(tomls: list[Source], grids: list[Grid], encoding: str, findings: F
         findings.notes += [f"{grid.name} is passed over: {named[0].name} takes its place." for grid in grids]
         # The file may state the very encoding that it is written in.
         own = re.search(rb"""^\s*encoding\s*=\s*["']([\w-]+)["']""", named[0].content, re.MULTILINE)
-        text, _ = sheets.as_utf8(named[0], own[1].decode() if own and lookup_encoding(own[1].decode()) else encoding)
+        if own and lookup_encoding(own[1].decode()):
+            encoding = own[1].decode()
+        text, _ = sheets.as_utf8(named[0], encoding, known.accented_words)
         return settings.from_toml(named[0].name, text.decode(), findings)
     if grids:
-        sheet = grids[0].read(lambda cell: settings.is_key(cell) or cells.fold(cell) == "value", encoding)
+        sheet = grids[0].read(
+            lambda cell: settings.is_key(cell) or cells.fold(cell) == "value", encoding, known.accented_words
+        )
         return settings.from_rows(sheet.name, [sheet.header, *sheet.first_rows(5000)], findings)
     return StatedSettings()
 

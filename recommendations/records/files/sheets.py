@@ -17,6 +17,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from recommendations.engine.errors import InputError
 from recommendations.records.files import cells, limits, workbook_trial
+from recommendations.records.files.known import StoredWords
 from recommendations.records.files.problems import Unmapped, quoted
 from recommendations.records.files.sources import Source
 
@@ -66,10 +67,10 @@ class TextFile:
     def title(self) -> str:
         return self.source.stem
 
-    def read(self, is_heading: IsHeading, encoding: str = "") -> Sheet:
+    def read(self, is_heading: IsHeading, encoding: str = "", stored_words: StoredWords = set) -> Sheet:
         lines = max(map(self.source.content.count, b"\n\r"))
         limits.check_count(self.name, lines, limits.MAX_ROWS, "rows")
-        data, encoding = as_utf8(self.source, encoding)
+        data, encoding = as_utf8(self.source, encoding, stored_words)
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         stream = io.BytesIO(data)
         top = list(islice(self._lines(stream), limits.HEADER_ROWS))
@@ -120,7 +121,7 @@ class Worksheet:
     def name(self) -> str:
         return f"{self.source.name}, sheet {self.title}" if len(self.book.sheet_names) > 1 else self.source.name
 
-    def read(self, is_heading: IsHeading, encoding: str = "") -> Sheet:
+    def read(self, is_heading: IsHeading, encoding: str = "", stored_words: StoredWords = set) -> Sheet:
         try:
             sheet = self.book.get_sheet_by_name(self.title, load_merged_cells=False)
         except CalamineError as error:
@@ -159,7 +160,7 @@ def grids(source: Source) -> list[Grid]:
     return [Worksheet(source, sheet.name, sheet.visible != SheetVisibleEnum.Visible, book) for sheet in sheets]
 
 
-def as_utf8(source: Source, stated: str = "") -> tuple[bytes, str]:
+def as_utf8(source: Source, stated: str = "", stored_words: StoredWords = set) -> tuple[bytes, str]:
     """The text and its encoding. `stated` is the encoding that the institution's files have unless they are Unicode."""
     detected = chardet.detect(
         source.content,
@@ -181,15 +182,21 @@ def as_utf8(source: Source, stated: str = "") -> tuple[bytes, str]:
     if text == source.content:
         # Plain ASCII is reported as Windows-1252, which would look like a wrong guess.
         return text, "utf-8"
-    if stated or detected["confidence"] >= chardet.MINIMUM_THRESHOLD:
+    is_sure = stated or detected["confidence"] >= chardet.MINIMUM_THRESHOLD
+    if is_sure or _guess_is_safe(source.content, encoding, stored_words):
         return text, encoding
-    # The library is unsure of most tables, since ids and numbers are in no language. It guesses better without them.
-    accented = b" ".join(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", source.content) if not cell.isascii()))
-    guess = chardet.detect(accented, prefer_superset=True, exclude_encodings=_UNICODE)["encoding"] or encoding
-    if len({accented.decode(other, "replace") for other in (guess, *_LATIN)}) == 1:
-        # Nothing hangs on the guess: these letters are the same in all the usual encodings.
-        return source.content.decode(_LATIN[0], "replace").encode(), _LATIN[0]
-    raise Unmapped(_encoding_question(source.name, source.content.decode(guess, "replace"), guess), "encoding")
+    raise Unmapped(_encoding_question(source.name, text.decode(), encoding), "encoding")
+
+
+def _guess_is_safe(content: bytes, guess: str, stored_words: StoredWords) -> bool:
+    """The library is unsure of most tables, since ids and numbers are in no language.
+
+    Its guess will still do if the usual encodings all give the same letters, or if it gives words that are stored
+    already, as it does for a file that is imported every night.
+    """
+    agreed = set.intersection(*(cells.accented_words(content.decode(other, "replace")) for other in _LATIN))
+    doubtful = cells.accented_words(content.decode(guess)) - agreed
+    return not doubtful or len(doubtful & stored_words()) > len(doubtful) / 2
 
 
 def _encoding_question(name: str, text: str, guess: str) -> str:

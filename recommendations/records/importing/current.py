@@ -12,6 +12,7 @@ from django.db.models.functions import Lower
 from recommendations.engine.schema import NAMES, REGISTRAR, TABLES, TEXT, Cell, Table
 from recommendations.engine.terms import Term
 from recommendations.records import latest, models, stored
+from recommendations.records.files import cells
 from recommendations.records.files.known import Known
 
 
@@ -114,7 +115,16 @@ class Current:
             names,
             terms_of(self.tables["terms"]),
             latest.term_sizes(),
+            self._accented_words,
         )
+
+    def _accented_words(self) -> set[str]:
+        texts = [*models.Student.objects.values_list("name", flat=True), *(m.entry.theirs for m in self.mappings)]
+        texts += [self.known.settings.get("name", ""), *self.known.names[Cell.PROGRAMME]]
+        for name in ("terms", "courses", "advisors", "curriculum", "rules", "degrees", "sections"):
+            for column in STORES[name].text_columns:
+                texts += self.tables[name][column].unique().tolist()
+        return cells.accented_words(" ".join(texts))
 
 
 def programmes_in(*names: str) -> set[str]:

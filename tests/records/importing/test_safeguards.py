@@ -78,6 +78,28 @@ def test_an_encoding_that_was_given_is_remembered():
     assert Institution.objects.get().encoding
 
 
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        (["João Conceição", "Inês Simões", "Sebastião Guimarães"], "cp1252"),
+        (["Tomáš Němec", "Jiří Dvořák", "Kateřina Černá"], "cp1250"),
+        (["Иван Петров", "Мария Смирнова", "Сергей Кузнецов"], "cp1251"),
+    ],
+)
+def test_a_nightly_file_whose_names_are_stored_needs_no_encoding(names, encoding):
+    rows = ["student_id,name", *(f"S{number},{name}" for number, name in enumerate(names))]
+    load({"institution.toml": SCALE, "students.csv": "\n".join(rows[:-1])})
+    assert asked(load({"students.csv": "\n".join(rows).encode(encoding)})) == []
+    assert set(Student.objects.values_list("name", flat=True)) == set(names)
+
+
+def test_stored_names_do_not_vouch_for_letters_that_they_lack():
+    text = "student_id,name\nS1,Gökhan Öztürk\nS2,Hüseyin Özdemir\n"
+    load({"institution.toml": SCALE, "students.csv": text})
+    report = load({"students.csv": f"{text}S3,Doğan".encode("cp1254")})
+    assert asked(report) == ["encoding"] or Student.objects.get(pk="S3").name == "Doğan"
+
+
 def test_a_row_in_progress_from_years_ago_is_remarked_on():
     rows = [
         f"S{n},{year}.{half},C{year}{half},7,\n" for n in range(3) for year in (2022, 2023, 2024) for half in (1, 2)
