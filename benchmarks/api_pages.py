@@ -1,6 +1,6 @@
 """Times the endpoints in the API's URL configuration, for each kind of caller. It runs inside an installation.
 
-A change is rolled back after it is timed, so its time leaves out the commit. No worker runs, so no mail is sent.
+A change is timed with its commit, and with what the web process does after that. No worker runs, so no mail is sent.
 """
 
 import logging
@@ -8,43 +8,41 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from django.db import transaction
 from django.test import override_settings
-from django.urls import URLPattern
 
 from benchmarks.api_cases import Case, make_cases
 from benchmarks.probing import probe
 from recommendations.api.urls import urlpatterns
 
+# In this order, so that nothing is deleted before it has been read and changed.
 METHODS = ("get", "put", "post", "patch", "delete")
-# Each has a saved view and a mail template, of which an advisor can keep only so many.
-STUDENTS = 18
+# Each is changed once by each endpoint. They also have a saved view each, of which an advisor can keep only so many.
+STUDENTS = 11
 
 
 @override_settings(API_RATE_PERSON=sys.maxsize, API_RATE_TOKEN=sys.maxsize, EMAIL_HOST="127.0.0.1")
 def measure(requests: int) -> None:
     logging.disable(logging.WARNING)
     cases, untimed = make_cases(min(requests + 1, STUDENTS)), []
-    for pattern in filter(lambda pattern: pattern.name, urlpatterns):
-        view = getattr(pattern.callback, "view_class", None)
-        for method in [method for method in METHODS if hasattr(view, method)] or ["get"]:
-            name = f"{method.upper()} {pattern.name}"
-            statuses = [
-                probe(f"{name} as {caller}", partial(request, cases, pattern, method, caller), requests)
-                for caller in cases[0].clients
-            ]
-            if min(statuses) >= 300:
-                untimed.append(f"{name} (HTTP {min(statuses)})")
+    for method, name in operations():
+        label = f"{method.upper()} {name}"
+        statuses = [
+            probe(f"{label} as {caller}", partial(request, cases, name, method, caller), len(cases) - 1)
+            for caller in cases[0].clients
+        ]
+        if min(statuses) >= 300:
+            untimed.append(f"{label} (HTTP {min(statuses)})")
     print(f"Not timed: {', '.join(untimed) or 'none'}")
 
 
-def request(cases: list[Case], pattern: URLPattern, method: str, caller: str, number: int) -> Callable:
-    send = partial(cases[number % len(cases)].send, caller, method, pattern.name)
+def operations() -> list[tuple[str, str]]:
+    """A change of the degree rules is last, since the first request after it has to compile the catalogue."""
+    found = []
+    for pattern in filter(lambda pattern: pattern.name, urlpatterns):
+        view = getattr(pattern.callback, "view_class", None)
+        found += [(method, pattern.name) for method in [one for one in METHODS if hasattr(view, one)] or ["get"]]
+    return sorted(found, key=lambda one: (one == ("put", "degree-rules"), METHODS.index(one[0])))
 
-    @transaction.atomic
-    def undone() -> object:
-        response = send()
-        transaction.set_rollback(True)
-        return response
 
-    return send if method == "get" else undone
+def request(cases: list[Case], name: str, method: str, caller: str, number: int) -> Callable:
+    return cases[number].prepare(caller, method, name)

@@ -23,7 +23,7 @@ from tests.support.people import launched
 from tests.support.staff import signed_in
 
 HOST = {"HTTP_HOST": "localhost"}
-SIGNED_OFF = 200
+SIGNED_OFF = 60
 
 
 @override_settings(API_RATE_PERSON=sys.maxsize)

@@ -21,7 +21,7 @@ SCENE = json.loads((FOLDER / "scene.json").read_text())
 PLATFORM = Platform(SCENE["issuer"], SCENE["url"], load_pem_private_key(SCENE["key"].encode(), None))
 PLATFORM.kid = SCENE["kid"]
 # Edits are those that the server has confirmed, as [kind, student, …].
-# "changed" has, for each set that was refused as changed, when it was asked for and when it was refused.
+# "changed" has, for each set or week that was refused as changed, when it was asked for and when it was refused.
 RESULT = {
     "times": defaultdict(list),
     "errors": [],
@@ -97,6 +97,13 @@ class Student(HttpUser):
         shown = values("shown", self.in_place("pin", "/advice/choose/", {"pin": course}))
         saved("choice", course)
         yield
+        if SCENE["has_sections"]:
+            opened, week = time.time(), self.get("/advice/week/")
+            yield
+            for section in self.keep_week(week, opened):
+                saved("section", *section)
+            asked, shown = time.time(), values("shown", self.get("/advice/"))
+            yield
         page = self.in_place("accept", "/advice/choose/", {"accept": 1, "shown": shown}, CHANGED)
         if CHANGED in page:
             # The refusal shows the new set, which the student reads and accepts.
@@ -107,10 +114,10 @@ class Student(HttpUser):
         for accepted in shown:
             saved("accepted", accepted, SCENE["term"])
         yield
-        self.get("/plans/")
-        yield
-        plan = int(re.search(r"\d+", self.submit("build", "/plans/new/", start="fastest"))[0])
-        saved("plan", plan)
+        # Accepting the set has built the plan.
+        if not (found := re.search(r"/plans/(\d+)/edit/", self.get("/plans/"))):
+            raise Failed("The accepted set has no plan")
+        saved("plan", plan := int(found[1]))
         yield
         edit = f"/plans/{plan}/edit/"
         self.submit("place", edit, action="place", course=course, term=SCENE["term"])
@@ -123,6 +130,19 @@ class Student(HttpUser):
         saved("name", plan, "Registration morning")
         RESULT["visits"] += 1
         yield
+
+    def keep_week(self, page: str, opened: float) -> list[tuple[str, ...]]:
+        """Press "Keep this week", where there is a choice of weeks. Returns the sections that were pinned."""
+        before, button, _ = page.partition("Keep this week")
+        if not button or 'name="section"' not in (form := before.rpartition("<form")[2]):
+            return []
+        fields = {name: values(name, form) for name in ("course", "kind", "section")}
+        data = fields | {"action": "pin", "csrfmiddlewaretoken": self.token}
+        if self.send("POST", "/advice/week/change/", (302, 400), "keep", data=data).status_code == 400:
+            RESULT["changed"].append([opened, time.time()])
+            return []
+        self.get("/advice/week/")
+        return list(zip(*fields.values(), strict=True))
 
     def send(self, method: str, address: str, expected: tuple[int, ...], label: str = "", **options: object) -> object:
         name = re.sub(r"/\d+/", "/…/", address.removeprefix(self.host).partition("?")[0]) + (label and f" ({label})")

@@ -20,7 +20,7 @@ from benchmarks.figures import Row, p95, spread
 from tests.support.installation import Installation
 
 # In seconds. The students stay long enough for a whole visit, and until they have read the new run.
-PAUSE, ARRIVING, SHORTEST, AFTER_PUBLISHING, LONGEST = (3, 12), 20, 100, 10, 360
+PAUSE, ARRIVING, SHORTEST, AFTER_PUBLISHING, LONGEST = (3, 12), 20, 120, 10, 240
 COMMITTING = 5
 GOAL = "no error, no lost edit, 95th percentile under 400 ms"
 NEWCOMERS = """
@@ -35,6 +35,8 @@ STORED = {
     "steering": "SELECT student_id, replace(weights::text, '.0', '') FROM guidance_steering WHERE load = 'fuller'",
     "choice": "SELECT student_id, course_id FROM guidance_choice WHERE kind IN ('pinned', 'added')",
     "accepted": f"SELECT student_id, course_id, term {_PLANNED} WHERE is_main",
+    "section": "SELECT student_id, pin->>0, pin->>1, pin->>2"
+    " FROM guidance_weekpreferences, jsonb_array_elements(pinned_sections) AS pin",
     "plan": "SELECT student_id, id FROM plans_plan",
     "placed": f"SELECT student_id, plan_id, course_id, term {_PLANNED}",
     "pinned": f"SELECT student_id, plan_id, course_id {_PLANNED} WHERE pinned",
@@ -75,6 +77,7 @@ def write_scene(bench: Bench, folder: Path) -> None:
     random.Random(0).shuffle(students)
     key = platform.key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
     scene = {"url": site.url, "issuer": platform.issuer, "key": key, "kid": platform.kid}
+    scene["has_sections"] = bool(site.sql("SELECT 1 FROM records_section WHERE term_id = %s LIMIT 1", term))
     folder.mkdir()
     (folder / "scene.json").write_text(json.dumps(scene | {"term": term, "students": students, "pause": PAUSE}))
 
@@ -114,7 +117,7 @@ def judge(work: str, site: Installation, result: dict, run_seconds: float | None
     times = [one for each in result["times"].values() for one in each]
     measured = f"{len(result['errors'])} errors, {len(lost)} of {len(result['edits']):,} edits lost, "
     measured += f"{spread(times)} requests; {result['visits']} whole visits; "
-    measured += f"{len(result['changed'])} sets had changed and were accepted anew; "
+    measured += f"{len(result['changed'])} sets or weeks had changed under the student; "
     measured += f"the run took {run_seconds:.0f} s" if run_seconds else "no run was published meanwhile"
     if result["left early"]:
         measured += f"; {result['left early']} places stood empty for want of students"

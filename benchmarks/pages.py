@@ -13,13 +13,12 @@ from courserec_site import gunicorn
 STUDENTS_GOAL, GOAL = 75, 120
 # Work on every student at once, or a search for plans, which has a goal of its own.
 NO_PAGES = ("GET export ", "POST publish-run ", "Solving a change")
-FIGURE = re.compile(r"^\s*(.+?): (?:elapsed )?median [\d.]+ ms, (?:p95|95th percentile) ([\d.]+) ms", re.MULTILINE)
+FIGURE = re.compile(r"^\s*(.+?): median [\d.]+ ms, 95th percentile ([\d.]+) ms", re.MULTILINE)
 LOADED = "Learning libraries loaded: "
 
 
 def students(bench: Bench) -> Iterator[Row]:
-    yield from judge(bench, "Students' advice pages", STUDENTS_GOAL, "student_pages", 40)
-    yield from judge(bench, "Students' progress and plan pages", STUDENTS_GOAL, "plans", 40)
+    yield from judge(bench, "Students' pages", STUDENTS_GOAL, "student_pages", 30)
 
 
 def advisors(bench: Bench) -> Iterator[Row]:
