@@ -111,7 +111,11 @@ class Planner:
 
     def last_term(self, checked: Check) -> str | None:
         """When a plan that graduates does so. Once nothing is missing, optional courses do not put that off."""
-        count = len(checked.loads) if checked.context.audit.missing else max(self.context.under_way.values(), default=0)
+        count = (
+            len(checked.loads)
+            if checked.context.audit.lacks_courses
+            else max(self.context.under_way.values(), default=0)
+        )
         return self.context.terms[count - 1] if count else None
 
     def pace(self, plan: Plan | None) -> float:
@@ -141,7 +145,7 @@ class Planner:
         if solution.draft is None:
             return solution
         found = replace(solution.draft, pins=solution.draft.pins & wanted.pins)
-        if context.audit.missing:
+        if context.audit.lacks_courses:
             return replace(solution, draft=found)
         return Solution(found, self.last_term(self.check(found)), max(context.under_way.values(), default=0))
 

@@ -147,7 +147,7 @@ class StudentRecords:
     @property
     def all_done(self) -> bool:
         """No requirement needs more than what is passed, in progress or registered."""
-        return self.has_requirements and not (self.audit.missing or self.audit.unconfirmed or self.retakes)
+        return self.has_requirements and not (self.audit.lacks_courses or self.audit.unconfirmed or self.retakes)
 
     @property
     def is_complete(self) -> bool:

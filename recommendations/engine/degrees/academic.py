@@ -14,7 +14,7 @@ from recommendations.engine.degrees.rulebook import Rulebook, is_required
 from recommendations.engine.degrees.tally import Tally, is_approved, unmet_conditions
 from recommendations.engine.degrees.tree import Node
 from recommendations.engine.eligibility import Eligibility
-from recommendations.engine.rows import IN_PROGRESS, ON_LEAVE
+from recommendations.engine.rows import ON_LEAVE, WITHDRAWN
 
 # An average is near probation within this share of the grade scale: 0.2 on a scale from 0 to 4.
 NEAR_PROBATION = 0.05
@@ -51,6 +51,8 @@ class Alert:
     term: str = ""
     amount: float = 0
     limit: float = 0
+    # Whether a course in progress would keep the deadline, if it is passed.
+    result_pending: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class AcademicStanding:
 class Standings:
     """For the students of `source`. With `results_are_in`, the latest term is over for all of them.
 
-    Otherwise it is over for those who have results in it and nothing in progress.
+    Otherwise it is over for those who have results in it and await no more. A withdrawal is not a result.
     """
 
     def __init__(self, source: PassSource, results_are_in: bool = False) -> None:
@@ -107,13 +109,17 @@ class Standings:
             return
         last_term, name = self._term_after(left)
         alert = partial(Alert, programme=node.programme, requirement=node.label, term=name, limit=node.deadline or 0)
-        # A result that is not out yet, or a course that seems to be met elsewhere, bars nobody.
-        waited_for = {Stage.UNCONFIRMED} if self._results_are_in else {Stage.UNCONFIRMED, Stage.IN_PROGRESS}
-        ahead = [one for one in self.source.ahead(student) if one.stage in waited_for and one.term <= last_term]
-        passes = self.source.together(student, self.source.passed(student), ahead)
-        is_pending = bool(ahead) and Tally(today().rulebook, passes, today().unmet).meets_alone(node)
-        if left <= 0 and not is_pending and self._is_over(student, last_term):
-            yield alert(AlertKind.DEADLINE_MISSED, bars=True)
+
+        def is_met_with(*stages: Stage) -> bool:
+            ahead = [one for one in self.source.ahead(student) if one.stage in stages and one.term <= last_term]
+            passes = self.source.together(student, self.source.passed(student), ahead)
+            return bool(ahead) and Tally(today().rulebook, passes, today().unmet).meets_alone(node)
+
+        # A course that seems to be met elsewhere bars nobody. Nor does a result that is not out yet, until the term is over.
+        is_pending = is_met_with(Stage.UNCONFIRMED, Stage.IN_PROGRESS)
+        is_excused = is_pending and (not self._results_are_in or is_met_with(Stage.UNCONFIRMED))
+        if left <= 0 and not is_excused and self._is_over(student, last_term):
+            yield alert(AlertKind.DEADLINE_MISSED, bars=True, result_pending=is_pending)
         elif left <= 0 or (not is_pending and (left == 1 or self._has_failed(student, node.leaves))):
             yield alert(AlertKind.DEADLINE_NEAR)
 
@@ -128,8 +134,10 @@ class Standings:
         if term < self.history.latest or self._results_are_in:
             return True
         rows = self.source.rows_of(student)
-        status = self.history.records.status[rows][self.history.records.term[rows] == term]
-        return len(status) > 0 and IN_PROGRESS not in status
+        records = self.history.records
+        own = records.term[rows] == term
+        has_results = (records.settled[rows] & (records.status[rows] != WITHDRAWN))[own].any()
+        return bool(has_results and not self.history.record_awaits_result[rows][own].any())
 
     def _has_failed(self, student: int, leaves: Iterable[Node]) -> bool:
         eligibility = self.source.eligibility

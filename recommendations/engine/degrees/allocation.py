@@ -113,7 +113,10 @@ class Allocation:
     def add(self, fit: Fit, leaves: Iterable[Node]) -> None:
         """One more pass, which counts for as many of `leaves` as the rules allow, the first ones first."""
         self.fits = [*self.fits, fit]
-        self._homes.append([])
+        self._homes.append(list(fit.fixed))
+        for leaf in fit.fixed:
+            if leaf in self.counted and not self.counted[leaf]:
+                self.counted[leaf][len(self.fits) - 1] = fit.credits
         for leaf in leaves:
             self._try(len(self.fits) - 1, leaf)
 

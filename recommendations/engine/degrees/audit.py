@@ -14,12 +14,13 @@ import numpy as np
 from recommendations.engine.curricula import Curriculum, in_precedence
 from recommendations.engine.degrees.academic import AcademicStanding, Standings, StandingStatus
 from recommendations.engine.degrees.gathering import PassSource, Planned
+from recommendations.engine.degrees.overlap import SharedCourse, credits_to_take, shared_courses
 from recommendations.engine.degrees.passes import Basis, Pass, Stage
 from recommendations.engine.degrees.results import Condition, Item, Requirement, RequirementBuilder
 from recommendations.engine.degrees.syntax import Unit
 from recommendations.engine.degrees.tally import Tally, average_for, not_supposed, unmet_conditions
 from recommendations.engine.degrees.tree import Kind, Node
-from recommendations.engine.degrees.wanted import Gaps
+from recommendations.engine.degrees.wanted import CourseMatches, Gaps, course_matches
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.vocabulary import ProgrammeKind
 
@@ -69,7 +70,7 @@ class Audit:
                 one.title,
                 one.kind,
                 self.is_complete(one.programme),
-                self.ahead.missing_in(one.programme),
+                self.missing_in(one.programme),
                 tuple(map(self._builder.requirement, one.tree.root.parts)),
             )
             for one in self.curricula
@@ -92,19 +93,32 @@ class Audit:
     def lacking_today(self) -> dict[str, list[Requirement]]:
         """For each programme, the requirements that passed courses alone do not meet."""
         builder = RequirementBuilder(self.today, self._unmet, self._averages)
-        unmet = {block.path[-2] for block, amount in self.today.missing.items() if amount}
+        unmet = {node.path[-2] for node, amount in self.today.missing.items() if amount}
         return {c.programme: [builder.requirement(n) for n in c.tree.root.parts if n in unmet] for c in self.curricula}
 
     @cached_property
     def missing(self) -> float:
-        """In credits. At 0 nothing is left to take, though an average or an approval may still be lacking."""
-        return sum(self.ahead.missing_in(one.programme) for one in self.curricula)
+        """The credits still to take for all programmes together."""
+        return credits_to_take(self.ahead, self._matched, self.rulebook.programmes)
+
+    def missing_in(self, programme: str) -> float:
+        return credits_to_take(self.ahead, self._matched, [programme])
+
+    @property
+    def lacks_courses(self) -> bool:
+        """Whether anything is left to take. If not, an average or an approval may still be lacking."""
+        return any(self.ahead.missing_in(one.programme) for one in self.curricula)
+
+    @cached_property
+    def shared_courses(self) -> list[SharedCourse]:
+        """The courses to take that would each make up for what several requirements lack."""
+        return shared_courses(self.ahead, self._matched, self.rulebook.programmes)
 
     @cached_property
     def credits(self) -> float:
         """The earned credits that count towards the main degree: all, unless its total has caps."""
-        blocks = (block for block in self.rulebook.blocks if block.programme == self.curricula[0].programme)
-        totals = [block for block in blocks if block.total and block.unit == Unit.CREDITS and block.takes_any_course]
+        nodes = (node for node in self.rulebook.top_level if node.programme == self.curricula[0].programme)
+        totals = [node for node in nodes if node.total and node.unit == Unit.CREDITS and node.takes_any_course]
         counted = [self.today.assignment_of[total].allocation.amount(total) for total in totals if total.caps]
         return round(min([float(self.source.eligibility.credits[self._student]), *counted]), 6)
 
@@ -147,7 +161,7 @@ class Audit:
     @cached_property
     def wanted(self) -> dict[str, str]:
         """By course id, the name of the open requirement that passing the course would count for."""
-        ranks, leaves, names = self._ranks[0], self._gaps.matched.leaves, self.catalogue.course_ids
+        ranks, leaves, names = self._ranks[0], self._matched.leaves, self.catalogue.course_ids
         found = {names[course]: leaves[ranks[course]].label for course in np.flatnonzero(ranks < len(leaves)).tolist()}
         planned = {entry if isinstance(entry, str) else entry[0] for entry in self._planned}
         repeatable = self.catalogue.repeat_credits
@@ -167,6 +181,10 @@ class Audit:
         return Tally(
             self.rulebook, self.source.together(self._student, self._passed, coming), not_supposed(self._unmet)
         )
+
+    @property
+    def _matched(self) -> CourseMatches:
+        return course_matches(self.source, self.rulebook)
 
     @cached_property
     def _passed(self) -> list[Pass]:

@@ -162,7 +162,7 @@ def _finish(auditor: Auditor, curricula: list[Curriculum], alone: Audit, within:
     kinds: dict[Match, list[str]] = {}
     for course_id in sorted(listed - set(eligibility.ids(barred[None]))):
         one = alone.source.supposed(course_id, Stage.PLANNED)
-        kinds.setdefault(rulebook.match(one, rulebook.true_filters(one, ())), []).append(course_id)
+        kinds.setdefault(rulebook.match(one, rulebook.filters_that_hold(one, ())), []).append(course_id)
     tried = sorted(kinds.values(), key=lambda courses: courses[0] not in alone.wanted)[:KINDS_TRIED]
     while (missing := missing_with()) and len(planned) < within:
         left = [rest for courses in tried if (rest := [c for c in courses if c not in planned])]

@@ -16,8 +16,8 @@ class Matcher(Protocol):
     @property
     def filters(self) -> frozenset["ResultTest"]: ...
 
-    def matches(self, course_id: str, aliases: Collection[str], true: Collection["ResultTest"]) -> bool:
-        """Whether a pass matches as `course_id`, one of the `aliases` it counts as, if the filters `true` hold of it."""
+    def matches(self, course_id: str, aliases: Collection[str], holding: Collection["ResultTest"]) -> bool:
+        """Whether a pass matches as `course_id`, one of the `aliases` it counts as, given the filters `holding` for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Listed:
     courses: frozenset[str]
     filters: frozenset["ResultTest"] = frozenset()
 
-    def matches(self, course_id: str, aliases: Collection[str], true: Collection["ResultTest"]) -> bool:
+    def matches(self, course_id: str, aliases: Collection[str], holding: Collection["ResultTest"]) -> bool:
         return course_id in self.courses
 
 
@@ -43,8 +43,8 @@ class ResultTest:
     def filters(self) -> frozenset["ResultTest"]:
         return frozenset([self]) | (self.first.filters if self.first else frozenset())
 
-    def matches(self, course_id: str, aliases: Collection[str], true: Collection["ResultTest"]) -> bool:
-        return self in true
+    def matches(self, course_id: str, aliases: Collection[str], holding: Collection["ResultTest"]) -> bool:
+        return self in holding
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +53,9 @@ class Excluded:
     filters: frozenset[ResultTest]
     part: Matcher
 
-    def matches(self, course_id: str, aliases: Collection[str], true: Collection[ResultTest]) -> bool:
+    def matches(self, course_id: str, aliases: Collection[str], holding: Collection[ResultTest]) -> bool:
         # An excluded course must not come back in under the id of an equivalent.
-        return not accepts(self.part, aliases, true)
+        return not accepts(self.part, aliases, holding)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +65,13 @@ class Joined:
     parts: tuple[Matcher, ...]
     needs_all: bool
 
-    def matches(self, course_id: str, aliases: Collection[str], true: Collection[ResultTest]) -> bool:
-        return (all if self.needs_all else any)(part.matches(course_id, aliases, true) for part in self.parts)
+    def matches(self, course_id: str, aliases: Collection[str], holding: Collection[ResultTest]) -> bool:
+        return (all if self.needs_all else any)(part.matches(course_id, aliases, holding) for part in self.parts)
 
 
-def accepts(matcher: Matcher, aliases: Collection[str], true: Collection[ResultTest]) -> bool:
+def accepts(matcher: Matcher, aliases: Collection[str], holding: Collection[ResultTest]) -> bool:
     """Whether a pass matches under any of the course ids that it counts as."""
-    return any(alias in matcher.courses and matcher.matches(alias, aliases, true) for alias in aliases)
+    return any(alias in matcher.courses and matcher.matches(alias, aliases, holding) for alias in aliases)
 
 
 def excluding(part: Matcher, everything: frozenset[str]) -> Matcher:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from recommendations.engine.degrees.academic import Standings
 from recommendations.engine.degrees.allocation import allocate
+from recommendations.engine.degrees.audit import Auditor
 from recommendations.engine.degrees.components import Component, Fit
 from recommendations.engine.degrees.gathering import PassSource
 from recommendations.engine.degrees.passes import Basis, Pass, Stage
@@ -42,8 +43,11 @@ class Overview(NamedTuple):
     # Students × names. The credits still to take for each requirement.
     room: np.ndarray
     # An entry per student, in credits: what the main programme asks for (0 without rules), and what is left of that.
+    # Both add up the requirements. Where a course could count for two open ones, `may_overstate` says so, and
+    # `credits_still_to_take` has the figure to show.
     needed: np.ndarray
     missing: np.ndarray
+    may_overstate: np.ndarray
     # An entry per student. Whether there are rules, and nothing is left to take in any of their programmes.
     finished: np.ndarray
 
@@ -63,6 +67,7 @@ def overview_of(eligibility: Eligibility) -> Overview:
         room=np.zeros((count, len(names)), np.float32),
         needed=np.zeros(count),
         missing=np.zeros(count),
+        may_overstate=np.zeros(count, bool),
         finished=np.zeros(count, bool),
     )
     if any(rulebook.trees for rulebook in rulebooks):
@@ -73,6 +78,15 @@ def overview_of(eligibility: Eligibility) -> Overview:
                 _enter(found, students, _gaps(rows.source, rulebook, rows, students))
     has_main = np.array([version.has_rules for version in curricula.versions])[history.versions[:, 0]]
     return found._replace(needed=found.needed * has_main, missing=found.missing * has_main)
+
+
+def credits_still_to_take(eligibility: Eligibility, overview: Overview) -> np.ndarray:
+    """For each student's main programme, as `ProgrammeAudit.missing`. Runs do without it, as it is slower to work out."""
+    found, auditor = overview.missing.copy(), Auditor(eligibility)
+    for student in np.flatnonzero(overview.may_overstate & (found > 0)).tolist():
+        audit = auditor.audit(student)
+        found[student] = audit.missing_in(audit.rulebook.programmes[0])
+    return found
 
 
 def _enter(found: Overview, students: np.ndarray, gaps: Gaps) -> None:
@@ -89,6 +103,7 @@ def _enter(found: Overview, students: np.ndarray, gaps: Gaps) -> None:
             due = np.array([NO_DEADLINE if terms is None else max(terms - 1, 0) for terms in left[node]])
             found.due[students[lacking], course] = np.minimum(found.due[students[lacking], course], due[lacking])
     missing = [gaps.missing_in(programme) for programme in rulebook.programmes]
+    found.may_overstate[students] = gaps.may_overstate(rulebook.programmes[0])
     found.finished[students] = ~np.any(missing, axis=0)
     found.needed[students], found.missing[students] = rulebook.size_of(rulebook.programmes[0]), missing[0]
 
@@ -177,7 +192,7 @@ def _add_plain(gaps: Gaps, rows: _Rows, students: np.ndarray, targets: np.ndarra
     own = np.flatnonzero(np.isin(rows.student, students))
     which, passes = rows.distinct(own)
     kinds: dict[tuple[Match, Stage], int] = {}
-    matches = [rulebook.match(one, rulebook.true_filters(one, ())) for one in passes]
+    matches = [rulebook.match(one, rulebook.filters_that_hold(one, ())) for one in passes]
     kind = [kinds.setdefault((match, one.stage), len(kinds)) for match, one in zip(matches, passes, strict=True)]
     cells = np.searchsorted(students, rows.student[own]) * len(kinds) + np.array(kind, int)[which]
     counts = (
@@ -194,7 +209,7 @@ def _add_plain(gaps: Gaps, rows: _Rows, students: np.ndarray, targets: np.ndarra
     gaps.add_fixed(targets[able], claimed[able] == 0)
     columns: dict[Component, dict[Fit, list[int]]] = {component: defaultdict(list) for component in rulebook.components}
     for number, (match, stage) in enumerate(kinds):
-        for component, fit in rulebook.fits(match, match.fixed, stage, whole=False):
+        for component, fit in rulebook.fits(match, match.fixed, stage, as_one=False):
             columns[component][fit].append(number)
     for component, fits in columns.items():
         amounts = np.array([counts[able][:, numbers].sum(axis=1) for numbers in fits.values()], np.int16)

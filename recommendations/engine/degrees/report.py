@@ -18,7 +18,7 @@ from recommendations.engine.vocabulary import Status
 from recommendations.spreadsheets import escape
 
 FILE = "audit.csv"
-RESULTS = (Status.PASSED, Status.FAILED, Status.ABSENT, Status.WITHDRAWN)
+RESULTS = (Status.PASSED, Status.FAILED, Status.ABSENT)
 
 
 class AuditRow(NamedTuple):
@@ -32,11 +32,18 @@ class AuditRow(NamedTuple):
 
 
 def latest_term_with_results(tables: Tables) -> str | None:
-    """A far-off term with a few records, such as a mistyped year, counts only if the table `terms` dates it."""
+    """A far-off term with a few records, such as a mistyped year, counts only if the table `terms` dates it.
+
+    Withdrawals come in while a term runs, so they alone do not end one that has courses in progress.
+    """
     records, calendar = tables.records, tables.calendar
     dated = set(tables.terms.term[tables.terms.starts_on.notna()])
     strays = stray_terms(calendar, tables.term_sizes).keys() - dated
-    terms = set(records.term[records.status.isin(RESULTS)].unique()) - strays
+
+    def terms_with(*statuses: Status) -> set[str]:
+        return set(records.term[records.status.isin(statuses)].unique()) - strays
+
+    terms = terms_with(*RESULTS) | (terms_with(Status.WITHDRAWN) - terms_with(Status.IN_PROGRESS))
     return max(terms, key=calendar.position.__getitem__, default=None)
 
 
@@ -83,6 +90,8 @@ def _programmes(history: History, student: int) -> dict[str, str]:
 
 def _rows(audit: Audit, student_id: str, programmes: list[str], words: Wording) -> Iterator[AuditRow]:
     broken = [words.alert(alert) for alert in audit.academic.alerts if alert.bars]
+    if any(alert.result_pending for alert in audit.academic.alerts):
+        broken.append("A result that would keep the deadline is not out yet.")
     lacking = audit.lacking_today()
     for programme in programmes:
         missing = [*broken, *map(words.missing, lacking.get(programme, ()))]

@@ -119,7 +119,7 @@ class RequirementBuilder:
         one, rulebook = self._tally.passes[position], self._tally.rulebook
         stage = one.stage
         if (today := one.today) is not None:
-            match = rulebook.match(today, rulebook.true_filters(today, self._tally.passes))
+            match = rulebook.match(today, rulebook.filters_that_hold(today, self._tally.passes))
             if leaf is None or (leaf in (*match.fixed, *match.free) and (leaf.unit != Unit.CREDITS or today.credits)):
                 stage = today.stage
         return Item(one.course_id, stage, one.credits if credits is None else credits, basis=one.basis)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple, assert_never
 
 from recommendations.engine.degrees import syntax
 from recommendations.engine.degrees.components import Component, Fit, ShareLimit
@@ -58,7 +58,7 @@ class Rulebook:
         self.filters = frozenset[ResultTest]().union(*(matcher.filters for matcher in matchers))
         self._allowed = {node: self._targets(node) for node in self.nodes if node.sharing}
         self.shares = list(self._share_limits())
-        contested = {leaf for share in self.shares for leaf in self._yielding(share)}
+        contested = {leaf for share in self.shares for leaf in self._giving_way(share)}
         self.fixed = [leaf for leaf in self.leaves if is_required(leaf) and leaf not in contested]
         self._free = [leaf for leaf in self.leaves if leaf not in self.fixed]
         self._fixed_by_course: dict[str, list[Node]] = defaultdict(list)
@@ -68,27 +68,29 @@ class Rulebook:
             leaf: frozenset(other for other in self.leaves if self._compete(leaf, other)) for leaf in self._free
         }
         # The highest nodes that must each be met by itself. Those above them just ask for all their parts.
-        self.blocks = [block for tree in trees for block in _blocks(tree.root)]
-        self._open_blocks = [b for b in self.blocks if b.kind is Kind.GROUP or b in self._free or b.minimums or b.caps]
+        self.top_level = [node for tree in trees for node in _top_level(tree.root)]
+        self._not_fixed = [
+            node
+            for node in self.top_level
+            if node.kind is Kind.GROUP or node in self._free or node.minimums or node.caps
+        ]
         self._matches: dict[tuple, Match] = {}
         self._distinct: dict[Match, Match] = {}
         self._alone: dict[Node, Component] = {}
-        # For `wanted.course_matches`, which makes it once.
-        self.matched: Any = None
 
     @cached_property
     def components(self) -> list[Component]:
-        groups = {block: [block] for block in self._open_blocks}
-        for first, second in combinations(self._open_blocks, 2):
+        groups = {node: [node] for node in self._not_fixed}
+        for first, second in combinations(self._not_fixed, 2):
             if groups[first] is not groups[second] and self._are_tied(first, second):
                 groups |= dict.fromkeys(merged := groups[first] + groups[second], merged)
         distinct = {id(group): group for group in groups.values()}.values()
-        return [self._component([block for block in self._open_blocks if block in group]) for group in distinct]
+        return [self._component([node for node in self._not_fixed if node in group]) for group in distinct]
 
     @cached_property
-    def whole(self) -> Component:
+    def one_component(self) -> Component:
         """All components as one, for a student with a pass that `bridges` them."""
-        return self._component(self._open_blocks)
+        return self._component(self._not_fixed)
 
     def alone(self, node: Node) -> Component:
         """One requirement, as if the programme had no others."""
@@ -96,33 +98,39 @@ class Rulebook:
             self._alone[node] = Component([node], node.leaves, self._rivals(node.leaves), [], self.programmes)
         return self._alone[node]
 
-    def size_of(self, programme: str) -> float:
-        """The credits that a student who has passed nothing must take."""
-        blocks = [block for block in self.blocks if block.programme == programme and block.leaves]
-        return max([sum(block.size for block in blocks if not block.total), *(block.size for block in blocks)])
+    def may_share(self, first: Node, second: Node) -> bool:
+        """Whether one course could count for both of these different leaves, neither of which is a total."""
+        return not (first.total or second.total or self._compete(first, second))
 
-    def true_filters(self, one: Pass, passes: Collection[Pass]) -> frozenset[ResultTest]:
+    def size_of(self, programme: str) -> float:
+        """What `Tally.missing_in` is for a student who has passed nothing."""
+        nodes = [node for node in self.top_level if node.programme == programme and node.leaves]
+        return max([sum(node.size for node in nodes if not node.total), *(node.size for node in nodes)])
+
+    def filters_that_hold(self, one: Pass, passes: Collection[Pass]) -> frozenset[ResultTest]:
         """The questions about a result that hold of `one`, among a student's `passes`."""
         return frozenset(result for result in self.filters if _holds(result, one, passes))
 
-    def match(self, one: Pass, true: frozenset[ResultTest]) -> Match:
-        key = (one.course_id, one.counts_as, one.helps_for, one.credits, one.repeat, true)
+    def match(self, one: Pass, holding: frozenset[ResultTest]) -> Match:
+        key = (one.course_id, one.counts_as, one.helps_for, one.credits, one.repeat, holding)
         if key not in self._matches:
-            found = self._match(one, true)
+            found = self._match(one, holding)
             self._matches[key] = self._distinct.setdefault(found, found)
         return self._matches[key]
 
     def match_all(self, passes: Sequence[Pass]) -> list[Match]:
-        return [self.match(one, self.true_filters(one, passes) if self.filters else self.filters) for one in passes]
+        return [
+            self.match(one, self.filters_that_hold(one, passes) if self.filters else self.filters) for one in passes
+        ]
 
-    def fits(self, match: Match, claimed: tuple[Node, ...], stage: Stage, whole: bool) -> list[tuple[Component, Fit]]:
+    def fits(self, match: Match, claimed: tuple[Node, ...], stage: Stage, as_one: bool) -> list[tuple[Component, Fit]]:
         """How a pass fits each component that it matters to, once the fixed leaves `claimed` have it."""
-        key = (claimed, stage, whole)
+        key = (claimed, stage, as_one)
         if key not in match.fits:
             free = [leaf for leaf in match.free if self.conflicts[leaf].isdisjoint(claimed)]
             found = (
                 (component, component.fit(stage, match.credits, match.department, free, claimed, match.limits))
-                for component in ([self.whole] if whole else self.components)
+                for component in ([self.one_component] if as_one else self.components)
             )
             match.fits[key] = [(component, fit) for component, fit in found if fit]
         return match.fits[key]
@@ -135,16 +143,18 @@ class Rulebook:
             match.fits[key] = [(component, fit)] if fit else []
         return next((fit for _, fit in match.fits[key]), None)
 
-    def place(self, passes: Sequence[Pass], matches: Sequence[Match], whole: bool = False) -> Placement:
-        whole = whole or any(match.bridges for match in matches)
+    def place(self, passes: Sequence[Pass], matches: Sequence[Match], as_one: bool = False) -> Placement:
+        as_one = as_one or any(match.bridges for match in matches)
         claims = self._claims(passes, matches)
         claimed: dict[int, tuple[Node, ...]] = {}
         for leaf, positions in claims.items():
             for position in positions:
                 claimed[position] = (*claimed.get(position, ()), leaf)
-        fits: dict[Component, list[tuple[Fit, int]]] = {one: [] for one in ([self.whole] if whole else self.components)}
+        fits: dict[Component, list[tuple[Fit, int]]] = {
+            one: [] for one in ([self.one_component] if as_one else self.components)
+        }
         for position, match in enumerate(matches):
-            for component, fit in self.fits(match, claimed.get(position, ()), passes[position].stage, whole):
+            for component, fit in self.fits(match, claimed.get(position, ()), passes[position].stage, as_one):
                 fits[component].append((fit, position))
         return Placement(claims, fits)
 
@@ -165,14 +175,14 @@ class Rulebook:
                 claims[leaf] = partners or [position]
         return claims
 
-    def _match(self, one: Pass, true: frozenset[ResultTest]) -> Match:
+    def _match(self, one: Pass, holding: frozenset[ResultTest]) -> Match:
         def takes(leaf: Node) -> bool:
             aliases = one.counts_as | one.helps_for if one.helps_for and leaf.unit == Unit.CREDITS else one.counts_as
-            return not (leaf.different and one.repeat) and accepts(leaf.matcher, aliases, true)
+            return not (leaf.different and one.repeat) and accepts(leaf.matcher, aliases, holding)
 
         named = (leaf for course_id in sorted(one.counts_as) for leaf in self._fixed_by_course.get(course_id, ()))
         fixed, free = tuple(filter(takes, named)), tuple(filter(takes, self._free))
-        limits = frozenset(limit for limit in self.limits if accepts(limit.matcher, one.counts_as, true))
+        limits = frozenset(limit for limit in self.limits if accepts(limit.matcher, one.counts_as, holding))
         counts_departments = any(limit.unit == Unit.DEPARTMENTS for limit in limits)
         department = self.lookup.departments.get(one.course_id, "") if counts_departments else ""
         home = self._component_of
@@ -183,16 +193,16 @@ class Rulebook:
     def _component_of(self) -> dict[Node, Component]:
         return {leaf: component for component in self.components for leaf in component.free}
 
-    def _component(self, blocks: list[Node]) -> Component:
-        free = [leaf for block in blocks for leaf in block.leaves if leaf in self.conflicts]
+    def _component(self, nodes: list[Node]) -> Component:
+        free = [leaf for node in nodes for leaf in node.leaves if leaf in self.conflicts]
         shares = [share for share in self.shares if not (share.ours | share.theirs).isdisjoint(free)]
-        return Component(blocks, free, self.conflicts, shares, self.programmes)
+        return Component(nodes, free, self.conflicts, shares, self.programmes)
 
     def _rivals(self, leaves: Sequence[Node]) -> dict[Node, frozenset[Node]]:
         return {leaf: frozenset(other for other in leaves if self._compete(leaf, other)) for leaf in leaves}
 
     def _are_tied(self, first: Node, second: Node) -> bool:
-        ours, theirs = ([leaf for leaf in block.leaves if leaf in self.conflicts] for block in (first, second))
+        ours, theirs = ([leaf for leaf in node.leaves if leaf in self.conflicts] for node in (first, second))
         sides = (share.ours | share.theirs for share in self.shares)
         return any(not side.isdisjoint(ours) and not side.isdisjoint(theirs) for side in sides) or any(
             b in self.conflicts[a] and not a.matcher.courses.isdisjoint(b.matcher.courses) for a in ours for b in theirs
@@ -239,7 +249,7 @@ class Rulebook:
                 if clause.most is not None and theirs and (ours := _using([node])):
                     yield ShareLimit(ours, theirs, clause.most, clause.unit)
 
-    def _yielding(self, share: ShareLimit) -> Iterator[Node]:
+    def _giving_way(self, share: ShareLimit) -> Iterator[Node]:
         """The leaves that may have to go without a course because of the limit, even one that they name."""
         for side, opposite in ((share.ours, share.theirs), (share.theirs, share.ours)):
             first_opposite = min(self.programmes.index(leaf.programme) for leaf in opposite)
@@ -255,15 +265,16 @@ def _using(nodes: Iterable[Node]) -> frozenset[Node]:
     return frozenset(leaf for node in nodes for leaf in node.leaves if not leaf.total)
 
 
-def _blocks(node: Node) -> Iterator[Node]:
+def _top_level(node: Node) -> Iterator[Node]:
     if node.kind is not Kind.GROUP or node.is_choice or node.minimums or node.caps:
         yield node
     else:
         for part in node.parts:
-            yield from _blocks(part)
+            yield from _top_level(part)
 
 
 def _holds(result: ResultTest, one: Pass, passes: Collection[Pass]) -> bool:
+    """The meaning of each filter on a result. Type checking fails while one has no case here."""
     match result.written:
         case syntax.Graded(""):
             return one.has_grade
@@ -280,3 +291,5 @@ def _holds(result: ResultTest, one: Pass, passes: Collection[Pass]) -> bool:
                 accepts(result.first, other.counts_as, [f for f in result.first.filters if _holds(f, other, ())])
                 for other in earlier
             )
+        case _:
+            assert_never(result.written)

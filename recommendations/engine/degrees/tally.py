@@ -12,7 +12,7 @@ from recommendations.engine.degrees.gathering import PassSource
 from recommendations.engine.degrees.lookup import spelling
 from recommendations.engine.degrees.passes import Pass
 from recommendations.engine.degrees.rulebook import Placement, Rulebook
-from recommendations.engine.degrees.tree import CONDITION_WEIGHT, Kind, Node
+from recommendations.engine.degrees.tree import Kind, Node
 
 
 class Assignment:
@@ -27,11 +27,11 @@ class Assignment:
 
 
 class Tally:
-    """`unmet` are the averages and approvals that are taken not to hold. With `whole`, all is one component."""
+    """`unmet` are the averages and approvals that are taken not to hold. With `as_one`, all is one component."""
 
-    def __init__(self, rulebook: Rulebook, passes: list[Pass], unmet: frozenset[Node], whole: bool = False) -> None:
+    def __init__(self, rulebook: Rulebook, passes: list[Pass], unmet: frozenset[Node], as_one: bool = False) -> None:
         self.rulebook, self.passes, self.unmet = rulebook, passes, unmet
-        self.matches, self._whole = rulebook.match_all(passes), whole
+        self.matches, self._as_one = rulebook.match_all(passes), as_one
 
     @cached_property
     def claims(self) -> dict[Node, list[int]]:
@@ -47,12 +47,12 @@ class Tally:
 
     @cached_property
     def assignment_of(self) -> dict[Node, Assignment]:
-        """For each of the rulebook's blocks that is in a component."""
+        """For each of the rulebook's top-level requirements that is in a component."""
         return {root: assignment for assignment in self.assignments for root in assignment.allocation.component.roots}
 
     @cached_property
     def _placement(self) -> Placement:
-        return self.rulebook.place(self.passes, self.matches, self._whole)
+        return self.rulebook.place(self.passes, self.matches, self._as_one)
 
     @property
     def exact(self) -> bool:
@@ -60,19 +60,22 @@ class Tally:
 
     @cached_property
     def missing(self) -> dict[Node, float]:
-        """In credits, for each of the rulebook's blocks."""
-        found = {block: 0 if block in self.claims else block.weight for block in self.rulebook.blocks}
+        """In credits, for each of the rulebook's top-level requirements."""
+        found = {node: 0 if node in self.claims else node.weight for node in self.rulebook.top_level}
         found |= {node: 0 for node in self.rulebook.conditions if node in found and node not in self.unmet}
         for assignment in self.assignments:
             found |= assignment.allocation.missing_by_root
         return found
 
     def is_complete(self, programme: str) -> bool:
-        return not any(amount for block, amount in self.missing.items() if block.programme == programme)
+        return not any(amount for node, amount in self.missing.items() if node.programme == programme)
 
     def missing_in(self, programme: str) -> float:
-        """The credits still to take. What a total lacks is partly made up by the other requirements' courses."""
-        own = [(block.total, amount) for block, amount in self.missing.items() if block.programme == programme]
+        """The credits that the requirements lack, added up, or what a total lacks if that is more.
+
+        A course that two of them could share is in it twice. For a figure to show, use `overlap.credits_to_take`.
+        """
+        own = [(node.total, amount) for node, amount in self.missing.items() if node.programme == programme]
         return round(max([sum(amount for total, amount in own if not total), *(amount for _, amount in own)]), 6)
 
     def alone(self, node: Node, without: frozenset[int] = frozenset()) -> Assignment:
@@ -106,7 +109,7 @@ def unmet_conditions(source: PassSource, student: int, rulebook: Rulebook) -> fr
 
 def not_supposed(unmet: frozenset[Node]) -> frozenset[Node]:
     """Looking ahead, averages and approvals are supposed to come, except those that would take the place of courses."""
-    return frozenset(node for node in unmet if node.weight > CONDITION_WEIGHT)
+    return frozenset(node for node in unmet if node.replaces_courses)
 
 
 def is_approved(source: PassSource, student: int, node: Node) -> bool:

@@ -87,6 +87,8 @@ class Node:
     deadline: int | None = None
     sharing: tuple[syntax.Sharing, ...] = ()
     parts_share: bool = False
+    # Whether it is an average or an approval that is an alternative to courses.
+    replaces_courses: bool = False
     # In points: the best grade that a leaf asks of any of its courses.
     minimum_grade: float | None = None
     parent: "Node | None" = field(default=None, repr=False)
@@ -254,7 +256,7 @@ class Tree:
             # An average or an approval that could replace courses is not taken for granted: until it is met, they are due.
             dearest = max((part.size for part in parts), default=0)
             for condition in (node for part in parts if not part.leaves for node in part.walk()):
-                condition.weight = dearest + 1
+                condition.weight, condition.replaces_courses = dearest + 1, True
         return Node(Kind.GROUP, self.programme, rule, Unit.PARTS, rule.count, parts=parts)
 
     def _qualified(self, rule: syntax.Qualified, each: list[Matcher]) -> Node:

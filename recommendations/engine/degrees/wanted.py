@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from weakref import WeakKeyDictionary
+from itertools import combinations
+from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
@@ -99,9 +100,11 @@ class CourseMatches:
     def __init__(self, source: PassSource, rulebook: Rulebook) -> None:
         passes = [source.supposed(course_id, Stage.PLANNED) for course_id in source.catalogue.course_ids]
         numbers: dict[Match, int] = {}
-        matches = [rulebook.match(one, rulebook.true_filters(one, ())) for one in passes]
+        matches = [rulebook.match(one, rulebook.filters_that_hold(one, ())) for one in passes]
         self.group_of_course = np.array([numbers.setdefault(match, len(numbers)) for match in matches], int)
-        self.matches, self._rulebook = list(numbers), rulebook
+        self.matches, self._course_ids = list(numbers), source.catalogue.course_ids
+        # Held weakly, so that `_MATCHES` lets go of both when the catalogue is replaced.
+        self._rulebook: Rulebook = proxy(rulebook)
         order = rulebook.programmes.index
         self.leaves = sorted(rulebook.leaves, key=lambda n: (n.total, order(n.programme), n not in rulebook.fixed))
         self.rank, self.none = {leaf: rank for rank, leaf in enumerate(self.leaves)}, len(self.leaves)
@@ -115,6 +118,15 @@ class CourseMatches:
         ]
         return np.array(table, np.int16).reshape(len(table), len(self.matches))
 
+    @cached_property
+    def shareable(self) -> dict[Match, frozenset[str]]:
+        """The groups of courses that could count for two leaves at once, each with its course ids."""
+        return {
+            match: frozenset(self._course_ids[course] for course in np.flatnonzero(self.group_of_course == group))
+            for group, match in enumerate(self.matches)
+            if any(self._rulebook.may_share(*pair) for pair in combinations((*match.fixed, *match.free), 2))
+        }
+
     def of(self, allocation: Allocation) -> tuple[np.ndarray, np.ndarray]:
         """For each group of courses the first leaf that such a course would help, and for each leaf its room in credits."""
         if (found := self._ranks.get(allocation)) is None:
@@ -122,7 +134,9 @@ class CourseMatches:
             if any(allocation.missing_by_root.values()):
                 component, openings = allocation.component, Openings(allocation)
                 for group, match in enumerate(self.matches):
-                    for own, fit in self._rulebook.fits(match, (), Stage.PLANNED, component is self._rulebook.whole):
+                    for own, fit in self._rulebook.fits(
+                        match, (), Stage.PLANNED, component is self._rulebook.one_component
+                    ):
                         if own is component:
                             ranks[group] = min(map(self.rank.__getitem__, openings.leaves_for(fit)), default=self.none)
                 for leaf, room in openings.rooms().items():
@@ -131,12 +145,14 @@ class CourseMatches:
         return found
 
 
+_MATCHES: WeakKeyDictionary[Rulebook, CourseMatches] = WeakKeyDictionary()
+
+
 def course_matches(source: PassSource, rulebook: Rulebook) -> CourseMatches:
-    """They are the same for every student of the rulebook, so it keeps them."""
-    if rulebook.matched is None:
-        rulebook.matched = CourseMatches(source, rulebook)
-    found: CourseMatches = rulebook.matched
-    return found
+    """They are the same for every student of the rulebook, so they are made once."""
+    if rulebook not in _MATCHES:
+        _MATCHES[rulebook] = CourseMatches(source, rulebook)
+    return _MATCHES[rulebook]
 
 
 class Gaps:
@@ -144,9 +160,9 @@ class Gaps:
 
     def __init__(self, source: PassSource, rulebook: Rulebook, count: int) -> None:
         self.source, self.rulebook, self.matched = source, rulebook, course_matches(source, rulebook)
-        self._column = {block: column for column, block in enumerate(rulebook.blocks)}
-        # Students × blocks and students × ranks, in credits; and students × groups of courses.
-        self._missing = np.zeros((count, len(rulebook.blocks)))
+        self._column = {node: column for column, node in enumerate(rulebook.top_level)}
+        # Students × top-level requirements and students × ranks, in credits; and students × groups of courses.
+        self._missing = np.zeros((count, len(rulebook.top_level)))
         self._rooms = np.zeros((count, self.matched.none), np.float32)
         self._ranks = np.full((count, len(self.matched.matches)), self.matched.none, np.int16)
 
@@ -183,8 +199,24 @@ class Gaps:
 
     def missing_in(self, programme: str) -> np.ndarray:
         """As `Tally.missing_in`, for each student."""
-        own = [block.programme == programme for block in self.rulebook.blocks]
+        own = [node.programme == programme for node in self.rulebook.top_level]
         return np.maximum(self._missing[:, own].max(axis=1, initial=0), self._beside_totals(programme)).round(6)
+
+    def may_overstate(self, programme: str) -> np.ndarray:
+        """For each student, whether `missing_in` could have a course twice that two open leaves can share."""
+        found = np.zeros(len(self._missing), bool)
+        for match in self.matched.shareable:
+            leaves = [leaf for leaf in (*match.fixed, *match.free) if leaf.programme == programme]
+            for first, second in combinations(leaves, 2):
+                if self.rulebook.may_share(first, second):
+                    found |= self._is_open(first) & self._is_open(second)
+        totals = [node.programme == programme and node.total for node in self.rulebook.top_level]
+        return found & (self._beside_totals(programme) > self._missing[:, totals].max(axis=1, initial=0))
+
+    def _is_open(self, leaf: Node) -> np.ndarray:
+        """Whether the top-level requirement that the leaf is part of lacks anything."""
+        top = next(node for node in leaf.path if node in self._column)
+        return self._missing[:, self._column[top]] > 0
 
     def courses(self, students: np.ndarray) -> np.ndarray:
         """Students × courses: the rank of the leaf that a course would count for. `students` are rows of the history."""
@@ -215,20 +247,20 @@ class Gaps:
     def rooms(self) -> np.ndarray:
         """Students × ranks: the credits that each leaf still takes. A total takes only what the others leave."""
         rooms = self._rooms.copy()
-        for block in (block for block in self._column if block.total and block.takes_any_course):
-            rank = self.matched.rank[block]
-            rooms[:, rank] = (rooms[:, rank] - self._beside_totals(block.programme)).clip(0)
+        for node in (node for node in self._column if node.total and node.takes_any_course):
+            rank = self.matched.rank[node]
+            rooms[:, rank] = (rooms[:, rank] - self._beside_totals(node.programme)).clip(0)
         return rooms
 
     def _beside_totals(self, programme: str) -> np.ndarray:
-        others = [block.programme == programme and not block.total for block in self.rulebook.blocks]
+        others = [node.programme == programme and not node.total for node in self.rulebook.top_level]
         return self._missing[:, others].sum(axis=1)
 
     def _without_padding(self) -> np.ndarray:
         """A course that would count only for a total is of no use while the other requirements will fill that anyway."""
         ranks = self._ranks.copy()
-        for block, column in self._column.items():
-            if block.total and block.takes_any_course:
-                filled = self._missing[:, column] <= self._beside_totals(block.programme) + TOLERANCE
-                ranks[filled[:, None] & (ranks == self.matched.rank[block])] = self.matched.none
+        for node, column in self._column.items():
+            if node.total and node.takes_any_course:
+                filled = self._missing[:, column] <= self._beside_totals(node.programme) + TOLERANCE
+                ranks[filled[:, None] & (ranks == self.matched.rank[node])] = self.matched.none
         return ranks

@@ -52,7 +52,7 @@ class Check:
         return [
             *self.of_courses,
             *as_problems(context, missed),
-            *(averages if averages and not self.audit.missing else ()),
+            *(averages if averages and not self.audit.lacks_courses else ()),
         ]
 
     @cached_property
@@ -61,7 +61,7 @@ class Check:
 
     @property
     def graduates(self) -> bool:
-        return bool(self.audit.curricula) and not self.problems and not self.audit.missing
+        return bool(self.audit.curricula) and not self.problems and not self.audit.lacks_courses
 
 
 def check(context: PlanContext, draft: Draft) -> Check:

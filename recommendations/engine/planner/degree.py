@@ -82,13 +82,13 @@ class DegreeNeeds:
     @cached_property
     def components(self) -> list[Component]:
         """Those in which something is missing, or could come to be."""
-        if self.whole:
-            return [self.rulebook.whole]
+        if self.as_one:
+            return [self.rulebook.one_component]
         may_lose = any(one.stands_in_for for one in self.held)
         return [one for one in self.rulebook.components if may_lose or any(self.tally.missing[r] for r in one.roots)]
 
     @cached_property
-    def whole(self) -> bool:
+    def as_one(self) -> bool:
         """Whether a pass could tie the rulebook's components together."""
         substitutes = (self.candidate(name).match for name in self.source.substitutes(0))
         matches = [*self.tally.matches, *course_matches(self.source, self.rulebook).matches, *substitutes]
@@ -118,7 +118,7 @@ class DegreeNeeds:
     def candidate(self, name: str) -> Candidate:
         if name not in self._candidates:
             one = self._pass(name)
-            match = self.rulebook.match(one, self.rulebook.true_filters(one, ()))
+            match = self.rulebook.match(one, self.rulebook.filters_that_hold(one, ()))
             # A planned course is surer than one that only seems to be met elsewhere, and so takes its place.
             claims = (leaf for leaf in match.fixed if self._stage_of(leaf) > Stage.PLANNED or self.retakes(name))
             claimed = tuple(leaf for leaf in claims if leaf.course_id == name or leaf not in self.open_leaves)
@@ -134,7 +134,7 @@ class DegreeNeeds:
 
     def fits(self, candidate: Candidate, standing_in: bool = False) -> list[tuple[Component, Fit]]:
         claimed = candidate.claimed + (candidate.stands_in_for if standing_in else ())
-        return self.rulebook.fits(candidate.match, claimed, candidate.stage, self.whole)
+        return self.rulebook.fits(candidate.match, claimed, candidate.stage, self.as_one)
 
     def fits_by_component(self, candidates: Iterable[Candidate]) -> Mapping[Component, list[Fit]]:
         found: dict[Component, list[Fit]] = {component: [] for component in self.components}
@@ -148,7 +148,7 @@ class DegreeNeeds:
         if (key := frozenset(names).difference(self.context.under_way)) not in self._tallies:
             ahead = self.source.ahead(0, [course_of(name) for name in sorted(key)])
             passes = self.source.together(0, self.source.passed(0), ahead)
-            self._tallies[key] = Tally(self.rulebook, passes, self.tally.unmet, self.whole)
+            self._tallies[key] = Tally(self.rulebook, passes, self.tally.unmet, self.as_one)
         return self._tallies[key]
 
     def comes_after(self, name: str) -> Iterator[Expression | None]:
@@ -156,7 +156,7 @@ class DegreeNeeds:
         for result in self.rulebook.filters:
             if isinstance(result.written, syntax.TakenAfter) and result.first:
                 one, first = self._pass(name), result.first.courses
-                without = self.rulebook.match(one, self.rulebook.true_filters(one, ()) - {result})
+                without = self.rulebook.match(one, self.rulebook.filters_that_hold(one, ()) - {result})
                 if without is not self.candidate(name).match and all(
                     first.isdisjoint(p.counts_as) for p in self.tally.passes
                 ):

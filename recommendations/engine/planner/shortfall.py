@@ -82,8 +82,8 @@ class Shortfall:
         self._helped.clear()
 
     def _fills_anyway(self, leaf: Node) -> bool:
-        is_own_block = leaf.total and leaf in self._missing
-        return is_own_block and self._missing[leaf] <= self._beside_totals(leaf.programme) + TOLERANCE
+        is_top_level = leaf.total and leaf in self._missing
+        return is_top_level and self._missing[leaf] <= self._beside_totals(leaf.programme) + TOLERANCE
 
     def _beside_totals(self, programme: str) -> float:
         return sum(m for root, m in self._missing.items() if root.programme == programme and not root.total)

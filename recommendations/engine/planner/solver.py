@@ -135,7 +135,7 @@ def _searched(stated: Callable[..., Task], costs: Costs, deadline: float) -> tup
 def after_each(context: PlanContext, draft: Draft, sets: Sequence[Collection[str]], seconds: float) -> list[Solution]:
     """For each set, the shortest plan whose first term holds just that. `draft` gives the limit and later terms off."""
     needs, first = DegreeNeeds(context), context.terms[0]
-    if not context.audit.missing:
+    if not context.audit.lacks_courses:
         # Optional courses do not put graduation off.
         sets = [()] * len(sets)
     found: dict[frozenset[str], Solution] = {}

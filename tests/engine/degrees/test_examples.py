@@ -162,6 +162,17 @@ def test_the_deadline_is_the_end_of_the_third_semester(tmp_path):
     assert standings == {"first": "good", "third": "barred", "second": "good"}
 
 
+def test_a_deadline_passes_with_the_first_result_of_its_term_but_not_with_a_withdrawal(tmp_path):
+    waiting = Student([Result(0, "TI1", "2.0", "passed"), Result(2, "PSE", "", "in_progress")])
+    rows = {}
+    for grade, status in (("", "withdrawn"), ("2.0", "passed")):
+        other = Student([Result(1, "TI1", "2.0", "passed"), Result(2, "DSA", grade, status)], start=1)
+        (tmp_path / status).mkdir()
+        rows[status] = audited("german", {"waiting": waiting, "other": other}, tmp_path / status)["waiting", "INF"]
+    assert (rows["withdrawn"]["standing"], rows["passed"]["standing"]) == ("good", "barred")
+    assert "is not out yet" in rows["passed"]["missing"]
+
+
 @pytest.mark.parametrize("example", REGULATIONS)
 def test_random_students_are_audited_as_the_regulations_say(example, tmp_path):
     students = random_students(example, 250, terms=10)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from recommendations.demo.synthetic import simulate
 from recommendations.engine.degrees.academic import academic_standings
 from recommendations.engine.degrees.audit import Auditor
-from recommendations.engine.degrees.overview import overview_of
+from recommendations.engine.degrees.overview import credits_still_to_take, overview_of
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.records.files import read_tables
@@ -35,7 +35,7 @@ def test_no_allocation_leaves_less_missing(rules, grades):
 
 def assert_overview_agrees(eligibility):
     found, auditor, names = overview_of(eligibility), Auditor(eligibility), eligibility.catalogue.course_ids
-    standings = academic_standings(eligibility)
+    standings, to_take = academic_standings(eligibility), credits_still_to_take(eligibility, found)
     for student in range(len(eligibility.history)):
         audit = auditor.audit(student)
         wanted = {
@@ -45,7 +45,8 @@ def assert_overview_agrees(eligibility):
         lacking = {leaf.course_id for leaf in audit.rulebook.fixed if leaf not in audit.ahead.claims}
         assert set(eligibility.ids(found.required, student)) == lacking & wanted.keys()
         assert found.finished[student] == (bool(audit.curricula) and not audit.missing)
-        assert found.missing[student] == pytest.approx(sum(one.missing for one in audit.programmes[:1]))
+        assert audit.lacks_courses == bool(audit.missing)
+        assert to_take[student] == pytest.approx(sum(one.missing for one in audit.programmes[:1]))
         assert standings[student] == audit.academic
 
 

@@ -96,6 +96,32 @@ def test_staff_tick_a_requirement_and_lift_a_deadline():
     assert standings == ["barred", "good"]
 
 
+@pytest.mark.parametrize(
+    ("rules", "minor", "results", "missing"),
+    [
+        ({"Lab": LAB, "Writing": WRITING}, None, "", 8),
+        ({"Lab": LAB, "Writing": f"{WRITING}; may share with [Lab]"}, None, "", 4),
+        ({"Core": "BIO101 and ART202", "Lab": f"{LAB}; may share with [Core]"}, None, "", 8),
+        ({"Both": f"({LAB}) and ({WRITING}); parts may share courses"}, None, "", 4),
+        # The only course that could count for both is passed with too low a grade for either.
+        ({"Both": f"({LAB}) and ({WRITING}); parts may share courses; each graded 7 or better"}, None, "BIO101:5", 8),
+        (KINDS["so many shared"][0], None, "", 12),
+        ({"Total": "8 credits in all", "Lab": LAB, "Writing": f"{WRITING}; may share with [Lab]"}, None, "", 8),
+        ({"Total": "12 credits in all", "Core": "BIO101"}, {"Art": "ART101 and ART202"}, "", 12),
+        ({"Core": "BIO101 and BIO202"}, {"Writing": "BIO101 and ART101"}, "", 12),
+        ({"Core": "BIO101"}, {"Lab": f"{LAB}; may share no courses with programme P"}, "", 8),
+    ],
+)
+def test_a_course_that_requirements_could_share_is_missing_once(rules, minor, results, missing):
+    assert student_of(rules, COURSES, results, minor).audit.missing == missing
+
+
+def test_a_withdrawal_does_not_end_the_term_of_a_deadline():
+    rules = {"Early": "ART101; by semester 1"}
+    assert alerts(rules, COURSES, "BIO101:withdrawn") == [("deadline_near", "Spring 2025")]
+    assert alerts(rules, COURSES, "BIO101:withdrawn BIO202") == [("deadline_missed", "Spring 2025")]
+
+
 def alerts(*arguments, **options):
     (standing,) = academic_standings(student_of(*arguments, **options))
     return [(alert.kind, alert.term or alert.course_id) for alert in standing.alerts]

@@ -42,14 +42,15 @@ class Nearness(NamedTuple):
     lacking: tuple[Lack, ...] = ()
 
 
-def nearness(eligibility: Eligibility, overview: Overview) -> list[Nearness]:
-    """For every student of the block. Only those whom `overview` shows to be near the end get a full audit."""
+def nearness(eligibility: Eligibility, overview: Overview, missing: np.ndarray) -> list[Nearness]:
+    """For every student of the block. Only those whom `overview` shows to be near the end get a full audit.
+
+    `missing` has the credits that each is still to take.
+    """
     credits = eligibility.catalogue.credits
     usual = _usual_credits(eligibility.catalogue)
-    near = (overview.required.sum(axis=1) <= FEW_ITEMS) & (
-        overview.missing <= overview.route @ credits + FEW_ITEMS * usual
-    )
-    found, auditor = [Nearness()] * len(overview.missing), Auditor(eligibility)
+    near = (overview.required.sum(axis=1) <= FEW_ITEMS) & (missing <= overview.route @ credits + FEW_ITEMS * usual)
+    found, auditor = [Nearness()] * len(missing), Auditor(eligibility)
     # Graduates soon outnumber everyone else who is near the end. Of earlier ones, only the courses are checked.
     history = eligibility.history
     long_ago = history.students.outcome_term < history.past_terms[-RECENT_TERMS:].min(initial=history.now)
@@ -66,7 +67,7 @@ def has_rules(eligibility: Eligibility) -> np.ndarray:
     return np.array([version.has_rules for version in versions])[eligibility.history.versions[:, 0]]
 
 
-def terms_to_go(eligibility: Eligibility, overview: Overview) -> np.ndarray:
+def terms_to_go(eligibility: Eligibility, overview: Overview, missing: np.ndarray) -> np.ndarray:
     """The regular terms, from the advised one on, that the missing credits take at each student's pace. NaN if unknown.
 
     This is arithmetic. A plan also heeds prerequisites and when courses are offered, and can be longer.
@@ -82,9 +83,7 @@ def terms_to_go(eligibility: Eligibility, overview: Overview) -> np.ndarray:
     # Registered courses are not among the missing ones, but they take up the advised term.
     booked = history.registered_credits
     still_busy = (booked > 0) | (history.total(history.record_continues) > 0)
-    terms = np.where(
-        overview.missing > 0, np.ceil((overview.missing + np.fmin(booked, pace)) / pace - TOLERANCE), still_busy
-    )
+    terms = np.where(missing > 0, np.ceil((missing + np.fmin(booked, pace)) / pace - TOLERANCE), still_busy)
     return np.where(has_rules(eligibility) & (terms <= LONGEST_ESTIMATE), terms, np.nan)
 
 
@@ -102,11 +101,13 @@ def completion_of(audit: Audit, student: int = 0) -> Nearness:
     totals = [lack for one in audit.requirements if one.total for lack in _lacks(one, one.name)]
     # The courses that other requirements lack go towards a total too, so it lacks only what it asks beyond them.
     to_come = sum(_credits(lack, audit, usual_credits) for lack in parts)
+    to_come -= sum(course.saving for course in audit.shared_courses)
     for lack in totals:
         if lack["kind"] == Unit.CREDITS:
             lack["amount"] = round(lack["amount"] - to_come, 4)
     totals = [lack for lack in totals if lack["amount"] > 0]
     items = sum(_items(lack, usual_credits) for lack in parts)
+    items -= sum(len(course.leaves) - 1 for course in audit.shared_courses)
     items += max((_items(lack, usual_credits) for lack in totals), default=0)
     others = list(_unfinished(audit, student))
     if audit.academic.status == StandingStatus.BARRED:

@@ -10,7 +10,7 @@ from recommendations.advising.casework.flags.reconciling import for_students
 from recommendations.advising.casework.models import Summary
 from recommendations.advising.casework.screening import completion
 from recommendations.engine.degrees.academic import AcademicStanding
-from recommendations.engine.degrees.overview import Overview
+from recommendations.engine.degrees.overview import Overview, credits_still_to_take
 from recommendations.engine.degrees.wording import Wording
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
@@ -36,8 +36,9 @@ class Summaries:
     def add(self, block: np.ndarray, eligibility: Eligibility, overview: Overview) -> None:
         """What is kept of every student, current or not."""
         self.credits[block], self._average[block] = eligibility.credits, eligibility.history.transcript.average
-        self._missing[block] = np.where(completion.has_rules(eligibility), overview.missing, np.nan)
-        for row, nearness in zip(block.tolist(), completion.nearness(eligibility, overview), strict=True):
+        missing = credits_still_to_take(eligibility, overview)
+        self._missing[block] = np.where(completion.has_rules(eligibility), missing, np.nan)
+        for row, nearness in zip(block.tolist(), completion.nearness(eligibility, overview, missing), strict=True):
             self._nearness[row] = nearness
 
     def add_current(
@@ -45,7 +46,8 @@ class Summaries:
     ) -> None:
         self._standing[block] = [standing.status.value for standing in standings]
         may_go_on = (self._standing[block] != Summary.Standing.BARRED) & (eligibility.history.outcome != ON_LEAVE)
-        self._terms_to_go[block] = np.where(may_go_on, completion.terms_to_go(eligibility, overview), np.nan)
+        terms = completion.terms_to_go(eligibility, overview, self._missing[block])
+        self._terms_to_go[block] = np.where(may_go_on, terms, np.nan)
         self._note_blocking(block, eligibility, overview.required)
 
     def store(self, students: Collection[str] | None) -> set[str]:
