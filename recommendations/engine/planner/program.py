@@ -1,6 +1,6 @@
 """A task as an integer program, with a variable for each course in each term that it could have."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from math import inf
 
@@ -11,6 +11,9 @@ from recommendations.engine.linear import TOLERANCE, Model, Sum, added, scaled
 from recommendations.engine.planner.deadlines import Deadline, passes_by
 from recommendations.engine.planner.degree import Candidate
 from recommendations.engine.planner.task import Places, Task
+
+# For this many of the commonest sizes of course, the program says how many fit into a term.
+COMMON_SIZES = 3
 
 
 class PlanProgram:
@@ -39,9 +42,7 @@ class PlanProgram:
         }
         self._known: dict[tuple[Expression, int, bool], Sum] = {}
         for place in range(count):
-            self.model.require(
-                self._in_term(place, lambda name: task.options[name].load), high=task.room[place] + TOLERANCE
-            )
+            self._keep_room(place)
         for name in self.cells:
             self._keep_rules(name)
         for goal in filter(None, [*task.goals.values(), *map(Needs, task.pins)]):
@@ -80,6 +81,16 @@ class PlanProgram:
 
     def _passed(self, name: str, before: float) -> dict[int, float]:
         return self._begun(name, before - self.task.options[name].span) if name in self.cells else {}
+
+    def _keep_room(self, place: int) -> None:
+        """A term of 11 credits holds two courses of 4, and not 2.75. Told so, the search need not find that out."""
+        loads = self._in_term(place, lambda name: self.task.options[name].load)
+        room = self.task.room[place] + TOLERANCE
+        self.model.require(loads, high=room)
+        for size, _ in Counter(filter(None, loads.values())).most_common(COMMON_SIZES):
+            if room % size > 2 * TOLERANCE:
+                shares = {cell: load // size for cell, load in loads.items() if load >= size}
+                self.model.require(shares, high=room // size)
 
     def _keep_rules(self, name: str) -> None:
         option = self.task.options[name]

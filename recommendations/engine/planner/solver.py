@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from time import monotonic
 
 # Loaded before any clock starts, so that a process's first plan has as much time as the others.
@@ -36,6 +36,8 @@ SHORTLIST = 1.5
 # HiGHS does not watch the clock while it sets up, so it gets no more courses × terms than it can take in in time.
 CELLS_A_SECOND = 10_000
 NO_PREFERENCES = PlanPreferences()
+# A page asks several questions about one student, and their next page asks more.
+_needs_of = lru_cache(maxsize=200)(DegreeNeeds)
 
 
 @dataclass(frozen=True)
@@ -63,21 +65,19 @@ def solve(
     first_term_closed: bool = False,
     polish: bool = True,
     seconds: float = SECONDS,
-    needs: DegreeNeeds | None = None,
 ) -> Solution:
     """The shortest plan to graduation, or to the course `target`, with the pins, terms off and limit of `draft`.
 
     With `keep`, the rest of `draft` changes as little as it can, and the plan is not made shorter than it is unless
     `shorten` is set. With `first_term_closed`, the first term holds its pins and nothing else, even above the limit.
     Without `polish`, only the length matters.
-    Several questions about one student can share their `needs`.
     """
     deadline = monotonic() + seconds
     if not target and not context.audit.curricula:
         return Solution(None, blockers=[Problem(ProblemKind.NO_CURRICULUM)])
     if not target and context.audit.academic.status == StandingStatus.BARRED:
         return Solution(None, blockers=[Problem(ProblemKind.BARRED)])
-    needs, ahead = needs or DegreeNeeds(context), _places_ahead(context, draft)
+    needs, ahead = _needs_of(context), _places_ahead(context, draft)
     draft = replace(draft, pins=frozenset(name for name in draft.pins if ahead.get(name, -1) >= 0))
     kept = {name: at for name, at in ahead.items() if keep and (name in draft.pins or name not in draft.avoided)}
     costs = Costs(context, preferences, kept, draft.avoided)
@@ -134,7 +134,7 @@ def _searched(stated: Callable[..., Task], costs: Costs, deadline: float) -> tup
 
 def after_each(context: PlanContext, draft: Draft, sets: Sequence[Collection[str]], seconds: float) -> list[Solution]:
     """For each set, the shortest plan whose first term holds just that. `draft` gives the limit and later terms off."""
-    needs, first = DegreeNeeds(context), context.terms[0]
+    first = context.terms[0]
     if not context.audit.lacks_courses:
         # Optional courses do not put graduation off.
         sets = [()] * len(sets)
@@ -152,7 +152,7 @@ def after_each(context: PlanContext, draft: Draft, sets: Sequence[Collection[str
         if best and best.terms <= bound:
             found[pins] = replace(best, shortest=True)
             continue
-        own = solve(context, asked, first_term_closed=True, polish=False, seconds=seconds, needs=needs)
+        own = solve(context, asked, first_term_closed=True, polish=False, seconds=seconds)
         found[pins] = best if best and (own.draft is None or best.terms < own.terms) else own
     return [found[frozenset(chosen)] for chosen in sets]
 
@@ -227,17 +227,17 @@ def _any_within(task: Task, costs: Costs, count: int, start: list[str], deadline
     if monotonic() >= deadline:
         return None, False
     likely = _shortlist(task, costs, [*start, *task.pins], count)
+    is_all, program = len(likely) == len(task.options), None
+    if not is_all and len(task.options) * count <= CELLS_A_SECOND * (deadline - monotonic()):
+        program = PlanProgram(task, count, task.options)
+        # If not even fractions of courses would do, there is no plan, and that is far quicker to tell.
+        values, settled = program.model.solve(deadline - monotonic(), fractions=True)
+        if values is None and settled:
+            return None, True
     found, settled = PlanProgram(task, count, likely).solve(deadline - monotonic())
-    if found is not None or len(likely) == len(task.options):
+    if found is not None or is_all:
         return found, settled
-    if len(task.options) * count > CELLS_A_SECOND * (deadline - monotonic()):
-        return None, False
-    program = PlanProgram(task, count, task.options)
-    # If not even fractions of courses would do, there is no plan, and that is far quicker to tell.
-    values, settled = program.model.solve(deadline - monotonic(), fractions=True)
-    if values is None and settled:
-        return None, True
-    return program.solve(deadline - monotonic())
+    return program.solve(deadline - monotonic()) if program else (None, False)
 
 
 def _trimmed(task: Task, places: Places, costs: Costs, deadline: float) -> Places:
