@@ -7,7 +7,7 @@ from datetime import date, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Count, F, Max, Q, QuerySet, When
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -27,6 +27,9 @@ MOST_AGEING, WORSENED_BONUS = 20, 10
 FORMER_STUDENT_DAYS = 30
 _SECTION = {"flag": "flags", "question": "questions", "plan": "plans"}
 _CURRENT = "student__summary__current"
+_RANK = Case(When(news=Flag.News.WORSENED, then=F("urgency") + WORSENED_BONUS), default=F("urgency"))
+# The flags whose place in the queue depends on today's date.
+_DATED = Q(due_on__isnull=False) | Q((_CURRENT, False))
 
 
 @dataclass(frozen=True)
@@ -69,17 +72,23 @@ class Queue:
     @cached_property
     def counts(self) -> dict[str, int]:
         counts = Counter(row.section for row in self._waiting)
+        counts["flags"] += sum(count for _student, _urgency, count in self._flagged_students)
         return {section: counts[section] for section in SECTIONS}
 
     def student_ids(self, section: str = "") -> list[str]:
-        ranked = sorted(self._in_section(section), key=lambda row: (row.former, -row.urgency, row.student_id))
-        return list(dict.fromkeys(row.student_id for row in ranked))
+        ranks = [(row.former, -row.urgency, row.student_id) for row in self._in_section(section)]
+        if section in ("", "flags"):
+            ranks += [(False, -urgency, student_id) for student_id, urgency, _count in self._flagged_students]
+        return list(dict.fromkeys(student_id for _former, _urgency, student_id in sorted(ranks)))
 
     def entries(self, student_ids: list[str], section: str = "") -> list[tuple[Student, list[QueueItem]]]:
         """These students of `student_ids()`, each with their items."""
         wanted, items = set(student_ids), defaultdict(list)
         by_source: dict[str, dict[int, _Waiting]] = defaultdict(dict)
-        for row in self._in_section(section):
+        rows = list(self._in_section(section))
+        if section in ("", "flags"):
+            rows += self._flag_rows(self._flags.filter(~_DATED, student__in=wanted))
+        for row in rows:
             if row.student_id in wanted:
                 by_source[row.source][row.pk] = row
         for source, waiting in by_source.items():
@@ -94,23 +103,34 @@ class Queue:
         return (row for row in self._waiting if section in ("", row.section))
 
     @cached_property
+    def _students(self) -> QuerySet[Student]:
+        return advised_by(self.viewer)
+
+    @cached_property
+    def _flags(self) -> QuerySet[Flag]:
+        flags = Flag.objects.shown().waiting(self.today).filter(self._mine("owner"), student__in=self._students)
+        return flags.order_by()
+
+    @cached_property
+    def _flagged_students(self) -> list[tuple[str, float, int]]:
+        """The highest urgency and the number of each student's flags that are not `_DATED`. There may be thousands."""
+        return list(self._flags.filter(~_DATED).values_list("student").annotate(top=Max(_RANK), count=Count("pk")))
+
+    @cached_property
     def _waiting(self) -> list[_Waiting]:
-        students = advised_by(self.viewer)
-        found = [*self._flags(students), *self._other_work(students)]
+        """All but the flags of `_flagged_students`."""
+        found = [*self._flag_rows(self._flags.filter(_DATED)), *self._other_work(self._students)]
         return [row for row in found if not row.former or (self.today - row.since).days <= FORMER_STUDENT_DAYS]
 
-    def _flags(self, students: QuerySet[Student]) -> Iterator[_Waiting]:
-        flags = Flag.objects.shown().waiting(self.today).filter(self._mine("owner"), student__in=students)
-        zone = timezone.get_current_timezone()
-        for pk, student, urgency, news, raised_at, due_on, current in flags.values_list(
-            "pk", "student", "urgency", "news", "raised_at", "due_on", _CURRENT
+    def _flag_rows(self, flags: QuerySet[Flag]) -> Iterator[_Waiting]:
+        for pk, student, urgency, rank, raised_at, due_on, current in flags.values_list(
+            "pk", "student", "urgency", _RANK, "raised_at", "due_on", _CURRENT
         ):
             if due_on:
                 urgency = max(urgency, self._aged("due_flag", due_on))
                 yield _Waiting("due_flag", pk, student, urgency, due_on, current is False)
             else:
-                urgency += WORSENED_BONUS * (news == Flag.News.WORSENED)
-                yield _Waiting("flag", pk, student, urgency, raised_at.astimezone(zone).date(), current is False)
+                yield _Waiting("flag", pk, student, rank, timezone.localdate(raised_at), current is False)
 
     def _other_work(self, students: QuerySet[Student]) -> Iterator[_Waiting]:
         notes = Note.objects.to_follow_up().filter(student__in=students, follow_up_on__lte=self.today)
