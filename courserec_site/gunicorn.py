@@ -17,3 +17,5 @@ def when_ready(server: object) -> None:
     import_module("courserec_site.urls")
     # Otherwise each full garbage collection would go through all that was imported, and hold up a page meanwhile.
     gc.freeze()
+    # A page makes many thousands of objects that are gone when it ends, and Python would look through them every 700.
+    gc.set_threshold(50_000)

@@ -7,7 +7,7 @@ from django.db.models import Exists, Q, QuerySet
 from django.dispatch import Signal
 
 from recommendations.records.models import Student
-from recommendations.runs.models import CourseDemand, ProgrammeSettings, Run, Settings, StudentRisk
+from recommendations.runs.models import ProgrammeSettings, Run, Settings, StudentRisk
 
 # Sent inside the transaction that publishes a run or rescores students, with `run` and `students` (ids, or None for all).
 # Its one receiver is in `casework/signals.py`, so that flags change in the same moment as the risks.
@@ -25,10 +25,6 @@ def published_term() -> str | None:
 
 def card_of(run: Run) -> dict[str, Any]:
     return _card(run.pk, run.created_at)
-
-
-def demand() -> QuerySet[CourseDemand]:
-    return CourseDemand.objects.filter(run__state=Run.State.PUBLISHED)
 
 
 def risks() -> QuerySet[StudentRisk]:

@@ -9,7 +9,7 @@ import orjson
 from recommendations.engine.planner.uptake import Figures
 from recommendations.runs.content import unpack_one
 from recommendations.runs.files import load_one
-from recommendations.runs.models import Artifact, Run, StudentAdvice
+from recommendations.runs.models import Artifact, CourseDemand, Run, StudentAdvice
 from recommendations.runs.published import current_run
 
 
@@ -35,6 +35,16 @@ def advice_of(student_id: str, run: Run | None = None) -> StoredAdvice | None:
 
 def uptake_in(programme: str, run: Run) -> Figures:
     return _uptake(run, run.created_at).get(programme, ({}, {}))
+
+
+def expected_enrolment(run: Run) -> dict[str, float]:
+    """By course id, the run's forecast. A process reads it once: do not change it."""
+    return _expected_enrolment(run, run.created_at)
+
+
+@lru_cache(maxsize=1)
+def _expected_enrolment(run: Run, created_at: object) -> dict[str, float]:
+    return dict(CourseDemand.objects.filter(run=run).values_list("course_id", "expected"))
 
 
 @lru_cache(maxsize=1)

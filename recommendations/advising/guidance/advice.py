@@ -2,7 +2,7 @@
 
 from recommendations.advising.guidance import cards, changes
 from recommendations.advising.guidance.shapes import Guidance, State
-from recommendations.advising.intentions.context import context_of
+from recommendations.advising.intentions.context import StudentContext, context_of
 from recommendations.records.models import Student
 
 
@@ -11,7 +11,11 @@ def advice_for(student: Student, grades: bool = False) -> Guidance:
 
     `grades` says that the student has asked for expected grades and pass chances.
     """
-    context = context_of(student)
+    return advice_in(context_of(student), grades)
+
+
+def advice_in(context: StudentContext | None, grades: bool = False) -> Guidance:
+    """The same, for a caller who has read the student's context already."""
     return cards.guidance(context, grades) if context else Guidance(State.NO_RUN)
 
 

@@ -147,7 +147,7 @@ def accept(student: Student, shown: Collection[str] | None = None, end_term_off:
     if not context.suggestion:
         raise InputError(_("There is no course to add."))
     if (plan := context.intentions.main_plan) is None:
-        proposals.fill(plan := editing.create(student))
+        proposals.fill(plan := editing.create(student, context=context), context)
     else:
         save_change(context, context, context.suggestion, complete=True)
     changes.take_note(context)

@@ -133,7 +133,11 @@ class StudentContext:
         It is as short as the pace allows, unless the student has spread their plan over more terms by hand.
         """
         plan = self.intentions.main_plan
-        return after.planner.completed(plan, course_set, shorten=not self._is_spread_out)
+        shortest = after.planner.completed(plan, course_set)
+        # Telling whether a plan is spread out takes a search, which is spared unless the plan would get shorter.
+        if plan and shortest.draft and shortest.terms < self.planner.length(plan) and self._is_spread_out:
+            return after.planner.completed(plan, course_set, shorten=False)
+        return shortest
 
     @cached_property
     def _is_spread_out(self) -> bool:

@@ -156,6 +156,10 @@ class Planner:
         found = solver.after_each(self.context, self._refusing(Draft(self.pace(None))), sets, solver.SECONDS)
         return [one if one.draft else self.completed(None, chosen) for one, chosen in zip(found, sets, strict=True)]
 
+    def length(self, plan: Plan) -> int:
+        """The number of terms up to the plan's last course."""
+        return len(self.check(self.draft(plan)).loads)
+
     def is_spread_out(self, plan: Plan) -> bool:
         """Whether the plan graduates later than its first term, pins and pace require."""
         draft = self.draft(plan)

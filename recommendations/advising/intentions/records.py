@@ -10,10 +10,11 @@ import numpy as np
 from django.utils.functional import cached_property
 
 from recommendations.advising.guidance.shapes import CourseName, State
+from recommendations.advising.intentions.prospects import prospects_of
 from recommendations.advising.intentions.seats import recent_registrations
 from recommendations.engine.current_courses.expectations import Expectations
 from recommendations.engine.degrees.audit import Audit
-from recommendations.engine.degrees.overview import Overview, overview_of
+from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.facts import own_facts
 from recommendations.engine.options import Options
 from recommendations.engine.planner.context import PlanContext
@@ -45,9 +46,8 @@ class StudentRecords:
         self.catalogue, self.term = self.history.catalogue, self.history.term
         self.advice = stored_advice.advice_of(student.pk, self.run) if self.run else None
         results = Record.objects.filter(student=student, term=self.term).exclude(status=Status.REGISTERED)
-        self._results = dict(results.values_list("course", "status"))
-        self.eligibility = PlanContext(today, self._results)
-        self._supposed: dict[frozenset[str], PlanContext] = {frozenset(): self.eligibility}
+        self._prospects = prospects_of(today, dict(results.values_list("course", "status")))
+        self.eligibility = self._prospects.eligibility()
         self.programme = self.catalogue.programmes[today.programme[0]]
 
     @property
@@ -98,15 +98,12 @@ class StudentRecords:
 
     def supposing_retakes(self, course_ids: Collection[str]) -> PlanContext:
         """The eligibility if these courses in progress were not passed, and all the others were."""
-        if (key := frozenset(course_ids)) not in self._supposed:
-            history = Expectations(self.eligibility.history, {}, dict.fromkeys(key, False)).expected_history()
-            self._supposed[key] = PlanContext(history, self._results)
-        return self._supposed[key]
+        return self._prospects.eligibility(course_ids)
 
-    @cached_property
+    @property
     def work(self) -> RemainingWork:
         """What is left of the degree under the `expected` results."""
-        return RemainingWork(self.expected, overview_of(self.expected) if self.retakes else self.overview)
+        return self._prospects.work(self.retakes)
 
     @cached_property
     def rows(self) -> dict[str, Mapping[str, Any]]:
@@ -182,9 +179,9 @@ class StudentRecords:
             pace = choose_set(self.work, 0, {}, self.limit).pace if self.work.pace.managed[0] > 0 else 0
         return min(pace or self.limit, self.limit)
 
-    @cached_property
+    @property
     def overview(self) -> Overview:
-        return overview_of(self.eligibility)
+        return self._prospects.overview()
 
     @property
     def listed(self) -> set[str]:
@@ -208,10 +205,10 @@ class StudentRecords:
         """Everyone's registrations for the advised term."""
         return recent_registrations(self.term) if self.timetable else Registrations()
 
-    @cached_property
+    @property
     def expected_enrolment(self) -> dict[str, float]:
         """By course id, the published forecast."""
-        return dict(published.demand().values_list("course_id", "expected"))
+        return stored_advice.expected_enrolment(self.run) if self.run else {}
 
     def is_ahead(self, course_id: str) -> bool:
         """Whether the course is in the catalogue, and is not done, in progress or registered."""

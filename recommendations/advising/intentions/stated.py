@@ -32,8 +32,8 @@ class Intentions:
     def read(cls, student: Student, term: str, has_sections: bool) -> "Intentions":
         choices = student.course_choices.order_by("made_at", "pk")
         advisor_choices = student.advisor_choices.order_by("given_at", "pk")
-        plan = Plan.objects.filter(student=student, is_main=True).first()
-        entries = plan.courses.filter(term=term, pinned=True).order_by("course_id") if plan else []
+        plan = Plan.objects.filter(student=student, is_main=True).prefetch_related("courses").first()
+        entries = plan.courses.all() if plan else []
         return cls(
             student,
             term,
@@ -41,7 +41,7 @@ class Intentions:
             {choice.course_id: choice for choice in advisor_choices if choice.holds_in(term)},
             Steering.objects.filter(student=student).first() or Steering(student=student),
             plan,
-            [entry.course_id for entry in entries],
+            sorted(entry.course_id for entry in entries if entry.pinned and entry.term == term),
             _read_week(student, term) if has_sections else WeekWishes(),
         )
 

@@ -33,7 +33,9 @@ def main_plan(student: Student) -> Plan | None:
     return Plan.objects.filter(student=student, is_main=True).first()
 
 
-def create(student: Student, name: str = "", copy_of: Plan | None = None) -> Plan:
+def create(
+    student: Student, name: str = "", copy_of: Plan | None = None, context: StudentContext | None = None
+) -> Plan:
     """An empty plan, or a copy. A blank name is filled in. The first plan is the main one."""
     with _all_plans(student.pk) as plans:
         if len(plans) >= MAX_PLANS:
@@ -42,7 +44,7 @@ def create(student: Student, name: str = "", copy_of: Plan | None = None) -> Pla
         spare = (_("Plan %(number)d") % {"number": n} if n > 1 else _("My plan") for n in count(len(plans) + 1))
         name = name if name.strip() else next(name for name in spare if name.casefold() not in taken)
         plan = Plan.objects.create(student=student, name=_checked_name(name, plans), is_main=not plans)
-        with _saving(plan, required_context_of(student), new=True):
+        with _saving(plan, context or required_context_of(student), new=True):
             if copy_of:
                 source = locked(copy_of)
                 plan.max_credits, plan.terms_off, plan.repeats = source.max_credits, source.terms_off, source.repeats

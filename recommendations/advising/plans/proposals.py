@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from recommendations.advising.intentions.context import required_context_of
+from recommendations.advising.intentions.context import StudentContext, required_context_of
 from recommendations.advising.plans import editing
 from recommendations.advising.plans.boards import Board, board_of
 from recommendations.advising.plans.models import Plan
@@ -83,12 +83,12 @@ def propose(plan: Plan, goal: Goal = Goal.FASTEST) -> Proposal:
 
 
 @transaction.atomic
-def fill(plan: Plan) -> bool:
+def fill(plan: Plan, context: StudentContext | None = None) -> bool:
     """Build a new plan: the student's set, and then the shortest way to graduate at their own pace.
 
     Where there is no way to graduate, the result is False and the plan holds the set alone.
     """
-    context = required_context_of(plan.student)
+    context = context or required_context_of(plan.student)
     planner = context.planner
     if context.records.has_advice:
         # A first plan is the main one already, and is empty, so what the student was shown is the suggestion.

@@ -99,8 +99,9 @@ def create(request: HttpRequest, student: Student) -> HttpResponse:
         with transaction.atomic():
             if plan := editing.just_created(student, name, forms.number_in(request.POST, "newest", "0")):
                 return redirect("plans:plan", plan.pk)
-            plan = editing.create(student, name, source)
-            if start == "fastest" and not proposals.fill(plan):
+            context = required_context_of(student)
+            plan = editing.create(student, name, source, context)
+            if start == "fastest" and not proposals.fill(plan, context):
                 return redirect("plans:fastest", plan.pk)
     except InputError as error:
         messages.error(request, str(error))

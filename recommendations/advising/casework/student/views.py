@@ -25,8 +25,9 @@ from recommendations.advising.casework.student import deciding, record
 from recommendations.advising.casework.student.timeline import timeline_of
 from recommendations.advising.degrees.progress import progress_of
 from recommendations.advising.guidance import questions
-from recommendations.advising.guidance.advice import advice_for
+from recommendations.advising.guidance.advice import advice_for, advice_in
 from recommendations.advising.guidance.inputs import known_course
+from recommendations.advising.intentions.context import context_of
 from recommendations.advising.people.access import Viewer, advisee_or_404
 from recommendations.advising.people.pages import advisor_page
 from recommendations.advising.plans import services
@@ -82,7 +83,7 @@ def student(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpRespon
     advisee = advisee_or_404(viewer, student_id)
     alone, summary = Student.objects.filter(pk=student_id), Summary.objects.filter(student=advisee).first()
     flags = list(Flag.objects.shown().filter(student=advisee).select_related("owner").order_by("-urgency", "pk"))
-    advice = advice_for(advisee)
+    context = context_of(advisee)
     return show_student(
         request,
         viewer,
@@ -99,9 +100,8 @@ def student(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpRespon
         cohort=record.cohort_credits(summary),
         transcript=record.transcript_of(advisee),
         activity=record.activity_of(advisee),
-        # There is no term, and no progress, before the first import.
-        progress=advice.term and progress_of(advisee),
-        advice=advice,
+        progress=context and progress_of(advisee, context),
+        advice=advice_in(context),
         timeline=timeline_of(advisee),
         note_form=NoteForm(),
     )
