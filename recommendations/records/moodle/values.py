@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from recommendations.records.models import NAME_LENGTH
+from recommendations.records.files.limits import NAME_LENGTH
 
 # The two ways to write a name in several languages. They arrive as typed where Moodle's filter is off for headings.
 _TRANSLATIONS = (
