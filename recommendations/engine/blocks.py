@@ -109,7 +109,7 @@ def advise_block(models: Models, history: History, options: Options, seats: Seat
             "pass_probability": _rounded(chance),
             "expected_grade": _rounded(catalogue.institution.scale.from_quality(quality.astype(float)), 3),
             **{column: _rounded(steering[:, i]) for i, column in enumerate(("interest", "timing", "grade"))},
-            **groups.counts(models.basis["groups"], scores.renumbered, students, courses),
+            **groups.counts(models.basis["groups"], history, students, courses),
             **own_facts(scores.recorded, overview, students, courses),
         },
         copy=False,

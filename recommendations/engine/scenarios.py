@@ -35,7 +35,7 @@ class Scenario(NamedTuple):
 class BlockScores:
     """`recorded` takes every course in progress as passed, and `expected` all but the `likely_retakes` (a record mask).
 
-    `renumbered` is the history under today's course codes, and `as_scored` has the expected results filled into that.
+    `as_scored` is what the models see: today's course codes, with the expected results filled in.
 
     These are students × courses:
 
@@ -46,8 +46,8 @@ class BlockScores:
 
     def __init__(self, models: Models, history: History, options: Options) -> None:
         self._models, self._options = models, options
-        self.renumbered = renumbered(history, models.basis["successors"])
-        self._prospects = prospects = current_courses.prospects(models.states[RUNNING_TOTALS], self.renumbered)
+        self._renumbered = renumbered(history, models.basis["successors"])
+        self._prospects = prospects = current_courses.prospects(models.states[RUNNING_TOTALS], self._renumbered)
         # A course about which no total tells anything counts as passed, as it does where there are no totals at all.
         self._informed = prospects.informed & history.record_awaits_result
         self._chance = chance = np.where(self._informed, prospects.chance, 1)
@@ -58,7 +58,7 @@ class BlockScores:
             self.expected = Eligibility(history.assuming_failed(self.likely_retakes))
 
         # Where there is nothing to renumber or fill in, the models see the records as they are.
-        plain = self.renumbered is history and not self._informed.any()
+        plain = self._renumbered is history and not self._informed.any()
         self.as_scored = self.recorded if plain else Eligibility(self._finished(self.likely_retakes))
         self.possible = np.array(self.expected.eligible, order="C")
         self.if_open, self.set_sizes = np.zeros(self.possible.shape, np.float32), None
@@ -103,7 +103,7 @@ class BlockScores:
 
     def _scenario(self, concerned: np.ndarray, failed: np.ndarray) -> Scenario | None:
         """For the students who have one of the records `concerned`, with the records `failed` not passed."""
-        students = np.unique(self.renumbered.records.student[concerned])
+        students = np.unique(self._renumbered.records.student[concerned])
         return Scenario(students, Eligibility(self._finished(failed).select(students))) if len(students) else None
 
     def _add_plan_b(self, scenario: Scenario | None, wanted: np.ndarray) -> None:
@@ -116,7 +116,7 @@ class BlockScores:
 
     def _finished(self, failed: np.ndarray) -> History:
         """The models learnt from finished terms, so they score a history with its results filled in."""
-        return current_courses.with_results(self.renumbered, self._prospects, failed)
+        return current_courses.with_results(self._renumbered, self._prospects, failed)
 
 
 def _open_chance(recorded: Eligibility, chance: np.ndarray, prerequisites: sparse.csr_array) -> np.ndarray:

@@ -12,7 +12,7 @@ from recommendations.engine.remaining import Remaining, RemainingWork
 from recommendations.engine.schedule import MAX_TERMS, TOLERANCE, Schedule
 
 # Students pass about this many courses that the candidates' chances do not account for.
-UNFORESEEN = 1.0
+UNFORESEEN = 0.25
 # Whatever a student has managed, their pace must finish the degree within this many terms, or no plan could be made.
 SLOWEST = MAX_TERMS - 6
 

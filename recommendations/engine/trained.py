@@ -48,8 +48,8 @@ def train_part(part: str, history: History, options: Options) -> bytes:
     fit = own.get(part) or partial(method(part).fit, options=options)
     # One thread each, so that sums are added in the same order on every machine.
     with threadpool_limits(1):
-        # The reasons for a risk are facts about the records as they are.
-        return dump(fit(history if part == RISK else renumbered(history, successor)))
+        # The reasons for a course and for a risk are facts about the records as they are.
+        return dump(fit(history if part in (BASIS, RISK) else renumbered(history, successor)))
 
 
 class Models:
@@ -88,7 +88,7 @@ def _basis(history: History, successor: np.ndarray) -> State:
         "coverage": catalogue.coverage,
         "groups": counts,
         "successors": successor,
-        "uptake": uptake.by_programme(history),
+        "uptake": uptake.by_programme(renumbered(history, successor)),
         "card": card,
         "messages": messages,
     }

@@ -6,12 +6,10 @@ import pandas as pd
 import pytest
 
 from recommendations.demo.synthetic import simulate
-from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.output import write_advice
 from recommendations.engine.pipeline import advise
 from recommendations.engine.reasons import Peers, Reason, conditions_of, reasons_of, sentence
-from recommendations.engine.renumbering import successors
 from recommendations.records.files import read_tables
 from tests.support.college import college_tables
 from tests.support.university import make_tables
@@ -26,14 +24,10 @@ class Recount:
         self.calendar = calendar = tables.calendar.including(term)
         self.people = tables.students.set_index("student_id")
         self.department = tables.courses.set_index("course_id").department
-        # The records of a renumbered course count for its new code.
-        history = History.of(tables, term)
-        ids = history.catalogue.course_ids
-        code = {old: ids[new] for old, new in zip(ids, successors(history), strict=True)}
         self.rows, self.passed = defaultdict(list), defaultdict(set)
         for row in tables.records.itertuples():
             if calendar.position[row.term] < calendar.position[term] and row.status != "registered":
-                self.rows[row.student_id].append((calendar.position[row.term], code[row.course_id], row.status))
+                self.rows[row.student_id].append((calendar.position[row.term], row.course_id, row.status))
                 self.passed[row.student_id] |= {row.course_id} if row.status in HELD[:2] else set()
         begun = sorted({t for own in self.rows.values() for t, _, status in own if status != "transfer"})
         self.first, window = begun[0], [t for t in begun if calendar.regular[t]][-10:]
