@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from recommendations.engine.risk.leaving import EARLY_SEMESTERS
-from recommendations.engine.tables import Tables
+from recommendations.engine.schema import ENGINE_TABLES
+from recommendations.engine.tables import STUDENT_TABLES, Tables
 from recommendations.engine.vocabulary import Outcome, Status
 
 STRUGGLING_SHARE = 1 / 3
@@ -81,16 +82,19 @@ class PastTerm:
         students = students.copy()
         students.loc[~(dated < settled_before), ["outcome", "outcome_term"]] = ""
         spells = tables.programmes
-        spells = spells[spells.student_id.isin(students.student_id) & ~(positions(spells.from_term) > self.position)]
+        spells = spells[~(positions(spells.from_term) > self.position)]
         frames = {
             "records": records[tables.records.columns],
             "students": students,
             "programmes": spells,
             "offerings": tables.offerings[positions(tables.offerings.term) <= self.position],
-            "running_totals": self._totals(view, students.student_id),
-            # Waivers have no date.
-            "waivers": tables.waivers[:0],
+            "running_totals": self._totals(view),
+            # Waivers and approvals have no date, so they may lie in the future.
+            **{name: getattr(tables, name)[:0] for name, table in ENGINE_TABLES.items() if table.is_staff_work},
         }
+        for name in STUDENT_TABLES:
+            frame = frames.get(name, getattr(tables, name))
+            frames[name] = frame[frame.student_id.isin(students.student_id)]
         return replace(tables, **{name: frame.reset_index(drop=True) for name, frame in frames.items()})
 
     @cached_property
@@ -99,12 +103,12 @@ class PastTerm:
         totals = self.hindsight.tables.running_totals
         return sorted(totals.as_of[self.hindsight.positions(totals.term) == self.last].unique())
 
-    def _totals(self, view: View, student_ids: pd.Series) -> pd.DataFrame:
+    def _totals(self, view: View) -> pd.DataFrame:
         totals = self.hindsight.tables.running_totals
         position = self.hindsight.positions(totals.term)
         dates = self.dates_of_totals[: ceil(TOTALS_KNOWN[view] * len(self.dates_of_totals))]
         known = (position < self.last) | ((position == self.last) & totals.as_of.isin(dates))
-        return totals[known & totals.student_id.isin(student_ids)]
+        return totals[known]
 
     @cached_property
     def taken(self) -> pd.DataFrame:
