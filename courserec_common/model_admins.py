@@ -18,6 +18,13 @@ class ReadOnlyAdmin(admin.ModelAdmin):
         return False
 
 
+class PermanentAdmin(ReadOnlyAdmin):
+    """For rows that cannot be deleted either."""
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
 class OneRowAdmin(admin.ModelAdmin):
     """For a model with one row of settings. The list leads straight to the row, which is made with its defaults on first use."""
 

@@ -47,7 +47,7 @@ _VIEWS = [
     (_STUDENT + "section-pins/", week.SectionPins, "section-pins"),
     (_STUDENT + "calendar-file/", week.CalendarFile, "calendar-file"),
     (_STUDENT + "feedback/", advice.Feedback, "feedback"),
-    (_STUDENT + "progress/", degrees.Progress, "progress"),
+    (_STUDENT + "progress/", degrees.DegreeProgressView, "progress"),
     (_STUDENT + "programme-choices/", degrees.ProgrammeChoices, "programme-choices"),
     (_STUDENT + "programme-change/", degrees.ProgrammeChange, "programme-change"),
     (_STUDENT + "approvals/", degrees.Approvals, "approvals"),

@@ -72,7 +72,7 @@ def _prepare(processes: Processes, folder: Path, generate: bool, say: Say) -> No
     from courserec_site.schema import ensure_schema
 
     draft = folder.with_name("draft")
-    say(f"Preparing the demo's own database{' and a synthetic university' * generate}…")
+    say(f"Preparing the demo's own database{' and a synthetic university' if generate else ''}…")
     generating = processes.begin("generate_records", str(draft), quiet=True) if generate else None
     django.setup()
     ensure_schema()

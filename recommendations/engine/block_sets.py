@@ -57,7 +57,7 @@ def choose_sets(
             clashes["instead_of"].setdefault((student, course), left_out)
     facts = {
         "counts": work.useful[pairs],
-        "opens_the_way": work.needed[pairs] & (work.overview.group[pairs] == 0),
+        "opens_the_way": work.opens_the_way(*pairs),
         "terms_lost": terms_lost[pairs],
         "terms_per_year": np.full(len(students), work.catalogue.calendar.terms_per_year, np.int8),
         **{name: _course_ids(work, clashes[name], pairs) for name in ("clashes_with", "instead_of")},

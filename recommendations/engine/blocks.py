@@ -54,7 +54,8 @@ def split(history: History, options: Options) -> Iterator[tuple[History, Options
     for code, name in enumerate(names):
         if name in options.programmes:
             own = options.for_programme(name)
-            variants += [own] * (own not in variants)
+            if own not in variants:
+                variants.append(own)
             variant[code] = variants.index(own)
     size = min(BLOCK_STUDENTS, history.catalogue.block_size)
     for number, own in enumerate(variants):

@@ -92,6 +92,10 @@ class RemainingWork:
         useful |= needed | np.take_along_axis(has_room, overview.group, axis=1)
         self.needed, self.useful = needed & eligibility.eligible, useful & eligibility.eligible
 
+    def opens_the_way(self, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
+        """For each pair, whether the course counts for no requirement itself, but is needed for one that does."""
+        return self.needed[students, courses] & (self.overview.group[students, courses] == 0)
+
     def counts(self, student: int, chosen: Sequence[int], course: int, audited: bool = True) -> bool:
         """Whether a useful course still counts beside those that are chosen. Unless `audited`, caps are not heeded."""
         if (remaining := self.students[student]) is None:

@@ -16,10 +16,13 @@ from recommendations.engine.options import Options
 from recommendations.engine.planner import uptake
 from recommendations.engine.renumbering import renumbered, successors
 from recommendations.engine.risk import training as risk_training
+from recommendations.engine.schema import ENGINE_TABLES
 from recommendations.engine.storage import State, dump, load
-from recommendations.engine.tables import Tables
+from recommendations.engine.tables import STUDENT_TABLES, Tables
 from recommendations.engine.vocabulary import MIN_GROUP
 
+# The names under which the parts are stored. `BASIS` is no model: it has what the others take for granted, such as the
+# term and the catalogue's positions, and the counts that reasons cite.
 BASIS, OUTCOMES, RISK, RUNNING_TOTALS, STEERING = "basis", "outcomes", "risk", "running_totals", "hybrid"
 DEMAND = "demand"
 
@@ -30,7 +33,8 @@ def parts(options: Options) -> list[str]:
     methods = [variant.method for variant in variants]
     for name in methods:
         method(name)
-    wanted = [*methods, OUTCOMES, *[RISK] * any(v.risk for v in variants), RUNNING_TOTALS, STEERING, DEMAND, BASIS]
+    risk = [RISK] if any(variant.risk for variant in variants) else []
+    wanted = [*methods, OUTCOMES, *risk, RUNNING_TOTALS, STEERING, DEMAND, BASIS]
     return list(dict.fromkeys(wanted))
 
 
@@ -64,7 +68,7 @@ class Models:
     def catalogue(self, tables: Tables) -> Catalogue:
         """The catalogue with the positions that the models know. It is kept while the same frames are passed."""
         compiled = self._compiled
-        shared = ("institution", "terms", "courses", "offerings", "curriculum", "requirements")
+        shared = ("institution", *(name for name in ENGINE_TABLES if name not in STUDENT_TABLES))
         if not compiled or any(getattr(tables, name) is not getattr(compiled[0], name) for name in shared):
             compiled = self._compiled = (tables, Catalogue(tables, self.basis["coverage"], as_trained=True))
         return compiled[1]

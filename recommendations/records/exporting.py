@@ -73,7 +73,7 @@ def _tables(current: Current) -> Iterator[tuple[str, pd.DataFrame]]:
 
 def _required_credits(credits: float | None) -> str:
     written = _cell(credits) or "all"
-    return written + "0" * cells.may_be_thousands(written)
+    return f"{written}0" if cells.may_be_thousands(written) else written
 
 
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:

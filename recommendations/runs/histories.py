@@ -30,8 +30,16 @@ class Histories(NamedTuple):
 
 def kept_per_catalogue(function: Callable[..., Result]) -> Callable[..., Result]:
     """Caches a function of the catalogue and a student's records, until a new run or a change makes a new catalogue."""
-    of = lru_cache(maxsize=1)(lambda catalogue: lru_cache(maxsize=STUDENTS_KEPT)(partial(function, catalogue)))
-    return lambda catalogue, *arguments: of(catalogue)(*arguments)
+
+    # Only the latest catalogue has a cache, so that an earlier one is not held in memory.
+    @lru_cache(maxsize=1)
+    def cached_for(catalogue: Catalogue) -> Callable[..., Result]:
+        return lru_cache(maxsize=STUDENTS_KEPT)(partial(function, catalogue))
+
+    def kept(catalogue: Catalogue, *arguments: object) -> Result:
+        return cached_for(catalogue)(*arguments)
+
+    return kept
 
 
 def catalogue(run: Run | None = None) -> Catalogue:

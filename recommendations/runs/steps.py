@@ -81,7 +81,8 @@ def _choose_term(run: Run, tables: Tables) -> None:
 def _start_training(run: Run, history: History, tables: Tables, students: list[str]) -> None:
     artifacts.save_input(run, tables, _blocks(students), history)
     slowest, second, *others = pipeline.parts(Options.from_json(run.options))
-    # Of two workers the idle one takes the first step. This one, which has the input loaded, gets the slowest.
+    # An idle worker takes the first step at once, and must load the input for it. This worker has the input loaded and
+    # takes the next step, so the slowest part goes second.
     lifecycle.add_steps(run, Step.Kind.TRAIN, [second, slowest, *others])
 
 

@@ -5,20 +5,10 @@ from django.contrib.admin.views.main import ChangeList
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from courserec_common.model_admins import PermanentAdmin
 from recommendations.advising.audit import log
 from recommendations.advising.audit.models import Entry
 from recommendations.records.pseudonyms import pseudonym
-
-
-class ReadOnlyAdmin(admin.ModelAdmin):
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
 
 class NamedChangeList(ChangeList):
@@ -30,7 +20,7 @@ class NamedChangeList(ChangeList):
 
 
 @admin.register(Entry)
-class EntryAdmin(ReadOnlyAdmin):
+class EntryAdmin(PermanentAdmin):
     list_display = ["at", "who", "role", "action", "student_count"]
     fields = ["at", "who", "role", "action", "student_count"]
     list_display_links = None

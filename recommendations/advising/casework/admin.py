@@ -9,8 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 
-from courserec_common.model_admins import OneRowAdmin
-from recommendations.advising.audit.admin import ReadOnlyAdmin
+from courserec_common.model_admins import OneRowAdmin, PermanentAdmin
 from recommendations.advising.casework.effect.report import FEWEST, effect_report
 from recommendations.advising.casework.mail import moodle_delivery
 from recommendations.advising.casework.models import (
@@ -30,7 +29,7 @@ from recommendations.engine.errors import InputError
 
 
 @admin.register(Flag)
-class FlagAdmin(ReadOnlyAdmin):
+class FlagAdmin(PermanentAdmin):
     list_display = ["id", "student", "kind", "state", "active", "outcome", "owner", "raised_at"]
     list_filter = ["kind", "state", "active"]
     list_select_related = ["student", "owner"]
@@ -54,7 +53,7 @@ class FlagAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Note)
-class NoteAdmin(ReadOnlyAdmin):
+class NoteAdmin(PermanentAdmin):
     list_display = ["id", "student", "author_name", "shared", "follow_up_on", "created_at"]
     list_filter = ["shared"]
     search_fields = ["=student__student_id", "author_name"]
@@ -62,7 +61,7 @@ class NoteAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Mail)
-class MailAdmin(ReadOnlyAdmin):
+class MailAdmin(PermanentAdmin):
     list_display = ["id", "student", "advisor_name", "state", "error", "created_at"]
     list_filter = ["state"]
     list_select_related = ["student"]
@@ -71,7 +70,7 @@ class MailAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Assignment)
-class AssignmentAdmin(ReadOnlyAdmin):
+class AssignmentAdmin(PermanentAdmin):
     list_display = ["student", "advisor", "assigned_by", "assigned_at", "lender", "until"]
     list_filter = [("until", admin.EmptyFieldListFilter)]
     list_select_related = ["student", "advisor", "lender"]
@@ -83,7 +82,7 @@ class AssignmentAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Screening)
-class ScreeningAdmin(ReadOnlyAdmin):
+class ScreeningAdmin(PermanentAdmin):
     list_display = ["id", "state", "error", "created_at", "finished_at"]
     list_display_links = None
     list_filter = ["state"]
@@ -147,7 +146,7 @@ class LotteryAdmin(OneRowAdmin):
 
 
 @admin.register(DeansReport)
-class DeansReportAdmin(ReadOnlyAdmin):
+class DeansReportAdmin(PermanentAdmin):
     """One page. There is none for the stored rows, which include groups that are too small to show."""
 
     def get_urls(self) -> list[URLPattern]:

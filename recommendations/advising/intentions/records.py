@@ -219,7 +219,7 @@ class StudentRecords:
         """Today's values of the columns of `rows` that concern the student's own record."""
         courses = np.array([self.catalogue.index[course_id] for course_id in course_ids], int)
         facts = own_facts(self.eligibility, self.work.overview, np.zeros_like(courses), courses)
-        facts["opens_the_way"] = self.work.needed[0, courses] & (self.work.overview.group[0, courses] == 0)
+        facts["opens_the_way"] = self.work.opens_the_way(np.zeros_like(courses), courses)
         # The run's counts of other students are about the semester that it had in mind, so that one stays.
         columns = {name: column.tolist() for name, column in facts.items() if name != "semester"}
         return {c: {name: column[row] for name, column in columns.items()} for row, c in enumerate(course_ids)}

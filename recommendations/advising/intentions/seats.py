@@ -1,19 +1,15 @@
 """How many seats of a term are taken today."""
 
 from functools import lru_cache
-from time import time
 
 from recommendations.engine.timetable.seats import Registrations
 from recommendations.records import registrations
-from recommendations.records.models import Institution
-
-# Counting everyone's registrations is too slow for each page. An import shows at once, and an edit within this time.
-RECOUNT_AFTER_SECONDS = 60
+from recommendations.records.latest import recent_version
 
 
 def recent_registrations(term: str) -> Registrations:
-    version = Institution.objects.values_list("revision", "changed_at").first()
-    return _counted(term, (version, time() // RECOUNT_AFTER_SECONDS))
+    """Counting everyone's registrations is too slow for each page, so the count can be a minute old."""
+    return _counted(term, recent_version())
 
 
 @lru_cache(maxsize=1)

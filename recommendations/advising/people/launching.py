@@ -90,7 +90,8 @@ def _remember(launch: Launch) -> Person | None:
             # The username that showed them to be erased is not kept, so a link is ruled out as staff would do it.
             person.student, person.student_by = None, LinkedBy.STAFF
         if person.student_id or person.advisor_id:
-            vars(person).update(person.spare_hints())
+            for field, blank in person.spare_hints().items():
+                setattr(person, field, blank)
         person.save()
     if launch.username and person.username:
         # Usernames are unique on a site, so an account that had this one has been renamed.

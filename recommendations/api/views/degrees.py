@@ -23,7 +23,7 @@ from recommendations.api.serializers.degrees import (
 from recommendations.api.views.base import CallerView
 
 
-class Progress(CallerView):
+class DegreeProgressView(CallerView):
     audiences = {"GET": Audience.READER}
 
     @extend_schema(responses=DegreeProgressSerializer)

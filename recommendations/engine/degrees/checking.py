@@ -188,6 +188,6 @@ class _BestStudent:
         for number in range(max(ceil(min(most / max(credits, 0.1), ALIKE)), 1)):
             counts_as = catalogue.curricula.stand_ins.of(course_id)
             one = Pass(course_id, Stage.PLANNED, credits, counts_as, frozenset(), repeat=number > 0)
-            matches = (rulebook.match(one, true) for true in (ordinary, rulebook.filters))
+            matches = (rulebook.match(one, holding) for holding in (ordinary, rulebook.filters))
             fits = (rulebook.fit_alone(rulebook.alone(node), match, one.stage) for match in matches)
             yield list(dict.fromkeys(filter(None, fits)))

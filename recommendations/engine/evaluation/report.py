@@ -108,7 +108,7 @@ def _plots(view: dict[str, Any], terms: list[str]) -> dict[str, Plot]:
     semesters, flags = list(view["methods"][METHODS[0]]["by_semester"]), view["risk"]["precision_by_flags"]
     return {
         "term": recall_by("by_term", terms, terms),
-        "semester": recall_by("by_semester", semesters, [s + "+" * (s == str(LAST_SEMESTER)) for s in semesters]),
+        "semester": recall_by("by_semester", semesters, [f"{s}+" if s == str(LAST_SEMESTER) else s for s in semesters]),
         **{
             name: charts.plot(
                 {OURS: _points((p["predicted"], p["observed"]) for p in view[name]["calibration"])}, square=True

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import inf, isnan
 from typing import NamedTuple
 
 import numpy as np
 
-from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.curricula import Curriculum
 from recommendations.engine.degrees.audit import Audit, Auditor
 from recommendations.engine.eligibility import Eligibility, Obstacle
@@ -68,7 +67,7 @@ class PlanContext(Eligibility):
         self._results = results or {}
         self.ended = {course_id for course_id, status in self._results.items() if status in ENDINGS}
         self.graded = any(status in _GRADES for status in self._results.values())
-        self.terms, self.offered = _ahead(self.catalogue, history.term)
+        self.terms, self.offered = self.catalogue.terms_ahead(history.term, MAX_TERMS)
         self.place = {term: place for place, term in enumerate(self.terms)}
         self.booked = self.ids(self.registered)
         self._continuing = self._terms_to_go()
@@ -220,17 +219,3 @@ class PlanContext(Eligibility):
             course_id = self.catalogue.course_ids[records.course[row]]
             found[course_id] = max(self.span_of(course_id) - gone, 1)
         return found
-
-
-def terms_ahead(catalogue: Catalogue, first: str) -> list[str]:
-    """The terms that a plan can use: `first`, and the regular ones after it."""
-    return _ahead(catalogue, first)[0]
-
-
-# Inferring the offerings of so many terms takes longer than the rest of a plan's page.
-@lru_cache(maxsize=4)
-def _ahead(catalogue: Catalogue, first: str) -> tuple[list[str], np.ndarray]:
-    """The terms from `first` on, and each course's `Availability` in each (courses × terms)."""
-    calendar = catalogue.calendar_with(first).extended(first, MAX_TERMS - 1)
-    terms = [first, *calendar.regular_after(first)][:MAX_TERMS]
-    return terms, np.stack([catalogue.offered(term, calendar) for term in terms], axis=1)

@@ -117,7 +117,11 @@ def _places_ahead(context: PlanContext, draft: Draft) -> Places:
 
 
 def _searched(stated: Callable[..., Task], costs: Costs, deadline: float) -> tuple[Task, Places | None, bool]:
-    """The first task that has a plan, from the most particular to the least, with what `_shortest` found for it."""
+    """The first statement of the task that has a plan, with what `_shortest` found for it.
+
+    It tries a sample of the electives, then all of them, then counts on what the records leave open, and last allows
+    the courses that the student avoids.
+    """
     task = stated(sample=True)
     if task.sampled:
         if (places := _at_the_bound(task, costs)) is not None:

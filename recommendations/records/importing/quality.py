@@ -103,7 +103,7 @@ def _on_terms(tables: Frames, calendar: Calendar, sizes: Mapping[str, int]) -> I
     yield from _listing("Students with a truncated history, who started before the first term with records", truncated)
     yield from _listing("Students whose programme or studies end before they start", _backwards(tables, calendar))
     strays = [
-        quoted(term) + f" (perhaps {quoted(meant)})" * bool(meant)
+        f"{quoted(term)} (perhaps {quoted(meant)})" if meant else quoted(term)
         for term, meant in stray_terms(calendar, sizes).items()
     ]
     yield from _listing("Terms with a few records that lie far from all others, and are likely typos", strays)
@@ -151,7 +151,9 @@ def of_course(course_id: str, courses: pd.DataFrame) -> list[str]:
     rules = _named_courses(courses)
     unknown = set().union(*(own.get(course_id, ()) for own in rules.values())) - set(courses.course_id)
     found = [_loop(loop) for loop in loops(rules["prerequisites"], rules["corequisites"]) if course_id in loop]
-    return found + [f"The rules name courses that are not in the catalogue: {some(sorted(unknown))}."] * bool(unknown)
+    if unknown:
+        found.append(f"The rules name courses that are not in the catalogue: {some(sorted(unknown))}.")
+    return found
 
 
 def _named_courses(courses: pd.DataFrame) -> NamedCourses:

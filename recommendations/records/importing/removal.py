@@ -41,7 +41,7 @@ def keep_what_is_used(differences: dict[str, Difference], given: Collection[str]
             kept = candidates[key].isin(used | _referred_to(STORES[name].model))
             if name == "students":
                 kept |= candidates[list(OPT_OUTS)].any(axis=1)
-            own.missing, own.in_use = candidates[~kept], int(kept.sum()) * (name in given)
+            own.missing, own.in_use = candidates[~kept], int(kept.sum()) if name in given else 0
 
 
 def _is_bare(rows: pd.DataFrame) -> pd.Series:

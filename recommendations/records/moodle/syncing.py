@@ -270,5 +270,5 @@ class Syncing:
 
 
 def _lines(lines: Sequence[str]) -> str:
-    more = [f"… and {len(lines) - LISTED_LINES} more."] * (len(lines) > LISTED_LINES)
+    more = [f"… and {len(lines) - LISTED_LINES} more."] if len(lines) > LISTED_LINES else []
     return "\n".join([*lines[:LISTED_LINES], *more])

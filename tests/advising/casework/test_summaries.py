@@ -49,6 +49,17 @@ def test_summaries_agree_with_the_audit_command(example, tmp_path, name):
         assert summary.standing == own[0]["standing"]
 
 
+def test_a_course_that_two_requirements_share_is_lacking_once(example, import_table):
+    example("college")
+    passed = ["CS111", "CS112", "CS216", "CS221", "CS301", "CS440", "CS201", "CS322", "CS360", "ART101", "BIO111"]
+    passed += [f"FREE{number:02}" for number in range(1, 22)]
+    import_table("students", "student_id,programme,start_term", "zoe,CS,Fall 2022")
+    import_table("records", HEADER, *(f"zoe,Fall 2022,{course_id},B,passed" for course_id in passed))
+    # ENG101 is one course, and BIO251 would be both the third elective and the second science.
+    summary = Summary.objects.get(student="zoe")
+    assert (summary.completion, summary.credits_missing) == ("short", 8)
+
+
 def test_deadlines_and_attempts_raise_flags(example):
     example("german")
     assert {one for one in live() if one[0] != "deniz"} == {

@@ -6,6 +6,7 @@ to someone else, when the lender loses the student, and when the colleague is no
 
 from collections.abc import Collection
 from datetime import date
+from weakref import WeakKeyDictionary
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -23,6 +24,9 @@ from recommendations.records.models import Advisor, Appointment, Student
 
 MOST_AT_ONCE = 2000
 USUAL_DAYS, MOST_DAYS = 90, 180
+
+# For each database connection, the advisors whose appointments its transaction has changed.
+_TO_CHECK: WeakKeyDictionary[object, set[int]] = WeakKeyDictionary()
 
 
 def colleagues() -> QuerySet[Advisor]:
@@ -90,8 +94,7 @@ def involved_with(student_ids: Collection[str]) -> set[int]:
 
 def end_lapsed_after_commit(appointment: Appointment) -> None:
     """Call `end_lapsed` for the advisor after the commit, and only once: an import may end thousands of appointments."""
-    connection = transaction.get_connection()
-    pending: set[int] = vars(connection).setdefault("advisors_to_check", set())
+    pending = _TO_CHECK.setdefault(transaction.get_connection(), set())
     pending.add(appointment.advisor_id)
 
     def run() -> None:

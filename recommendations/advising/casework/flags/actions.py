@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
+from recommendations.advising.casework.flags import urgency
 from recommendations.advising.casework.flags.episodes import record_state
 from recommendations.advising.casework.flags.reconciling import AFTER_LEAVING, flags_lock
 from recommendations.advising.casework.inputs import Conflict, coming_day, days_ahead, one_line, signature
@@ -37,7 +38,7 @@ def raise_flag(viewer: Viewer, student_id: str, reason: str) -> Flag:
         student=student,
         kind=Flag.Kind.MANUAL,
         subject=salted_hmac("courserec.flag", text.casefold()).hexdigest()[:32],
-        defaults={"reason": {"code": "manual", "values": {"text": text}}, "urgency": 70},
+        defaults={"reason": {"code": "manual", "values": {"text": text}}, "urgency": urgency.RAISED_BY_ADVISOR},
     )
     if created or not (flag.active and flag.state == State.OPEN):
         flag.version += not created
@@ -50,7 +51,10 @@ def raise_referral(student: Student, subject: str, course_title: str, teacher_na
     """Raise a teacher's concern, once for each `subject`. The caller has checked that they teach the student."""
     reason = {"code": "referral", "values": {"course": course_title, "teacher": teacher_name, "text": text}}
     flag, created = Flag.objects.get_or_create(
-        student=student, kind=Flag.Kind.REFERRAL, subject=subject, defaults={"reason": reason, "urgency": 75}
+        student=student,
+        kind=Flag.Kind.REFERRAL,
+        subject=subject,
+        defaults={"reason": reason, "urgency": urgency.REFERRAL},
     )
     if created:
         _open_by_hand(flag, teacher_name, None)

@@ -8,6 +8,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from recommendations.advising.casework.flags import urgency
 from recommendations.advising.casework.flags.reconciling import Finding, flags_lock, for_students, reconcile
 from recommendations.advising.casework.models import Flag
 from recommendations.engine.vocabulary import MIN_GROUP
@@ -18,9 +19,6 @@ from recommendations.records.moodle.models import Activity
 # Both are counted back from the sync, so that a sync that is late makes nobody look idle.
 IDLE = timedelta(days=14)
 LATELY = timedelta(days=7)
-# One sync can raise thousands of these flags, so their urgency stays below 50, where that of risk flags begins. To this
-# base come a point for each of the student's flags from Moodle, up to `MOST_SIGNS`, and at most one for the flag itself.
-URGENCY, MOST_SIGNS = 40, 8
 _OWN = ("student", "student__summary__programme", "course", "course__title", "term")
 
 
@@ -30,8 +28,9 @@ def refresh(students: Collection[str] | None = None) -> None:
         student__summary__current=True, student__summary__on_leave=False
     )
     findings = [*_inactive(studying), *_low_totals(studying)]
+    # So far a finding's urgency is only the strength of its own sign.
     signs = Counter(finding.student_id for finding in findings)
-    findings = [f._replace(urgency=URGENCY + min(signs[f.student_id], MOST_SIGNS) + f.urgency) for f in findings]
+    findings = [f._replace(urgency=urgency.of_moodle_sign(signs[f.student_id], f.urgency)) for f in findings]
     reconcile([Flag.Kind.INACTIVE, Flag.Kind.LOW_TOTAL], findings, students)
 
 
@@ -53,7 +52,8 @@ def _inactive(activity: QuerySet[Activity]) -> Iterator[Finding]:
         if (course_id, term) in busy:
             day = {"day": timezone.localdate(last_access).isoformat()} if last_access else {}
             reason = {"code": "inactive" if day else "never_opened", "values": {"course": title or course_id, **day}}
-            yield Finding(student_id, Flag.Kind.INACTIVE, course_id, programme, reason, 0.5, 0, day.get("day", term))
+            occasion = day.get("day", term)
+            yield Finding(student_id, Flag.Kind.INACTIVE, course_id, programme, reason, urgency=0.5, occasion=occasion)
 
 
 def _low_totals(activity: QuerySet[Activity]) -> Iterator[Finding]:
@@ -67,4 +67,13 @@ def _low_totals(activity: QuerySet[Activity]) -> Iterator[Finding]:
         gap = scale.quality(scale.passing) - scale.quality(total)
         values = {"course": title or course_id, "total": round(total, 2), "passing": scale.passing}
         reason = {"code": "low_total", "values": values}
-        yield Finding(student_id, Flag.Kind.LOW_TOTAL, course_id, programme, reason, min(gap, 1), gap, term)
+        yield Finding(
+            student_id,
+            Flag.Kind.LOW_TOTAL,
+            course_id,
+            programme,
+            reason,
+            urgency=min(gap, 1),
+            severity=gap,
+            occasion=term,
+        )

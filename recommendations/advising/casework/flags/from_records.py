@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from recommendations.advising.casework.flags import urgency
 from recommendations.advising.casework.flags.reconciling import Finding
 from recommendations.advising.casework.models import Flag
 from recommendations.engine.degrees.overview import Overview
@@ -42,7 +43,9 @@ def not_registered(history: History, overview: Overview, registering: list[str])
     expected = np.isin(history.programme, [history.catalogue.programme_index.get(name, -1) for name in registering])
     for student in np.flatnonzero(expected & staying(history) & ~has_registered(history) & ~overview.finished).tolist():
         reason = {"code": "not_registered", "values": {"term": history.term}}
-        yield finding_for(history, student, Flag.Kind.NOT_REGISTERED, reason, urgency=62, occasion=history.term)
+        yield finding_for(
+            history, student, Flag.Kind.NOT_REGISTERED, reason, urgency=urgency.NOT_REGISTERED, occasion=history.term
+        )
 
 
 def finding_for(
@@ -89,8 +92,14 @@ class StudyPlanLags:
             for row in np.flatnonzero((behind >= SEMESTERS_BEHIND) & (missing >= SHARE_BEHIND * due)):
                 values = {"missing": round(float(missing[row]), 1), "due": round(float(due[row]), 1)}
                 student, lag = students[row], float(behind[row])
-                weight: dict[str, Any] = {"urgency": 30 + 2 * min(lag, 5), "severity": lag, "occasion": history.term}
-                yield (
+                reason = {"code": "behind", "values": values}
+                finding = finding_for(
+                    history,
                     student,
-                    finding_for(history, student, Flag.Kind.BEHIND, {"code": "behind", "values": values}, **weight),
+                    Flag.Kind.BEHIND,
+                    reason,
+                    urgency=urgency.of_lag(lag),
+                    severity=lag,
+                    occasion=history.term,
                 )
+                yield student, finding

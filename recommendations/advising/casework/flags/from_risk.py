@@ -8,6 +8,7 @@ from django.db.models import DateField, Exists, F, IntegerField, OuterRef, Q, Su
 from django.db.models.functions import Cast, Floor, Greatest, Least
 from django.utils import timezone
 
+from recommendations.advising.casework.flags import urgency
 from recommendations.advising.casework.flags.reasons import ALL_BUT_GONE, COLLAPSE
 from recommendations.advising.casework.flags.reconciling import Finding, departed, flags_lock, for_students, reconcile
 from recommendations.advising.casework.models import AdvisedSet, Flag, FlagEpisode, Lot, Lottery, RiskPoint
@@ -67,10 +68,7 @@ def _first_code(reasons: list[dict[str, Any]]) -> str:
 
 
 def _urgency(risk: float, first_reason: str) -> float:
-    """Students who can still be helped come before those who have all but gone, however high their risk is."""
-    if first_reason in ALL_BUT_GONE:
-        return 50 + 5 * risk
-    return max(50 + 40 * risk, 80 if first_reason == COLLAPSE else 0)
+    return urgency.of_risk(risk, all_but_gone=first_reason in ALL_BUT_GONE, collapsed=first_reason == COLLAPSE)
 
 
 def forget_opted_out(students: Collection[str] | None = None) -> None:

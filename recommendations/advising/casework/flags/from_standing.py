@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from typing import Any
 
+from recommendations.advising.casework.flags import urgency
 from recommendations.advising.casework.flags.from_records import finding_for
 from recommendations.advising.casework.flags.reconciling import Finding
 from recommendations.advising.casework.models import Flag
@@ -12,19 +12,6 @@ from recommendations.engine.degrees.wording import Wording
 from recommendations.engine.eligibility import Eligibility
 
 KINDS = (Flag.Kind.LAST_ATTEMPT, Flag.Kind.DEADLINE, Flag.Kind.PROBATION)
-# By the code of the reason, on the scale of `Flag.urgency`.
-URGENCY = {
-    "barred_by_attempts": 85,
-    "deadline_missed": 85,
-    "no_attempts": 85,
-    "barring_attempt_running": 82,
-    "barring_attempt": 76,
-    "deadline_near": 76,
-    "last_attempt_running": 72,
-    "probation": 64,
-    "last_attempt": 58,
-    "near_probation": 35,
-}
 
 
 def findings(eligibility: Eligibility, standings: Sequence[AcademicStanding]) -> Iterator[Finding]:
@@ -50,8 +37,15 @@ def _attempts(eligibility: Eligibility, student: int, alert: Alert) -> Finding:
         code = "barring_attempt" if catalogue.institution.barred_after_last_attempt else "last_attempt"
         code += "_running" if eligibility.taking[at] else ""
     reason = {"code": code, "values": {"course": catalogue.title(alert.course_id)}}
-    weight: dict[str, Any] = {"urgency": URGENCY[code], "severity": alert.amount}
-    return finding_for(eligibility.history, student, Flag.Kind.LAST_ATTEMPT, reason, alert.course_id, **weight)
+    return finding_for(
+        eligibility.history,
+        student,
+        Flag.Kind.LAST_ATTEMPT,
+        reason,
+        alert.course_id,
+        urgency=urgency.STANDING[code],
+        severity=alert.amount,
+    )
 
 
 def _deadline(eligibility: Eligibility, student: int, alert: Alert) -> Finding:
@@ -59,8 +53,15 @@ def _deadline(eligibility: Eligibility, student: int, alert: Alert) -> Finding:
     reason = {"code": code, "values": {"requirement": alert.requirement, "term": alert.term}}
     # The two names together can be longer than a flag's subject.
     subject = hashlib.sha256(f"{alert.programme}: {alert.requirement}".encode()).hexdigest()[:32]
-    weight: dict[str, Any] = {"urgency": URGENCY[code], "severity": float(alert.bars)}
-    return finding_for(eligibility.history, student, Flag.Kind.DEADLINE, reason, subject, **weight)
+    return finding_for(
+        eligibility.history,
+        student,
+        Flag.Kind.DEADLINE,
+        reason,
+        subject,
+        urgency=urgency.STANDING[code],
+        severity=float(alert.bars),
+    )
 
 
 def _probation(eligibility: Eligibility, student: int, alert: Alert) -> Finding:
@@ -68,5 +69,12 @@ def _probation(eligibility: Eligibility, student: int, alert: Alert) -> Finding:
     # Rounded as the student's page rounds it, so that 1.999 does not read as the 2 that it misses.
     average = float(Wording(eligibility.catalogue).average(alert.amount))
     reason = {"code": code, "values": {"average": average, "limit": alert.limit}}
-    weight: dict[str, Any] = {"urgency": URGENCY[code], "severity": float(alert.kind == AlertKind.PROBATION)}
-    return finding_for(history, student, Flag.Kind.PROBATION, reason, occasion=history.term, **weight)
+    return finding_for(
+        history,
+        student,
+        Flag.Kind.PROBATION,
+        reason,
+        occasion=history.term,
+        urgency=urgency.STANDING[code],
+        severity=float(alert.kind == AlertKind.PROBATION),
+    )

@@ -79,6 +79,7 @@ class Flag(models.Model):
     programme = models.CharField(max_length=NAME_LENGTH, blank=True)
     # {"code": …, "values": {…}}, which `reasons.py` words in the reader's language.
     reason = models.JSONField()
+    # Its place in the queue, on the scale of `urgency.py`.
     urgency = models.FloatField(default=0)
     # How bad it is, in the kind's own unit, and what occasion it is about, such as a term.
     severity = models.FloatField(default=0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from functools import partial
+from math import inf
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -14,7 +15,7 @@ from recommendations.records.models import Student
 
 Kind = Flag.Kind
 Action = FlagEvent.Action
-# The rise in severity that counts as worse, in each kind's own unit.
+# The rise in severity that counts as worse, in each kind's own unit. A kind that is not listed never worsens.
 WORSENING_STEP = {
     Kind.RISK: 0.1,
     # An attempt, and a semester.
@@ -68,6 +69,8 @@ def departed() -> Exists:
 def reconcile(kinds: Collection[str], findings: Iterable[Finding], students: Collection[str] | None = None) -> None:
     """Store `findings` as flags. Any other flag of these kinds and students has lost its cause, and becomes inactive."""
     found = {finding[:3]: finding for finding in findings}
+    if unlisted := {finding.kind for finding in found.values()} - set(kinds):
+        raise ValueError(f"Flags of the kinds {sorted(unlisted)} were found, but are not among those to reconcile.")
     changed, events = [], []
     for flag in (
         for_students(Flag.objects.filter(kind__in=kinds), students).select_for_update(no_key=True).order_by("pk")
@@ -108,10 +111,9 @@ def _update(flag: Flag, finding: Finding | None) -> Action | None:
     flag.active = finding is not None
     if finding is None:
         return Action.LAPSED if was_active and not closed else None
-    vars(flag).update(finding._asdict())
-    worse = (
-        flag.kind in WORSENING_STEP and flag.severity - flag.known_severity >= WORSENING_STEP[Kind(flag.kind)] - 1e-9
-    )
+    for field, value in finding._asdict().items():
+        setattr(flag, field, value)
+    worse = flag.severity - flag.known_severity >= WORSENING_STEP.get(Kind(flag.kind), inf) - 1e-9
     if worse or _is_new_occasion(flag):
         flag.reopen()
         flag.mark_evidence_seen()
@@ -129,7 +131,7 @@ def _is_new_occasion(flag: Flag) -> bool:
         return False
     if flag.kind not in LASTING_KINDS:
         return True
-    worse = flag.severity - flag.known_severity >= NOISE * WORSENING_STEP[Kind(flag.kind)]
+    worse = flag.severity - flag.known_severity >= NOISE * WORSENING_STEP.get(Kind(flag.kind), inf)
     returns = flag.state == Flag.State.RESOLVED or (flag.state == Flag.State.DISMISSED and worse)
     # Rolling back to an earlier term's run changes the occasion too, but must not reopen flags.
     return returns and is_later(flag.occasion, flag.known_occasion)

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from recommendations.advising.casework.flags.urgency import MOST_AGEING, WAITING, WORSENED_BONUS
 from recommendations.advising.casework.inputs import excerpt
 from recommendations.advising.casework.models import Flag, Mail, Note
 from recommendations.advising.guidance.questions import unanswered
@@ -20,9 +21,6 @@ from recommendations.advising.plans.services import awaiting_review
 from recommendations.records.models import Student
 
 SECTIONS = ("flags", "follow_ups", "questions", "plans")
-# On the scale of `Flag.urgency`. Someone is waiting for each of these, so it gains a point a day, up to `MOST_AGEING`.
-URGENCY = {"mail": 80, "due_flag": 74, "note": 74, "question": 72, "plan": 60}
-MOST_AGEING, WORSENED_BONUS = 20, 10
 # Work about someone who has left or graduated comes last, and leaves the queue after this many days.
 FORMER_STUDENT_DAYS = 30
 _SECTION = {"flag": "flags", "question": "questions", "plan": "plans"}
@@ -34,7 +32,7 @@ _DATED = Q(due_on__isnull=False) | Q((_CURRENT, False))
 
 @dataclass(frozen=True)
 class QueueItem:
-    """`source` is a key of `URGENCY` or "flag", and `pk` the number of that flag, note, question, plan or mail."""
+    """`source` is a key of `WAITING` or "flag", and `pk` the number of that flag, note, question, plan or mail."""
 
     source: str
     pk: int
@@ -152,7 +150,7 @@ class Queue:
         return Q() if self.everyones else Q((field, self.viewer.advisor)) | Q((field, None))
 
     def _aged(self, source: str, since: date) -> float:
-        return URGENCY[source] + min((self.today - since).days, MOST_AGEING)
+        return WAITING[source] + min((self.today - since).days, MOST_AGEING)
 
 
 def _table(source: str) -> QuerySet:

@@ -50,7 +50,9 @@ def screen_students(students: Collection[str] | None = None) -> None:
         return
     for tries_left in reversed(range(TRIES)):
         read_at = timezone.now()
-        found = _Results(*(_read_everyone() if students is None else _read_some(students)), everyone=students is None)
+        history, baseline = _read_everyone() if students is None else _read_some(students)
+        found = _Results(history, baseline)
+        found.compute(everyone=students is None)
         with flags_lock():
             # No lock is held while computing, so a screening of newer records may have been stored meanwhile.
             if not (tries_left and Baseline.objects.filter(read_at__gt=read_at).exists()):
@@ -86,12 +88,15 @@ def _catalogue(tables: Tables, terms: tuple[str, ...]) -> Catalogue:
 class _Results:
     """What one screening found, computed without a lock and then stored under one."""
 
-    def __init__(self, history: History, baseline: Baseline, everyone: bool) -> None:
+    def __init__(self, history: History, baseline: Baseline) -> None:
         self.history, self.baseline = history, baseline
         self.findings: list[Finding] = []
         self.summaries = Summaries(history)
         self._lags = np.full(len(history), np.nan)
         self._behind: dict[int, Finding] = {}
+
+    def compute(self, everyone: bool) -> None:
+        history, baseline = self.history, self.baseline
         for current in (True, False):
             for block in self._blocks(self.summaries.current == current):
                 eligibility = Eligibility(history.select(block))
@@ -118,21 +123,27 @@ class _Results:
         self._behind |= {block[row]: finding for row, finding in plan.behind.items()}
 
     def store(self, students: Collection[str] | None) -> None:
-        if students is None:
+        self._store_baseline(everyone=students is None)
+        programmes = self.summaries.store(students)
+        count_blocking(None if students is None else programmes)
+        self._store_flags(students)
+        forget_counts()
+
+    def _store_baseline(self, everyone: bool) -> None:
+        if everyone:
             self.baseline.save()
             ProgrammeFigures.objects.all().delete()
             ProgrammeFigures.objects.bulk_create(programme_figures(self.history, self.summaries.credits))
             self._note_outcomes()
         else:
             self.baseline.save(update_fields=["read_at"])
-        programmes = self.summaries.store(students)
-        count_blocking(None if students is None else programmes)
+
+    def _store_flags(self, students: Collection[str] | None) -> None:
         reconcile([*from_records.KINDS, *from_standing.KINDS], self.findings, students)
         refresh_manual_flags(students)
         from_risk.refresh(students)
         from_moodle.refresh(students)
         from_risk.forget_opted_out(students)
-        forget_counts()
 
     def _note_outcomes(self) -> None:
         """Store what became of the students who were flagged, drawn for or advised in earlier terms."""

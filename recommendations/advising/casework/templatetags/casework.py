@@ -7,6 +7,7 @@ from django import template
 
 from recommendations.advising.casework.effect.intervals import Estimate
 from recommendations.advising.casework.flags.from_risk import percent
+from recommendations.advising.casework.flags.urgency import HIGH, MEDIUM
 from recommendations.advising.casework.models import Flag, RiskPoint
 from recommendations.advising.casework.programme.report import programmes_of
 from recommendations.advising.casework.queue.items import QueueItem
@@ -24,7 +25,7 @@ def news_label(news: str) -> str:
 @register.filter
 def urgency_class(urgency: float) -> str:
     """The colour of a flag's badge."""
-    return "error" if urgency >= 70 else "warning" if urgency >= 50 else ""
+    return "error" if urgency >= HIGH else "warning" if urgency >= MEDIUM else ""
 
 
 @register.filter

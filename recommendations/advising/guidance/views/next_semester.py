@@ -71,7 +71,7 @@ def _action(act: Callable[[HttpRequest, Student], Outcome]) -> View:
         if "HX-Request" in request.headers:
             return _page(request, student, outcome)
         (messages.warning if outcome.level == "warning" else messages.success)(request, outcome.text)
-        return redirect(reverse("guidance:next") + "?grades=1" * asks_for_grades(request))
+        return redirect(reverse("guidance:next") + ("?grades=1" if asks_for_grades(request) else ""))
 
     return view
 
@@ -135,7 +135,7 @@ def _page(request: HttpRequest, student: Student, outcome: Outcome | None = None
         "advice": advice,
         "news": news.news_for(student, advice.staff),
         "outcome": outcome,
-        "query": "?grades=1" * advice.grades_shown,
+        "query": "?grades=1" if advice.grades_shown else "",
     }
     return render(request, "guidance/next.html", context, status=status)
 

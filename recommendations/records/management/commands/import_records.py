@@ -73,7 +73,9 @@ class Command(BaseCommand):
                 f"nothing was stored, because of {count:,} problem{'s' * (count > 1)}:",
                 *map(str, findings.problems),
             ]
-            raise InputError("\n".join(lines + [f"… and {findings.unlisted:,} more."] * bool(findings.unlisted)))
+            if findings.unlisted:
+                lines.append(f"… and {findings.unlisted:,} more.")
+            raise InputError("\n".join(lines))
 
     def confirm(self, count: int) -> None:
         if not sys.stdin.isatty():
