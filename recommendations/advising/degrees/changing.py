@@ -12,8 +12,7 @@ from recommendations.advising.plans.wording import sentence
 from recommendations.engine.curricula import Curriculum
 from recommendations.engine.degrees import changes
 from recommendations.engine.errors import InputError
-from recommendations.engine.planner.context import Draft
-from recommendations.engine.planner.solver import Solution, solve
+from recommendations.engine.planner.solver import Solution
 from recommendations.engine.vocabulary import ProgrammeKind
 
 
@@ -34,7 +33,7 @@ class NearMinor(NamedTuple):
 
 @dataclass(frozen=True)
 class Graduation:
-    """The shortest way at the student's pace. `last_term` is None where nothing is left to take, or no way was `found`."""
+    """Under the student's choices. `last_term` is None where nothing is left to take, or no way was `found`."""
 
     found: bool
     last_term: str | None
@@ -87,23 +86,29 @@ def compare(context: StudentContext, programme: str, replace: bool) -> Compariso
         blockers = [sentence(problem, catalogue.title) for problem in solution.blockers]
         return Graduation(solution.draft is not None, solution.last_term, solution.terms, missing, blockers)
 
+    before, after = _ways_to_graduate(context, change.curricula, replace)
     return Comparison(
         programme,
         choice.title,
         replace,
-        before=graduation(_shortest(context, change.before.curricula), change.before.missing),
-        after=graduation(_shortest(context, change.curricula), change.after.missing),
+        before=graduation(before, change.before.missing),
+        after=graduation(after, change.after.missing),
         counted=[course_line(item, catalogue) for item in change.counted],
         lost=[course_line(item, catalogue) for item in change.lost],
         outline=outline_of(change.after),
     )
 
 
-def _shortest(context: StudentContext, curricula: Sequence[Curriculum]) -> Solution:
-    """At the student's pace or, where that leaves no room for a large course, at their limit."""
-    records = context.records
-    following = records.eligibility.following(curricula)
-    solution = solve(following, Draft(min(records.pace, records.limit)), polish=False)
-    if solution.draft is None and records.pace < records.limit:
-        return solve(following, Draft(records.limit), polish=False)
-    return solution
+def _ways_to_graduate(
+    context: StudentContext, curricula: Sequence[Curriculum], replace: bool
+) -> tuple[Solution, Solution]:
+    """Without and with the change. The first ends in the term that the student's other pages give."""
+    planner, plan = context.planner, context.intentions.main_plan
+    course_set = context.course_set if context.records.has_advice and not context.takes_term_off else None
+    before = planner.as_it_stands(plan) if plan else None
+    if before is None:
+        before = planner.in_programmes(plan, context.records.history.curricula(), course_set)
+    after = planner.in_programmes(plan, curricula, None if replace else course_set)
+    # A plan that is spread out has room for an addition, which does not make it shorter.
+    has_room = not replace and before.draft and after.draft and after.terms < before.terms
+    return before, before if has_room else after

@@ -49,7 +49,8 @@ class DegreeProgress:
 
     @property
     def credits_in_progress(self) -> float:
-        return self.audit.credits_in_progress
+        """As recorded, also where the plan allows for a retake."""
+        return self.records.eligibility.audit.credits_in_progress
 
     @property
     def truncated(self) -> bool:

@@ -92,6 +92,16 @@ class Card:
         """The most telling reason that does not just repeat `requirement`."""
         return min(self.reasons, key=lambda reason: reason.code in ("required", "requirement"))
 
+    @property
+    def can_wait(self) -> bool:
+        return all(reason.code not in ("costs_years", "costs_terms") for reason in self.reasons)
+
+    @property
+    def has_no_place(self) -> bool:
+        """Whether the timetable keeps it out, whatever else is in the set."""
+        codes = ("full", "blocked_hours", "clash_with_registered", "no_sections_fit")
+        return any(condition.code in codes for condition in self.conditions)
+
 
 @dataclass(frozen=True)
 class CurrentCourse:
@@ -245,9 +255,14 @@ class Guidance:
         return [card.course.course_id for card in self.chosen]
 
     @property
+    def open_choices(self) -> list[Card]:
+        """The other choices that can join the set, if need be in place of another course."""
+        return [card for card in self.others if not card.has_no_place]
+
+    @property
     def listed(self) -> list[Card]:
         """The other choices that pages show. The catalogue and a swap lead to the rest."""
-        return self.others[:LISTED_OTHERS]
+        return self.open_choices[:LISTED_OTHERS]
 
     @property
     def staff_elsewhere(self) -> list[StaffDecision]:

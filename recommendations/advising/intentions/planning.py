@@ -1,6 +1,6 @@
 """The planner, set up with one student's records and intentions. Pages reach the solver only through this."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,7 @@ from django.utils.functional import cached_property
 from recommendations.advising.intentions.records import StudentRecords
 from recommendations.advising.intentions.stated import Intentions
 from recommendations.advising.plans.models import Plan
+from recommendations.engine.curricula import Curriculum
 from recommendations.engine.eligibility import Obstacle
 from recommendations.engine.planner import solver
 from recommendations.engine.planner.checker import Check, check
@@ -159,6 +160,20 @@ class Planner:
     def length(self, plan: Plan) -> int:
         """The number of terms up to the plan's last course."""
         return len(self.check(self.draft(plan)).loads)
+
+    def in_programmes(
+        self, plan: Plan | None, curricula: Sequence[Curriculum], first_term: Collection[str] | None
+    ) -> Solution:
+        """The shortest way through these programmes, with the plan's pace, terms off and retakes.
+
+        Without a `first_term`, the solver chooses that too.
+        """
+        draft = self.with_first_term(plan, first_term or ())
+        context = self.context_for(draft).following(curricula)
+        courses = dict.fromkeys(first_term or (), self.term)
+        fresh = self._refusing(Draft(draft.limit, courses, frozenset(courses), draft.off))
+        solve = partial(solver.solve, context, first_term_closed=first_term is not None, polish=False)
+        return _from_pace(self.pace(plan), fresh, solve)
 
     def is_spread_out(self, plan: Plan) -> bool:
         """Whether the plan graduates later than its first term, pins and pace require."""

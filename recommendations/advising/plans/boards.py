@@ -120,6 +120,8 @@ def board_of(plan: Plan, context: StudentContext | None = None, draft: Draft | N
     graduates = checked.graduates and not held_back
     # Courses that were met elsewhere have a notice of their own.
     supposed = [one for one in checked.suppositions if one.kind != ProblemKind.MET_ELSEWHERE] if graduates else []
+    # With nothing left to take, only an average or an approval can be unmet, and the plan supposes those.
+    unmet = checked.audit.requirements if checked.audit.missing else ()
     words = Wording(context.records.catalogue, _, ngettext, wording.number)
     return Board(
         plan,
@@ -127,7 +129,7 @@ def board_of(plan: Plan, context: StudentContext | None = None, draft: Draft | N
         _columns(shown, checked, ahead, problems),
         [entry for entry in entries if entry.problems and entry not in ahead],
         findings,
-        [gap for requirement in checked.audit.requirements if (gap := words.missing(requirement))],
+        [gap for requirement in unmet if (gap := words.missing(requirement))],
         [title(course_id) for course_id in checked.audit.unconfirmed],
         [wording.sentence(supposition, title) for supposition in supposed],
         graduates,
@@ -179,6 +181,7 @@ def _entries(
         course_id: requirement.name
         for requirement in reversed(checked.audit.requirements)
         for part in requirement.walk()
+        if part.chosen and not part.total
         for item in part.items
         for course_id in item.through or [item.course_id]
     }

@@ -6,6 +6,8 @@ from recommendations.advising.audit.log import entries_about
 from recommendations.advising.degrees import changing
 from recommendations.advising.degrees.progress import progress_of
 from recommendations.advising.intentions.context import context_of
+from recommendations.advising.plans import editing
+from recommendations.advising.plans.boards import board_of
 from recommendations.records.models import Approval, ProgrammeEnrolment, Record, Student
 from tests.support.college import plan_with
 from tests.support.degrees import committed
@@ -131,3 +133,12 @@ def test_the_admin_refuses_an_approval_that_would_have_no_effect():
     assert client.post("/admin/records/approval/add/", typed | {"requirement": "placement"}).status_code == 302
     assert Approval.objects.get(student="unplaced").requirement == "Placement"
     assert "already" in client.post("/admin/records/approval/add/", typed | {"requirement": "PLACEMENT"}).text
+
+
+def test_a_change_is_compared_with_the_students_own_plan():
+    plan = editing.create(Student.objects.get(pk="midway"))
+    editing.mark_off(plan, "Fall 2026")
+    assert compare("midway", "BIO", replace=True).before.last_term == "Spring 2027"
+    editing.place(plan, "AI2", "Fall 2027")
+    found = compare("midway", "MATH", replace=False)
+    assert (board_of(plan).graduation, found.before.last_term, found.after.last_term) == ("Fall 2027",) * 3

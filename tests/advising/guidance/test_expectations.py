@@ -5,6 +5,7 @@ import re
 import pytest
 from django.urls import reverse
 
+from recommendations.advising.degrees.progress import progress_of
 from recommendations.advising.guidance import choices, what_if
 from recommendations.advising.guidance.advice import advice_for, show_advice
 from recommendations.advising.plans import editing
@@ -138,3 +139,10 @@ def test_nothing_that_a_student_sees_depends_on_a_hidden_total(mid_term):
         seen.append(all_that_is_seen(student))
     for address in seen[0]:
         assert seen[0][address] == seen[1][address], address
+
+
+def test_a_course_stays_in_progress_when_the_plan_allows_for_its_retake(waiting):
+    before = progress_of(waiting).credits_in_progress
+    choices.accept(waiting)
+    choices.expect(waiting, "M1", False)
+    assert progress_of(waiting).credits_in_progress == before > 0

@@ -129,3 +129,12 @@ def test_what_if_says_that_it_follows_the_main_plans_pace(student):
     editing.mark_off(editing.create(student), "2024.2")
     page = client.get(address("what_if")).text
     assert "2025.2" in page
+
+
+def test_the_graduation_term_and_a_term_off_are_told_above_the_set(student):
+    client = launched("steady")
+    page = client.post(address("choose"), {"accept": "1", "shown": ["M2", "P2", "L2"]}, headers={"HX-Request": "true"})
+    assert page.text.index("leads to graduation in") < page.text.index("set-head")
+    editing.mark_off(editing.main_plan(student), "2024.1")
+    page = client.get(address("next"))
+    assert page.text.index("2024.1 is a term off") < page.text.index("set-head")

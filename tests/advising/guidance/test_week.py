@@ -222,3 +222,11 @@ def test_the_api_does_what_the_page_does(night):
     assert client.get(API + "week/").json()["codes"] == week_for(night).codes
     assert "M2 N" in send("post", "section-pins/", action="unpin")["codes"]
     assert client.get(API + "calendar-file/")["Content-Type"].startswith("text/calendar")
+
+
+def test_a_course_that_cannot_be_attended_is_offered_neither_to_add_nor_to_swap(night):
+    week_choices.block_hours(night, *WORK)
+    client = launched("steady")
+    assert "L2" not in [card.course.course_id for card in advice_for(night).listed]
+    assert 'value="L2"' not in client.get("/advice/swap/", {"course": "M2"}).text
+    assert "Not in your set" in client.get("/advice/week/").text

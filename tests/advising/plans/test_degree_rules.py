@@ -1,7 +1,12 @@
 """Plans under rules that go beyond passing each course once."""
 
+from dataclasses import replace
+
+from django.template.loader import render_to_string
+
 from recommendations.advising.guidance import choices
 from recommendations.advising.guidance.advice import advice_for
+from recommendations.advising.guidance.shapes import Statement
 from recommendations.advising.plans import editing
 from recommendations.advising.plans.boards import board_of
 from recommendations.advising.plans.models import Plan
@@ -50,3 +55,21 @@ def test_a_course_over_two_terms_counts_the_same_in_the_set_and_the_plan(db):
     student = advised({"Project": "L"}, "A")
     board = board_of(choices.accept(student))
     assert (advice_for(student).workload.credits, [column.credits for column in board.columns]) == (4, [4, 4])
+
+
+def test_a_plan_names_what_each_course_is_for_and_takes_an_average_for_no_gap(db):
+    rules = {"Total": "10 credits in all", "Average": "average of at least 8", "Core": "A and B"}
+    plan = choices.accept(advised(rules, "M:7"))
+    board = board_of(plan)
+    assert {entry.requirement for column in board.columns for entry in column.entries} == {"Core"}
+    assert (board.graduates, board.gaps) == (True, [])
+    assert "Complete this plan" not in launched("s").get("/plans/").text
+
+
+def test_the_course_that_cannot_wait_is_shown_first(db):
+    advice = advice_for(advised({"Core": "A and B"}, "M"))
+    card = advice.chosen[0]
+    urgent = replace(card, reasons=[Statement("costs_terms", "It cannot wait.")])
+    calm = replace(card, reasons=[Statement("taken", "It can wait.")])
+    page = render_to_string("guidance/_advice.html", {"advice": replace(advice, chosen=[calm, urgent])})
+    assert page.index("It cannot wait.") < page.index("It can wait.")

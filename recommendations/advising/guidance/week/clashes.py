@@ -25,9 +25,9 @@ def clash_of(context: StudentContext, course_id: str, others: Sequence[str]) -> 
     elif conflict.blocked:
         code, text = "blocked_hours", _("%(course)s has no open section outside your blocked hours that fits.")
     elif conflict.registered:
-        code, text = "clash", _("%(course)s clashes with what you are registered for.")
+        code, text = "clash_with_registered", _("%(course)s clashes with what you are registered for.")
     else:
-        code, text = "clash", _("%(course)s has no open sections that fit together.")
+        code, text = "no_sections_fit", _("%(course)s has no open sections that fit together.")
     sentences = [text % {"course": title(course_id), "others": ", ".join(map(title, rivals))}]
     if rivals and conflict.blocked:
         sentences.append(_("They would fit without your blocked hours."))
