@@ -17,9 +17,9 @@ CHECKED_TERMS = 3
 # Courses count in the check, and in the record of past forecasts, where forecast and enrolment add up to this many.
 CHECKED_FROM = 5
 # The width of the interval where the past tells nothing, and the number of courses that this guess counts for.
-USUAL_WIDTH, USUAL_WIDTH_COURSES = 1.7, 40
+USUAL_WIDTH, USUAL_WIDTH_COURSES = 1.25, 40
 # The forecast's errors against those of the levels' shares alone, which is what the past is checked with.
-GAIN_OVER_LEVELS = 0.9
+GAIN_OVER_LEVELS = 0.65
 # The interval of a course that has not run lately, against that of others.
 NEW_COURSE_WIDTH = 1.4
 # Beyond a course of this size, errors are a share of the enrolment more than they are chance.
