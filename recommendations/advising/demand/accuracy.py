@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Max
 
@@ -26,6 +27,13 @@ class PastForecast:
     points: list[tuple[float, int]]
 
 
+class _Course(NamedTuple):
+    expected: float
+    low: float
+    high: float
+    enrolled: int
+
+
 def past_forecasts() -> list[PastForecast]:
     """The latest term first."""
     terms = FirstForecast.objects.filter(enrolled__gt=0).values_list("term").annotate(made=Max("made_at"))
@@ -33,7 +41,8 @@ def past_forecasts() -> list[PastForecast]:
 
 
 def _judged(term: str, made_at: datetime) -> PastForecast:
-    rows = list(FirstForecast.objects.filter(term=term).values_list("expected", "low", "high", "enrolled", named=True))
+    stored = FirstForecast.objects.filter(term=term).values_list("expected", "low", "high", "enrolled")
+    rows = [_Course(expected, low, high, enrolled or 0) for expected, low, high, enrolled in stored]
     enrolled = sum(row.enrolled for row in rows)
     judged = [row for row in rows if row.expected + row.enrolled >= CHECKED_FROM]
     return PastForecast(

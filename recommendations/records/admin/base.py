@@ -140,7 +140,7 @@ def register_default_admin(model: type[models.TableModel]) -> None:
     )
 
 
-def list_link(model: type[Model], text: str, **query: str) -> str:
+def list_link(model: type[Model], text: object, **query: str) -> str:
     url = reverse(f"admin:records_{model._meta.model_name}_changelist")
     return format_html('<a href="{}?{}">{}</a>', url, urlencode(query), text)
 
