@@ -6,7 +6,10 @@ from recommendations.engine.history import History
 from recommendations.engine.planner.checker import check
 from recommendations.engine.planner.context import Draft, PlanContext
 from recommendations.engine.planner.costs import PlanPreferences
+from recommendations.engine.planner.degree import DegreeNeeds
+from recommendations.engine.planner.program import PlanProgram
 from recommendations.engine.planner.solver import repair, solve
+from recommendations.engine.planner.task import Task
 from recommendations.records.files import read_tables
 from tests.support.plans import COURSES, FALL25, FALL26, RECORDS, SPRING26, SPRING27, context_of, degree, rows
 
@@ -36,6 +39,16 @@ def pinned(limit=18, **courses):
 def test_the_fewest_terms(student_id, terms):
     solution = planned(student_id)
     assert (solution.terms, solution.shortest) == (terms, True)
+
+
+@pytest.mark.parametrize(("terms", "is_possible"), [(3, False), (4, True)])
+def test_fractions_of_courses_do_not_fill_a_term(terms, is_possible):
+    """A term of 11 credits holds one of these four courses, although three such terms have the credits for all."""
+    curriculum = rows("programme,group,course_id", *(f"Science,core,{c}" for c in ("ART", "CS1", "MUS", "MAT1")))
+    tables = degree(curriculum=curriculum, requirements=rows("programme,group,credits", "Science,core,all"))
+    task = Task(DegreeNeeds(context_of("new", tables)), Draft(11), {})
+    values, settled = PlanProgram(task, terms, task.options).model.solve(SECONDS, fractions=True)
+    assert (values is not None, settled) == (is_possible, True)
 
 
 def test_pins_terms_off_and_a_lighter_load_hold():
