@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
 
 from recommendations.advising.audit import log
-from recommendations.advising.casework.models import Baseline, ProgrammeFigures, Screening
+from recommendations.advising.casework.models import Baseline, Screening
 from recommendations.advising.clearance import lists
 from recommendations.advising.clearance.lists import ClearanceList
 from recommendations.advising.clearance.models import SignOff
@@ -75,7 +75,7 @@ class ClearanceAdmin(admin.ModelAdmin):
             "tabs": [
                 (which, page.paginator.count if one is summaries else one.count()) for which, one in found.items()
             ],
-            "programmes": ProgrammeFigures.objects.exclude(pk="").order_by("pk").values_list("pk", flat=True),
+            "programmes": lists.main_programmes(),
             "page": page,
             "rows": rows,
             "shows_lacking": any(row.lacking for row in rows),

@@ -10,8 +10,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.utils import timezone
 
+from courserec_common.spelling import loose_pattern
 from recommendations.advising.audit import log
-from recommendations.advising.casework.models import Summary
+from recommendations.advising.casework.models import ProgrammeFigures, Summary
 from recommendations.advising.clearance.models import Completion, SignOff
 from recommendations.advising.spreadsheet_downloads import download
 from recommendations.engine.vocabulary import Outcome
@@ -54,9 +55,17 @@ def summaries_in(which: str, programme: str = "", query: str = "") -> QuerySet[S
     """Those who are not signed off come first. Each word of `query` is looked for in the id and the name."""
     found = Summary.objects.filter(_condition(ClearanceList(which)), Q(programme=programme) if programme else Q())
     for word in query.split()[:8]:
-        found = found.filter(Q(student__pk__icontains=word) | Q(student__name__icontains=word))
+        found = found.filter(Q(student__pk__icontains=word) | Q(student__name__regex=loose_pattern(word)))
     is_signed = Exists(SignOff.objects.in_force().filter(student=OuterRef("pk")))
     return found.select_related("student").order_by(is_signed, "programme", "pk")
+
+
+def main_programmes() -> list[str]:
+    """Those that a list can be narrowed to. A minor or a specialisation is nobody's main programme."""
+    has_students = Exists(Summary.objects.filter(programme=OuterRef("pk")))
+    return list(
+        ProgrammeFigures.objects.filter(has_students).exclude(pk="").order_by("pk").values_list("pk", flat=True)
+    )
 
 
 def rows_of(summaries: Iterable[Summary]) -> list[ClearanceRow]:

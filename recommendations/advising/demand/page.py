@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpResponse, QueryDict
 from django.utils.translation import gettext as _
 
+from courserec_common.spelling import fold
 from recommendations.advising import spreadsheet_downloads
 from recommendations.advising.audit import log
 from recommendations.advising.demand import accuracy, report
-from recommendations.advising.spelling import fold
 from recommendations.records.models import Student
 from recommendations.runs.models import Run
 from recommendations.runs.published import current_run

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from recommendations.advising.spelling import ACCENTS, fold
+from courserec_common.spelling import ACCENTS, fold
 
 MARK = "[erased]"
 _WORD = re.compile(rf"(?:[^\W_]|[{ACCENTS}])+")

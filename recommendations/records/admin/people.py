@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html_join
 from django.utils.text import capfirst
 
+from courserec_common.spelling import loose_pattern
 from recommendations.engine.schema import TABLES
 from recommendations.engine.vocabulary import WaiverKind
 from recommendations.records import models
@@ -53,6 +54,13 @@ class StudentAdmin(RecordsAdmin):
     list_filter = [Linked, "outcome", "programme"]
     search_fields = ["student_id", "name", "email", "username", "moodle_user_id__exact"]
     ordering = ["student_id"]
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
+        """Also finds names that are typed without their accents."""
+        found, may_repeat = super().get_search_results(request, queryset, search_term)
+        patterns = filter(None, map(loose_pattern, search_term.split()[:8]))
+        named = [Q(name__regex=pattern) for pattern in patterns]
+        return (found | queryset.filter(*named) if named else found), may_repeat
 
     @admin.display(description="More")
     def more(self, student: models.Student) -> str:

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from recommendations.advising.audit.log import entries_about
 from recommendations.advising.casework.inputs import Conflict
+from recommendations.advising.casework.models import ProgrammeFigures
 from recommendations.advising.casework.screening.screen import screen_students
 from recommendations.advising.clearance import lists, signing
 from recommendations.advising.clearance.models import SignOff
@@ -141,6 +142,19 @@ def test_the_export_follows_the_filters_and_keeps_text_as_text():
     response = member_of("registrar").get(LISTS, {"list": "short", "q": "sum", "programme": "CS", "export": "csv"})
     _head, row = csv.reader(io.StringIO(response.content.decode("utf-8-sig")))
     assert (row[:2], row[5]) == (["short", "'=SUM(1)"], "Intelligence: AI2")
+
+
+def test_a_list_is_narrowed_only_to_programmes_that_have_students():
+    ProgrammeFigures.objects.create(programme="A minor")
+    assert member_of("registrar").get(LISTS).context["programmes"] == ["CS"]
+
+
+def test_the_registrars_searches_ignore_accents():
+    Student.objects.filter(pk="finishing").update(name="Inés Álvarez")
+    client, query = member_of("registrar"), {"q": "alvarez ines"}
+    assert [row.student_id for row in client.get(LISTS, query).context["rows"]] == ["finishing"]
+    students = client.get("/admin/records/student/", query).context["cl"].result_list
+    assert [student.pk for student in students] == ["finishing"]
 
 
 def test_awkward_queries_break_nothing():

@@ -10,12 +10,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from courserec_common.spelling import loose_pattern
 from recommendations.advising.casework.flags.from_risk import percent
 from recommendations.advising.casework.flags.reconciling import departed
 from recommendations.advising.casework.inputs import one_line
 from recommendations.advising.casework.models import Flag, Note, SavedView, Summary
 from recommendations.advising.people.access import Viewer, advised_by
-from recommendations.advising.spelling import loose_pattern
 from recommendations.engine.errors import InputError
 from recommendations.records.models import Appointment, Institution, Student, Term
 from recommendations.runs.published import current_run, risk_is_hidden, risks
