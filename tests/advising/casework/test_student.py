@@ -13,7 +13,7 @@ from recommendations.advising.casework.queue.items import Queue
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.questions import ask
 from recommendations.advising.plans import editing, services
-from recommendations.records.models import Student
+from recommendations.records.models import Record, RunningTotal, Student
 from tests.support.casework import publish_risks
 from tests.support.college import plan_with
 from tests.support.people import appoint, launched
@@ -54,6 +54,17 @@ def test_the_page_shows_transcript_cohort_and_risk_as_a_scenario(client):
     assert [point.percent for point in page.context["risk"].points] == [30, 60]
     for text in ("Of the 12 students who entered", "A scenario, not a promise", "would be 30%", "Too few students"):
         assert text in page.text
+
+
+def test_the_page_shows_the_latest_running_totals_from_files(client):
+    record = Record.objects.filter(student="S01").latest("term")
+    Record.objects.filter(pk=record.pk).update(status="in_progress", grade="")
+    for day, grade in (("2026-03-01", "7.25"), ("2026-04-01", "3.75")):
+        RunningTotal.objects.create(
+            student_id="S01", term=record.term, course=record.course, as_of=day, grade=grade, hidden=True
+        )
+    page = client.get(student_url("S01")).text
+    assert ("3.75" in page, "hidden from the student" in page, "7.25" in page) == (True, True, False)
 
 
 def test_a_small_cohort_is_not_compared_with(university):

@@ -14,7 +14,7 @@ from recommendations.advising.casework.flags.reconciling import departed
 from recommendations.advising.casework.models import ProgrammeFigures, RiskPoint, Summary
 from recommendations.engine.risk.reliability import reliability
 from recommendations.engine.vocabulary import Status
-from recommendations.records.models import Student
+from recommendations.records.models import RunningTotal, Source, Student
 from recommendations.records.moodle.freshness import fresh_activity
 from recommendations.records.moodle.models import Activity
 from recommendations.records.stored import catalogue_tables
@@ -73,6 +73,13 @@ def cohort_credits(summary: Summary | None) -> dict[str, Any] | None:
     """The `students` and `quartiles` of the student's cohort; None where it is too small to show."""
     figures = ProgrammeFigures.objects.filter(pk=summary.programme).first() if summary else None
     return figures.credits.get(summary.cohort) if figures and summary else None
+
+
+def imported_totals_of(student: Student) -> list[RunningTotal]:
+    """The latest running total of each course in progress, where it came from a file and not from Moodle."""
+    taking = student.records.filter(status=Status.IN_PROGRESS, term=OuterRef("term"), course=OuterRef("course"))
+    totals = student.running_totals.filter(Exists(taking), source=Source.REGISTRAR).select_related("course")
+    return list({total.course_id: total for total in totals.order_by("course_id", "as_of")}.values())
 
 
 def activity_of(student: Student) -> QuerySet[Activity]:

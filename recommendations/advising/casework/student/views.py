@@ -99,6 +99,7 @@ def student(request: HttpRequest, viewer: Viewer, student_id: str) -> HttpRespon
         risk=record.risk_of(advisee),
         cohort=record.cohort_credits(summary),
         transcript=record.transcript_of(advisee),
+        imported_totals=record.imported_totals_of(advisee),
         activity=record.activity_of(advisee),
         progress=context and progress_of(advisee, context),
         advice=advice_in(context),
