@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from courserec_site.status import Status, status
 from lti.models import Platform
+from recommendations.advising.casework.models import Screening
 from recommendations.advising.clearance.lists import ClearanceList
 from recommendations.advising.clearance.models import SignOff
 from recommendations.advising.privacy.models import FileRequest
@@ -62,7 +63,7 @@ def _steps(now: Status) -> Iterator[Line]:
 
 def _health(now: Status) -> Iterator[Line]:
     if now.data_changed_at:
-        yield Line("Records", True, f"Last changed {naturaltime(now.data_changed_at)}.")
+        yield Line("Records", True, f"Last changed by an import or sync {naturaltime(now.data_changed_at)}.")
     if (sync := now.last_sync) and sync.finished_at:
         whole = sync.state == sync.State.DONE and not sync.partial
         text = f"{'Partial' if sync.partial else sync.get_state_display()}, {naturaltime(sync.finished_at)}."
@@ -79,6 +80,10 @@ def _health(now: Status) -> Iterator[Line]:
         yield Line(
             "Last run", last.state not in (Run.State.FAILED, Run.State.HELD), text, "runs_run_changelist", "Runs"
         )
+    screening = Screening.objects.exclude(state__in=Screening.ACTIVE).order_by("pk").last()
+    if screening and screening.state == Screening.State.FAILED:
+        text = f"The flags, the caseload and the clearance lists are out of date. {screening.error}"
+        yield Line("Flags and lists", False, text)
     if now.awaiting_rescore:
         text = f"The advice and risk of {now.awaiting_rescore:,} changed student(s) wait for the next run."
         yield Line("Rescoring", False, text, "runs_run_changelist", "Runs")

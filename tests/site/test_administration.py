@@ -7,6 +7,7 @@ from courserec_site.administration.roles import ROLES, permission_names
 from courserec_site.metrics import exposition
 from courserec_site.models import Heartbeat
 from recommendations.advising.audit.log import entries_about
+from recommendations.advising.casework.models import Screening
 from recommendations.records.models import Record
 from recommendations.records.moodle.models import Site
 from recommendations.runs.models import Run
@@ -96,6 +97,13 @@ def test_students_in_a_search_box_or_on_an_advisors_page_are_audited(records, ad
     admin_client.get(f"/admin/records/advisor/{appoint(student_id='S2').pk}/change/")
     assert [e.action for e in entries_about("S1")] == ["admin: student search"]
     assert [e.action for e in entries_about("S2")] == ["admin: advisor page"]
+
+
+def test_the_home_says_when_the_flags_and_lists_could_not_follow_the_records(admin_client):
+    Screening.objects.create(state=Screening.State.FAILED, error="The cause.")
+    assert "lists are out of date. The cause." in admin_client.get("/admin/").text
+    Screening.objects.create(state=Screening.State.DONE)
+    assert "out of date" not in admin_client.get("/admin/").text
 
 
 def test_the_home_names_the_published_run_and_a_refused_token_and_fits_a_small_laptop(admin_page):

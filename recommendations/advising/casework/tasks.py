@@ -20,7 +20,8 @@ def follow_the_clock() -> None:
     """Drop the flags whose Moodle data has turned stale, and screen everyone daily, since small changes add up."""
     from_moodle.refresh()
     Screening.objects.filter(finished_at__lt=timezone.now() - timedelta(days=30)).delete()
-    if not Screening.objects.filter(created_at__gt=timezone.now() - timedelta(days=1)).exists():
+    latest = Screening.objects.filter(created_at__gt=timezone.now() - timedelta(days=1)).order_by("pk").last()
+    if latest is None or latest.state == Screening.State.FAILED:
         screen_everyone(here=False)
 
 

@@ -29,6 +29,13 @@ def test_a_flag_lapses_when_its_data_turns_stale(university, committed):
     assert (Flag.objects.live().count(), Screening.objects.get().state) == (0, "done")
 
 
+def test_a_screening_that_failed_is_tried_again_within_the_hour(university):
+    Screening.objects.create(state="done")
+    Screening.objects.create(state="failed")
+    tasks.follow_the_clock()
+    assert Screening.objects.latest("pk").state == "queued"
+
+
 def test_a_slow_screening_does_not_overwrite_a_newer_one(university, monkeypatch):
     read = screen._read_everyone
 
