@@ -27,7 +27,7 @@ WITHOUT_DATABASE = {"help", "check", "makemigrations", "makemessages", "compilem
 WITHOUT_SCHEMA = {"migrate", "showmigrations", "sqlmigrate", "dbshell"}
 # These say which database they use, so that nobody writes to the wrong one unawares.
 NAMING_THE_DATABASE = {"migrate", "createsuperuser", "add_platform", "import_records", "export_records"}
-NAMING_THE_DATABASE |= {"sync_moodle", "recommend", "erase_student", "reset_second_factor"}
+NAMING_THE_DATABASE |= {"sync_moodle", "recommend", "erase_student", "erase_again", "reset_second_factor"}
 
 
 def main() -> None:

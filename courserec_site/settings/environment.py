@@ -10,7 +10,16 @@ from django.core.exceptions import ImproperlyConfigured
 
 from courserec_common.environment import env
 
-HOME = Path(env.text("COURSEREC_HOME", ".courserec")).resolve()
+# The systemd units and the image use this folder, and it is the home of the account that they run as. That account's
+# commands use it too, wherever they are typed, or `erase_again` would miss the receipts that the admin has written.
+_SERVICE_HOME = "/var/lib/courserec"
+
+
+def _default_home() -> str:
+    return _SERVICE_HOME if os.environ.get("HOME") == _SERVICE_HOME else ".courserec"
+
+
+HOME = Path(env.text("COURSEREC_HOME") or _default_home()).resolve()
 with suppress(OSError):
     HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 if not (os.access(HOME, os.W_OK) and HOME.is_dir()):

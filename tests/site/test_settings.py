@@ -9,9 +9,10 @@ from kombu import Connection
 
 from courserec_site import database_choice
 from courserec_site.schema import ensure_schema
+from courserec_site.settings import environment
 from courserec_site.tasks import tidy
 from recommendations import __version__
-from tests.support.installation import Installation
+from tests.support.installation import ROOT, Installation
 
 HTTPS = {"PUBLIC_URL": "https://courserec.example.edu"}
 
@@ -49,6 +50,14 @@ def test_an_unsafe_setting_stops_the_start(tmp_path, variables, cause):
 def test_a_command_says_which_database_it_uses(tmp_path):
     done = Installation(tmp_path).manage("export_records", "out", check=False)
     assert f"Using the embedded database {tmp_path}/home/courserec.sqlite3." in done.stdout
+
+
+@pytest.mark.parametrize("unit", sorted((ROOT / "deploy/systemd").iterdir()), ids=lambda unit: unit.name)
+def test_the_service_accounts_commands_share_the_home_of_its_processes(unit, monkeypatch):
+    monkeypatch.setenv("HOME", "/var/lib/courserec")
+    assert f"COURSEREC_HOME={environment._default_home()}\n" in unit.read_text()
+    monkeypatch.setenv("HOME", "/home/ada")
+    assert environment._default_home() == ".courserec"
 
 
 def test_a_home_that_served_postgresql_gets_no_embedded_database(tmp_path, migrated_database):
