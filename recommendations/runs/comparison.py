@@ -48,6 +48,8 @@ def compare(run: Run, before: Run) -> dict[str, Any]:
         "same_term": before.term == run.term,
         "term_doubt": "" if before.term == run.term else files.load_one(run, Artifact.TERM_DOUBT).decode(),
         "method_changed": method_changed,
+        # Another release may take its fingerprints in another way, and then every input seems to have changed.
+        "input_unknown": not same_input and run.model_version != before.model_version,
         "settings_changed": sorted(name for name in run.options if run.options[name] != before.options.get(name)),
         "students_in_both": len(both),
         "students_added": len(new) - len(both),

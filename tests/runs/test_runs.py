@@ -106,6 +106,15 @@ def test_an_unexplained_change_is_held_and_can_be_published_and_rolled_back(admi
         assert published.current_run() == run
 
 
+def test_an_upgrade_is_not_shown_as_a_change_of_everyones_records(admin_client):
+    before = publish(method="popular")
+    Run.objects.update(model_version="1 (Courserec 1.0.0)")
+    before.advice.update(fingerprint=0)
+    run = run_now()
+    page = admin_client.get(f"/admin/runs/run/{run.pk}/change/").text
+    assert (run.state, "records cannot be compared" in page, "same input" in page) == ("published", True, False)
+
+
 @pytest.mark.parametrize("shift", [-2, 2])
 def test_a_run_for_an_unexpected_term_is_held(university, admin_client, shift):
     before = publish(method="popular")
