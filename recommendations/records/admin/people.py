@@ -65,7 +65,7 @@ class StudentAdmin(RecordsAdmin):
     @admin.display(description="More")
     def more(self, student: models.Student) -> str:
         own = [model for name, model in models.MODELS.items() if TABLES[name].is_about_students and name != "students"]
-        links = [(list_link(model, capfirst(model._meta.verbose_name_plural), q=student.pk),) for model in own]
+        links = [(list_link(model, str(capfirst(model._meta.verbose_name_plural)), q=student.pk),) for model in own]
         return format_html_join(" · ", "{}", links if student.pk else [])
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
