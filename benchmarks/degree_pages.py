@@ -7,10 +7,11 @@ import logging
 import random
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 
 from django.contrib.auth.models import User
-from django.test import override_settings
+from django.test import Client, override_settings
 from django.urls import reverse
 
 from benchmarks.probing import probe
@@ -18,6 +19,7 @@ from recommendations.advising.casework.models import Summary
 from recommendations.advising.clearance import lists, signing
 from recommendations.advising.degrees import changing, rule_editing
 from recommendations.advising.intentions.context import required_context_of
+from recommendations.api.models import Token
 from recommendations.records.models import Student
 from tests.support.people import launched
 from tests.support.staff import signed_in
@@ -47,6 +49,16 @@ def clearance(requests: int) -> None:
     if ready:
         page = reverse("admin:clearance_signoff_student")
         probe("Clearance of one", lambda n: partial(client.get, page, {"student": ready[n % len(ready)].pk}), requests)
+        token = Token(name="Registrar", uploads_records=True, reads_students=True).issue()
+        script = Client(HTTP_AUTHORIZATION=f"Bearer {token}", **HOST)
+        if probe("POST sign-off", lambda n: signing_off(script, ready[n % len(ready)]), requests) != 200:
+            raise RuntimeError("A sign-off was refused")
+
+
+def signing_off(client: Client, student: Student) -> Callable:
+    signing.withdraw(student, "benchmark")
+    body = {"version": signing.clearance_of(student).audit.version}
+    return partial(client.post, reverse("api:sign-off", args=[student.pk]), body, "application/json")
 
 
 def change_of_programme(requests: int) -> None:
