@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from recommendations.engine.degrees.academic import AlertKind
+
 LISTED_OTHERS = 15
 
 
@@ -253,6 +255,15 @@ class Guidance:
     def course_ids(self) -> list[str]:
         """The set."""
         return [card.course.course_id for card in self.chosen]
+
+    @property
+    def main_notice(self) -> Statement | None:
+        """The notice that matters more than the set: a bar, a deadline, probation, or a degree that needs nothing more.
+
+        A last attempt is told on its course's card.
+        """
+        codes = {*AlertKind, "all_done"} - {AlertKind.LAST_ATTEMPT}
+        return next((notice for notice in self.notices if notice.code in codes), None)
 
     @property
     def open_choices(self) -> list[Card]:

@@ -73,3 +73,9 @@ def test_the_course_that_cannot_wait_is_shown_first(db):
     calm = replace(card, reasons=[Statement("taken", "It can wait.")])
     page = render_to_string("guidance/_advice.html", {"advice": replace(advice, chosen=[calm, urgent])})
     assert page.index("It cannot wait.") < page.index("It can wait.")
+
+
+def test_a_deadline_is_told_above_the_set(db):
+    advised({"Orientation": "A and B; by semester 2"}, "A")
+    page = launched("s").get("/advice/").text
+    assert page.index("must be passed by the end of") < page.index("set-head")
