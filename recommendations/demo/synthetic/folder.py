@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 import tomli_w
@@ -32,6 +33,7 @@ def write_folder(university: University, folder: Path) -> None:
             "name": institution.name,
             "grades": {"best": scale.best, "worst": scale.worst, "pass": scale.passing},
             "rules": {"max_attempts": institution.max_attempts, "max_credits": institution.max_credits},
+            "average": {name: value for name, value in asdict(institution.average).items() if value is not None},
         }
     ).encode()
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
