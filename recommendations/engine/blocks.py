@@ -162,7 +162,7 @@ def _kept(scored: BlockScores, work: RemainingWork, limits: np.ndarray) -> tuple
     kept[best(scores, work.useful, LISTED)] = True
     kept[best(scores, eligible, KEPT)] = True
     # Where none of those fits the credit limit on its own, another course may.
-    room = limits - eligibility.history.registered_credits + 1e-6
+    room = limits - eligibility.history.committed_credits + 1e-6
     fits = eligible & ~eligibility.needs_partner & (credits <= room[:, None])
     short = np.flatnonzero(~(kept & fits).any(axis=1))
     rows, courses = best(scores[short], fits[short], 1)

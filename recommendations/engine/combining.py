@@ -24,7 +24,7 @@ class Combiner:
     ) -> None:
         self.eligibility, self.student, self.worth, self.week = eligibility, student, worth, week
         self.credits = eligibility.catalogue.credits.item
-        self.registered_credits: float = eligibility.history.registered_credits.item(student)
+        self.committed_credits: float = eligibility.history.committed_credits.item(student)
         self._fitting: dict[frozenset[int], bool] = {}
         self.wanted = with_partners(eligibility, student, worth, wanted)
         # A wanted course that does not fit stays, for the page to name its clash. It must not keep all others out.
@@ -34,8 +34,8 @@ class Combiner:
                 self._misfits.add(course)
 
     def load(self, courses: Iterable[int]) -> float:
-        """Their credits, with those that are registered already."""
-        return self.registered_credits + sum(map(self.credits, courses))
+        """Their credits, with those that are registered or running already."""
+        return self.committed_credits + sum(map(self.credits, courses))
 
     def fits_the_week(self, courses: Iterable[int]) -> bool:
         if self.week is None:

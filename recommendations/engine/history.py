@@ -302,6 +302,14 @@ class History:
         credits = self.registered.credits * (self.registered.term == self.now)
         return np.bincount(self.registered.student, credits, len(self))
 
+    @cached_property
+    def committed_credits(self) -> np.ndarray:
+        """This term's load before any advice: the registered credits, and a share of each course that runs on into it."""
+        rows = np.flatnonzero(self.record_continues)
+        courses = self.records.course[rows]
+        shares = self.catalogue.credits[courses] / self.catalogue.duration[courses]
+        return self.registered_credits + np.bincount(self.records.student[rows], shares, len(self))
+
     def total(self, values: np.ndarray) -> np.ndarray:
         """Each student's sum of a value per record."""
         return np.bincount(self.records.student, values, len(self))

@@ -198,7 +198,7 @@ def _wording(code: str, count: int, gettext: Callable[[str], str], ngettext: Cal
         case "requirement":
             return gettext("It counts towards “%(name)s”, which you have not finished.")
         case "study_plan":
-            return gettext("Your study plan has it in semester %(semester)d.")
+            return gettext("Your programme schedules it for semester %(semester)d.")
         case "timing":
             return gettext("%(count)d of %(group)d fellow students who took it did so in semester %(semester)d.")
         case "taken":

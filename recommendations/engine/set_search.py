@@ -152,7 +152,7 @@ class SetSearch:
         ]
         free = sum(remaining.room.values())
         return Schedule(
-            steps, free, unit, self.pace, self.combiner.registered_credits, self.first_load, self.combiner.worth
+            steps, free, unit, self.pace, self.combiner.committed_credits, self.first_load, self.combiner.worth
         )
 
     def _clashes(self, chosen: list[int], schedule: Schedule) -> dict[int, int]:

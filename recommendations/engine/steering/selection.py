@@ -130,10 +130,10 @@ class SteeredSet:
         return named_courses(self.eligibility.together(self.eligibility.catalogue.index[course]))
 
     def load_of(self, courses: Collection[str]) -> float:
-        """The credits of these courses together with those that are already registered."""
+        """The credits of these courses together with those that are already registered or running."""
         catalogue = self.eligibility.catalogue
         own = sum(catalogue.credits[catalogue.index[course]] for course in courses)
-        return float(own + self.eligibility.history.registered_credits[0])
+        return float(own + self.eligibility.history.committed_credits[0])
 
     @cached_property
     def _chosen(self) -> ChosenSet:

@@ -121,8 +121,10 @@ class WeekPlanner:
         parts = list(DayPart)
         if liked := self.wishes.day_part:
             return {part: abs(parts.index(part) - parts.index(liked)) / 2 for part in parts}
-        most = max(self.attended)
-        return {part: 1 - count / most if most else 0.0 for part, count in zip(parts, self.attended, strict=True)}
+        if not (most := max(self.attended)):
+            # A newcomer gets no day that runs from the morning into the night where day classes would do.
+            return {part: 0.5 if part == DayPart.EVENING else 0.0 for part in parts}
+        return {part: 1 - count / most for part, count in zip(parts, self.attended, strict=True)}
 
     @cached_property
     def _fixed(self) -> list[Section]:

@@ -79,3 +79,12 @@ def test_a_deadline_is_told_above_the_set(db):
     advised({"Orientation": "A and B; by semester 2"}, "A")
     page = launched("s").get("/advice/").text
     assert page.index("must be passed by the end of") < page.index("set-head")
+
+
+def test_the_set_leaves_room_for_a_course_that_runs_on(db):
+    store(degree_with({"Core": "all of A, B, C, L"}, COURSES, "M L:in_progress", institution={"max_credits": 8}))
+    publish(FALL25, method="popular", risk=False)
+    student = Student.objects.get(pk="s")
+    choices.steer(student, load="fuller")
+    assert advice_for(student).workload.credits == 8
+    assert board_of(choices.accept(student)).problems == []

@@ -148,3 +148,10 @@ def test_a_hopeless_search_ends(monkeypatch):
     planner = WeekPlanner(timetable_of(rows))
     assert planner.fits(f"C{course}" for course in range(24))
     assert not planner.fits(f"C{course}" for course in range(25))
+
+
+def test_a_newcomer_gets_day_classes_where_there_are_any():
+    timetable = timetable_of([("A", "", "N", "Mon", "19:00", "21:00"), ("A", "", "M", "Mon", "09:00", "11:00")])
+    planner = WeekPlanner(timetable, Registrations())
+    assert names(planner.weeks(["A"])[0]) == ["AM"]
+    assert sorted(map(planner.dislike, timetable.kinds("A")[""])) == [0, 0.5]
