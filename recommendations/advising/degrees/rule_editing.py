@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
 
@@ -95,8 +96,13 @@ def read_backs(catalogue: Catalogue) -> list[ReadBack]:
 
 def stored_problems() -> list[str]:
     """Sentences about the stored rules that cannot be used or met, as after a course was removed."""
-    tables = stored.catalogue_tables()
-    return list(map(_sentence, rule_errors(tables) or impossible_rules(tables)))
+    return list(_problems_in(stored.catalogue_tables()))
+
+
+# Checking solves a program for each programme, and the answer holds until the catalogue changes.
+@lru_cache(maxsize=1)
+def _problems_in(tables: Tables) -> tuple[str, ...]:
+    return tuple(map(_sentence, rule_errors(tables) or impossible_rules(tables)))
 
 
 def review(rule_set: RuleSet) -> Review:
