@@ -18,6 +18,7 @@ from recommendations.advising.casework.flags import from_risk
 from recommendations.advising.casework.models import Flag, Summary
 from recommendations.advising.casework.pages import student_url
 from recommendations.advising.casework.screening.screen import screen_students
+from recommendations.advising.people.access import students_of
 from recommendations.advising.plans.models import Plan
 from recommendations.records.models import Appointment, Record
 from recommendations.records.moodle.models import Activity
@@ -97,8 +98,10 @@ def measure(requests: int) -> None:
         for name, path in PAGES.items():
             if name not in ("programme", "demand", "did it help") or appointed == dean:
                 time_page(f"{title}, {name}", client, [path], requests)
-        time_page(f"{title}, a student", client, [student_url(pk) for pk in own], requests)
-        time_page(f"{title}, a student with a plan", client, [student_url(pk) for pk in planning or own], requests)
+        in_scope = set(students_of(appointed).filter(pk__in=own).values_list("pk", flat=True))
+        for name, ids in (("a student", own), ("a student with a plan", planning)):
+            if paths := [student_url(pk) for pk in ids if pk in in_scope]:
+                time_page(f"{title}, {name}", client, paths, requests)
         for ending in ("csv", "xlsx"):
             path = f"/advising/export/{ending}/?status=all"
             timed(f"{title}, export as {ending}", lambda client=client, path=path: client.get(path))

@@ -18,6 +18,7 @@ from recommendations.advising.degrees import approvals, changing, rule_editing
 from recommendations.advising.guidance.advice import advice_for
 from recommendations.advising.guidance.week.timetable import week_for
 from recommendations.advising.intentions.context import required_context_of
+from recommendations.advising.people.access import students_of
 from recommendations.advising.plans import editing, proposals, services
 from recommendations.api.models import Token
 from recommendations.api.urls import urlpatterns
@@ -94,7 +95,7 @@ def make_cases(count: int) -> list[Case]:
     rights = dict.fromkeys(("uploads_records", "starts_runs", "publishes_runs", "reads_students", "reads_report"), True)
     token = Client(HTTP_AUTHORIZATION=f"Bearer {Token(name='Benchmark', **rights).issue()}", **HOST)
     staff = {"advisor": launched(advisor=dean, **HOST), "token": token}
-    advised = published.current_run().advice.exclude(course_set=[])
+    advised = published.current_run().advice.exclude(course_set=[]).filter(student__in=students_of(dean))
     unplanned = advised.filter(student__plans=None, student__course_choices=None).order_by("student")
     chosen = random.Random(2).sample(list(unplanned.values_list("pk", flat=True)), count)
     # One upload serves them all, since its preview reads every record.

@@ -40,6 +40,8 @@ def api(bench: Bench) -> Iterator[Row]:
 
 def judge(bench: Bench, work: str, goal: int, module: str, sample: int) -> Iterator[Row]:
     settle(bench.published)
+    # The first site that anyone comes from owns the students' ids, and later topics launch from this one.
+    _ = bench.moodle
     printed = inside(bench.published, "pages.visit", module, sample)
     print(textwrap.indent(printed, "  "))
     found = [(float(slow), name) for name, slow in FIGURE.findall(printed)]
