@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint translations requirements
+.PHONY: demo test test-lowest lint translations requirements
 
 demo: $(VENV)/.requirements
 	@exec $(BIN)/python manage.py demo $(if $(DATA),--data "$(DATA)")
@@ -11,6 +11,13 @@ test: lint
 	$(BIN)/python -m tests.support.services $(BIN)/pytest -q -n 2 --dist loadgroup
 	@echo "Records and sync once more, on SQLite:"
 	TEST_DATABASE_URL= $(BIN)/pytest -q -n 2 tests/records -m "not stack and not browser and not postgresql"
+
+# Needs uv. The tests on the lowest version of each dependency that pyproject.toml allows.
+test-lowest:
+	uv venv --quiet --clear .venv-lowest
+	uv pip install --quiet --python .venv-lowest --resolution lowest-direct -r pyproject.toml
+	uv pip install --quiet --python .venv-lowest -r pyproject.toml --extra dev
+	.venv-lowest/bin/python -m tests.support.services .venv-lowest/bin/pytest -q -n 2 --dist loadgroup $(TESTS)
 
 lint: $(VENV)/.requirements-dev
 	$(BIN)/ruff check .

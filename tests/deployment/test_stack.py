@@ -11,8 +11,8 @@ import pytest
 
 from recommendations.demo.webservices.app import serve
 from recommendations.demo.webservices.synthetic import synthetic_site
-from tests.deployment.conftest import GUIDE, Stack
-from tests.support.installation import scratch_database
+from tests.deployment.conftest import Stack
+from tests.support.installation import ROOT, scratch_database
 from tests.support.services import postgresql_programs, until
 
 pytestmark = [pytest.mark.stack, pytest.mark.xdist_group("stack")]
@@ -152,7 +152,8 @@ def test_a_restored_backup_has_the_same_work_and_advice(stack, postgresql_url, t
     tables = ["plans_plan", "casework_note", "casework_flag", "people_person", "runs_studentadvice", "lti_toolkey"]
     key_set = httpx.get(f"{stack.url}/lti/jwks/").json()
     path = {"PATH": f"{postgresql_programs()}:{os.environ['PATH']}"}
-    dump, restore = re.findall(r"^pg_\w+ .*", GUIDE, re.MULTILINE)
+    guide = (ROOT / "docs/operating.md").read_text().partition("## Back")[2]
+    dump, restore = re.findall(r"^pg_\w+ .*", guide, re.MULTILINE)
     subprocess.run(dump, shell=True, check=True, cwd=tmp_path, env=stack.env | path)
     with (
         scratch_database(postgresql_url) as url,
