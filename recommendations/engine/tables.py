@@ -110,9 +110,18 @@ class Tables(Frames):
         settings = json.dumps([best, worst, passing, letters, rules], sort_keys=True)
         # A file may say 4 where the database says 4.0.
         digest = hashlib.sha256(repr(json.loads(settings, parse_int=float)).encode())
-        for name in COLUMNS:
-            digest.update(pd.util.hash_pandas_object(getattr(self, name), index=False).to_numpy().tobytes())
+        for hashes in self.row_hashes.values():
+            digest.update(hashes.tobytes())
         return digest.hexdigest()
+
+    @cached_property
+    def row_hashes(self) -> dict[str, np.ndarray]:
+        """For each table, a number for each row that changes when the row does."""
+        return {name: pd.util.hash_pandas_object(getattr(self, name), index=False).to_numpy() for name in COLUMNS}
+
+    def sums_by_student(self, name: str, values: np.ndarray) -> np.ndarray:
+        """For each student, the sum of `values`, which has a whole number for each row of one of `STUDENT_TABLES`."""
+        return np.diff(np.r_[0, values.cumsum()][self._first_rows[name]])
 
 
 def term_sizes_of(records: pd.DataFrame) -> dict[str, int]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from django.utils import timezone
 
-from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables
+from recommendations.engine.tables import STUDENT_TABLES, Tables
 from recommendations.engine.vocabulary import Status
 
 
@@ -18,21 +18,23 @@ def of_students(tables: Tables, term: str) -> dict[str, int]:
 
     A running total counts from the day on which it is dated.
     """
-    frames = {name: getattr(tables, name)[list(COLUMNS[name])] for name in STUDENT_TABLES}
-    frames["running_totals"] = totals_so_far(tables)
-    timetable = _summed_row_hashes("term", [tables.sections[tables.sections.term == term]]).get(term, 0)
-    return {student: own + timetable for student, own in _summed_row_hashes("student_id", [*frames.values()]).items()}
+    hashes = {name: _shortened(tables.row_hashes[name]) for name in STUDENT_TABLES}
+    hashes["running_totals"] *= totals_so_far(tables)
+    own = np.sum([tables.sums_by_student(name, rows) for name, rows in hashes.items()], axis=0)
+    timetable = _shortened(tables.row_hashes["sections"])[tables.sections.term == term].sum()
+    return dict(zip(tables.students.student_id.tolist(), (own + timetable).tolist(), strict=True))
 
 
-def of_results(tables: Tables) -> dict[str, int]:
-    """For each student, a fingerprint of what the models learn from. Registrations are plans, and teach nothing."""
-    records = tables.records
-    return _summed_row_hashes("student_id", [records[records.status != Status.REGISTERED]])
+def of_results(tables: Tables) -> list[int]:
+    """For each student with results, a fingerprint of what the models learn from. Registrations teach nothing."""
+    is_result = (tables.records.status != Status.REGISTERED).to_numpy()
+    sums = tables.sums_by_student("records", _shortened(tables.row_hashes["records"]) * is_result)
+    return sums[sums != 0].tolist()
 
 
-def totals_so_far(tables: Tables) -> pd.DataFrame:
-    totals = tables.running_totals
-    return totals[totals.as_of <= pd.Timestamp(timezone.localdate())]
+def totals_so_far(tables: Tables) -> np.ndarray:
+    """Marks the running totals that are not dated in the future."""
+    return (tables.running_totals.as_of <= pd.Timestamp(timezone.localdate())).to_numpy()
 
 
 def of_courses(tables: Tables, term: str) -> bytes:
@@ -55,9 +57,13 @@ def of_ids(ids: Collection[str]) -> str:
 
 
 def _summed_row_hashes(key: str, frames: list[pd.DataFrame]) -> dict[str, int]:
-    # A sum does not depend on the order of the rows. Each hash is cut to 40 bits, so that it fits a database integer.
+    # A sum does not depend on the order of the rows.
     hashes = [
-        pd.Series((pd.util.hash_pandas_object(frame, index=False) // 2**24).to_numpy(np.int64), frame[key])
-        for frame in frames
+        pd.Series(_shortened(pd.util.hash_pandas_object(frame, index=False).to_numpy()), frame[key]) for frame in frames
     ]
     return pd.concat(hashes).groupby(level=0).sum().to_dict()
+
+
+def _shortened(hashes: np.ndarray) -> np.ndarray:
+    """Cut to 40 bits, so that their sums fit a database integer."""
+    return (hashes // 2**24).astype(np.int64)

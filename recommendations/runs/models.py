@@ -266,6 +266,8 @@ class StudentAdvice(models.Model):
     take_chances = models.BinaryField(default=bytes)
     # The ids of the courses that the student needs in this term: see `demand.needs_by_student`.
     needs = models.JSONField(default=list)
+    # By course id, the student's priority for a seat in each course of the set. Empty in a term without sections.
+    seat_priorities = models.JSONField(default=dict)
 
     class Meta:
         verbose_name_plural = "student advice"

@@ -1,5 +1,6 @@
 """The engine's output into a run's rows, and back."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 import pandas as pd
@@ -9,7 +10,7 @@ from recommendations.engine import pipeline
 from recommendations.engine.options import Options
 from recommendations.engine.result import Advice
 from recommendations.engine.tables import Tables
-from recommendations.engine.timetable.spreading import Seats
+from recommendations.engine.timetable.spreading import Seats, claims_of
 from recommendations.records.models import Student
 from recommendations.runs import bulk, content, demand, fingerprints
 from recommendations.runs.models import Run, StudentAdvice, StudentRisk
@@ -25,6 +26,7 @@ def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> 
     fingerprint_of = fingerprints.of_students(tables, run.term)
     opted_out = set(tables.students.student_id[tables.students.no_training])
     needs = demand.needs_by_student(block.courses)
+    priorities = _seat_priorities(block.courses)
     take_chances = dict(zip(block.students.student_id.tolist(), block.students.take_chances.tolist(), strict=True))
     advice = {
         student["student_id"]: StudentAdvice(
@@ -37,6 +39,7 @@ def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> 
             fingerprint=fingerprint_of[student["student_id"]],
             take_chances=take_chances[student["student_id"]],
             needs=[] if student["student_id"] in opted_out else needs.get(student["student_id"], []),
+            seat_priorities=priorities[student["student_id"]],
         )
         for student, course_set, packed in content.pack(block.students.drop(columns="take_chances"), block.courses)
     }
@@ -46,6 +49,14 @@ def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> 
         for row in values.where(values.notna(), None).to_dict("records"):
             risks.append(StudentRisk(run=run, programme=advice[row["student_id"]].programme, flagged=False, **row))
     return list(advice.values()), risks
+
+
+def _seat_priorities(courses: pd.DataFrame) -> dict[str, dict[str, float]]:
+    by_student: dict[str, dict[str, float]] = defaultdict(dict)
+    if "seat_priority" in courses:
+        for student_id, course_id, priority in claims_of(courses).to_numpy().tolist():
+            by_student[student_id][course_id] = priority
+    return by_student
 
 
 def save(rows: Rows) -> None:

@@ -31,11 +31,11 @@ class TrainingInput:
 
     @classmethod
     def of(cls, tables: Tables) -> "TrainingInput":
-        students, totals = tables.students, fingerprints.totals_so_far(tables)
+        students, days = tables.students, tables.running_totals.as_of[fingerprints.totals_so_far(tables)]
         return cls(
-            results=sorted(fingerprints.of_results(tables).values()),
+            results=sorted(fingerprints.of_results(tables)),
             opt_outs=fingerprints.of_ids(students.student_id[students.no_training].tolist()),
-            newest_total=totals.as_of.max().toordinal() if len(totals) else 0,
+            newest_total=days.max().toordinal() if len(days) else 0,
         )
 
     def packed(self) -> bytes:

@@ -13,7 +13,7 @@ from recommendations.engine import pipeline
 from recommendations.engine.tables import Tables
 from recommendations.engine.timetable.sections import Timetable
 from recommendations.engine.timetable.spreading import CLAIM_COLUMNS, Seats, spread
-from recommendations.runs import artifacts, content, files, results
+from recommendations.runs import artifacts, files, results
 from recommendations.runs.models import Artifact, Run, StudentAdvice, StudentRisk
 
 
@@ -83,24 +83,16 @@ class Sharing:
         store(self.run, self.seats)
 
     def _claims(self, advised: Collection[str]) -> pd.DataFrame:
-        sets = self.run.advice.values_list("student_id", "course_set")
-        held = [(pk, course_id, math.inf) for pk, course_set in sets if pk not in advised for course_id in course_set]
-        rows = self.run.advice.filter(student__in=advised) if held else self.run.advice
-        return _claims_in(rows.values_list("content", flat=True).iterator(), held)
+        claims = _claims_in(self.run.advice.values_list("student_id", "seat_priorities"))
+        return claims.assign(seat_priority=claims.seat_priority.where(claims.student_id.isin(advised), math.inf))
 
     def _advise_again(self, tables: Tables, student_ids: list[str], seats: Seats) -> pd.DataFrame:
         advice, risks = results.compute(self.run, self.models, tables.of_students(student_ids), seats)
         self._advice |= {row.student_id: row for row in advice}
         self._risks |= {row.student_id: row for row in risks}
-        return _claims_in((row.content for row in advice), [])
+        return _claims_in((row.student_id, row.seat_priorities) for row in advice)
 
 
-def _claims_in(contents: Iterable[bytes | memoryview], others: list[tuple[str, str, float]]) -> pd.DataFrame:
-    """One student at a time, since the whole of a large run's advice takes gigabytes once it is unpacked."""
-    claims = [
-        (student["student_id"], course_id, row["seat_priority"])
-        for student, rows in map(content.unpack_one, contents)
-        for course_id, row in rows.items()
-        if row["in_set"]
-    ]
-    return pd.DataFrame([*others, *claims], columns=CLAIM_COLUMNS)
+def _claims_in(priorities: Iterable[tuple[str, dict[str, float]]]) -> pd.DataFrame:
+    claims = [(student_id, *claim) for student_id, own in priorities for claim in own.items()]
+    return pd.DataFrame(claims, columns=CLAIM_COLUMNS).astype({"seat_priority": float})
