@@ -12,6 +12,8 @@ from recommendations.engine.history import History
 
 # Where more students than this have the same records, they get different numbers, so that a sample can take some.
 MANY_ALIKE = 10
+# A regression with a few dozen weights learns no more from a term's further students, and only takes longer.
+ENOUGH_STUDENTS = 5_000
 
 
 def student_draws(history: History, with_grades: bool = True) -> np.ndarray:
@@ -39,6 +41,11 @@ def course_draws(history: History) -> np.ndarray:
 def redrawn(draws: np.ndarray, number: int) -> np.ndarray:
     """Further numbers from 0 to 1, unrelated to `draws` and to those for any other `number`."""
     return _as_share(_hashed(hash_array(draws), np.array([number])))
+
+
+def in_sample(draws: np.ndarray, students: np.ndarray) -> np.ndarray:
+    """Marks the rows of about `ENOUGH_STUDENTS` students, or of all if they are no more. `students` has each row's."""
+    return redrawn(draws, -3)[students] * np.count_nonzero(np.bincount(students)) < ENOUGH_STUDENTS
 
 
 def _course_hashes(history: History) -> np.ndarray:

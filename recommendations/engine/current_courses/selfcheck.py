@@ -10,7 +10,7 @@ from recommendations.engine.current_courses.learning import COURSE, chances, lea
 from recommendations.engine.history import History
 from recommendations.engine.outcomes import checking
 from recommendations.engine.outcomes.checking import MODEL, NONE, Examples, enough
-from recommendations.engine.sampling import student_draws
+from recommendations.engine.sampling import in_sample, student_draws
 from recommendations.engine.vocabulary import MIN_GROUP
 
 _COMPARED = ("student_record", "other_courses")
@@ -30,15 +30,17 @@ def self_check(history: History, examples: Examples, today: Examples) -> dict[st
         baseline = chances(learn(_without_own_totals(known), size), _without_own_totals(test).x)
         return np.column_stack([chances(learn(known, size), test.x), baseline, np.full(len(test.y), known.y.mean())])
 
+    usual = bool((agreement + error >= _agreement(examples)[0] / 2).all())
+    draws = student_draws(history)
+    examples = examples.where(in_sample(draws, examples.student))
     last = examples.term == examples.term.max()
     held_out = all(enough(examples.y[rows], checking.ENOUGH_TO_HOLD_OUT) for rows in (last, ~last))
     test = examples.where(last) if held_out else examples
     if held_out:
         forecasts = forecast(examples.where(~last), test)
     else:
-        forecasts = checking.cross_validate(examples, test, student_draws(history), forecast)
+        forecasts = checking.cross_validate(examples, test, draws, forecast)
     telling = checking.of_use(test, forecasts[:, 0], forecasts[:, 1])
-    usual = bool((agreement + error >= _agreement(examples)[0] / 2).all())
     return {
         "used": MODEL if telling and usual else NONE,
         "check": checking.describe(history, test, held_out, "at the same time of term as today"),

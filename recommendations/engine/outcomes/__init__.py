@@ -16,7 +16,7 @@ from recommendations.engine.outcomes.courses import GRADE, PASS, SHRINK_BIAS, co
 from recommendations.engine.outcomes.features import COLUMNS, USUAL_WEIGHTS, pair_features, prerequisite_links
 from recommendations.engine.outcomes.regression import Prior, linear, regress
 from recommendations.engine.rows import IN_PROGRESS, take
-from recommendations.engine.sampling import student_draws
+from recommendations.engine.sampling import in_sample, student_draws
 from recommendations.engine.storage import State
 
 # Terms are taken, newest first, until they hold this many results.
@@ -38,7 +38,7 @@ def fit(history: History, options: Options, expected: History | None = None) -> 
     """
     links, draws = prerequisite_links(history.catalogue), student_draws(history)
     state: State = {"levels": course_levels(expected or history, history.now), "links": links, "messages": []}
-    examples, quality = _examples(history, links)
+    examples, quality = _examples(history, links, draws)
     cards = {}
     for name in (PASS, GRADE):
         if name == GRADE:
@@ -66,7 +66,7 @@ def predict(
     return found[PASS].clip(0.01, 0.99), found[GRADE]
 
 
-def _examples(history: History, links: sparse.csr_array) -> tuple[Examples, np.ndarray]:
+def _examples(history: History, links: sparse.csr_array, draws: np.ndarray) -> tuple[Examples, np.ndarray]:
     """The results of recent terms with the features that held before them, and their grades."""
     # Each term's course levels serve two views, and are the slowest step here.
     records, levels = history.records, cache(partial(course_levels, history))
@@ -75,6 +75,7 @@ def _examples(history: History, links: sparse.csr_array) -> tuple[Examples, np.n
         if taken >= MIN_TERMS and count >= WANTED_RESULTS:
             break
         rows = np.flatnonzero(records.settled & (records.term == term))
+        rows = rows[in_sample(draws, records.student[rows])]
         who, students = np.unique(records.student[rows], return_inverse=True)
         takers, count = history.select(who), count + len(rows)
         for pending in (False, True):

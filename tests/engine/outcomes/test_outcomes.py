@@ -10,6 +10,7 @@ from recommendations.engine.options import Options
 from recommendations.engine.outcomes.checking import auc
 from recommendations.engine.outcomes.courses import course_levels
 from recommendations.engine.outcomes.features import COLUMNS, pair_features, prerequisite_links
+from recommendations.engine.sampling import student_draws
 from recommendations.engine.storage import dump, load
 from tests.support.cohorts import TERMS, cohorts, disguised, history_of, in_progress
 from tests.support.university import make_tables
@@ -96,7 +97,7 @@ def test_without_grades_there_is_still_a_chance_of_passing():
 
 def test_a_course_in_progress_is_no_label():
     history = history_of(in_progress(TABLES, TERMS[7]))
-    examples, _ = outcomes._examples(history, prerequisite_links(history.catalogue))
+    examples, _ = outcomes._examples(history, prerequisite_links(history.catalogue), student_draws(history))
     assert history.calendar.names[examples.term.max()] == TERMS[6]
 
 
