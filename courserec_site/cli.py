@@ -1,5 +1,6 @@
 """The `courserec` command, which is also `manage.py`."""
 
+import gc
 import os
 import signal
 import sys
@@ -28,9 +29,12 @@ WITHOUT_SCHEMA = {"migrate", "showmigrations", "sqlmigrate", "dbshell"}
 # These say which database they use, so that nobody writes to the wrong one unawares.
 NAMING_THE_DATABASE = {"migrate", "createsuperuser", "add_platform", "import_records", "export_records"}
 NAMING_THE_DATABASE |= {"sync_moodle", "recommend", "erase_student", "erase_again", "reset_second_factor"}
+# Python looks for garbage after every 700 new objects. A run makes millions, and would spend a tenth of its time on that.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         run(sys.argv)
     except (InputError, ImproperlyConfigured) as error:

@@ -190,6 +190,8 @@ class Catalogue:
     def with_successors(self, successor: np.ndarray) -> "Catalogue":
         """This catalogue, in which a renumbered course was on offer whenever the one that it replaced was."""
         renumbered = copy(self)
+        # Shared, so that the rules of the degrees are compiled only once.
+        renumbered.curricula = self.curricula
         renumbered._successor, renumbered._offered, renumbered._ahead = successor, {}, {}
         return renumbered
 

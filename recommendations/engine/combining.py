@@ -25,7 +25,6 @@ class Combiner:
         self.eligibility, self.student, self.worth, self.week = eligibility, student, worth, week
         self.credits = eligibility.catalogue.credits.item
         self.committed_credits: float = eligibility.history.committed_credits.item(student)
-        self._fitting: dict[frozenset[int], bool] = {}
         self.wanted = with_partners(eligibility, student, worth, wanted)
         # A wanted course that does not fit stays, for the page to name its clash. It must not keep all others out.
         self._misfits: set[int] = set()
@@ -40,9 +39,8 @@ class Combiner:
     def fits_the_week(self, courses: Iterable[int]) -> bool:
         if self.week is None:
             return True
-        if (key := frozenset(courses) - self._misfits) not in self._fitting:
-            self._fitting[key] = self.week.fits(self.eligibility.catalogue.course_ids[course] for course in sorted(key))
-        return self._fitting[key]
+        ids = self.eligibility.catalogue.course_ids
+        return self.week.fits([ids[course] for course in sorted(courses) if course not in self._misfits])
 
     def growing(
         self,

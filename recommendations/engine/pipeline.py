@@ -73,7 +73,7 @@ def advise(
                 blocks.append(block)
                 report("Advising students", 0.6 + 0.38 * len(blocks) / len(work))
             if history.catalogue.timetable(history.term):
-                blocks = _within_seats(models, tables, options, seats, blocks)
+                _keep_within_seats(models, history, options, seats, blocks)
     finally:
         pool.shutdown(cancel_futures=True)
     return finish(models, blocks, options)
@@ -100,16 +100,16 @@ def current_students(history: History) -> list[str]:
 
 def advise_students(models: Models, tables: Tables, options: Options, seats: Seats | None = None) -> Block:
     """Advice for those students of `tables` who are current. It needs the catalogue and their own rows alone."""
-    history = History.of(tables, models.term, models.catalogue(tables))
-    return _joined([advise_block(models, *task, seats) for task in split(history, options)])
+    return _advised(models, History.of(tables, models.term, models.catalogue(tables)), options, seats)
 
 
 def advise_everyone(models: Models, tables: Tables, options: Options) -> Advice:
     """`advise` with models that are trained already, in this thread."""
     seats = Seats.of(tables, models.term)
-    blocks = [advise_students(models, tables, options, seats)]
-    if models.catalogue(tables).timetable(models.term):
-        blocks = _within_seats(models, tables, options, seats, blocks)
+    history = History.of(tables, models.term, models.catalogue(tables))
+    blocks = [_advised(models, history, options, seats)]
+    if history.catalogue.timetable(models.term):
+        _keep_within_seats(models, history, options, seats, blocks)
     return finish(models, blocks, options)
 
 
@@ -150,32 +150,38 @@ def summary(models: Models, options: Options) -> tuple[dict[str, Any], list[str]
     return card, list(dict.fromkeys(message for state in states.values() for message in state.get("messages", [])))
 
 
-def _within_seats(models: Models, tables: Tables, options: Options, seats: Seats, blocks: list[Block]) -> list[Block]:
-    """The blocks, with new advice for those students who would overfill a course."""
-    blocks = list(blocks)
+def _advised(models: Models, history: History, options: Options, seats: Seats | None) -> Block:
+    return _joined([advise_block(models, *task, seats) for task in split(history, options)])
+
+
+def _keep_within_seats(models: Models, history: History, options: Options, seats: Seats, blocks: list[Block]) -> None:
+    """Gives new advice to those students who would overfill a course. It changes `blocks`, as a copy would be large."""
     # For each student who is advised again, the number of the block with their newest advice.
     newest: dict[str, int] = {}
 
     def advise_again(student_ids: list[str], seats: Seats) -> pd.DataFrame:
         newest.update(dict.fromkeys(student_ids, len(blocks)))
-        blocks.append(advise_students(models, tables.of_students(student_ids), options, seats))
+        rows = pd.Index(history.students.ids).get_indexer(student_ids)
+        blocks.append(_advised(models, history.select(rows), options, seats))
         return claims_of(blocks[-1].courses)
 
     claims = pd.concat([claims_of(block.courses) for block in blocks], ignore_index=True)
-    spread(seats, models.catalogue(tables).timetable(models.term), claims, advise_again)
-    return [
-        _without(block, [student_id for student_id, later in newest.items() if later > number])
-        for number, block in enumerate(blocks)
-    ]
+    spread(seats, history.catalogue.timetable(history.term), claims, advise_again)
+    for number, block in enumerate(blocks):
+        blocks[number] = _without(block, [student_id for student_id, later in newest.items() if later > number])
 
 
 def _without(block: Block, student_ids: list[str]) -> Block:
-    return Block._make(None if rows is None else rows[~rows.student_id.isin(student_ids)] for rows in block)
+    gone = pd.Index(student_ids, dtype="str")
+    return Block._make(None if rows is None else rows[gone.get_indexer(rows.student_id) < 0] for rows in block)
 
 
 def _joined(blocks: list[Block]) -> Block:
     def join(frames: list[pd.DataFrame], *keys: str) -> pd.DataFrame:
-        return pd.concat(frames, ignore_index=True).sort_values(list(keys), ignore_index=True)
+        # Column by column, so that there is never an unsorted copy of the whole.
+        order = pd.concat([frame[list(keys)] for frame in frames], ignore_index=True).sort_values(list(keys)).index
+        columns = {name: pd.concat([frame[name] for frame in frames]).take(order) for name in frames[0]}
+        return pd.DataFrame({name: column.reset_index(drop=True) for name, column in columns.items()}, copy=False)
 
     risks = [block.risk for block in blocks if block.risk is not None]
     return Block(

@@ -35,10 +35,11 @@ def self_check(history: History, examples: Examples, today: Examples) -> dict[st
     examples = examples.where(in_sample(draws, examples.student))
     last = examples.term == examples.term.max()
     held_out = all(enough(examples.y[rows], checking.ENOUGH_TO_HOLD_OUT) for rows in (last, ~last))
-    test = examples.where(last) if held_out else examples
     if held_out:
+        test = examples.where(last)
         forecasts = forecast(examples.where(~last), test)
     else:
+        test = examples
         forecasts = checking.cross_validate(examples, test, draws, forecast)
     telling = checking.of_use(test, forecasts[:, 0], forecasts[:, 1])
     return {

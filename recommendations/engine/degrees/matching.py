@@ -1,6 +1,6 @@
 """A rule's selection of courses, with its names looked up, so that it can be held against a student's passes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -72,6 +72,15 @@ class Joined:
 def accepts(matcher: Matcher, aliases: Collection[str], holding: Collection[ResultTest]) -> bool:
     """Whether a pass matches under any of the course ids that it counts as."""
     return any(alias in matcher.courses and matcher.matches(alias, aliases, holding) for alias in aliases)
+
+
+def course_lists(matcher: Matcher) -> Iterator[frozenset[str]]:
+    """All the lists that it looks a course up in. It treats two courses alike if they are in the same of these."""
+    yield matcher.courses
+    if isinstance(matcher, Excluded):
+        yield from course_lists(matcher.part)
+    for part in matcher.parts if isinstance(matcher, Joined) else ():
+        yield from course_lists(part)
 
 
 def excluding(part: Matcher, everything: frozenset[str]) -> Matcher:

@@ -7,6 +7,7 @@ Courses in progress, registered or met elsewhere count as passed.
 
 from collections import defaultdict
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,17 @@ class Overview(NamedTuple):
     finished: np.ndarray
 
 
+_overviews: WeakKeyDictionary[Eligibility, Overview] = WeakKeyDictionary()
+
+
 def overview_of(eligibility: Eligibility) -> Overview:
+    """The ranker and the sets both ask for it, so it is kept for as long as `eligibility` is. Do not change its arrays."""
+    if eligibility not in _overviews:
+        _overviews[eligibility] = _worked_out(eligibility)
+    return _overviews[eligibility]
+
+
+def _worked_out(eligibility: Eligibility) -> Overview:
     history, curricula = eligibility.history, eligibility.catalogue.curricula
     followed, which = np.unique(history.versions, axis=0, return_inverse=True)
     rulebooks = [curricula.rulebook([curricula.versions[version] for version in row]) for row in followed.tolist()]

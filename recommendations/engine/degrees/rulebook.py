@@ -54,8 +54,8 @@ class Rulebook:
         self.conditions = [node for node in self.nodes if node.kind in (Kind.AVERAGE, Kind.APPROVAL)]
         self.deadlines = [node for node in self.nodes if node.deadline and node.is_compulsory]
         self.limits = [limit for node in self.nodes for limit in (*node.minimums, *node.caps)]
-        matchers = [*(leaf.matcher for leaf in self.leaves), *(limit.matcher for limit in self.limits)]
-        self.filters = frozenset[ResultTest]().union(*(matcher.filters for matcher in matchers))
+        self.matchers = [*(leaf.matcher for leaf in self.leaves), *(limit.matcher for limit in self.limits)]
+        self.filters = frozenset[ResultTest]().union(*(matcher.filters for matcher in self.matchers))
         self._allowed = {node: self._targets(node) for node in self.nodes if node.sharing}
         self.shares = list(self._share_limits())
         contested = {leaf for share in self.shares for leaf in self._giving_way(share)}

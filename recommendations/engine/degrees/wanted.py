@@ -10,6 +10,7 @@ import numpy as np
 from recommendations.engine.degrees.allocation import Allocation
 from recommendations.engine.degrees.components import Fit
 from recommendations.engine.degrees.gathering import PassSource
+from recommendations.engine.degrees.matching import course_lists
 from recommendations.engine.degrees.passes import Stage
 from recommendations.engine.degrees.rulebook import Match, Rulebook
 from recommendations.engine.degrees.syntax import Unit
@@ -98,10 +99,11 @@ class CourseMatches:
     """
 
     def __init__(self, source: PassSource, rulebook: Rulebook) -> None:
-        passes = [source.supposed(course_id, Stage.PLANNED) for course_id in source.catalogue.course_ids]
+        examples, kind = _alike_courses(source, rulebook)
+        passes = [source.supposed(source.catalogue.course_ids[course], Stage.PLANNED) for course in examples]
         numbers: dict[Match, int] = {}
         matches = [rulebook.match(one, rulebook.filters_that_hold(one, ())) for one in passes]
-        self.group_of_course = np.array([numbers.setdefault(match, len(numbers)) for match in matches], int)
+        self.group_of_course = np.array([numbers.setdefault(match, len(numbers)) for match in matches], int)[kind]
         self.matches, self._course_ids = list(numbers), source.catalogue.course_ids
         # Held weakly, so that `_MATCHES` lets go of both when the catalogue is replaced.
         self._rulebook: Rulebook = proxy(rulebook)
@@ -148,6 +150,27 @@ class CourseMatches:
 _MATCHES: WeakKeyDictionary[Rulebook, CourseMatches] = WeakKeyDictionary()
 
 
+def _alike_courses(source: PassSource, rulebook: Rulebook) -> tuple[list[int], np.ndarray]:
+    """The first course of each kind that the rules can tell apart, and each course's kind.
+
+    Rules name few of a catalogue's courses, and a university has hundreds of rulebooks to hold them against.
+    """
+    catalogue, lookup = source.catalogue, rulebook.lookup
+    listed_in: dict[str, list[int]] = {course_id: [] for course_id in catalogue.course_ids}
+    for number, courses in enumerate({own for matcher in rulebook.matchers for own in course_lists(matcher)}):
+        for course_id in listed_in.keys() & courses:
+            listed_in[course_id].append(number)
+    by_department = any(limit.unit == Unit.DEPARTMENTS for limit in rulebook.limits)
+    first_of_kind: dict[tuple, int] = {}
+    firsts = []
+    for course, (course_id, lists) in enumerate(listed_in.items()):
+        stands_in_for = source.stand_ins.of(course_id) - {course_id}
+        department = by_department and lookup.departments.get(course_id)
+        firsts.append(first_of_kind.setdefault((lookup.credits[course_id], department, stands_in_for, *lists), course))
+    examples, kind = np.unique(np.array(firsts, int), return_inverse=True)
+    return examples.tolist(), kind
+
+
 def course_matches(source: PassSource, rulebook: Rulebook) -> CourseMatches:
     """They are the same for every student of the rulebook, so they are made once."""
     if rulebook not in _MATCHES:
@@ -179,11 +202,9 @@ class Gaps:
         self._rooms[rows[:, None], [self.matched.rank[leaf] for leaf in fixed]] = rooms
         columns = [self._column[leaf] for leaf in fixed if leaf in self._column]
         self._missing[rows[:, None], columns] = rooms[:, [leaf in self._column for leaf in fixed]]
-        ranks = self._ranks[rows]
-        for column, group in zip(*np.nonzero(self.matched.fixed_ranks < self.matched.none), strict=True):
-            rank = np.where(lacking[:, column], self.matched.fixed_ranks[column, group], self.matched.none)
-            ranks[:, group] = np.minimum(ranks[:, group], rank)
-        self._ranks[rows] = ranks
+        groups, meeting = np.nonzero((self.matched.fixed_ranks < self.matched.none).T)
+        row, pair = np.nonzero(lacking[:, meeting])
+        np.minimum.at(self._ranks, (rows[row], groups[pair]), self.matched.fixed_ranks[meeting, groups][pair])
 
     def add_allocations(self, rows: np.ndarray, allocations: list[Allocation], which: np.ndarray) -> None:
         """`allocations` are of one component, and `which` says for each row which is the student's."""

@@ -81,9 +81,11 @@ def spread(
     """
     free = {course_id: seats.registrations.left_in_course(timetable, course_id) for course_id in timetable.courses}
     for _round in range(MAX_ROUNDS):
-        claims = claims.sort_values("seat_priority", ascending=False)
-        is_beyond = claims.groupby("course_id").cumcount() + 1 > claims.course_id.map(free).astype(float)
-        turned_away = claims[is_beyond & (claims.seat_priority < math.inf)]
+        counts = claims.course_id.value_counts()
+        overfilled = [course_id for course_id, count in counts.items() if count > free.get(str(course_id), math.inf)]
+        queue = claims[claims.course_id.isin(overfilled)].sort_values("seat_priority", ascending=False)
+        is_beyond = queue.groupby("course_id").cumcount() + 1 > queue.course_id.map(free).astype(float)
+        turned_away = queue[is_beyond & (queue.seat_priority < math.inf)]
         if turned_away.empty:
             break
         best = turned_away.groupby("course_id").seat_priority.max()

@@ -81,7 +81,10 @@ class WeekPlanner:
         )
 
     def fits(self, course_ids: Iterable[str]) -> bool:
-        return not self.timetable or search.is_possible(self._choices(course_ids))
+        """A run asks about the same courses for many students, so the answers are kept."""
+        if (key := tuple(course_ids)) not in self._known_fits:
+            self._known_fits[key] = not self.timetable or search.is_possible(self._choices(key))
+        return self._known_fits[key]
 
     def weeks(self, course_ids: Iterable[str], count: int = 20) -> list[list[Section]]:
         """The best choices of sections, the best first. They differ in their hours. Empty if the courses clash."""
@@ -160,6 +163,10 @@ class WeekPlanner:
             if (kind, first_days) not in self._known_options:
                 self._known_options[kind, first_days] = self._distinct(self._open_sections(*kind), first_days)
         return [self._known_options[kind, first_days] for kind in kinds]
+
+    @cached_property
+    def _known_fits(self) -> dict[tuple[str, ...], bool]:
+        return {}
 
     @cached_property
     def _known_options(self) -> dict[tuple, list[Option]]:
