@@ -114,7 +114,8 @@ def _cases() -> Iterator[tuple[str, list[str]]]:
 
 def _with_likely_retakes(advised: QuerySet[StudentAdvice]) -> Iterator[str]:
     for student_id, packed in advised.order_by("student").values_list("student", "content").iterator():
-        if len(content.unpack_one(packed)[0].get("likely_retakes", ())) == 1:
+        student, courses = content.unpack_one(packed)
+        if any(courses.get(course_id, {}).get("in_set") for course_id in student.get("likely_retakes", ())):
             yield student_id
 
 
