@@ -23,7 +23,7 @@ from recommendations.advising.plans import editing, proposals, services
 from recommendations.api.models import Token
 from recommendations.api.urls import urlpatterns
 from recommendations.jobs import running
-from recommendations.records.models import Advisor, Appointment, Student
+from recommendations.records.models import Advisor, Appointment, Record, Student
 from recommendations.records.moodle.models import Teaching
 from recommendations.records.uploads.models import Upload
 from recommendations.runs import lifecycle, published
@@ -151,7 +151,8 @@ def make_case(advice: StudentAdvice, staff: dict[str, Client], colleague: Adviso
     made = {key: case.send(caller, "post", name) for key, (caller, name) in MADE.items()}
     keys |= {key: row.get("id") or row["key"] for key, row in made.items()}
     case.send("advisor", "post", "decisions")
-    case.clients["teacher"] = launched_teacher(student.pk, course, student.records.last().term_id, **HOST)
+    taught_in = Record.objects.exclude(term=None).latest("pk").term_id
+    case.clients["teacher"] = launched_teacher(student.pk, course, taught_in, **HOST)
     group = {"q": student.pk, "subject": text, "body": "To all."}
     note = {"text": "More.", "shared": True, "follow_up_on": None, "version": made["note_id"]["version"]}
     case.bodies.update(
