@@ -1,7 +1,7 @@
 """Courses of which each would count for a degree, but maybe not all together, as under "at most 2 of these"."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 from recommendations.engine.degrees.audit import Auditor
 from recommendations.engine.degrees.gathering import PassSource
@@ -15,19 +15,23 @@ class LimitedCourses:
 
     def __init__(self, eligibility: Eligibility) -> None:
         self._eligibility = eligibility
-        self._limited = cache(self._limited_under)
-        self._wanted = cache(self._wanted_beside)
+        self._limited: dict[tuple[int, ...], frozenset[int]] = {}
+        self._wanted: dict[tuple[int, frozenset[int]], frozenset[str]] = {}
 
     def of(self, student: int) -> frozenset[int]:
         """The courses that fall under a cap of the student's rules, or do not help with a minimum that is over them."""
-        return self._limited(tuple(self._eligibility.history.versions[student].tolist()))
+        if (versions := tuple(self._eligibility.history.versions[student].tolist())) not in self._limited:
+            self._limited[versions] = self._limited_under(versions)
+        return self._limited[versions]
 
     def counts(self, student: int, chosen: Sequence[int], course: int) -> bool:
         """Whether no cap or minimum keeps the course from counting beside those that are chosen."""
         limited = self.of(student)
         if course not in limited or limited.isdisjoint(chosen):
             return True
-        return self._eligibility.catalogue.course_ids[course] in self._wanted(student, frozenset(chosen))
+        if (case := (student, frozenset(chosen))) not in self._wanted:
+            self._wanted[case] = self._wanted_beside(*case)
+        return self._eligibility.catalogue.course_ids[course] in self._wanted[case]
 
     @cached_property
     def _auditor(self) -> Auditor:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
+from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.eligibility import NOT_KNOWN, Eligibility
 from recommendations.engine.expressions import Credits, Expression, Leaf, Needs, fold
@@ -71,7 +72,8 @@ class RemainingWork:
         self.takeable = (~held | eligibility.may_repeat) & ~eligibility.out_of_attempts & offered.any(axis=1)
         self.unlocked = (eligibility.prerequisite_level >= NOT_KNOWN) & ~eligibility.needs_partner
         self.locked = np.ascontiguousarray(self.takeable & ~self.unlocked)
-        self.handiness = cache(self._handiness)
+        # Not a method's cache, which would refer back to this object and keep its arrays until garbage is collected.
+        self.handiness = cache(partial(_handiness, self.catalogue, self.offered))
         self.has_repeatable = bool(self.catalogue.repeat_credits.any())
         self.limited = LimitedCourses(eligibility)
         self.pace = pace_of(eligibility.history)
@@ -106,10 +108,6 @@ class RemainingWork:
         has_other_use = course in remaining.step_of or ANY_COURSE in remaining.room
         return not audited or has_other_use or self.limited.counts(student, chosen, course)
 
-    def _handiness(self, course: int) -> tuple[int, float, str]:
-        """Sorts first the courses that run most often and earn most, whatever their ids are."""
-        return -sum(self.offered[course]), -self.catalogue.credits.item(course), self.catalogue.titles[course]
-
     @cached_property
     def unlocked_credits(self) -> np.ndarray:
         """Students × requirements: the credits of the courses that count towards each and wait for no other."""
@@ -117,6 +115,11 @@ class RemainingWork:
         students, courses = np.nonzero((group > 0) & self.takeable & self.unlocked & ~self.overview.route)
         credits = np.fmax(self.catalogue.credits, self.catalogue.repeat_credits)[courses]
         return np.bincount(students * width + group[students, courses], credits, len(group) * width).reshape(-1, width)
+
+
+def _handiness(catalogue: Catalogue, offered: list[list[bool]], course: int) -> tuple[int, float, str]:
+    """Sorts first the courses that run most often and earn most, whatever their ids are."""
+    return -sum(offered[course]), -catalogue.credits.item(course), catalogue.titles[course]
 
 
 class _Way(NamedTuple):
