@@ -165,7 +165,7 @@ def test_a_restored_backup_has_the_same_work_and_advice(stack, postgresql_url, t
             assert restored.sql(rows) == stack.sql(rows) != [], table
         restored.serve()
         assert httpx.get(f"{restored.url}/lti/jwks/").json() == key_set
-        courses = re.compile(r'name="pin" value="([^"]*)"')
+        courses = re.compile(r'name="shown" value="([^"]*)"')
         assert courses.findall(student.get(f"{restored.url}/advice/").text) == courses.findall(page) != []
 
 

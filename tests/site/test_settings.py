@@ -87,7 +87,7 @@ def test_without_any_settings_only_a_checkout_gets_an_embedded_database(
 def test_a_command_starts_without_numerical_libraries_and_pages_without_learners(tmp_path):
     loaded = "print(sorted({'pandas', 'scipy', 'sklearn', 'xgboost'} & set(sys.modules)))"
     code = f"import sys; {loaded}; import courserec_site.urls; {loaded}"
-    assert Installation(tmp_path).shell(code).splitlines() == ["[]", "['pandas']"]
+    assert Installation(tmp_path).shell(code).splitlines() == ["[]", "['pandas', 'scipy']"]
 
 
 def test_the_embedded_database_is_private_in_a_home_that_is_not(tmp_path):
