@@ -438,6 +438,9 @@ class Eligibility:
         """
         catalogue, circuit, doubtful = self.catalogue, self.catalogue.prerequisite_circuit, np.zeros_like(elsewhere)
         course, student = np.nonzero(elsewhere[: catalogue.size])
+        if not len(course):
+            # Most students have no such course, and `required` reads the rules of every programme.
+            return doubtful
         required = catalogue.curricula.required[self.history.versions[student], course[:, None]].any(axis=1)
         course, student = course[required], student[required]
         for start in range(0, len(course), catalogue.block_size):
