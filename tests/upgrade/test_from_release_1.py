@@ -10,7 +10,6 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from tests.conftest import need
 from tests.support.installation import ROOT, Installation, scratch_database
 
 RELEASE_1 = "042cc3e"
@@ -26,7 +25,8 @@ pytestmark = pytest.mark.xdist_group("upgrade")
 @pytest.fixture(scope="module")
 def release_1(tmp_path_factory):
     archive = subprocess.run(["git", "archive", RELEASE_1], cwd=ROOT, capture_output=True).stdout
-    need(archive, f"The commit {RELEASE_1} of release 1.0.0")
+    if not archive:
+        pytest.skip(f"This copy of the project lacks the commit {RELEASE_1} of release 1.0.0, as a shallow clone does")
     folder = tmp_path_factory.mktemp("release-1")
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
