@@ -47,6 +47,9 @@ def main() -> None:
         # Threads may still be finishing a step. A second Ctrl-C ends that at once, with no traceback.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         sys.exit(130)
+    finally:
+        # Otherwise Python would look through every object for garbage once more before it ends.
+        gc.freeze()
 
 
 def run(argv: list[str]) -> None:

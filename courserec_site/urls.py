@@ -3,6 +3,8 @@ from django.urls import include, path
 
 from courserec_site import health
 
+admin.autodiscover()
+
 urlpatterns = [
     path("healthz", health.alive, name="healthz"),
     path("readyz", health.ready, name="readyz"),

@@ -71,6 +71,7 @@ def test_admin_access_to_a_student_is_audited(records, admin_client):
 
 
 def test_every_list_opens_and_can_be_searched(records, admin_client):
+    admin.autodiscover()
     for model in admin.site._registry:
         address = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
         for query in ({}, {"q": "S1 'x"}):

@@ -90,6 +90,18 @@ def test_a_command_starts_without_numerical_libraries_and_pages_without_learners
     assert Installation(tmp_path).shell(code).splitlines() == ["[]", "['pandas', 'scipy']"]
 
 
+def test_an_import_loads_neither_the_admin_nor_the_clients_for_moodle(tmp_path):
+    code = "import sys, recommendations.records.importing.service, recommendations.workflow; "
+    code += "print(sorted({'courserec_site.admin', 'httpx', 'jwt', 'xlsxwriter'} & set(sys.modules)))"
+    assert Installation(tmp_path).shell(code) == "[]"
+
+
+def test_the_checks_cover_the_admin_without_the_urls(tmp_path):
+    code = "import sys; from django.core import checks; "
+    code += "print(checks.run_checks(tags=['admin']), 'courserec_site.admin' in sys.modules)"
+    assert Installation(tmp_path).shell(code) == "[] True"
+
+
 def test_the_embedded_database_is_private_in_a_home_that_is_not(tmp_path):
     (tmp_path / "home").mkdir(0o755)
     Installation(tmp_path).manage("check")

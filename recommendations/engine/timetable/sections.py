@@ -7,7 +7,7 @@ from datetime import date
 from enum import StrEnum
 from functools import cached_property, reduce
 from operator import or_
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -83,44 +83,70 @@ class Section:
         return sum(week << number * MINUTES_PER_WEEK for number, week in enumerate(weeks))
 
 
+class _Row(NamedTuple):
+    """A row of the sections table."""
+
+    course_id: str
+    kind: str
+    section: str
+    seats: float
+    days: str
+    starts: str
+    ends: str
+    starts_on: date | None
+    ends_on: date | None
+    room: str
+
+
+class _Course(NamedTuple):
+    kinds: dict[str, list[Section]]
+    day_parts: Collection[DayPart]
+    first_days: Collection[date]
+
+
+_UNLISTED = _Course({}, tuple(DayPart), ())
+
+
 class Timetable:
     """False if the term has no sections. A course that it does not list clashes with nothing, and is never full."""
 
     def __init__(self, rows: pd.DataFrame) -> None:
         """`rows` are one term's rows of the sections table."""
-        grouped: dict[tuple[str, str, str], list[Any]] = {}
-        for row in rows.itertuples():
-            grouped.setdefault((row.course_id, row.kind, row.section), []).append(row)
-        # For each course and each of its kinds, the sections of which a student needs one.
-        self.courses: dict[str, dict[str, list[Section]]] = {}
-        self._first_days: dict[str, set[date]] = {}
-        self._day_parts: dict[str, set[DayPart]] = {}
-        for (course_id, kind, name), own in grouped.items():
-            # The seats may stand on any of a section's rows. Where they differ, the smallest room decides.
-            seats = min((row.seats for row in own if not math.isnan(row.seats)), default=math.inf)
-            meetings = tuple(meeting for row in own for meeting in _meetings(row))
-            section = Section(course_id, kind, name, seats, meetings)
-            self.courses.setdefault(course_id, {}).setdefault(kind, []).append(section)
-            self._first_days.setdefault(course_id, set()).update(m.first_day for m in meetings if m.first_day)
-            self._day_parts.setdefault(course_id, set()).update([m.day_part for m in meetings] or DayPart)
+        self._rows: dict[str, list[_Row]] = {}
+        for row in map(_Row._make, zip(*(rows[column].tolist() for column in _Row._fields), strict=True)):
+            self._rows.setdefault(row.course_id, []).append(row)
+        # A course is read when it is first asked for, since one student needs only a few of them.
+        self._read: dict[str, _Course] = {}
 
     def __bool__(self) -> bool:
-        return bool(self.courses)
+        return bool(self._rows)
+
+    @property
+    def courses(self) -> Collection[str]:
+        """The ids of the courses that have sections."""
+        return self._rows.keys()
 
     def kinds(self, course_id: str) -> dict[str, list[Section]]:
-        return self.courses.get(course_id, {})
+        """For each kind that the course has, the sections of which a student needs one."""
+        return self._course(course_id).kinds
 
     def day_parts(self, course_id: str) -> Collection[DayPart]:
         """When in the day the course can be attended. That is always, if a section states no hours."""
-        return self._day_parts.get(course_id, tuple(DayPart))
+        return self._course(course_id).day_parts
 
     def first_days(self, course_id: str) -> Collection[date]:
         """The days on which any of the course's meetings begin, where that is stated."""
-        return self._first_days.get(course_id, ())
+        return self._course(course_id).first_days
 
     def named(self, course_id: str, names: Collection[str]) -> list[Section]:
         """The sections of a course, of any kind, that have one of these names."""
         return [section for sections in self.kinds(course_id).values() for section in sections if section.name in names]
+
+    def _course(self, course_id: str) -> _Course:
+        if course := self._read.get(course_id):
+            return course
+        rows = self._rows.get(course_id)
+        return self._read.setdefault(course_id, _read_course(rows)) if rows else _UNLISTED
 
 
 def minutes_of(meetings: Iterable[Meeting]) -> int:
@@ -132,7 +158,24 @@ def minute_of_day(time: str) -> int:
     return 60 * int(time[:2]) + int(time[3:])
 
 
-def _meetings(row: Any) -> Iterator[Meeting]:
+def _read_course(rows: Sequence[_Row]) -> _Course:
+    grouped: dict[tuple[str, str], list[_Row]] = {}
+    for row in rows:
+        grouped.setdefault((row.kind, row.section), []).append(row)
+    kinds: dict[str, list[Section]] = {}
+    day_parts: set[DayPart] = set()
+    first_days: set[date] = set()
+    for (kind, name), own in grouped.items():
+        # The seats may stand on any of a section's rows. Where they differ, the smallest room decides.
+        seats = min((row.seats for row in own if not math.isnan(row.seats)), default=math.inf)
+        meetings = tuple(meeting for row in own for meeting in _meetings(row))
+        kinds.setdefault(kind, []).append(Section(own[0].course_id, kind, name, seats, meetings))
+        day_parts.update([meeting.day_part for meeting in meetings] or DayPart)
+        first_days.update(meeting.first_day for meeting in meetings if meeting.first_day)
+    return _Course(kinds, day_parts, first_days)
+
+
+def _meetings(row: _Row) -> Iterator[Meeting]:
     for day in row.days.split() if row.starts else ():
         times = minute_of_day(row.starts), minute_of_day(row.ends)
         yield Meeting(WEEKDAYS.index(day), *times, row.starts_on, row.ends_on, row.room)

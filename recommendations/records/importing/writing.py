@@ -15,7 +15,6 @@ from recommendations.records import changes, mappings, models, rescaling
 from recommendations.records.importing.comparing import OPT_OUTS, Difference
 from recommendations.records.importing.current import ABOUT_STUDENTS, STORES, Store, named
 from recommendations.records.importing.planning import ImportPlan, ProgressCallback
-from recommendations.records.moodle.accounts import AccountLinks
 from recommendations.records.moodle.identity import PREFIX
 from recommendations.records.moodle.models import Site
 
@@ -51,6 +50,9 @@ def write(plan: ImportPlan, progress: ProgressCallback) -> None:
         student for name in ABOUT_STUDENTS for rows in touched[name] for student in named(Cell.STUDENT, {name: rows})
     }
     if touched["students"] and models.Student.objects.filter(pk__startswith=PREFIX).exists():
+        # Imported here because it loads the client for Moodle, which most imports have no use for.
+        from recommendations.records.moodle.accounts import AccountLinks
+
         # At once, or the run that follows would advise the registrar's student without their results.
         progress("Joining the students whom Moodle had added", 0.97)
         students |= AccountLinks(Site.load()).merge_added_students()
