@@ -18,6 +18,21 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
+def marked_cells(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of a table's true cells, in the order in which they are stored. `np.nonzero` is far slower."""
+    if marks.flags.f_contiguous and not marks.flags.c_contiguous:
+        columns, rows = marked_cells(marks.T)
+        return rows, columns
+    return np.divmod(np.flatnonzero(marks), max(marks.shape[1], 1))
+
+
+def stored_by_row(marks: np.ndarray) -> np.ndarray:
+    """A copy of a table with few true cells, in which each row is in one piece and so quick to read."""
+    copy = np.zeros(marks.shape, bool)
+    copy[marked_cells(marks)] = True
+    return copy
+
+
 def firsts(*keys: np.ndarray) -> np.ndarray:
     """Whether each row opens a run of rows with equal keys."""
     opens = np.zeros(len(keys[0]), bool)
@@ -48,11 +63,12 @@ def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, absent: An
 
 def best(scores: np.ndarray, allowed: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows and columns of each row's `count` best allowed cells, best first. Of equals the earlier column wins."""
+    allowed = np.ascontiguousarray(allowed)
     if 0 < count < scores.shape[1]:
         # Only the cells that reach each row's threshold need the slower sort that keeps equals in order.
         threshold = np.sort(np.where(allowed, scores, -np.inf), axis=1)[:, -count, None]
         allowed = allowed & (scores >= threshold)
-    rows, columns = np.nonzero(allowed)
+    rows, columns = marked_cells(allowed)
     order = np.lexsort((-scores[rows, columns], rows))
     order = order[places(rows) < count]
     return rows[order], columns[order]

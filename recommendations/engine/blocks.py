@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recommendations.engine import groups
-from recommendations.engine.arrays import best, places
+from recommendations.engine.arrays import best, marked_cells, places, stored_by_row
 from recommendations.engine.block_sets import choose_sets
 from recommendations.engine.degrees.overview import overview_of
 from recommendations.engine.demand.chances import take_chances
@@ -163,11 +163,11 @@ def _kept(scored: BlockScores, work: RemainingWork, limits: np.ndarray) -> tuple
     kept[best(scores, eligible, KEPT)] = True
     # Where none of those fits the credit limit on its own, another course may.
     room = limits - eligibility.history.committed_credits + 1e-6
-    fits = eligible & ~eligibility.needs_partner & (credits <= room[:, None])
+    fits = eligible & ~stored_by_row(eligibility.needs_partner) & (credits <= room[:, None])
     short = np.flatnonzero(~(kept & fits).any(axis=1))
     rows, courses = best(scores[short], fits[short], 1)
     kept[short[rows], courses] = True
-    students, courses = np.nonzero(eligibility.with_partners(kept) | scored.best_of_plan_b())
+    students, courses = marked_cells(np.ascontiguousarray(eligibility.with_partners(kept) | scored.best_of_plan_b()))
     order = np.lexsort((-scores[students, courses], students))
     return students[order], courses[order]
 

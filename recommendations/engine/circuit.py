@@ -20,6 +20,7 @@ class Circuit:
     def __init__(self, rules: Sequence[Expression | None], leaf: Callable[[Leaf], int]) -> None:
         self.size = len(rules)
         self.stated = np.array([rule is not None for rule in rules], bool)
+        self.stated_courses = np.flatnonzero(self.stated)
         self._nodes = 0
         inputs: list[tuple[int, int, int]] = []
         gates: dict[tuple[int, bool], list[tuple[int, list[int]]]] = defaultdict(list)
@@ -47,6 +48,7 @@ class Circuit:
         self._roots = np.array(roots, int)
         # Every mention of a leaf, in the order of the courses whose rules mention it.
         self.owners, self.leaves, self._inputs = np.array(inputs, int).reshape(-1, 3).T
+        self._named_leaves, self._named_as = np.unique(self.leaves, return_inverse=True)
         self._by_leaf = np.argsort(self.leaves, kind="stable")
         self._layers = [
             (
@@ -61,12 +63,16 @@ class Circuit:
     def __bool__(self) -> bool:
         return bool(self._nodes)
 
-    def holds(self, facts: np.ndarray, blank: bool = True) -> np.ndarray:
-        """Whether each course's rule holds for each student. A course without a rule gets `blank`."""
-        result = np.full((self.size, facts.shape[1]), blank)
+    def holds(self, facts: np.ndarray) -> np.ndarray:
+        """Whether each course's rule holds for each student. It does for a course without a rule."""
+        result = np.ones((self.size, facts.shape[1]), bool)
         if self:
-            result[self.stated] = _unpack(self._values(facts)[self._roots], facts.shape[1])
+            result[self.stated_courses] = self.holds_where_stated(facts)
         return result
+
+    def holds_where_stated(self, facts: np.ndarray) -> np.ndarray:
+        """The same, with a row for each of `stated_courses` alone."""
+        return _unpack(self._values(facts)[self._roots], facts.shape[1])
 
     def lacking(self, facts: np.ndarray, courses: np.ndarray) -> np.ndarray:
         """The leaves that keep the rules of the marked `courses` from holding."""
@@ -75,7 +81,7 @@ class Circuit:
             return result
         false = ~self._values(facts)
         needed = np.zeros_like(false)
-        needed[self._roots] = _pack(courses[: self.size])[self.stated] & false[self._roots]
+        needed[self._roots] = _pack(courses[self.stated_courses]) & false[self._roots]
         for _, nodes, children, counts in reversed(self._layers):
             needed[children] = needed[np.repeat(nodes, counts)] & false[children]
         leaves = self.leaves[self._by_leaf]
@@ -86,9 +92,9 @@ class Circuit:
         return result
 
     def _values(self, facts: np.ndarray) -> np.ndarray:
-        packed = _pack(facts)
+        packed = _pack(facts[self._named_leaves])
         values = np.empty((self._nodes, packed.shape[1]), packed.dtype)
-        values[self._inputs] = packed[self.leaves]
+        values[self._inputs] = packed[self._named_as]
         for gate, nodes, children, counts in self._layers:
             values[nodes] = gate.reduceat(values[children], np.cumsum(counts) - counts)
         return values

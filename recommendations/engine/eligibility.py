@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommendations.engine.arrays import firsts
+from recommendations.engine.arrays import firsts, marked_cells
 from recommendations.engine.catalogue import Availability
 from recommendations.engine.circuit import Circuit
 from recommendations.engine.expressions import (
@@ -180,6 +180,11 @@ class Eligibility:
             Obstacle.PRECLUDED: self._precluded[:size, student],
             Obstacle.NO_ATTEMPTS: self.out_of_attempts[student],
         }
+
+    @property
+    def held(self) -> np.ndarray:
+        """Students × courses: done, in progress or registered."""
+        return self.done | self.taking | self.registered
 
     @cached_property
     def prerequisite_level(self) -> np.ndarray:
@@ -350,7 +355,7 @@ class Eligibility:
     def _linked(self, circuit: Circuit, facts: np.ndarray) -> np.ndarray:
         linked = np.zeros_like(facts)
         if circuit:
-            linked[: self.catalogue.size] = circuit.holds(facts, blank=False)
+            linked[circuit.stated_courses] = circuit.holds_where_stated(facts)
         return linked
 
     def _by_this_term(self, if_passed: np.ndarray, taking: np.ndarray) -> np.ndarray:
@@ -397,9 +402,9 @@ class Eligibility:
         if credits is not None:
             for leaf, amount in self._amounts:
                 facts[leaf] = credits >= amount - 1e-6
-        circuit, courses = self.catalogue.equivalent_circuit, facts[: self.catalogue.size]
-        while circuit and (more := circuit.holds(facts, blank=False) & ~courses).any():
-            courses |= more
+        circuit = self.catalogue.equivalent_circuit
+        while circuit and (more := circuit.holds_where_stated(facts) & ~facts[circuit.stated_courses]).any():
+            facts[circuit.stated_courses] |= more
         return facts
 
     def _beyond_the_records(
@@ -437,7 +442,7 @@ class Eligibility:
         With the rule `A OR B`, the student may have had B. Then A is still to take, and must not drop out of sight.
         """
         catalogue, circuit, doubtful = self.catalogue, self.catalogue.prerequisite_circuit, np.zeros_like(elsewhere)
-        course, student = np.nonzero(elsewhere[: catalogue.size])
+        course, student = marked_cells(elsewhere[: catalogue.size])
         if not len(course):
             # Most students have no such course, and `required` reads the rules of every programme.
             return doubtful

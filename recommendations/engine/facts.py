@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recommendations.engine.arrays import ranges
+from recommendations.engine.arrays import marked_cells, ranges
 from recommendations.engine.catalogue import Availability
 from recommendations.engine.circuit import Circuit
 from recommendations.engine.degrees.overview import Overview
@@ -24,7 +24,7 @@ def own_facts(
 ) -> dict[str, Any]:
     history, catalogue = eligibility.history, eligibility.catalogue
     attempts, availability = eligibility.attempts[students, courses], eligibility.availability[courses]
-    passed_by, passed = np.nonzero(eligibility.passed.T)[::-1]
+    passed_by, passed = marked_cells(eligibility.passed)
     by_department = np.zeros((len(history), len(catalogue.departments)), np.int16)
     np.add.at(by_department, (passed_by, catalogue.department[passed]), np.int16(1))
     by_department[:, 0] = 0

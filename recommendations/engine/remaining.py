@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recommendations.engine.arrays import marked_cells
 from recommendations.engine.catalogue import Catalogue
 from recommendations.engine.degrees.overview import Overview
 from recommendations.engine.eligibility import NOT_KNOWN, Eligibility
@@ -68,7 +69,7 @@ class RemainingWork:
         self.eligibility, self.overview, self.catalogue = eligibility, overview, eligibility.catalogue
         offered = self.catalogue.terms_ahead(eligibility.history.term, MAX_TERMS)[1] > 0
         self.offered: list[list[bool]] = offered.tolist()
-        held = eligibility.done | eligibility.taking | eligibility.registered
+        held = eligibility.held
         self.takeable = (~held | eligibility.may_repeat) & ~eligibility.out_of_attempts & offered.any(axis=1)
         self.unlocked = (eligibility.prerequisite_level >= NOT_KNOWN) & ~eligibility.needs_partner
         self.locked = np.ascontiguousarray(self.takeable & ~self.unlocked)
@@ -112,7 +113,9 @@ class RemainingWork:
     def unlocked_credits(self) -> np.ndarray:
         """Students × requirements: the credits of the courses that count towards each and wait for no other."""
         group, width = self.overview.group, len(self.overview.names)
-        students, courses = np.nonzero((group > 0) & self.takeable & self.unlocked & ~self.overview.route)
+        students, courses = marked_cells(
+            (group > 0) & ~self.overview.route & np.ascontiguousarray(self.takeable & self.unlocked)
+        )
         credits = np.fmax(self.catalogue.credits, self.catalogue.repeat_credits)[courses]
         return np.bincount(students * width + group[students, courses], credits, len(group) * width).reshape(-1, width)
 

@@ -103,7 +103,8 @@ Owned = TypeVar("Owned", Records, Waivers, Totals)
 
 def take(rows: Rows, which: np.ndarray) -> Rows:
     """The rows that a mask or an array of positions picks."""
-    return type(rows)(*(column[which] for column in rows))
+    positions = np.flatnonzero(which) if which.dtype == bool else which
+    return type(rows)(*(column.take(positions, axis=0) for column in rows))
 
 
 def of_students(rows: Owned, students: np.ndarray) -> Owned:

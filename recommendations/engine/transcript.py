@@ -140,6 +140,9 @@ class Transcript:
     def _outdone_by_equivalents(self, rows: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """Those of `rows` whose student has also passed an equivalent course with more credits."""
         lesser, greater = self.catalogue.equivalent_pairs
+        has_rival = np.zeros(self.catalogue.size, bool)
+        has_rival[lesser] = has_rival[greater] = True
+        rows = rows[has_rival[self._entries["course"][rows]]]
         course = self._entries["course"][rows]
         starts = np.searchsorted(lesser, course)
         lengths = np.searchsorted(lesser, course, "right") - starts

@@ -1,6 +1,7 @@
 """The regression from `features.py` to the chance of passing: the institution's, and each course's departure from it."""
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
 from recommendations.engine.current_courses.features import COLUMN, FEATURES, margin
@@ -26,12 +27,13 @@ def learn(examples: Examples, size: int) -> State:
     log_odds, own = linear(weights, x), np.column_stack([np.ones(len(x)), margin(x)])
     # Each course has a regression of its own with two weights, so small that a few steps of Newton's method solve all at once.
     by_course = np.zeros((size, 2))
+    by_example = sparse.csr_array((np.ones(len(x)), (course, np.arange(len(x)))), (size, len(x)))
+    # The curvature at even odds is the largest there is, so no step overshoots.
+    curvature = (by_example @ (own[:, :, None] * own[:, None, :]).reshape(-1, 4)).reshape(size, 2, 2) / 4
+    curvature += COURSE_STRENGTH * np.eye(2)
     for _ in range(5):
         chance = expit(log_odds + (own * by_course[course]).sum(axis=1))
-        gradient, curvature = -COURSE_STRENGTH * by_course, np.tile(COURSE_STRENGTH * np.eye(2), (size, 1, 1))
-        np.add.at(gradient, course, own * (examples.y - chance)[:, None])
-        # The curvature at even odds is the largest there is, so no step overshoots.
-        np.add.at(curvature, course, own[:, :, None] * own[:, None, :] / 4)
+        gradient = by_example @ (own * (examples.y - chance)[:, None]) - COURSE_STRENGTH * by_course
         by_course += np.linalg.solve(curvature, gradient[:, :, None])[:, :, 0]
     # A higher total never lowers the chance.
     by_course[:, 1] = by_course[:, 1].clip(

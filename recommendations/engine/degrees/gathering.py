@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 
+from recommendations.engine.arrays import stored_by_row
 from recommendations.engine.degrees.passes import Basis, Pass, Stage
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.expressions import Leaf, Needs, fold
@@ -37,6 +38,17 @@ class PassSource:
         grades = sorted(self._every_minimum, key=self.catalogue.institution.scale.quality)
         count = sum((transcript.meets(points) for points in grades), np.zeros(len(transcript.credits), int))
         return count, [frozenset(grades[:size]) for size in range(len(grades) + 1)]
+
+    @cached_property
+    def has_waivers(self) -> np.ndarray:
+        """An entry per student."""
+        return np.diff(self._waivers) > 0
+
+    @cached_property
+    def held_and_repeatable(self) -> tuple[np.ndarray, np.ndarray]:
+        """Students × courses: what is held or met elsewhere, and what may be taken again all the same."""
+        eligibility, elsewhere = self.eligibility, self.eligibility.elsewhere
+        return stored_by_row(eligibility.held | elsewhere), stored_by_row(eligibility.may_repeat & ~elsewhere)
 
     def rows_of(self, student: int) -> slice:
         """The student's rows of `history.records`."""

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from recommendations.engine.arrays import marked_cells
 from recommendations.engine.degrees.academic import Standings
 from recommendations.engine.degrees.allocation import allocate
 from recommendations.engine.degrees.audit import Auditor
@@ -103,7 +104,7 @@ def credits_still_to_take(eligibility: Eligibility, overview: Overview) -> np.nd
 def _enter(found: Overview, students: np.ndarray, gaps: Gaps) -> None:
     rulebook, ranks = gaps.rulebook, gaps.courses(students)
     codes = [found.names.index(leaf.label) for leaf in gaps.matched.leaves]
-    found.group[students] = np.array([*codes, 0], np.int16)[ranks]
+    found.group[students] = np.array([*codes, 0], np.int16).take(ranks)
     found.room[students] = gaps.rooms() @ np.eye(len(found.names), dtype=np.float32)[codes]
     standings = Standings(gaps.source)
     left = {node: [standings.terms_left(student, node) for student in students] for node in rulebook.deadlines}
@@ -127,7 +128,7 @@ class _Rows:
         self.source = source
         held = np.flatnonzero(records.passed | (records.status == IN_PROGRESS))
         passed, booked = records.passed[held], history.registered
-        away_course, away = np.nonzero(source.eligibility.elsewhere.T)
+        away, away_course = marked_cells(source.eligibility.elsewhere)
         transfer = records.status[held] == TRANSFER
 
         def column(own: np.ndarray, registered: np.ndarray | int, elsewhere: np.ndarray | int) -> np.ndarray:
@@ -145,7 +146,7 @@ class _Rows:
             "has_grade": column(~passed | ~(transfer | np.isnan(records.points[held])), True, True),
             "transfer": column(transfer, False, False),
         }
-        self.is_plain = np.bincount(history.waivers.student, minlength=len(history)) == 0
+        self.is_plain = ~source.has_waivers
         course, index = self.columns["course"], catalogue.index
         keys = self.student.astype(np.int64) * catalogue.size + course
         unusual = np.zeros(catalogue.size, bool)

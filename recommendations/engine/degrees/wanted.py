@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
+from recommendations.engine.arrays import marked_cells
 from recommendations.engine.degrees.allocation import Allocation
 from recommendations.engine.degrees.components import Fit
 from recommendations.engine.degrees.gathering import PassSource
@@ -241,19 +242,19 @@ class Gaps:
 
     def courses(self, students: np.ndarray) -> np.ndarray:
         """Students × courses: the rank of the leaf that a course would count for. `students` are rows of the history."""
-        matched, eligibility, catalogue = self.matched, self.source.eligibility, self.source.catalogue
-        ranks = self._without_padding()[:, matched.group_of_course]
-        for row in np.flatnonzero(np.isin(students, eligibility.history.waivers.student)):
+        matched, catalogue = self.matched, self.source.catalogue
+        ranks = self._without_padding().take(matched.group_of_course, axis=1)
+        for row in np.flatnonzero(self.source.has_waivers[students]):
             for substitute, replaced in self.source.substitutes(students[row]).items():
                 ranks[row, catalogue.index[substitute]] = min(
                     ranks[row, catalogue.index[c]] for c in (substitute, *replaced)
                 )
-        held = eligibility.done[students] | eligibility.taking[students] | eligibility.registered[students]
+        held, may_repeat = (marks[students] for marks in self.source.held_and_repeatable)
         # A retake earns no more credits, so it helps only where a grade is what was lacking.
-        again = np.nonzero(eligibility.may_repeat[students])
+        again = marked_cells(may_repeat)
         asks_for_grade = np.array([leaf.minimum_grade is not None for leaf in matched.leaves] + [False])
         held[again] &= ~(asks_for_grade[ranks[again]] | (catalogue.repeat_credits[again[1]] > 0))
-        ranks[held | eligibility.elsewhere[students]] = matched.none
+        ranks[held] = matched.none
         return ranks
 
     def named(self, ranks: np.ndarray) -> Iterator[tuple[Node, int, np.ndarray]]:

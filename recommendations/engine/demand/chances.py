@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from recommendations.engine.arrays import best, places
+from recommendations.engine.arrays import best, marked_cells, places
 from recommendations.engine.demand import enrolling
 from recommendations.engine.demand.levels import level_of
 from recommendations.engine.demand.packing import LEAST_CHANCE, packed
@@ -44,7 +44,7 @@ def take_chances(state: State, scores: BlockScores) -> list[bytes]:
 def _by_method(scores: BlockScores, allowed: np.ndarray) -> sparse.coo_array:
     values = scores.if_open * scores.open_chance
     if scores.set_sizes is None:
-        students, courses = np.nonzero(allowed & (values >= LEAST_CHANCE))
+        students, courses = marked_cells(allowed & (values >= LEAST_CHANCE))
         return sparse.coo_array((values[students, courses].astype(float), (students, courses)), allowed.shape)
     students, courses = best(values, allowed & (values > 0), RANKS)
     return sparse.coo_array((RANK_DECAY ** (places(students) + 1), (students, courses)), allowed.shape)

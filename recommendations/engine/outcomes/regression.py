@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
-from scipy.special import expit
 
 # The intercept is practically free. This little keeps it finite where all the examples have the same outcome.
 INTERCEPT_STRENGTH = 1e-3
@@ -35,8 +34,10 @@ def regress(x: np.ndarray, y: np.ndarray, counts: np.ndarray, prior: Prior, logi
     def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
         weights = scaled / scale
         log_odds, pull = design @ weights, strength * (weights - usual)
-        value = counts @ (np.logaddexp(0, log_odds) - y * log_odds) + pull @ (weights - usual) / 2
-        return value, ((counts * (expit(log_odds) - y)) @ design + pull) / scale
+        # This is `np.logaddexp(0, log_odds)`, which takes twice as long.
+        softplus = log_odds.clip(min=0) + np.log1p(np.exp(-np.abs(log_odds)))
+        value = counts @ (softplus - y * log_odds) + pull @ (weights - usual) / 2
+        return value, ((counts * (np.exp(log_odds - softplus) - y)) @ design + pull) / scale
 
     signs = np.zeros(len(usual)) if prior.signs is None else np.r_[0, prior.signs]
     bounds = Bounds(np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf))

@@ -21,11 +21,23 @@ class Hyperparameters(NamedTuple):
     # To save time, of the candidates from this place on that were not taken, only one in `keep_one_in` is learnt from.
     unlikely_from: int
     keep_one_in: int
+    # The bins of a feature's values are found from about this many of them.
+    values_for_bins: int
 
 
-QUICK = Hyperparameters(trees=90, depth=4, learning_rate=0.14, student_share=1, unlikely_from=12, keep_one_in=6)
+QUICK = Hyperparameters(
+    trees=90, depth=4, learning_rate=0.14, student_share=1, unlikely_from=8, keep_one_in=10, values_for_bins=2_000
+)
 # Steadier and about two seconds slower, for institutions whose runs are short anyway.
-BAGGED = Hyperparameters(trees=360, depth=5, learning_rate=0.035, student_share=0.75, unlikely_from=15, keep_one_in=3)
+BAGGED = Hyperparameters(
+    trees=360,
+    depth=5,
+    learning_rate=0.035,
+    student_share=0.75,
+    unlikely_from=15,
+    keep_one_in=3,
+    values_for_bins=100_000,
+)
 # With no more examples than this, all of them are learnt from.
 FEW_EXAMPLES = 10_000
 BINS = 32
@@ -118,7 +130,8 @@ def _grow(
         "monotone_constraints": tuple((name in RISING) - (name in FALLING) for name in features.names),
     }
     # The bins come from the rows in a fixed order, because finding them is approximate and depends on it.
-    bins = xgboost.QuantileDMatrix(np.sort(features.values, axis=0), max_bin=BINS, nthread=1)
+    in_order = np.sort(features.values, axis=0)[:: max(len(took) // parameters.values_for_bins, 1)]
+    bins = xgboost.QuantileDMatrix(in_order, max_bin=BINS, nthread=1)
     data = xgboost.QuantileDMatrix(features.values, ref=bins, max_bin=BINS, nthread=1)
     return xgboost.train(settings, data, parameters.trees, obj=logistic_loss)
 
