@@ -15,7 +15,7 @@ def after_records_changed(change: PendingChange) -> None:
     else:
         # Who may see whom comes first, since the other steps can take a while.
         relink_after_records_changed(change.student_ids)
-        triggers.after_records_changed(change.student_ids, change.source)
+        triggers.after_records_changed(change.students_to_advise, change.source)
         casework.after_records_changed(change.student_ids, change.catalogue, change.source)
     with transaction.atomic():
         change.complete()

@@ -22,19 +22,31 @@ def exclusive() -> AbstractContextManager[None]:
     return locked(b"records")
 
 
-def announce(source: Literal["import", "sync", "edit"], students: Collection[str] | None, catalogue: bool) -> None:
-    """Call this in every transaction that changes records. `catalogue` covers all that is not one student's own."""
+def announce(
+    source: Literal["import", "sync", "edit"],
+    students: Collection[str] | None,
+    catalogue: bool,
+    new_totals_of: Collection[str] = (),
+) -> None:
+    """Call this in every transaction that changes records. `catalogue` covers all that is not one student's own.
+
+    Someone whose running totals alone have changed belongs in `new_totals_of`, and not in `students`.
+    """
     if catalogue:
         Institution.objects.update(revision=uuid.uuid4())
     if source != "edit":
         Institution.objects.update(changed_at=timezone.now())
-    student_ids = None if students is None or len(students) > MOST_NAMED_STUDENTS else sorted(students)
-    _follow_up(PendingChange.objects.create(source=source, student_ids=student_ids, catalogue=catalogue))
+    named = {"student_ids": _if_few(students), "new_totals_of": _if_few(new_totals_of)}
+    _follow_up(PendingChange.objects.create(source=source, catalogue=catalogue, **named))
 
 
 def announce_moodle_activity() -> None:
     """Call this in the transaction that finishes a sync."""
     _follow_up(PendingChange.objects.create(source=PendingChange.Source.MOODLE_ACTIVITY))
+
+
+def _if_few(students: Collection[str] | None) -> list[str] | None:
+    return None if students is None or len(students) > MOST_NAMED_STUDENTS else sorted(students)
 
 
 def _follow_up(change: PendingChange) -> None:

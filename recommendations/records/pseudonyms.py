@@ -12,6 +12,8 @@ Kind = Literal["student_id", "moodle_user_id", "username"]
 _KEY_MARK = "key:"
 # Spreadsheets drop leading zeros. A number is tried with them put back, up to this many digits.
 _LONGEST_NUMBER = 12
+# For more values than this, reading all pseudonyms is quicker than asking for each.
+_MOST_LOOKED_UP = 1000
 
 
 def pseudonym(value: str, kind: Kind = "student_id") -> str:
@@ -33,8 +35,13 @@ def check_secret_key() -> None:
 def erased_among(values: Iterable[str], kind: Kind = "student_id") -> set[str]:
     """Those of these values that were erased, exactly as they are spelt."""
     check_secret_key()
-    erased = set(Erased.objects.values_list("pseudonym", flat=True))
-    return {value for value in values if pseudonym(value, kind) in erased} if erased else set()
+    stored = Erased.objects.values_list("pseudonym", flat=True)
+    if not stored.exists():
+        return set()
+    by_pseudonym = {pseudonym(value, kind): value for value in values}
+    if len(by_pseudonym) <= _MOST_LOOKED_UP:
+        stored = stored.filter(pk__in=by_pseudonym)
+    return {by_pseudonym[erased] for erased in stored if erased in by_pseudonym}
 
 
 def erased_students(

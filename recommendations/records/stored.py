@@ -32,13 +32,13 @@ _ARROW_TYPES = {
 }
 
 
-def load_tables(demographics: bool = False) -> Tables:
+def load_tables(demographics: bool = False, without: Collection[str] = ()) -> Tables:
     """Everything, as of one moment: an import that commits meanwhile is seen whole or not at all.
 
-    `audit` adds the demographic columns, which only the fairness report may see.
+    `demographics` adds the columns that only the fairness report may see. The tables in `without` stay empty.
     """
     with snapshot():
-        frames = {name: _whole_table(name) for name in MODELS}
+        frames = {name: _whole_table(name) for name in MODELS if name not in without}
         if demographics and (found := dict(models.Student.objects.exclude(audit={}).values_list("pk", "audit"))):
             frames["students"] = frames["students"].join(pd.DataFrame(found.values(), list(found)), on="student_id")
         return Tables.build(_institution(), frames)

@@ -67,7 +67,7 @@ class WebServices:
             self.most_at_once = max(self.most_at_once, self._at_once)
         try:
             time.sleep(fault.delay)
-            status, body = self._reply(form, fault) if environ["PATH_INFO"].endswith(ENDPOINT) else (404, b"")
+            status, body = self.reply(form, fault) if environ["PATH_INFO"].endswith(ENDPOINT) else (404, b"")
         finally:
             with self._lock:
                 self._at_once -= 1
@@ -75,7 +75,7 @@ class WebServices:
         start_response(f"{status} {HTTPStatus(status).phrase}", list(headers.items()))
         return [body]
 
-    def _reply(self, form: Form, fault: Fault) -> tuple[int, bytes]:
+    def reply(self, form: Form, fault: Fault) -> tuple[int, bytes]:
         if fault.body is not None or fault.status != 200:
             return fault.status, (fault.body or "").encode()
         if form.get("moodlewsrestformat") != "json":

@@ -46,9 +46,7 @@ def write(plan: ImportPlan, progress: ProgressCallback) -> None:
         # Until autovacuum comes round, queries would be planned for the tables as they were.
         for name in (name for name, rows in touched.items() if sum(map(len, rows)) > 1000):
             connection.cursor().execute(f"ANALYZE {STORES[name].model._meta.db_table}")
-    students = {
-        student for name in ABOUT_STUDENTS for rows in touched[name] for student in named(Cell.STUDENT, {name: rows})
-    }
+    students = _students_in(touched, [name for name in ABOUT_STUDENTS if name != "running_totals"])
     if touched["students"] and models.Student.objects.filter(pk__startswith=PREFIX).exists():
         # Imported here because it loads the client for Moodle, which most imports have no use for.
         from recommendations.records.moodle.accounts import AccountLinks
@@ -56,7 +54,12 @@ def write(plan: ImportPlan, progress: ProgressCallback) -> None:
         # At once, or the run that follows would advise the registrar's student without their results.
         progress("Joining the students whom Moodle had added", 0.97)
         students |= AccountLinks(Site.load()).merge_added_students()
-    changes.announce("import", students, catalogue=bool(plan.institution or any(touched[name] for name in _CATALOGUE)))
+    catalogue = bool(plan.institution or any(touched[name] for name in _CATALOGUE))
+    changes.announce("import", students, catalogue, _students_in(touched, ["running_totals"]))
+
+
+def _students_in(touched: Mapping[str, list[pd.DataFrame]], names: list[str]) -> set[str]:
+    return {student for name in names for rows in touched[name] for student in named(Cell.STUDENT, {name: rows})}
 
 
 def _touched(difference: Difference, removing: bool) -> list[pd.DataFrame]:

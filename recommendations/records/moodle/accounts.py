@@ -6,7 +6,7 @@ from functools import cached_property
 
 from django.db.models import Exists, OuterRef
 
-from recommendations.records.models import Record, RunningTotal, Student
+from recommendations.records.models import Erased, Record, RunningTotal, Student
 from recommendations.records.moodle.course_mapping import has_registrar
 from recommendations.records.moodle.identity import PREFIX, own_id, staff_links
 from recommendations.records.moodle.merging import merge_students, undo_merge
@@ -110,16 +110,12 @@ class AccountLinks:
         return own_id(member.id) if self.adds_students or own_id(member.id) in self._own else ""
 
 
-def admit(members: Mapping[int, MoodleUser], students: Mapping[int, str]) -> dict[int, str]:
-    """`students` without those who were erased or removed meanwhile. Adds the students whom only Moodle knows."""
-    users = erased_among(map(str, students), "moodle_user_id")
-    usernames = erased_among((members[user].username for user in students), "username")
-    ids = erased_among(students.values())
-    kept = {
-        user: student
-        for user, student in students.items()
-        if str(user) not in users and members[user].username not in usernames and student not in ids
-    }
+def admit(members: Mapping[int, MoodleUser], students: Mapping[int, str]) -> tuple[dict[int, str], set[str]]:
+    """Adds the students whom only Moodle knows.
+
+    Returns `students` without those who were erased or removed meanwhile, and those into whom an added one was merged.
+    """
+    kept = _not_erased(members, students)
     wanted = [*kept.values(), *map(own_id, kept)]
     stored = dict(Student.objects.filter(pk__in=wanted).values_list("pk", "moodle_user_id"))
     Student.objects.bulk_create(
@@ -131,7 +127,6 @@ def admit(members: Mapping[int, MoodleUser], students: Mapping[int, str]) -> dic
     added = {own_id(user): student for user, student in kept.items() if stored.get(own_id(user))}
     if successors := {own: student for own, student in added.items() if student != own and student in stored}:
         merge_students(successors)
-        Site.objects.update(unannounced=True)
     admitted = {user: student for user, student in kept.items() if student in stored or student == own_id(user)}
     known = set(Account.objects.filter(pk__in=admitted).values_list("pk", "student_id", "username", "name"))
     accounts = {(user, student, members[user].username, members[user].name) for user, student in admitted.items()}
@@ -144,7 +139,20 @@ def admit(members: Mapping[int, MoodleUser], students: Mapping[int, str]) -> dic
         unique_fields=["id"],
         update_fields=["student", "username", "name"],
     )
-    return admitted
+    return admitted, set(successors.values())
+
+
+def _not_erased(members: Mapping[int, MoodleUser], students: Mapping[int, str]) -> Mapping[int, str]:
+    if not Erased.objects.exists():
+        return students
+    users = erased_among(map(str, students), "moodle_user_id")
+    usernames = erased_among((members[user].username for user in students), "username")
+    ids = erased_among(students.values())
+    return {
+        user: student
+        for user, student in students.items()
+        if str(user) not in users and members[user].username not in usernames and student not in ids
+    }
 
 
 def _fill_in_contacts(members: Mapping[str, MoodleUser]) -> None:

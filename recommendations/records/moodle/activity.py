@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from django.utils import timezone
 
+from recommendations.records.bulk import store_rows
 from recommendations.records.moodle.fetching import Participant
 from recommendations.records.moodle.grading import UNKNOWN, Grading, Result
 from recommendations.records.moodle.models import Activity
@@ -26,7 +27,7 @@ def store_activity(
             rows.append(Activity(**offering.key, student_id=student, course_started_at=offering.starts_at))
             _describe(rows[-1], own, grading, completed.get(student))
     fields = [field.name for field in Activity._meta.fields if field.name not in ("id", *_KEY)]
-    Activity.objects.bulk_create(rows, 1000, update_conflicts=True, unique_fields=_KEY, update_fields=fields)
+    store_rows(rows, _KEY, fields)
     if gone := completed.keys() - {row.student_id for row in rows}:
         stored.filter(student_id__in=gone).delete()
     return rows

@@ -45,6 +45,7 @@ class ExpectedWork:
         self._marked = {item: sum(mark_of(item, total).given for total in totals.values()) for item in items}
         self._done = {item: sum(self.has_done(item, user) for user in totals) for item in items}
         self._shut_out = self._find_shut_out(items)
+        self._added_up = {category: self._find_added_up(category) for category in categories}
         self.optional = {
             child for parent in categories for child in parent.children if self._is_optional(child, parent)
         }
@@ -145,7 +146,7 @@ class ExpectedWork:
         if isinstance(node, Category) and not any(node.id in total.subtotals for total in self.totals.values()):
             # A category that has no total adds nothing to its parent.
             return not any(mark_of(child, total).weight for child in node.children for total in self.totals.values())
-        marks = [mark_of(node, total) for total in self._added_up(parent)]
+        marks = [mark_of(node, total) for total in self._added_up[parent]]
         weighed = [mark for mark in marks if mark.status != "novalue" and mark.weight is not None]
         if any(mark.status == "extra" for mark in weighed):
             return True
@@ -162,14 +163,14 @@ class ExpectedWork:
         if category.method in PICKING_METHODS:
             return 0
         required = [child for child in category.children if child not in self.optional]
-        rows = [[m for child in required if (m := mark_of(child, total)).given] for total in self._added_up(category)]
+        rows = [[m for child in required if (m := mark_of(child, total)).given] for total in self._added_up[category]]
         counts = [(len(marks), _count_dropped_lowest(marks)) for marks in rows]
         if sum(dropped > 0 for _, dropped in counts) < 2:
             return 0
         most_marks = max(counts)[0]
         return min(dropped for marks, dropped in counts if marks == most_marks)
 
-    def _added_up(self, category: Category) -> list[Total]:
+    def _find_added_up(self, category: Category) -> list[Total]:
         """The students for whom Moodle has worked out this category's total, and so the weights within it."""
         return [
             total

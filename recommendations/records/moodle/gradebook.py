@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from recommendations.engine.vocabulary import Status
@@ -230,6 +231,7 @@ def _percent_in(text: str) -> float | None:
     return float(found[1].replace(",", ".")) if found else None
 
 
+@lru_cache(maxsize=20_000)
 def _word_in(text: str) -> str:
     """The letter or word of "B+", "B+ (87.50 %)" or "17.50 (B+)"."""
     parts = (part.strip() for part in re.split(r"[()]", plain(text)))

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
+from typing import Any
 
+from django.db.models import Exists, Min, OuterRef
 from django.utils import timezone
 
+from recommendations.records.bulk import store_rows
 from recommendations.records.models import RunningTotal, Source
 from recommendations.records.moodle.activity import is_hidden
 from recommendations.records.moodle.fetching import Participant
@@ -31,16 +34,19 @@ def store_snapshots(
     `enrolments` has the students with a record of the offering.
     """
     today = timezone.localdate(offering.now)
-    stored = RunningTotal.objects.filter(**offering.key, as_of__lte=today).order_by("as_of")
-    latest = {row.student_id: row for row in stored}
-    first = {row.student_id: row.as_of for row in reversed(stored)}
+    stored = RunningTotal.objects.filter(**offering.key, as_of__lte=today)
+    newest = stored.filter(~Exists(stored.filter(student=OuterRef("student"), as_of__gt=OuterRef("as_of"))))
+    latest = {row.student_id: row for row in newest.values_list("student_id", "as_of", "source", *_VALUES, named=True)}
+    rows = []
     # It is done once, so that what retention removes stays away.
-    past = () if offering.past_is_rebuilt else _past(offering, enrolments, grading)
-    rows = [row for row in past if row.as_of < first.get(row.student_id, today)]
-    RunningTotal.objects.bulk_create(rows, 1000, ignore_conflicts=True)
+    if not offering.past_is_rebuilt:
+        first = dict(stored.values_list("student").annotate(Min("as_of")))
+        rows = [row for row in _past(offering, enrolments, grading) if row.as_of < first.get(row.student_id, today)]
     current = [row for each in activity if _is_news(row := _snapshot(each, today), latest.get(each.student_id))]
-    RunningTotal.objects.bulk_create(current, 1000, update_conflicts=True, unique_fields=_KEY, update_fields=_VALUES)
-    return {row.student_id for row in (*rows, *current)}
+    # The last of one week and the first of the next can fall on the same local day.
+    rows = [*{(row.student_id, row.as_of): row for row in reversed(rows)}.values(), *current]
+    store_rows(rows, _KEY, _VALUES)
+    return {row.student_id for row in rows}
 
 
 def _past(
@@ -89,7 +95,8 @@ def _snapshot(activity: Activity, today: date) -> RunningTotal:
     )
 
 
-def _is_news(row: RunningTotal, latest: RunningTotal | None) -> bool:
+def _is_news(row: RunningTotal, latest: Any) -> bool:
+    """`latest` has the values of the student's last stored total, or is None."""
     if latest is None:
         return bool(row.grade or row.missed or row.last_access)
     if latest.as_of == row.as_of and latest.source != Source.MOODLE:

@@ -37,12 +37,13 @@ class Writer:
     def write(self, offering: MoodleOffering, fetched: Fetched) -> bool:
         """Returns whether a record or a running total has changed."""
         users = {participant.user.id: participant.user for participant in fetched.participants}
-        students = admit(users, fetched.students)
+        students, merged = admit(users, fetched.students)
         enrolments = defaultdict(list)
         for participant in fetched.participants:
             if participant.user.id in students:
                 enrolments[students[participant.user.id]].append(participant)
         changed, statuses = self._write_records(offering, enrolments, fetched.notes)
+        changed |= merged
         taking = {student: own for student, own in enrolments.items() if statuses.get(student) == Status.IN_PROGRESS}
         activity = store_activity(offering, {} if offering.finished else taking, self.rules.grading)
         store_teaching(offering, activity, taking)
@@ -94,7 +95,9 @@ class Writer:
     ) -> tuple[set[str], dict[str, Status]]:
         """Returns whose records have changed, and everyone's status."""
         # Moodle knows one result for a term, which stands for the latest attempt.
-        latest = {row.student_id: row for row in Record.objects.filter(**offering.key).order_by("attempt")}
+        records = Record.objects.filter(**offering.key).order_by("attempt")
+        columns = ("id", "student_id", "attempt", "grade", "status", "source")
+        latest = {row.student_id: row for row in records.values_list(*columns, named=True)}
         stored = {student: (Result(row.grade, Status(row.status)), row.source) for student, row in latest.items()}
         # Moodle forgets the grades of someone who is unenrolled, and of a course that is reset.
         forgotten = {
@@ -136,7 +139,7 @@ class Writer:
             update_fields=["grade", "status", "source"],
         )
         if gone := stored.keys() - wanted.keys():
-            Record.objects.filter(pk__in=[latest[student].pk for student in gone]).delete()
+            Record.objects.filter(pk__in=[latest[student].id for student in gone]).delete()
             DoubtfulResult.objects.filter(**offering.key, student_id__in=gone).delete()
             RunningTotal.objects.filter(**offering.key, student_id__in=gone, source=MOODLE).delete()
         return {*differing, *gone}, {student: result.status for student, (result, _) in wanted.items()}

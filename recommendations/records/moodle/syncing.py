@@ -248,9 +248,11 @@ class Syncing:
         with transaction.atomic():
             if Site.objects.filter(unannounced=True).update(unannounced=False):
                 # After a crash, nobody knows any more what had changed.
-                crashed = self.site.unannounced
-                students = self.writer.changed | self.writer.new_totals if self.writer and not crashed else None
-                changes.announce("sync", students or None, self.catalogue_changed or crashed)
+                crashed, writer = self.site.unannounced, self.writer
+                if writer and (writer.changed or writer.new_totals) and not crashed:
+                    changes.announce("sync", writer.changed, self.catalogue_changed, writer.new_totals)
+                else:
+                    changes.announce("sync", None, self.catalogue_changed or crashed)
 
     def _first_problem(self) -> str:
         course, error = min(self.problems.items())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from recommendations.records.bulk import store_rows
 from recommendations.records.moodle.fetching import Participant
 from recommendations.records.moodle.models import Activity, Teaching
 from recommendations.records.moodle.offerings import MoodleOffering
@@ -19,10 +20,8 @@ def store_teaching(
         for teacher in each.teachers
     }
     rows = Teaching.objects.filter(activity__course=offering.course_id, activity__term=offering.term)
-    stored = {(row.activity_id, row.account_id, row.teacher_user_id): row.pk for row in rows}
+    stored = {row[1:]: row[0] for row in rows.values_list("pk", "activity", "account", "teacher_user_id")}
     if gone := [pk for key, pk in stored.items() if key not in wanted]:
         Teaching.objects.filter(pk__in=gone).delete()
     new = sorted(wanted - stored.keys())
-    Teaching.objects.bulk_create(
-        [Teaching(activity_id=a, account_id=user, teacher_user_id=t) for a, user, t in new], 1000
-    )
+    store_rows([Teaching(activity_id=a, account_id=user, teacher_user_id=t) for a, user, t in new])

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cached_property
 from typing import NamedTuple
 
 from recommendations.records.moodle.expected_work import ExpectedWork
@@ -15,7 +16,7 @@ from recommendations.records.moodle.grade_tree import (
     categories_in,
     mark_of,
 )
-from recommendations.records.moodle.gradebook import Item
+from recommendations.records.moodle.gradebook import Item, Mark
 
 
 class TotalSoFar(NamedTuple):
@@ -38,16 +39,6 @@ class TotalsSoFar:
 
     def __init__(self, work: ExpectedWork) -> None:
         self.work = work
-        children = [child for category in categories_in(work.top) for child in category.children]
-        marks = {child: [mark_of(child, total) for total in work.totals.values()] for child in children}
-        self._usual_weight = {
-            child: _median(mark.weight for mark in own if mark.weight) for child, own in marks.items()
-        }
-        self._usually_marked_at = {
-            item: statistics.median_low(times)
-            for item in work.coursework
-            if (times := [mark.given_at for mark in marks[item] if mark.given and mark.given_at])
-        }
 
     def by_week(self, user: int, until: datetime) -> list[TotalSoFar]:
         """The total after the last mark or missed deadline of each week that had one."""
@@ -69,6 +60,22 @@ class TotalsSoFar:
             if mark_of(self.work.top, total).overridden
             else self._total(user, self.work.now, self._missed_at(user))
         )
+
+    @cached_property
+    def _usual_weight(self) -> dict[Node, float]:
+        children = [child for category in categories_in(self.work.top) for child in category.children]
+        return {child: _median(mark.weight for mark in self._marks(child) if mark.weight) for child in children}
+
+    @cached_property
+    def _usually_marked_at(self) -> dict[Item, datetime]:
+        return {
+            item: statistics.median_low(times)
+            for item in self.work.coursework
+            if (times := [mark.given_at for mark in self._marks(item) if mark.given and mark.given_at])
+        }
+
+    def _marks(self, node: Node) -> list[Mark]:
+        return [mark_of(node, total) for total in self.work.totals.values()]
 
     def _missed_at(self, user: int) -> dict[Item, datetime]:
         times = {}

@@ -3,6 +3,7 @@
 import html
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from recommendations.records.files.limits import NAME_LENGTH
@@ -16,7 +17,12 @@ _TRANSLATIONS = (
 
 def plain(name: object) -> str:
     """Without markup or entities, and in English where there is a choice."""
-    text = str(name or "")[:2000]
+    return _without_markup(str(name or "")[:2000])
+
+
+# A grade report repeats the same few ranges and grades for every student.
+@lru_cache(maxsize=20_000)
+def _without_markup(text: str) -> str:
     for translations in _TRANSLATIONS:
         text = _one_language(text, translations)
     return one_line(html.unescape(re.sub(r"</?[A-Za-z][^<>]*>", "", text)))

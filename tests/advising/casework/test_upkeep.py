@@ -12,8 +12,10 @@ from recommendations.advising.casework.flags.reasons import sentence
 from recommendations.advising.casework.models import Flag, Mail, Screening, Summary, Template
 from recommendations.advising.casework.notes.actions import add_note
 from recommendations.advising.casework.screening import screen
+from recommendations.records import changes
 from recommendations.records.models import Student
 from recommendations.records.moodle.models import Activity
+from recommendations.runs import triggers
 from tests.support.staff import member_of
 
 
@@ -34,6 +36,17 @@ def test_a_screening_that_failed_is_tried_again_within_the_hour(university):
     Screening.objects.create(state="failed")
     tasks.follow_the_clock()
     assert Screening.objects.latest("pk").state == "queued"
+
+
+@pytest.mark.parametrize(("count", "advised"), [(1, {"S0"}), (changes.MOST_NAMED_STUDENTS + 1, None)])
+def test_new_running_totals_lead_to_advice_and_to_no_screening(university, committed, monkeypatch, count, advised):
+    screen.screen_students()
+    calls = []
+    monkeypatch.setattr(triggers, "after_records_changed", lambda *arguments: calls.append(arguments))
+    with committed():
+        changes.announce("sync", [], catalogue=False, new_totals_of=[f"S{number}" for number in range(count)])
+    assert calls == [(advised, "sync")]
+    assert not Screening.objects.exists()
 
 
 def test_a_slow_screening_does_not_overwrite_a_newer_one(university, monkeypatch):

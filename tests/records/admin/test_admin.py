@@ -19,7 +19,9 @@ def announced(monkeypatch):
     load(CLEAN | {"institution.toml": settings, "waivers.csv": "student_id,course_id,kind\nS3,MAT2,met"})
     models.Erased.objects.create(pseudonym=pseudonym("GONE"))
     calls = []
-    monkeypatch.setattr(changes, "announce", lambda source, students, catalogue: calls.append((students, catalogue)))
+    monkeypatch.setattr(
+        changes, "announce", lambda source, students, catalogue, *totals: calls.append((students, catalogue))
+    )
     return calls
 
 

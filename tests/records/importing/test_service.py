@@ -24,7 +24,9 @@ def stored():
 @pytest.fixture
 def announced(monkeypatch):
     calls = []
-    monkeypatch.setattr(changes, "announce", lambda source, students, catalogue: calls.append((students, catalogue)))
+    monkeypatch.setattr(
+        changes, "announce", lambda source, students, catalogue, *totals: calls.append((students, catalogue))
+    )
     return calls
 
 

@@ -49,7 +49,9 @@ def registrar(db):
 @pytest.fixture
 def announced(monkeypatch):
     calls = []
-    monkeypatch.setattr(
-        changes, "announce", lambda source, students, catalogue: calls.append((source, students, catalogue))
-    )
+
+    def announce(source, students, catalogue, *new_totals_of):
+        calls.append((source, students, catalogue, *new_totals_of))
+
+    monkeypatch.setattr(changes, "announce", announce)
     return calls

@@ -83,7 +83,7 @@ def test_only_a_change_of_records_or_running_totals_is_announced(moodle, registr
     sync()
     moodle.site.courses[0].enrolments[0].grades = [10]
     sync()
-    assert announced == [("sync", {"S1", "S2"}, False), ("sync", {"S1"}, False)]
+    assert announced == [("sync", {"S1", "S2"}, False, {"S1", "S2"}), ("sync", set(), False, {"S1"})]
     assert Activity.objects.get(student="S1").running_total == 25
 
 

@@ -6,6 +6,7 @@ from django.db.models import Exists, OuterRef, Q, Subquery
 from recommendations.advising.casework.models import AdvisedSet
 from recommendations.advising.casework.screening.returns import Returns
 from recommendations.engine.history import History
+from recommendations.records.bulk import store_rows
 from recommendations.records.models import Record
 from recommendations.runs.published import current_run, risks
 
@@ -27,15 +28,13 @@ def keep_sets() -> None:
         student__no_training=False,
     ).exclude(course_set=[])
     risk = Subquery(risks().filter(student=OuterRef("student")).values("risk")[:1])
-    AdvisedSet.objects.bulk_create(
+    store_rows(
         [
             AdvisedSet(student_id=student_id, term=run.term, course_ids=course_ids, risk=figure)
             for student_id, course_ids, figure in changed.values_list("student", "course_set", risk)
         ],
-        2000,
-        update_conflicts=True,
-        update_fields=["course_ids", "risk", "advised_at"],
-        unique_fields=["student", "term"],
+        key=["student", "term"],
+        updated=["course_ids", "risk", "advised_at"],
     )
 
 
@@ -54,8 +53,7 @@ def note_results(history: History, returns: Returns) -> None:
             advised.came_back = returns.came_back(advised.student_id, advised.term)
             if (advised.followed, advised.share_passed, advised.came_back) != before:
                 changed.append(advised)
-    fields = ["followed", "share_passed", "came_back"]
-    AdvisedSet.objects.bulk_create(changed, 2000, update_conflicts=True, update_fields=fields, unique_fields=["id"])
+    store_rows(changed, ["id"], ["followed", "share_passed", "came_back"])
 
 
 def _fill(advised: AdvisedSet, history: History, own_records: slice) -> None:

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from recommendations.advising.casework.models import Flag, FlagEpisode
 from recommendations.advising.casework.terms import advised_term
+from recommendations.records.bulk import store_rows
 from recommendations.runs.models import Run
 from recommendations.runs.published import risk_is_hidden, risks
 
@@ -21,7 +22,7 @@ def begin_episodes(flags: QuerySet[Flag]) -> None:
         )
         for row in rows
     ]
-    FlagEpisode.objects.bulk_create(episodes, 500)
+    store_rows(episodes)
 
 
 def record_state(flag: Flag, contacted: bool) -> None:

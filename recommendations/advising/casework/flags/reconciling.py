@@ -11,6 +11,7 @@ from recommendations.advising.casework.flags.episodes import begin_episodes
 from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Summary
 from recommendations.advising.casework.terms import is_later
 from recommendations.jobs.locks import locked
+from recommendations.records.bulk import store_rows
 from recommendations.records.models import Student
 
 Kind = Flag.Kind
@@ -80,9 +81,9 @@ def reconcile(kinds: Collection[str], findings: Iterable[Finding], students: Col
             events.append(_event(flag, action))
         if vars(flag) != before:
             changed.append(flag)
-    Flag.objects.bulk_create(changed, 500, update_conflicts=True, update_fields=_UPDATED, unique_fields=["id"])
+    store_rows(changed, ["id"], _UPDATED)
     events += [_event(flag, Action.RAISED) for flag in _create(found.values(), students)]
-    FlagEvent.objects.bulk_create(events, 500)
+    store_rows(events)
     begin_episodes(for_students(Flag.objects.live().filter(kind__in=kinds), students))
 
 
@@ -102,7 +103,8 @@ def _create(findings: Collection[Finding], students: Collection[str] | None) -> 
     flags = [Flag(**f._asdict(), owner_id=owners.get(f.student_id)) for f in findings if f.student_id in present]
     for flag in flags:
         flag.mark_evidence_seen()
-    return Flag.objects.bulk_create(flags, 500)
+    store_rows(flags)
+    return flags
 
 
 def _update(flag: Flag, finding: Finding | None) -> Action | None:

@@ -15,6 +15,7 @@ from recommendations.engine.degrees.wording import Wording
 from recommendations.engine.eligibility import Eligibility
 from recommendations.engine.history import History
 from recommendations.engine.rows import GRADUATED, LEFT, ON_LEAVE
+from recommendations.records.bulk import store_rows
 from recommendations.records.models import Student
 
 
@@ -64,9 +65,7 @@ class Summaries:
             for row in zip(self._history.students.ids.tolist(), *columns.values(), strict=True)
             if known.get(row[0], row) != row
         ]
-        Summary.objects.bulk_create(
-            changed, 2000, update_conflicts=True, update_fields=fields, unique_fields=["student"]
-        )
+        store_rows(changed, ["student"], fields)
         return {*columns["programme"], *(row[1 + fields.index("programme")] for row in known.values())} - {None}
 
     def _note_blocking(self, block: np.ndarray, eligibility: Eligibility, required: np.ndarray) -> None:
