@@ -57,6 +57,9 @@ def run(argv: list[str]) -> None:
     if name in ("version", "--version"):
         print(f"Courserec {__version__}")
         return
+    if name == "advise":
+        # XGBoost imports scikit-learn if it can. That takes as long as all other imports, and only backtests use it.
+        sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
     if name in STANDALONE:
         os.environ.pop("DJANGO_SETTINGS_MODULE", None)
         load_command_class(STANDALONE[name], name).run_from_argv(argv)

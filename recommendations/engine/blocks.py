@@ -1,6 +1,7 @@
 """Advice for one block of students, from trained models and those students' rows alone."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -27,8 +28,8 @@ from recommendations.engine.trained import DEMAND, RISK, STEERING, Models
 
 # Each student keeps this many courses for steering, and besides them any that are required or are corequisites.
 KEPT = 30
-# Even with a small catalogue, so that threads have several blocks to share.
-BLOCK_STUDENTS = 1_500
+# The most students in a block, even with a small catalogue, and the fewest that are worth a thread of their own.
+BLOCK_STUDENTS, FEWEST_FOR_A_THREAD = 1_500, 200
 # In a set, a course that counts towards no open requirement is worth this much of one that does.
 SURPLUS_WORTH = 0.9
 
@@ -44,7 +45,7 @@ class Block(NamedTuple):
     risk: pd.DataFrame | None
 
 
-def split(history: History, options: Options) -> Iterator[tuple[History, Options]]:
+def split(history: History, options: Options, threads: int = 1) -> Iterator[tuple[History, Options]]:
     """The current students, in blocks that fit in memory and share their options. There is always one block."""
     names = history.catalogue.programmes
     current = np.flatnonzero(history.current)
@@ -58,9 +59,10 @@ def split(history: History, options: Options) -> Iterator[tuple[History, Options
                 variants.append(own)
             variant[code] = variants.index(own)
     size = min(BLOCK_STUDENTS, history.catalogue.block_size)
+    size = min(size, max(ceil(len(current) / threads), FEWEST_FOR_A_THREAD))
     for number, own in enumerate(variants):
         students = current[variant[history.programme[current]] == number]
-        for some in np.array_split(students, -(-len(students) // size)) if len(students) else ():
+        for some in np.array_split(students, ceil(len(students) / size)) if len(students) else ():
             yield history.select(some), own
     if not len(current):
         yield history.select(current), options

@@ -10,7 +10,7 @@ The result is the same however the students are split. `advise_students` also re
 sections have seats, `timetable.spreading` comes before `finish`, and advises some students again.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -18,10 +18,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from recommendations.engine.arrays import encode
 from recommendations.engine.blocks import Block, advise_block, split
 from recommendations.engine.demand import forecast
 from recommendations.engine.errors import InputError
 from recommendations.engine.history import History
+from recommendations.engine.memory import release_freed_memory
 from recommendations.engine.options import THREADS, Options
 from recommendations.engine.result import Advice
 from recommendations.engine.risk import flags as risk_flags
@@ -59,6 +61,7 @@ def advise(
     report("Reading the history", 0)
     history = prepare(tables, term or tables.next_term())
     training = history.for_training()
+    release_freed_memory()
     pool = ThreadPoolExecutor(THREADS)
     try:
         with threadpool_limits(1):
@@ -67,15 +70,21 @@ def advise(
             for part in names:
                 report(f"Training: {part}", 0.05 + 0.55 * len(trained) / len(names))
                 trained[part] = next(results)
-            models, blocks = Models(trained), []
-            work, seats = list(split(history, options)), Seats.of(tables, history.term)
-            for block in pool.map(lambda task: advise_block(models, task[0], task[1], seats), work):
+            models = Models(trained)
+            release_freed_memory()
+
+            def advise_in_threads(students: History, seats: Seats) -> Iterator[Block]:
+                return pool.map(lambda task: advise_block(models, *task, seats), split(students, options, THREADS))
+
+            blocks, seats, advised = [], Seats.of(tables, history.term), 0
+            for block in advise_in_threads(history, seats):
                 blocks.append(block)
-                report("Advising students", 0.6 + 0.38 * len(blocks) / len(work))
-            if history.catalogue.timetable(history.term):
-                _keep_within_seats(models, history, options, seats, blocks)
+                advised += len(block.students)
+                report("Advising students", 0.6 + 0.35 * advised / history.current.sum())
+            blocks = _within_seats(history, seats, blocks, advise_in_threads)
     finally:
         pool.shutdown(cancel_futures=True)
+    release_freed_memory()
     return finish(models, blocks, options)
 
 
@@ -100,21 +109,23 @@ def current_students(history: History) -> list[str]:
 
 def advise_students(models: Models, tables: Tables, options: Options, seats: Seats | None = None) -> Block:
     """Advice for those students of `tables` who are current. It needs the catalogue and their own rows alone."""
-    return _advised(models, History.of(tables, models.term, models.catalogue(tables)), options, seats)
+    history = History.of(tables, models.term, models.catalogue(tables))
+    return _joined([advise_block(models, *task, seats) for task in split(history, options)])
 
 
 def advise_everyone(models: Models, tables: Tables, options: Options) -> Advice:
     """`advise` with models that are trained already, in this thread."""
     seats = Seats.of(tables, models.term)
     history = History.of(tables, models.term, models.catalogue(tables))
-    blocks = [_advised(models, history, options, seats)]
-    if history.catalogue.timetable(models.term):
-        _keep_within_seats(models, history, options, seats, blocks)
-    return finish(models, blocks, options)
+
+    def advise_here(students: History, seats: Seats) -> list[Block]:
+        return [advise_block(models, *task, seats) for task in split(students, options)]
+
+    return finish(models, _within_seats(history, seats, advise_here(history, seats), advise_here), options)
 
 
 def finish(models: Models, blocks: Iterable[Block], options: Options) -> Advice:
-    """Join the blocks, and add what takes all of them: the flags and the demand."""
+    """Join the blocks, and add what takes all of them: the flags and the demand. A student's last block counts."""
     students, courses, risks = _joined(list(blocks))
     card, messages = summary(models, options)
     demand = forecast_demand(models, students).courses
@@ -150,42 +161,45 @@ def summary(models: Models, options: Options) -> tuple[dict[str, Any], list[str]
     return card, list(dict.fromkeys(message for state in states.values() for message in state.get("messages", [])))
 
 
-def _advised(models: Models, history: History, options: Options, seats: Seats | None) -> Block:
-    return _joined([advise_block(models, *task, seats) for task in split(history, options)])
+def _within_seats(
+    history: History, seats: Seats, blocks: list[Block], advise_some: Callable[[History, Seats], Iterable[Block]]
+) -> list[Block]:
+    """`blocks`, followed by new advice for those students who would overfill a course."""
+    if not (timetable := history.catalogue.timetable(history.term)):
+        return blocks
+    again: list[Block] = []
 
-
-def _keep_within_seats(models: Models, history: History, options: Options, seats: Seats, blocks: list[Block]) -> None:
-    """Gives new advice to those students who would overfill a course. It changes `blocks`, as a copy would be large."""
-    # For each student who is advised again, the number of the block with their newest advice.
-    newest: dict[str, int] = {}
+    def claims_in(some: list[Block]) -> pd.DataFrame:
+        return pd.concat([claims_of(block.courses) for block in some], ignore_index=True)
 
     def advise_again(student_ids: list[str], seats: Seats) -> pd.DataFrame:
-        newest.update(dict.fromkeys(student_ids, len(blocks)))
-        rows = pd.Index(history.students.ids).get_indexer(student_ids)
-        blocks.append(_advised(models, history.select(rows), options, seats))
-        return claims_of(blocks[-1].courses)
+        new = list(advise_some(history.select(pd.Index(history.students.ids).get_indexer(student_ids)), seats))
+        again.extend(new)
+        return claims_in(new)
 
-    claims = pd.concat([claims_of(block.courses) for block in blocks], ignore_index=True)
-    spread(seats, history.catalogue.timetable(history.term), claims, advise_again)
-    for number, block in enumerate(blocks):
-        blocks[number] = _without(block, [student_id for student_id, later in newest.items() if later > number])
-
-
-def _without(block: Block, student_ids: list[str]) -> Block:
-    gone = pd.Index(student_ids, dtype="str")
-    return Block._make(None if rows is None else rows[gone.get_indexer(rows.student_id) < 0] for rows in block)
+    spread(seats, timetable, claims_in(blocks), advise_again)
+    return blocks + again
 
 
 def _joined(blocks: list[Block]) -> Block:
-    def join(frames: list[pd.DataFrame], *keys: str) -> pd.DataFrame:
+    def join(frames: dict[int, pd.DataFrame], *keys: str) -> pd.DataFrame:
+        """The rows from each student's last block, sorted. `frames` are by the number of their block."""
+        rows = pd.concat([frame[list(keys)].assign(block=n) for n, frame in frames.items()], ignore_index=True)
+        order = rows[rows.block == encode(rows.student_id, last_block)].sort_values(list(keys)).index
         # Column by column, so that there is never an unsorted copy of the whole.
-        order = pd.concat([frame[list(keys)] for frame in frames], ignore_index=True).sort_values(list(keys)).index
-        columns = {name: pd.concat([frame[name] for frame in frames]).take(order) for name in frames[0]}
-        return pd.DataFrame({name: column.reset_index(drop=True) for name, column in columns.items()}, copy=False)
+        return pd.DataFrame(
+            {
+                name: pd.concat([frame[name] for frame in frames.values()], ignore_index=True).array.take(order)
+                for name in next(iter(frames.values()))
+            },
+            copy=False,
+        )
 
-    risks = [block.risk for block in blocks if block.risk is not None]
+    numbered = list(enumerate(blocks))
+    last_block = {student_id: n for n, block in numbered for student_id in block.students.student_id.tolist()}
+    risks = {n: block.risk for n, block in numbered if block.risk is not None}
     return Block(
-        join([block.students for block in blocks], "student_id"),
-        join([block.courses for block in blocks], "student_id", "rank"),
+        join({n: block.students for n, block in numbered}, "student_id"),
+        join({n: block.courses for n, block in numbered}, "student_id", "rank"),
         join(risks, "student_id") if risks else None,
     )

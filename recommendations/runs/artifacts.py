@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -14,6 +14,7 @@ from recommendations import __version__
 from recommendations.engine import pipeline
 from recommendations.engine.history import History
 from recommendations.engine.institution import Institution
+from recommendations.engine.memory import release_freed_memory
 from recommendations.engine.storage import MODEL_VERSION
 from recommendations.engine.tables import COLUMNS, Tables, conform
 from recommendations.runs.files import load, save
@@ -26,31 +27,36 @@ _loaded: dict[str, tuple[object, Any]] = {}
 _loading = threading.RLock()
 
 
-def save_input(run: Run, tables: Tables, blocks: list[list[str]], history: History | None = None) -> None:
+class Input(NamedTuple):
+    """The tables as a run read them, and the ids of the students whom it advises, like ones together."""
+
+    tables: Tables
+    students: list[str]
+
+
+def save_input(run: Run, tables: Tables, students: list[str], history: History | None = None) -> None:
     """Stores the input for other workers. This process keeps it loaded, with the `history` made from it, if any."""
-    packed = {"outline": json.dumps({"institution": asdict(tables.institution), "blocks": blocks}).encode()}
+    packed = {"outline": json.dumps({"institution": asdict(tables.institution), "students": students}).encode()}
     packed |= {name: getattr(tables, name).to_parquet(compression=None, write_statistics=False) for name in COLUMNS}
     save(run, {Artifact.INPUT + name: data for name, data in packed.items()})
-    _loaded["input"] = _key(run), (tables, blocks)
+    _loaded["input"] = _key(run), Input(tables, students)
     if history:
         _loaded["history"] = _key(run), history
 
 
-def input_of(run: Run) -> tuple[Tables, list[list[str]]]:
-    """The tables as the run read them, and the ids of the students in each block."""
-
-    def unpack() -> tuple[Tables, list[list[str]]]:
+def input_of(run: Run) -> Input:
+    def unpack() -> Input:
         files = load(run, Artifact.INPUT)
         outline = json.loads(files.pop("outline"))
         institution = Institution.from_json(outline["institution"])
         frames = {name: conform(name, _frame(data)) for name, data in files.items()}
-        return Tables(institution, **frames), outline["blocks"]
+        return Input(Tables(institution, **frames), outline["students"])
 
     return _once("input", run, unpack)
 
 
 def history_of(run: Run) -> History:
-    return _once("history", run, lambda: pipeline.prepare(input_of(run)[0], run.term))
+    return _once("history", run, lambda: pipeline.prepare(input_of(run).tables, run.term))
 
 
 def models_of(run: Run) -> pipeline.Models:
@@ -60,6 +66,7 @@ def models_of(run: Run) -> pipeline.Models:
 def release_input() -> None:
     _loaded.pop("input", None)
     _loaded.pop("history", None)
+    release_freed_memory()
 
 
 def _frame(data: bytes) -> pd.DataFrame:

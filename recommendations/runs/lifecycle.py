@@ -137,7 +137,8 @@ def progress_of(run: Run) -> tuple[str, float]:
     steps = list(run.steps.all())
     for kind, begins_at, share in (
         ("finish", 0.95, 0.05),
-        ("advise", 0.6, 0.35),
+        ("seats", 0.87, 0),
+        ("advise", 0.6, 0.27),
         ("train", 0.1, 0.5),
         ("read", 0, 0.1),
     ):
@@ -145,7 +146,7 @@ def progress_of(run: Run) -> tuple[str, float]:
             if kind == Step.Kind.READ and states == [Job.State.QUEUED]:
                 break
             done = states.count(Job.State.DONE)
-            count = f": {done} of {len(states)} parts done" if len(states) > 1 else ""
+            count = f": {done} of {len(states)} parts done" if share and len(states) > 1 else ""
             return f"{Step.Kind(kind).label}{count}", begins_at + share * done / len(states)
     return "Waiting for a worker", 0
 

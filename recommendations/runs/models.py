@@ -194,6 +194,7 @@ class Step(Job):
         READ = "read", "Reading the records"
         TRAIN = "train", "Training"
         ADVISE = "advise", "Advising"
+        SEATS = "seats", "Sharing out the seats"
         FINISH = "finish", "Publishing"
 
     work = "recommendations.runs.steps.perform"
@@ -201,7 +202,7 @@ class Step(Job):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
     kind = models.CharField(max_length=10, choices=Kind)
-    # The part to train, or the number of the block of students to advise.
+    # The part to train, the round of sharing out the seats, or the round and the block to advise, such as "0/12".
     name = models.CharField(max_length=50, blank=True)
 
     class Meta:
@@ -236,6 +237,8 @@ class Artifact(models.Model):
     TERM_DOUBT = "term doubt"
     UPTAKE = "uptake"
     SEATS = "seats"
+    SEAT_ROUND = "seat round"
+    NAMING_STUDENTS = models.Q(name__startswith=INPUT) | models.Q(name=SEAT_ROUND)
     # All that training leaves behind.
     TRAINED = models.Q(name__startswith=MODEL) | models.Q(name=TRAINING_INPUT)
 

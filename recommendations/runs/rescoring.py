@@ -35,8 +35,7 @@ def _run_with_models_like(published: Run) -> Run | None:
 def _rescore(student_id: str, published: Run, trained: Run) -> None:
     models = artifacts.models_of(trained)
     advice, risks = results.compute(published, models, student_tables([student_id]), seats.seats_of(published))
-    for stored in (published.advice, published.risks):
-        stored.filter(student=student_id).delete()
+    results.delete(published, [student_id])
     results.save((advice, risks))
     reflagged = results.set_flags(published, models, {row.programme for row in advice})
     advice_published.send(None, run=published, students=sorted({student_id, *reflagged}))

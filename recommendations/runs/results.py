@@ -67,6 +67,11 @@ def save(rows: Rows) -> None:
     bulk.insert([row for row in risks if not no_risk.get(row.student_id, True)])
 
 
+def delete(run: Run, student_ids: list[str]) -> None:
+    for stored in (run.advice, run.risks):
+        stored.filter(student__in=student_ids).delete()
+
+
 def copy_unchanged(run: Run, published: Run, tables: Tables, student_ids: list[str]) -> list[str]:
     """Copies the published rows of those students whose input is as it was. Returns the others, in the given order."""
     then, now = (

@@ -1,20 +1,18 @@
 """A run's seats: the registrations that it saw, and the cutoffs that keep its advice from overfilling a course."""
 
+import json
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
-from django.db import transaction
 
-from recommendations.engine import pipeline
 from recommendations.engine.tables import Tables
 from recommendations.engine.timetable.sections import Timetable
-from recommendations.engine.timetable.spreading import CLAIM_COLUMNS, Seats, spread
-from recommendations.runs import artifacts, files, results
-from recommendations.runs.models import Artifact, Run, StudentAdvice, StudentRisk
+from recommendations.engine.timetable.spreading import CLAIM_COLUMNS, MAX_ROUNDS, Seats, turn_away
+from recommendations.runs import artifacts, files
+from recommendations.runs.models import Artifact, Run
 
 
 def seats_of(run: Run) -> Seats:
@@ -50,49 +48,53 @@ def keep_cutoffs(run: Run, published: Run) -> None:
     store(run, replace(seats_of(run), cutoffs=seats_of(published).cutoffs))
 
 
-class Sharing:
-    """Shares the seats out among the students whom a run has advised. Nothing is stored until `save`.
+@dataclass(frozen=True)
+class Round:
+    """One round of sharing out the seats: the cutoffs so far, and the students who are advised again under them.
+
+    Round 0 is the run's first advice.
+    """
+
+    number: int
+    seats: Seats
+    students: list[str]
+
+
+def latest_round(run: Run) -> Round:
+    if not run.artifacts.filter(name=Artifact.SEAT_ROUND).exists():
+        return Round(0, seats_of(run), artifacts.input_of(run).students)
+    number, seats, students = json.loads(files.load_one(run, Artifact.SEAT_ROUND))
+    return Round(number, Seats.unpacked(seats.encode()), students)
+
+
+def store_round(run: Run, found: Round) -> None:
+    run.artifacts.filter(name=Artifact.SEAT_ROUND).delete()
+    outline = [found.number, found.seats.packed().decode(), found.students]
+    files.save(run, {Artifact.SEAT_ROUND: json.dumps(outline).encode()})
+
+
+def are_limited(tables: Tables, term: str) -> bool:
+    return bool(tables.sections.seats[tables.sections.term == term].notna().any())
+
+
+def next_round(run: Run, timetable: Timetable) -> Round:
+    """Who must be advised again, so that no course is overfilled. Once that is nobody, its seats are the run's to keep.
 
     Students whose advice the run has copied keep their seats, and the others compete for what is left.
     """
-
-    def __init__(self, run: Run, models: pipeline.Models) -> None:
-        self.run, self.models, self.seats = run, models, seats_of(run)
-        self._advice: dict[str, StudentAdvice] = {}
-        self._risks: dict[str, StudentRisk] = {}
-        if not run.artifacts.filter(name__startswith=Artifact.INPUT).exists():
-            return
-        tables, blocks = artifacts.input_of(run)
-        if tables.sections.seats[tables.sections.term == run.term].isna().all():
-            return
-        claims = self._claims({student_id for block in blocks for student_id in block})
-        if claims.empty:
-            return
-        timetable = models.catalogue(tables).timetable(run.term)
-        shared = spread(self.seats, timetable, claims, lambda ids, seats: self._advise_again(tables, ids, seats))
-        # A cutoff that only some of a course's students had to meet would later turn away the others.
-        held = set(claims.course_id[claims.seat_priority == math.inf])
-        raised = {course_id: cutoff for course_id, cutoff in shared.cutoffs.items() if course_id not in held}
-        self.seats = replace(self.seats, cutoffs={**self.seats.cutoffs, **raised})
-
-    @transaction.atomic
-    def save(self) -> None:
-        for stored in (self.run.advice, self.run.risks):
-            stored.filter(student__in=list(self._advice)).delete()
-        results.save((list(self._advice.values()), list(self._risks.values())))
-        store(self.run, self.seats)
-
-    def _claims(self, advised: Collection[str]) -> pd.DataFrame:
-        claims = _claims_in(self.run.advice.values_list("student_id", "seat_priorities"))
-        return claims.assign(seat_priority=claims.seat_priority.where(claims.student_id.isin(advised), math.inf))
-
-    def _advise_again(self, tables: Tables, student_ids: list[str], seats: Seats) -> pd.DataFrame:
-        advice, risks = results.compute(self.run, self.models, tables.of_students(student_ids), seats)
-        self._advice |= {row.student_id: row for row in advice}
-        self._risks |= {row.student_id: row for row in risks}
-        return _claims_in((row.student_id, row.seat_priorities) for row in advice)
+    latest, advised = latest_round(run), artifacts.input_of(run).students
+    claims = _claims(run, advised)
+    seats, losers = turn_away(latest.seats, timetable, claims)
+    if latest.number < MAX_ROUNDS and (losing := set(losers)):
+        return Round(latest.number + 1, seats, [student_id for student_id in advised if student_id in losing])
+    # A cutoff that only some of a course's students had to meet would later turn away the others.
+    held = set(claims.course_id[claims.seat_priority == math.inf].tolist())
+    raised = {course_id: cutoff for course_id, cutoff in latest.seats.cutoffs.items() if course_id not in held}
+    return Round(latest.number + 1, replace(seats, cutoffs={**seats_of(run).cutoffs, **raised}), [])
 
 
-def _claims_in(priorities: Iterable[tuple[str, dict[str, float]]]) -> pd.DataFrame:
-    claims = [(student_id, *claim) for student_id, own in priorities for claim in own.items()]
-    return pd.DataFrame(claims, columns=CLAIM_COLUMNS).astype({"seat_priority": float})
+def _claims(run: Run, advised: list[str]) -> pd.DataFrame:
+    priorities = run.advice.values_list("student_id", "seat_priorities")
+    rows = [(student_id, *claim) for student_id, own in priorities for claim in own.items()]
+    claims = pd.DataFrame(rows, columns=CLAIM_COLUMNS).astype({"seat_priority": float})
+    return claims.assign(seat_priority=claims.seat_priority.where(claims.student_id.isin(advised), math.inf))

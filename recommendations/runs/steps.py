@@ -1,10 +1,13 @@
 """A run as steps that share nothing but the database: read, train each part, advise each block, publish.
 
+Where seats are limited, they are shared out before publishing, in rounds that each advise some students again.
+
 A run that keeps the published models skips the training, and advises only the students who have changed.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import ceil
 
 import orjson
 from django.db import transaction
@@ -38,7 +41,8 @@ STUDENTS_PER_STEP = 1_000
 
 
 def perform(step: Step) -> None:
-    {"read": _read, "train": _train, "advise": _advise, "finish": _finish}[step.kind](step, step.run)
+    work = {"read": _read, "train": _train, "advise": _advise, "seats": _share_seats, "finish": _finish}
+    work[step.kind](step, step.run)
 
 
 def _read(step: Step, run: Run) -> None:
@@ -79,7 +83,7 @@ def _choose_term(run: Run, tables: Tables) -> None:
 
 
 def _start_training(run: Run, history: History, tables: Tables, students: list[str]) -> None:
-    artifacts.save_input(run, tables, _blocks(students), history)
+    artifacts.save_input(run, tables, students, history)
     slowest, second, *others = pipeline.parts(Options.from_json(run.options))
     # An idle worker takes the first step at once, and must load the input for it. This worker has the input loaded and
     # takes the next step, so the slowest part goes second.
@@ -95,52 +99,67 @@ def _keep_models(run: Run, published: Run, history: History, tables: Tables, stu
     if copied:
         seats.keep_cutoffs(run, published)
     if changed := [student_id for student_id in students if student_id not in copied]:
-        blocks = _blocks(changed)
-        artifacts.save_input(run, tables.of_students(changed), blocks)
-        _start_advising(run, blocks)
+        artifacts.save_input(run, tables.of_students(changed), changed)
+        _start_advising(run, changed)
     else:
         lifecycle.add_steps(run, Step.Kind.FINISH, [""])
 
 
-def _start_advising(run: Run, blocks: list[list[str]]) -> None:
-    lifecycle.add_steps(run, Step.Kind.ADVISE, [str(number) for number in range(len(blocks))])
+def _start_advising(run: Run, students: list[str], seat_round: int = 0) -> None:
+    blocks = range(len(_blocks(students)))
+    lifecycle.add_steps(run, Step.Kind.ADVISE, [f"{seat_round}/{block}" for block in blocks])
 
 
 def _blocks(students: list[str]) -> list[list[str]]:
-    return [students[start : start + STUDENTS_PER_STEP] for start in range(0, len(students), STUDENTS_PER_STEP)]
+    """Of equal size, so that workers finish together."""
+    size = ceil(len(students) / ceil(len(students) / STUDENTS_PER_STEP))
+    return [students[start : start + size] for start in range(0, len(students), size)]
 
 
 def _train(step: Step, run: Run) -> None:
     model = pipeline.train_part(step.name, artifacts.history_of(run), Options.from_json(run.options))
-    blocks = artifacts.input_of(run)[1]
+    students = artifacts.input_of(run).students
     with _storing(step) as last:
         files.save(run, {Artifact.MODEL + step.name: model})
         if last:
-            _start_advising(run, blocks)
+            _start_advising(run, students)
 
 
 def _advise(step: Step, run: Run) -> None:
-    tables, blocks = artifacts.input_of(run)
-    rows = results.compute(
-        run, artifacts.models_of(run), tables.of_students(blocks[int(step.name)]), seats.seats_of(run)
-    )
+    tables, seat_round = artifacts.input_of(run).tables, seats.latest_round(run)
+    students = _blocks(seat_round.students)[int(step.name.partition("/")[2])]
+    rows = results.compute(run, artifacts.models_of(run), tables.of_students(students), seat_round.seats)
     with transaction.atomic():
         # Before the lock, so that workers write side by side.
+        if seat_round.number:
+            results.delete(run, students)
         results.save(rows)
         with _storing(step) as last:
-            if last:
+            if last and seats.are_limited(tables, run.term):
+                lifecycle.add_steps(run, Step.Kind.SEATS, [str(seat_round.number + 1)])
+            elif last:
                 lifecycle.add_steps(run, Step.Kind.FINISH, [""])
+
+
+def _share_seats(step: Step, run: Run) -> None:
+    timetable = artifacts.models_of(run).catalogue(artifacts.input_of(run).tables).timetable(run.term)
+    following = seats.next_round(run, timetable)
+    with _storing(step):
+        if following.students:
+            seats.store_round(run, following)
+            _start_advising(run, following.students, following.number)
+        else:
+            seats.store(run, following.seats)
+            lifecycle.add_steps(run, Step.Kind.FINISH, [""])
 
 
 def _finish(step: Step, run: Run) -> None:
     models = artifacts.models_of(run)
-    sharing = seats.Sharing(run, models)
     artifacts.release_input()
     run.card, messages = pipeline.summary(models, Options.from_json(run.options))
     run.messages += messages
     with _storing(step):
-        sharing.save()
-        run.artifacts.filter(name__startswith=Artifact.INPUT).delete()
+        run.artifacts.filter(Artifact.NAMING_STUDENTS).delete()
         files.save(run, {Artifact.UPTAKE: orjson.dumps(models.basis["uptake"])})
         results.set_flags(run, models)
         demand.store(run, models)

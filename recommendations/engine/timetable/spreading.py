@@ -75,22 +75,26 @@ def claims_of(courses: pd.DataFrame) -> pd.DataFrame:
 def spread(
     seats: Seats, timetable: Timetable, claims: pd.DataFrame, advise_again: Callable[[list[str], Seats], pd.DataFrame]
 ) -> Seats:
-    """`seats` with the cutoffs under which no course is overfilled. A claim of infinite priority is never turned away.
+    """`seats` with the cutoffs under which no course is overfilled.
 
     `advise_again` is given those who lose a seat, and returns their new claims.
     """
-    free = {course_id: seats.registrations.left_in_course(timetable, course_id) for course_id in timetable.courses}
     for _round in range(MAX_ROUNDS):
-        counts = claims.course_id.value_counts()
-        overfilled = [course_id for course_id, count in counts.items() if count > free.get(str(course_id), math.inf)]
-        queue = claims[claims.course_id.isin(overfilled)].sort_values("seat_priority", ascending=False)
-        is_beyond = queue.groupby("course_id").cumcount() + 1 > queue.course_id.map(free).astype(float)
-        turned_away = queue[is_beyond & (queue.seat_priority < math.inf)]
-        if turned_away.empty:
+        seats, losers = turn_away(seats, timetable, claims)
+        if not losers:
             break
-        best = turned_away.groupby("course_id").seat_priority.max()
-        raised = {str(course_id): math.nextafter(priority, math.inf) for course_id, priority in best.items()}
-        seats = replace(seats, cutoffs={**seats.cutoffs, **raised})
-        losers = sorted(set(turned_away.student_id))
         claims = pd.concat([claims[~claims.student_id.isin(losers)], advise_again(losers, seats)], ignore_index=True)
     return seats
+
+
+def turn_away(seats: Seats, timetable: Timetable, claims: pd.DataFrame) -> tuple[Seats, list[str]]:
+    """One round: `seats` with higher cutoffs, and who loses a seat. A claim of infinite priority is never turned away."""
+    free = {course_id: seats.registrations.left_in_course(timetable, course_id) for course_id in timetable.courses}
+    counts = claims.course_id.value_counts()
+    overfilled = [course_id for course_id, count in counts.items() if count > free.get(str(course_id), math.inf)]
+    queue = claims[claims.course_id.isin(overfilled)].sort_values("seat_priority", ascending=False)
+    is_beyond = queue.groupby("course_id").cumcount() + 1 > queue.course_id.map(free).astype(float)
+    turned_away = queue[is_beyond & (queue.seat_priority < math.inf)]
+    best = turned_away.groupby("course_id").seat_priority.max()
+    raised = {str(course_id): math.nextafter(priority, math.inf) for course_id, priority in best.items()}
+    return replace(seats, cutoffs={**seats.cutoffs, **raised}), sorted(set(turned_away.student_id.tolist()))
