@@ -83,7 +83,7 @@ def next_round(run: Run, timetable: Timetable) -> Round:
     Students whose advice the run has copied keep their seats, and the others compete for what is left.
     """
     latest, advised = latest_round(run), artifacts.input_of(run).students
-    claims = _claims(run, advised)
+    claims = _claims(run, set(advised))
     seats, losers = turn_away(latest.seats, timetable, claims)
     if latest.number < MAX_ROUNDS and (losing := set(losers)):
         return Round(latest.number + 1, seats, [student_id for student_id in advised if student_id in losing])
@@ -93,8 +93,11 @@ def next_round(run: Run, timetable: Timetable) -> Round:
     return Round(latest.number + 1, replace(seats, cutoffs={**seats_of(run).cutoffs, **raised}), [])
 
 
-def _claims(run: Run, advised: list[str]) -> pd.DataFrame:
+def _claims(run: Run, advised: set[str]) -> pd.DataFrame:
     priorities = run.advice.values_list("student_id", "seat_priorities")
-    rows = [(student_id, *claim) for student_id, own in priorities for claim in own.items()]
-    claims = pd.DataFrame(rows, columns=CLAIM_COLUMNS).astype({"seat_priority": float})
-    return claims.assign(seat_priority=claims.seat_priority.where(claims.student_id.isin(advised), math.inf))
+    rows = [
+        (student_id, course_id, priority if student_id in advised else math.inf)
+        for student_id, own in priorities
+        for course_id, priority in own.items()
+    ]
+    return pd.DataFrame(rows, columns=CLAIM_COLUMNS).astype({"seat_priority": float})
