@@ -27,7 +27,7 @@ def screen_everyone(here: bool) -> None:
 
 def after_records_changed(students: Collection[str] | None, catalogue: bool, source: str) -> None:
     few_changed = students is not None and len(students) <= FEW
-    handing_over.end_lapsed(handing_over.involved_with(students or ()) if few_changed and source == "edit" else None)
+    handing_over.end_lapsed(students=students if few_changed and source == "edit" else None)
     size = Baseline.objects.values_list("student_count", flat=True).first() or 0
     if size and few_changed and not catalogue and (source == "edit" or len(students or ()) <= SMALL_SHARE * size):
         # Imported here because it loads pandas, and Django loads this module at start-up.

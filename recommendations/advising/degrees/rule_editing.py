@@ -158,8 +158,9 @@ def _checked_catalogue(rule_set: RuleSet) -> Tables:
     """The catalogue with these rules. A fault that another programme has already does not stand in the way."""
     before = stored.catalogue_tables()
     after = _with_rules(before, rule_set)
-    elsewhere = {error for error in rule_errors(before) if error[:2] != rule_set[:2]}
-    if errors := [error for error in rule_errors(after) if error not in elsewhere]:
+    found = rule_errors(after)
+    elsewhere = {error for error in rule_errors(before) if error[:2] != rule_set[:2]} if found else set()
+    if errors := [error for error in found if error not in elsewhere]:
         raise InputError("\n".join(map(_sentence, errors)))
     return after
 

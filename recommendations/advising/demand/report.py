@@ -2,17 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from django.db.models import QuerySet
 
-from recommendations.engine.tables import Tables
 from recommendations.engine.timetable.seats import seats_in_course
-from recommendations.engine.timetable.sections import Timetable
 from recommendations.engine.timetable.weeks import WeekPlanner
 from recommendations.records.models import Course, Student
 from recommendations.records.registrations import registrations_in
-from recommendations.records.stored import catalogue_tables
+from recommendations.runs import histories
 from recommendations.runs.models import Run
 from recommendations.runs.published import current_run
 
@@ -55,7 +52,7 @@ class PairRow:
 
 def courses_of(run: Run, programme: str = "") -> list[CourseRow]:
     """Those that lack the most seats come first, then those that may fill, then the largest."""
-    timetable = _timetable(catalogue_tables(), run.term)
+    timetable = histories.catalogue(run).timetable(run.term)
     forecasts = run.demand.filter(by_programme__has_key=programme) | run.demand.filter(needed_by__has_key=programme)
     columns = ("course_id", "expected", "low", "high", "by_programme", "needed_by")
     found = list((forecasts if programme else run.demand).values_list(*columns))
@@ -93,7 +90,7 @@ def demand_against_seats(programme: str = "", most: int = 15) -> list[CourseRow]
 def pairs_of(run: Run, programme: str = "") -> list[PairRow]:
     pairs = list(run.pairs.filter(programme=programme).order_by("pk"))
     titles = _titles([course_id for pair in pairs for course_id in (pair.first, pair.second)])
-    week = WeekPlanner(_timetable(catalogue_tables(), run.term))
+    week = WeekPlanner(histories.catalogue(run).timetable(run.term))
     return [
         PairRow(
             first_id=pair.first,
@@ -119,9 +116,3 @@ def students_needing(run: Run, course_id: str, among: QuerySet[Student], program
 def _titles(course_ids: list[str]) -> dict[str, str]:
     stated = dict(Course.objects.filter(pk__in=course_ids).values_list("pk", "title"))
     return {course_id: stated.get(course_id) or course_id for course_id in course_ids}
-
-
-# Reading a large institution's sections takes longer than the rest of the page.
-@lru_cache(maxsize=1)
-def _timetable(catalogue: Tables, term: str) -> Timetable:
-    return Timetable(catalogue.sections[catalogue.sections.term == term])

@@ -59,10 +59,11 @@ def students_of(advisor: Advisor) -> QuerySet[Student]:
     if not (programmes := list(appointments.filter(student=None).values_list("programme", flat=True))):
         return Student.objects.filter(one_by_one)
     enrolled = ProgrammeEnrolment.objects.filter(in_force(), programme__in=programmes)
+    # The usual case comes first, since the database stops at the first alternative that holds.
     return Student.objects.filter(
-        one_by_one
+        Q(programme__in=programmes) & ~Q(pk__in=ProgrammeEnrolment.objects.values("student"))
         | Q(pk__in=enrolled.values("student"))
-        | Q(programme__in=programmes) & ~Q(pk__in=ProgrammeEnrolment.objects.values("student"))
+        | one_by_one
     )
 
 

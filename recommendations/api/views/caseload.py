@@ -11,6 +11,7 @@ from recommendations.advising.casework.caseload import exporting, handing_over, 
 from recommendations.advising.casework.effect.report import effect_report
 from recommendations.advising.casework.models import SavedView
 from recommendations.advising.casework.programme import report
+from recommendations.advising.paging import Pageable
 from recommendations.advising.spreadsheet_downloads import FORMATS
 from recommendations.api.callers import Audience
 from recommendations.api.inputs import read_body, read_query
@@ -38,7 +39,7 @@ class Caseload(CallerView):
     def get(self, request: Request) -> Response:
         """The advisor's students with their risk and flags. Unless asked otherwise: the current ones, flagged first."""
         query = read_query(request, CaseloadFiltersSerializer)
-        rows = listing.rows_of(self.get_page(listing.Pageable(self.viewer, listing.Filters(**query))))
+        rows = listing.rows_of(self.get_page(Pageable(listing.ordered_ids(self.viewer, listing.Filters(**query)))))
         return self.get_paginated_response(CaseloadRowSerializer(rows, many=True).data)
 
 

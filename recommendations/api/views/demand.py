@@ -21,9 +21,12 @@ class Demand(CallerView):
     @extend_schema(responses=CourseDemandSerializer(many=True))
     def get(self, request: Request, programme: str) -> Response:
         """Next term's expected enrolment in the courses that the programme's students take. The fullest come first."""
-        planned = {row["course_id"]: row["students"] for row in programme_report.report(self.viewer, programme).seats}
+        if programme not in programme_report.programmes_of(self.viewer):
+            raise Http404
         if not (run := current_run()):
             return self.paginated(CourseDemandSerializer, [])
+        seats = programme_report.planned_courses(self.viewer, programme, run.term)
+        planned = {row["course_id"]: row["students"] for row in seats}
         page = report.with_registrations(run, self.get_page(report.courses_of(run, programme)))
         rows = [asdict(row) | {"term": run.term, "planned": planned.get(row.course_id)} for row in page]
         return self.get_paginated_response(CourseDemandSerializer(rows, many=True).data)

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from recommendations.advising.casework.flags import actions
 from recommendations.advising.casework.models import Flag
 from recommendations.advising.casework.queue.items import Queue
+from recommendations.advising.paging import Pageable
 from recommendations.api.callers import Audience
 from recommendations.api.inputs import read_body, read_query
 from recommendations.api.serializers.flags import (
@@ -52,7 +53,9 @@ class Flags(CallerView):
         flags = Flag.objects.visible_to(self.viewer).filter(**{name: value for name, value in filters.items() if value})
         if not query["past"] and query["state"] in (None, *Flag.UNCLOSED):
             flags = flags.live()
-        return self.paginated(FlagRowSerializer, flags.select_related("owner").order_by("-urgency", "pk"))
+        order = ("-urgency", "pk")
+        page = Flag.objects.filter(pk__in=self.get_page(Pageable(flags.order_by(*order)))).select_related("owner")
+        return self.get_paginated_response(FlagRowSerializer(page.order_by(*order), many=True).data)
 
 
 class NewFlag(CallerView):

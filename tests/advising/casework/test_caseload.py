@@ -14,7 +14,7 @@ from python_calamine import CalamineWorkbook
 from recommendations.advising.audit.log import entries_about
 from recommendations.advising.casework.caseload import handing_over
 from recommendations.advising.casework.caseload.handing_over import assign
-from recommendations.advising.casework.caseload.listing import CHOICES, Filters, Pageable, ordered_ids
+from recommendations.advising.casework.caseload.listing import CHOICES, Filters, ordered_ids
 from recommendations.advising.casework.flags.actions import raise_flag
 from recommendations.advising.casework.inputs import days_ahead
 from recommendations.advising.casework.models import Assignment, Flag, Note, SavedView
@@ -22,6 +22,7 @@ from recommendations.advising.casework.notes.actions import add_note, edit_note
 from recommendations.advising.casework.queue.items import Queue
 from recommendations.advising.degrees.progress import progress_of
 from recommendations.advising.guidance.questions import ask
+from recommendations.advising.paging import Pageable
 from recommendations.advising.people.access import advised_by
 from recommendations.advising.plans import services
 from recommendations.engine.errors import InputError
@@ -63,7 +64,7 @@ def test_search_filter_and_sort(ada, import_table):
 def test_pages_join_up_to_the_whole_list(ada, monkeypatch, filters):
     publish_risks({"S05": 0.6, "S07": 0.9, "S02": 0.3})
     monkeypatch.setattr(Pageable, "FIRST", 7)
-    paginator, everyone = Paginator(Pageable(ada, filters), 5), list(ordered_ids(ada, filters))
+    paginator, everyone = Paginator(Pageable(ordered_ids(ada, filters)), 5), list(ordered_ids(ada, filters))
     assert (paginator.count, [pk for page in paginator for pk in page]) == (len(everyone), everyone)
 
 

@@ -4,7 +4,7 @@ A colleague who cannot see the student yet is *lent* an appointment. It ends on 
 to someone else, when the lender loses the student, and when the colleague is no longer an advisor in their own right.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import date
 from weakref import WeakKeyDictionary
 
@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from recommendations.advising.audit import log
-from recommendations.advising.casework.flags.reconciling import flags_lock
+from recommendations.advising.casework.flags.reconciling import flags_lock, for_students
 from recommendations.advising.casework.inputs import coming_day, days_ahead, signature
 from recommendations.advising.casework.models import Assignment, Flag, FlagEvent, Note
 from recommendations.advising.people.access import Viewer, advised_by, students_of
@@ -67,29 +67,31 @@ def assign(viewer: Viewer, student_ids: Collection[str], advisor_id: int | None,
 
 
 @flags_lock()
-def end_lapsed(advisors: Collection[int] | None = None) -> None:
+def end_lapsed(advisors: Collection[int] | None = None, students: Collection[str] | None = None) -> None:
     """End the loans that are over, and take work away from advisors who can no longer see its student.
 
-    Work that nobody owns is in the queue of all of the student's advisors. `advisors` limits the check of scopes.
+    Work that nobody owns is in the queue of all of the student's advisors. `advisors` and `students` limit the check of
+    scopes.
     """
+
+    def out_of_scope(work: QuerySet, field: str) -> Iterator[QuerySet]:
+        """For each advisor whom `field` names, their rows about students whom they cannot see."""
+        work = for_students(work, students)
+        for advisor in _limited_to(Advisor.objects.filter(pk__in=work.values(field)), advisors):
+            yield work.filter(**{field: advisor}).exclude(
+                student__in=for_students(students_of(advisor), students, "pk")
+            )
+
     ended = _loans().filter(Q(until__lt=timezone.localdate()) | Q(lender=None) | ~Q(advisor__in=colleagues()))
-    over = list(ended.values_list("appointment", flat=True))
-    for lender in _limited_to(Advisor.objects.filter(pk__in=_loans().values("lender")), advisors):
-        lost = _loans().filter(lender=lender).exclude(student__in=students_of(lender))
-        over += lost.values_list("appointment", flat=True)
+    over = [
+        pk for loans in (ended, *out_of_scope(_loans(), "lender")) for pk in loans.values_list("appointment", flat=True)
+    ]
     Appointment.objects.filter(pk__in=over).delete()
-    for advisor in _limited_to(Advisor.objects.filter(pk__in=Assignment.objects.values("advisor")), advisors):
-        advisor.assignments.exclude(student__in=students_of(advisor)).delete()
+    for assignments in out_of_scope(Assignment.objects.all(), "advisor"):
+        assignments.delete()
     for work in (Flag.objects.all(), Note.objects.to_follow_up()):
-        for advisor in _limited_to(Advisor.objects.filter(pk__in=work.values_list("owner", flat=True)), advisors):
-            work.filter(owner=advisor).exclude(student__in=students_of(advisor)).update(owner=None)
-
-
-def involved_with(student_ids: Collection[str]) -> set[int]:
-    """The advisors who own work about these students, or have lent one of them."""
-    holders = ((Assignment, "advisor"), (Assignment, "lender"), (Flag, "owner"), (Note, "owner"))
-    lists = (model.objects.filter(student__in=student_ids).values_list(field, flat=True) for model, field in holders)
-    return {advisor for advisors in lists for advisor in advisors if advisor}
+        for owned in out_of_scope(work, "owner"):
+            owned.update(owner=None)
 
 
 def end_lapsed_after_commit(appointment: Appointment) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, Count, Exists, F, FilteredRelation, Max, OuterRef, Q, QuerySet, Value, When, Window
+from django.db.models import Case, Exists, F, FilteredRelation, Max, OuterRef, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce, Lower, NullIf
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -130,22 +130,6 @@ def ordered_ids(viewer: Viewer, filters: Filters) -> QuerySet[Student, str]:
         is_reversed = filters.sort == "average" and Institution.objects.filter(best__lt=F("worst")).exists()
         order = [(field.desc if filters.sort.startswith("-") or is_reversed else field.asc)(nulls_last=True), name]
     return students.order_by(*order, "pk").values_list("pk", flat=True)
-
-
-class Pageable:
-    """`ordered_ids` for a paginator. One query gives their number and the first pages, so the scope is scanned once."""
-
-    FIRST = 500
-
-    def __init__(self, viewer: Viewer, filters: Filters) -> None:
-        self._ids = ordered_ids(viewer, filters)
-        self._first = list(self._ids.annotate(total=Window(Count("*"))).values_list("pk", "total")[: self.FIRST])
-
-    def __len__(self) -> int:
-        return self._first[0][1] if self._first else 0
-
-    def __getitem__(self, rows: Any) -> list[str]:
-        return list(self._ids[rows]) if rows.stop > self.FIRST else [pk for pk, _total in self._first[rows]]
 
 
 def rows_of(student_ids: list[str]) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ from recommendations.advising.audit import log
 from recommendations.advising.casework.caseload import exporting, handing_over, listing
 from recommendations.advising.casework.models import SavedView
 from recommendations.advising.casework.pages import Form, date_field, done, get_or_post, show
+from recommendations.advising.paging import Pageable
 from recommendations.advising.people.access import Viewer, advised_by
 from recommendations.advising.people.pages import advisor_page
 from recommendations.advising.spreadsheet_downloads import FORMATS
@@ -41,7 +42,7 @@ def caseload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def _show_list(request: HttpRequest, viewer: Viewer, filters: listing.Filters) -> HttpResponse:
-    page = Paginator(listing.Pageable(viewer, filters), PAGE).get_page(request.GET.get("page"))
+    page = Paginator(Pageable(listing.ordered_ids(viewer, filters)), PAGE).get_page(request.GET.get("page"))
     rows, ticked = listing.rows_of(list(page)), {pk for pk in request.POST.getlist("student") if "\0" not in pk}
     elsewhere = list(advised_by(viewer).filter(pk__in=ticked - set(page)).order_by("name", "pk"))
     log.record(viewer, "caseload", [*page, *(student.pk for student in elsewhere)])

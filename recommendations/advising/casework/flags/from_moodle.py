@@ -41,6 +41,8 @@ def _inactive(activity: QuerySet[Activity]) -> Iterator[Finding]:
         begun, last_access_known=True, since__lte=F("synced_at") - IDLE
     )
     rows = list(idle.exclude(completed=True).values_list(*_OWN, "last_access"))
+    if not rows:
+        return
     classes = (
         fresh_activity()
         .filter(course__in={row[2] for row in rows}, last_access_known=True)

@@ -124,6 +124,10 @@ class Flag(models.Model):
         about = values.get("course") or values.get("requirement") or values.get("text")
         return f"{self.get_kind_display()}: {about}" if about else self.get_kind_display()
 
+    def get_kind_display(self) -> str:  # type: ignore[no-redef]
+        """Django's own translates every kind for each call, which a list of a hundred flags would wait for."""
+        return str(self.Kind(self.kind).label)
+
     def mark_evidence_seen(self) -> None:
         self.known_severity, self.known_occasion = self.severity, self.occasion
 

@@ -72,10 +72,9 @@ def reconcile(kinds: Collection[str], findings: Iterable[Finding], students: Col
     found = {finding[:3]: finding for finding in findings}
     if unlisted := {finding.kind for finding in found.values()} - set(kinds):
         raise ValueError(f"Flags of the kinds {sorted(unlisted)} were found, but are not among those to reconcile.")
-    changed, events = [], []
-    for flag in (
-        for_students(Flag.objects.filter(kind__in=kinds), students).select_for_update(no_key=True).order_by("pk")
-    ):
+    flags = for_students(Flag.objects.filter(kind__in=kinds), students)
+    stored, changed, events = list(flags.select_for_update(no_key=True).order_by("pk")), [], []
+    for flag in stored:
         before = dict(vars(flag))
         if action := _update(flag, found.pop((flag.student_id, flag.kind, flag.subject), None)):
             events.append(_event(flag, action))
@@ -84,7 +83,8 @@ def reconcile(kinds: Collection[str], findings: Iterable[Finding], students: Col
     store_rows(changed, ["id"], _UPDATED)
     events += [_event(flag, Action.RAISED) for flag in _create(found.values(), students)]
     store_rows(events)
-    begin_episodes(for_students(Flag.objects.live().filter(kind__in=kinds), students))
+    if found or any(flag.is_live for flag in stored):
+        begin_episodes(Flag.objects.live() & flags)
 
 
 def refresh_manual_flags(students: Collection[str] | None = None) -> None:

@@ -48,15 +48,17 @@ def programmes_of(viewer: Viewer) -> list[str]:
 
 
 def report(viewer: Viewer, programme: str) -> ProgrammeReport:
-    if programme not in programmes_of(viewer):
-        raise Http404
+    students = _counted_students(viewer, programme)
     figures = ProgrammeFigures.objects.filter(pk=programme).first() or ProgrammeFigures()
-    students = advised_by(viewer).filter(summary__programme=programme, no_training=False)
     run = current_run()
     term = run.term if run else Baseline.objects.values_list("term", flat=True).first() or ""
-    current = students.filter(summary__current=True)
-    blockers, seats = _blockers(figures), largest_courses(planned_seats(current, term))
-    return ProgrammeReport(programme, term, _retention(figures), blockers, seats, _reach(students))
+    seats = _planned_courses(students, term)
+    return ProgrammeReport(programme, term, _retention(figures), _blockers(figures), seats, _reach(students))
+
+
+def planned_courses(viewer: Viewer, programme: str, term: str) -> list[dict[str, Any]]:
+    """The report's `seats` alone."""
+    return _planned_courses(_counted_students(viewer, programme), term)
 
 
 def largest_courses(students: Mapping[str, int], most: int | None = None) -> list[dict[str, Any]]:
@@ -68,6 +70,16 @@ def largest_courses(students: Mapping[str, int], most: int | None = None) -> lis
         {"course_id": course_id, "title": titles.get(course_id) or course_id, "students": count}
         for course_id, count in shown.items()
     ]
+
+
+def _counted_students(viewer: Viewer, programme: str) -> QuerySet[Student]:
+    if programme not in programmes_of(viewer):
+        raise Http404
+    return advised_by(viewer).filter(summary__programme=programme, no_training=False)
+
+
+def _planned_courses(students: QuerySet[Student], term: str) -> list[dict[str, Any]]:
+    return largest_courses(planned_seats(students.filter(summary__current=True), term))
 
 
 def _retention(figures: ProgrammeFigures) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Everything that waits for an advisor, by student, the most urgent first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
@@ -26,8 +26,8 @@ FORMER_STUDENT_DAYS = 30
 _SECTION = {"flag": "flags", "question": "questions", "plan": "plans"}
 _CURRENT = "student__summary__current"
 _RANK = Case(When(news=Flag.News.WORSENED, then=F("urgency") + WORSENED_BONUS), default=F("urgency"))
-# The flags whose place in the queue depends on today's date.
-_DATED = Q(due_on__isnull=False) | Q((_CURRENT, False))
+# The flags whose place in the queue may depend on today's date. Only one raised by hand can be about a former student.
+_DATED = Q(due_on__isnull=False) | Q(kind__in=Flag.RAISED_BY_HAND)
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,15 @@ class _Waiting(NamedTuple):
         return _SECTION.get(self.source, "follow_ups")
 
 
+class _Flagged(NamedTuple):
+    """A student's waiting flags, summed up. There may be thousands of such students."""
+
+    student_id: str
+    # The highest urgency among them, and their number.
+    urgency: float
+    flags: int
+
+
 class Queue:
     """The viewer's own work and what nobody owns; with `everyones`, their colleagues' too."""
 
@@ -85,7 +94,7 @@ class Queue:
         by_source: dict[str, dict[int, _Waiting]] = defaultdict(dict)
         rows = list(self._in_section(section))
         if section in ("", "flags"):
-            rows += self._flag_rows(self._flags.filter(~_DATED, student__in=wanted))
+            rows += self._flag_rows(self._in_scope(self._flags.filter(~_DATED), wanted))
         for row in rows:
             if row.student_id in wanted:
                 by_source[row.source][row.pk] = row
@@ -106,18 +115,24 @@ class Queue:
 
     @cached_property
     def _flags(self) -> QuerySet[Flag]:
-        flags = Flag.objects.shown().waiting(self.today).filter(self._mine("owner"), student__in=self._students)
-        return flags.order_by()
+        """Of all students, whether in the viewer's scope or not."""
+        return Flag.objects.shown().waiting(self.today).filter(self._mine("owner")).order_by()
+
+    def _in_scope(self, rows: QuerySet, student_ids: Collection[str] | None = None) -> QuerySet:
+        """For rows about few students. Naming these spares the database a pass over the viewer's whole scope."""
+        named = set(rows.values_list("student", flat=True)) if student_ids is None else student_ids
+        return rows.filter(student__in=self._students.filter(pk__in=named)) if named else rows.none()
 
     @cached_property
     def _flagged_students(self) -> list[tuple[str, float, int]]:
         """The highest urgency and the number of each student's flags that are not `_DATED`. There may be thousands."""
-        return list(self._flags.filter(~_DATED).values_list("student").annotate(top=Max(_RANK), count=Count("pk")))
+        undated = self._flags.filter(~_DATED, student__in=self._students)
+        return list(undated.values_list("student").annotate(top=Max(_RANK), count=Count("*")))
 
     @cached_property
     def _waiting(self) -> list[_Waiting]:
         """All but the flags of `_flagged_students`."""
-        found = [*self._flag_rows(self._flags.filter(_DATED)), *self._other_work(self._students)]
+        found = [*self._flag_rows(self._in_scope(self._flags.filter(_DATED))), *self._other_work(self._students)]
         return [row for row in found if not row.former or (self.today - row.since).days <= FORMER_STUDENT_DAYS]
 
     def _flag_rows(self, flags: QuerySet[Flag]) -> Iterator[_Waiting]:
@@ -138,7 +153,7 @@ class Queue:
             senders |= Q(student__assignment__advisor=self.viewer.advisor)
         for source, rows, date_field in (
             ("note", notes.filter(self._mine("owner")), "follow_up_on"),
-            ("mail", Mail.objects.filter(senders, student__in=students, state=Mail.State.FAILED), "created_at"),
+            ("mail", self._in_scope(Mail.objects.filter(senders, state=Mail.State.FAILED)), "created_at"),
             ("question", unanswered(students).filter(assigned), "asked_at"),
             ("plan", awaiting_review(students).filter(assigned).exclude(**{_CURRENT: False}), "sent_at"),
         ):

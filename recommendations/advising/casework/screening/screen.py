@@ -62,8 +62,8 @@ def screen_students(students: Collection[str] | None = None) -> None:
 
 
 def _read_everyone() -> tuple[History, Baseline]:
-    # No rule reads these, and there are about as many as there are records.
-    tables = stored.load_tables(without=["running_totals"])
+    # No rule reads these, and they are slow to prepare.
+    tables = stored.load_tables(without=["running_totals", "sections"])
     history = History.of(tables, steady_term(tables, published_term()))
     registering, coverage = from_records.registering_programmes(history), history.catalogue.coverage
     return history, Baseline(

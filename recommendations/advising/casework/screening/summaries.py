@@ -52,7 +52,7 @@ class Summaries:
         self._note_blocking(block, eligibility, overview.required)
 
     def store(self, students: Collection[str] | None) -> set[str]:
-        """Returns the programmes that these students are in, or were in until now."""
+        """Returns the programmes whose count of blocking courses has any of these students, or had until now."""
         columns = self._columns()
         fields = list(columns)
         before = for_students(Student.objects.all(), students, "pk").values_list(
@@ -66,7 +66,10 @@ class Summaries:
             if known.get(row[0], row) != row
         ]
         store_rows(changed, ["student"], fields)
-        return {*columns["programme"], *(row[1 + fields.index("programme")] for row in known.values())} - {None}
+        counted = ("programme", "blocking_courses")
+        earlier = ([row[1 + fields.index(field)] for field in counted] for row in known.values())
+        now = zip(*(columns[field] for field in counted), strict=True)
+        return {programme for programme, blocking in (*earlier, *now) if blocking}
 
     def _note_blocking(self, block: np.ndarray, eligibility: Eligibility, required: np.ndarray) -> None:
         """Note the needed courses that were failed and not passed since. One that is being retaken still counts."""
