@@ -45,11 +45,24 @@ class Block(NamedTuple):
     risk: pd.DataFrame | None
 
 
-def split(history: History, options: Options, threads: int = 1) -> Iterator[tuple[History, Options]]:
-    """The current students, in blocks that fit in memory and share their options. There is always one block."""
+class Group(NamedTuple):
+    """The students of one block, as rows of a history, and their options."""
+
+    students: np.ndarray
+    options: Options
+
+
+def split(history: History, options: Options) -> Iterator[tuple[History, Options]]:
+    """The history of the current students, in blocks."""
+    for group in groups_of(history, options, history.current):
+        yield history.select(group.students), group.options
+
+
+def groups_of(history: History, options: Options, which: np.ndarray, threads: int = 1) -> Iterator[Group]:
+    """The students `which` (a mask), in groups that fit in memory and share their options. There is always one group."""
     names = history.catalogue.programmes
-    current = np.flatnonzero(history.current)
-    current = current[np.lexsort((history.semester[current], history.programme[current]))]
+    chosen = np.flatnonzero(which)
+    chosen = chosen[np.lexsort((history.semester[chosen], history.programme[chosen]))]
     variants = [options]
     variant = np.zeros(len(names), int)
     for code, name in enumerate(names):
@@ -58,14 +71,13 @@ def split(history: History, options: Options, threads: int = 1) -> Iterator[tupl
             if own not in variants:
                 variants.append(own)
             variant[code] = variants.index(own)
-    size = min(BLOCK_STUDENTS, history.catalogue.block_size)
-    size = min(size, max(ceil(len(current) / threads), FEWEST_FOR_A_THREAD))
+    size = min(BLOCK_STUDENTS, history.catalogue.block_size, max(ceil(len(chosen) / threads), FEWEST_FOR_A_THREAD))
     for number, own in enumerate(variants):
-        students = current[variant[history.programme[current]] == number]
+        students = chosen[variant[history.programme[chosen]] == number]
         for some in np.array_split(students, ceil(len(students) / size)) if len(students) else ():
-            yield history.select(some), own
-    if not len(current):
-        yield history.select(current), options
+            yield Group(some, own)
+    if not len(chosen):
+        yield Group(chosen, options)
 
 
 def advise_block(models: Models, history: History, options: Options, seats: Seats | None = None) -> Block:

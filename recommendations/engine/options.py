@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from recommendations.engine.tables import Institution
 
-# For work that one process shares out. More would add memory and little speed, since they take turns to run Python.
+# For work that one process shares out, among threads or processes of its own. Each further one would add to its memory.
 THREADS = 2
 METHODS = ("ranker", "neighbours", "hybrid", "popular")
 

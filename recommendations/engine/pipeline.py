@@ -10,8 +10,8 @@ The result is the same however the students are split. `advise_students` also re
 sections have seats, `timetable.spreading` comes before `finish`, and advises some students again.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,14 +19,14 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from recommendations.engine.arrays import encode
-from recommendations.engine.blocks import Block, advise_block, split
+from recommendations.engine.blocks import Block, Group, advise_block, groups_of, split
 from recommendations.engine.demand import forecast
 from recommendations.engine.errors import InputError
 from recommendations.engine.history import History
-from recommendations.engine.memory import release_freed_memory
 from recommendations.engine.options import THREADS, Options
 from recommendations.engine.result import Advice
 from recommendations.engine.risk import flags as risk_flags
+from recommendations.engine.side_by_side import side_by_side
 from recommendations.engine.storage import MODEL_VERSION
 from recommendations.engine.tables import Tables
 from recommendations.engine.timetable.spreading import Seats, claims_of, spread
@@ -53,38 +53,23 @@ ProgressCallback = Callable[[str, float], None]
 
 
 def advise(
-    tables: Tables, term: str | None = None, options: Options | None = None, progress: ProgressCallback | None = None
+    tables: Tables,
+    term: str | None = None,
+    options: Options | None = None,
+    progress: ProgressCallback | None = None,
+    may_fork: bool = False,
 ) -> Advice:
-    """Advice for every current student. `term` defaults to the next regular one. `progress` runs in this thread."""
+    """Advice for every current student. `term` defaults to the next regular one. `progress` runs in this thread.
+
+    The work is shared out among threads or, with `may_fork`, among processes, which is faster.
+    """
     options, report = options or Options(), progress or (lambda step, share: None)
-    names = parts(options)
     report("Reading the history", 0)
     history = prepare(tables, term or tables.next_term())
-    training = history.for_training()
-    release_freed_memory()
-    pool = ThreadPoolExecutor(THREADS)
-    try:
-        with threadpool_limits(1):
-            trained: dict[str, bytes] = {}
-            results = pool.map(lambda part: train_part(part, training, options), names)
-            for part in names:
-                report(f"Training: {part}", 0.05 + 0.55 * len(trained) / len(names))
-                trained[part] = next(results)
-            models = Models(trained)
-            release_freed_memory()
-
-            def advise_in_threads(students: History, seats: Seats) -> Iterator[Block]:
-                return pool.map(lambda task: advise_block(models, *task, seats), split(students, options, THREADS))
-
-            blocks, seats, advised = [], Seats.of(tables, history.term), 0
-            for block in advise_in_threads(history, seats):
-                blocks.append(block)
-                advised += len(block.students)
-                report("Advising students", 0.6 + 0.35 * advised / history.current.sum())
-            blocks = _within_seats(history, seats, blocks, advise_in_threads)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    release_freed_memory()
+    with threadpool_limits(1):
+        models = _train(history.for_training(), options, report, may_fork)
+        with side_by_side(partial(_advise_group, models, history), may_fork) as advise_groups:
+            blocks = _blocks_within_seats(history, options, Seats.of(tables, history.term), advise_groups, report)
     return finish(models, blocks, options)
 
 
@@ -115,13 +100,9 @@ def advise_students(models: Models, tables: Tables, options: Options, seats: Sea
 
 def advise_everyone(models: Models, tables: Tables, options: Options) -> Advice:
     """`advise` with models that are trained already, in this thread."""
-    seats = Seats.of(tables, models.term)
     history = History.of(tables, models.term, models.catalogue(tables))
-
-    def advise_here(students: History, seats: Seats) -> list[Block]:
-        return [advise_block(models, *task, seats) for task in split(students, options)]
-
-    return finish(models, _within_seats(history, seats, advise_here(history, seats), advise_here), options)
+    advise_groups = partial(map, partial(_advise_group, models, history))
+    return finish(models, _blocks_within_seats(history, options, Seats.of(tables, models.term), advise_groups), options)
 
 
 def finish(models: Models, blocks: Iterable[Block], options: Options) -> Advice:
@@ -161,24 +142,46 @@ def summary(models: Models, options: Options) -> tuple[dict[str, Any], list[str]
     return card, list(dict.fromkeys(message for state in states.values() for message in state.get("messages", [])))
 
 
-def _within_seats(
-    history: History, seats: Seats, blocks: list[Block], advise_some: Callable[[History, Seats], Iterable[Block]]
+def _train(history: History, options: Options, report: ProgressCallback, may_fork: bool) -> Models:
+    names, trained = parts(options), dict[str, bytes]()
+    with side_by_side(lambda part: train_part(part, history, options), may_fork) as train:
+        results = train(names)
+        for part in names:
+            report(f"Training: {part}", 0.05 + 0.55 * len(trained) / len(names))
+            trained[part] = next(results)
+    return Models(trained)
+
+
+def _advise_group(models: Models, history: History, task: tuple[Group, Seats]) -> Block:
+    group, seats = task
+    return advise_block(models, history.select(group.students), group.options, seats)
+
+
+def _blocks_within_seats(
+    history: History,
+    options: Options,
+    seats: Seats,
+    advise_groups: Callable[[list[tuple[Group, Seats]]], Iterable[Block]],
+    report: ProgressCallback = lambda step, share: None,
 ) -> list[Block]:
-    """`blocks`, followed by new advice for those students who would overfill a course."""
-    if not (timetable := history.catalogue.timetable(history.term)):
-        return blocks
-    again: list[Block] = []
+    """Everyone's advice, followed by new advice for those students who would overfill a course."""
+    blocks, tasks = [], [(group, seats) for group in groups_of(history, options, history.current, THREADS)]
+    for block in advise_groups(tasks):
+        blocks.append(block)
+        report("Advising students", 0.6 + 0.35 * len(blocks) / len(tasks))
 
     def claims_in(some: list[Block]) -> pd.DataFrame:
         return pd.concat([claims_of(block.courses) for block in some], ignore_index=True)
 
     def advise_again(student_ids: list[str], seats: Seats) -> pd.DataFrame:
-        new = list(advise_some(history.select(pd.Index(history.students.ids).get_indexer(student_ids)), seats))
-        again.extend(new)
-        return claims_in(new)
+        losers = pd.Index(history.students.ids, object).isin(student_ids)
+        again = list(advise_groups([(group, seats) for group in groups_of(history, options, losers, THREADS)]))
+        blocks.extend(again)
+        return claims_in(again)
 
-    spread(seats, timetable, claims_in(blocks), advise_again)
-    return blocks + again
+    if timetable := history.catalogue.timetable(history.term):
+        spread(seats, timetable, claims_in(blocks), advise_again)
+    return blocks
 
 
 def _joined(blocks: list[Block]) -> Block:

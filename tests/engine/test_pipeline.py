@@ -7,7 +7,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from recommendations.demo.synthetic import simulate
-from recommendations.engine import pipeline, storage
+from recommendations.engine import pipeline, side_by_side, storage
 from recommendations.engine.errors import InputError
 from recommendations.engine.options import Options
 from recommendations.engine.output import write_advice
@@ -63,7 +63,8 @@ def test_steps_give_the_same_however_students_are_split(advice, models):
 
 
 def test_the_number_of_threads_changes_nothing(advice, monkeypatch):
-    monkeypatch.setattr(pipeline, "THREADS", 1)
+    for module in (pipeline, side_by_side):
+        monkeypatch.setattr(module, "THREADS", 1)
     assert_same(advise(TABLES), advice)
 
 

@@ -31,7 +31,7 @@ class Command(BaseCommand):
                 self.stdout.write(f"{share:4.0%} {stage}")
 
         tables = read_tables(folder)
-        advice = advise(tables, term_to_advise(tables, term), Options(method=method), show)
+        advice = advise(tables, term_to_advise(tables, term), Options(method=method), show, may_fork=True)
         paths = write_advice(advice, tables, out)
         for message in advice.messages:
             self.stdout.write(f"Note: {message}")
