@@ -10,10 +10,11 @@ from django.utils import timezone
 
 from recommendations.advising.casework import upkeep
 from recommendations.advising.casework.caseload import handing_over
+from recommendations.advising.casework.effect.report import forget_counts
 from recommendations.advising.casework.models import Assignment
 from recommendations.advising.people.models import Person
 from recommendations.records.models import Appointment
-from recommendations.runs.models import Run
+from recommendations.runs.models import ProgrammeSettings, Run, Settings
 from recommendations.runs.published import advice_published
 
 
@@ -26,6 +27,13 @@ def while_publishing(run: Run, students: Collection[str] | None, **details: Any)
 def after_appointment_changed(instance: Appointment, created: bool = False, raw: bool = False, **details: Any) -> None:
     if not created and not raw:
         handing_over.end_lapsed_after_commit(instance)
+
+
+@receiver([post_save, post_delete], sender=Settings)
+@receiver([post_save, post_delete], sender=ProgrammeSettings)
+def after_settings_changed(**details: Any) -> None:
+    """Where risk is turned off, "Did it help?" must stop counting it."""
+    transaction.on_commit(forget_counts)
 
 
 @receiver(post_save, sender=Person)

@@ -12,6 +12,7 @@ A list or a selection is never followed by "and" or "or" without brackets: in `2
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from math import inf
 from typing import Literal, NoReturn, TypeVar
 
@@ -50,6 +51,8 @@ _OF_WHICH = r",?\s*of which"
 Item = TypeVar("Item")
 
 
+# Each change of the catalogue has all its rules read again, and a check of them reads each twice.
+@lru_cache(maxsize=10_000)
 def parse_rule(text: str) -> Rule:
     """An `InputError` names the first place that is not understood."""
     if len(text) > MAX_LENGTH:

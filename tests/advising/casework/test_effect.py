@@ -9,12 +9,19 @@ from django.utils import timezone
 
 from recommendations.advising.casework.effect import intervals
 from recommendations.advising.casework.effect.lottery import draw
-from recommendations.advising.casework.effect.report import ComparedGroup, Comparison, EffectReport, effect_report
+from recommendations.advising.casework.effect.report import (
+    ComparedGroup,
+    Comparison,
+    EffectReport,
+    effect_report,
+    forget_counts,
+)
 from recommendations.advising.casework.flags.actions import raise_flag
 from recommendations.advising.casework.models import AdvisedSet, Flag, FlagEpisode, Lot, Lottery
 from recommendations.advising.casework.screening.screen import screen_students
 from recommendations.advising.privacy.rights import set_opt_outs
 from recommendations.records.models import Record, Student, Term
+from recommendations.runs.models import Settings
 from tests.support.browser import assert_accessible
 from tests.support.casework import CS, publish_risks
 from tests.support.people import appoint, launched
@@ -104,6 +111,8 @@ def test_a_lot_does_not_stop_a_flag_raised_by_hand(ada):
 
 
 def many_students(count):
+    """Their outcomes are written by hand, and not by a screening that would count them."""
+    forget_counts()
     return Student.objects.bulk_create(Student(pk=f"M{number}") for number in range(count))
 
 
@@ -144,6 +153,20 @@ def test_the_verdict_follows_the_lotterys_interval(db, winners_back, verdict):
         for n, student in enumerate(many_students(200))
     )
     assert effect_report().verdict == verdict
+
+
+def test_turning_risk_off_discards_the_kept_report(db, committed):
+    reach_the_easy_cases(many_students(200))
+    assert effect_report().outreach
+    with committed():
+        Settings.objects.update_or_create({"risk": False}, pk=1)
+    assert effect_report().outreach is None
+
+
+def test_the_first_reader_after_a_screening_finds_the_report_counted(university, django_assert_num_queries):
+    screen_students()
+    with django_assert_num_queries(2):
+        effect_report()
 
 
 def test_only_programme_advisors_and_the_advising_lead_read_the_report(university):

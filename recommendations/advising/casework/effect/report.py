@@ -72,11 +72,11 @@ class EffectReport:
 
 
 def effect_report() -> EffectReport:
-    comparisons = cache.get(_CACHE_KEY) or _count()
+    comparisons = cache.get(_CACHE_KEY) or count_afresh()
     return EffectReport(Lottery.objects.filter(enabled=True).exists(), **comparisons)
 
 
-def _count() -> dict[str, Comparison | None]:
+def count_afresh() -> dict[str, Comparison | None]:
     """The comparisons are kept between screenings, which alone add outcomes. Counting all terms is too slow for a page."""
     lots = Lot.objects.filter(came_back__isnull=False, student__no_training=False)
     sets = AdvisedSet.objects.filter(came_back__isnull=False, share_passed__isnull=False, student__no_training=False)

@@ -7,7 +7,7 @@ import numpy as np
 from django.utils import timezone
 
 from recommendations.advising.casework.effect import advised_sets
-from recommendations.advising.casework.effect.report import forget_counts
+from recommendations.advising.casework.effect.report import count_afresh, forget_counts
 from recommendations.advising.casework.flags import from_moodle, from_records, from_risk, from_standing, pace
 from recommendations.advising.casework.flags.reconciling import (
     Finding,
@@ -128,7 +128,8 @@ class _Results:
         programmes = self.summaries.store(students)
         count_blocking(None if students is None else programmes)
         self._store_flags(students)
-        forget_counts()
+        # A few students are screened while a page waits. Otherwise there is time to spare the report's first reader.
+        (count_afresh if students is None else forget_counts)()
 
     def _store_baseline(self, everyone: bool) -> None:
         if everyone:
