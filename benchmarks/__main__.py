@@ -9,7 +9,7 @@ import traceback
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from benchmarks import engine, importing, launch, morning, pages, runs, starting, sync, timetables
+from benchmarks import engine, importing, launch, morning, pages, runs, starting, sync, tenfold, timetables
 from benchmarks.bench import FULL_SIZE, Bench
 from benchmarks.figures import Row, table
 from tests.support.services import postgresql_programs
@@ -30,13 +30,14 @@ TOPICS = {
     "launch": launch.run,
     "importing": importing.run,
     "shapes": engine.run_shapes,
+    "tenfold": tenfold.run,
     "sync": sync.run,
     "timetables": timetables.run,
 }
 # Only for the largest synthetic university.
 ONCE = {"timetables", "morning", "start", "launch", "shapes", "sync"}
 SIZES = [500, 5_000, FULL_SIZE]
-WITHOUT_SERVERS = {"timetables", "advise", "shapes"}
+WITHOUT_SERVERS = {"timetables", "advise", "shapes", "tenfold"}
 
 
 def existing(text: str) -> Path:
@@ -69,7 +70,7 @@ def read_options() -> Namespace:
     if min(options.students, default=500) < 500 or options.users < 1:
         parser.error("it takes at least 500 students and one user")
     if set(options.topics) - WITHOUT_SERVERS and not (postgresql_programs() and shutil.which("redis-server")):
-        parser.error("every topic but advise and shapes needs PostgreSQL and Redis to be installed")
+        parser.error("these topics need PostgreSQL and Redis to be installed")
     return options
 
 

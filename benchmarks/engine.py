@@ -43,9 +43,13 @@ def growth(costs: dict[int, Cost]) -> Iterator[Row]:
     """`costs` are those of `advise`, by the number of students."""
     for students, few in costs.items():
         if many := costs.get(10 * students):
-            time, memory = many.seconds / few.seconds, many.megabytes / few.megabytes
-            measured = f"{time:.1f} times the time, {memory:.1f} times the memory"
-            yield Row(f"Ten times {students:,} students", "at most 12 times each", measured, max(time, memory) <= 12)
+            yield tenfold_row(f"{students:,} students", few, many)
+
+
+def tenfold_row(what: str, few: Cost, many: Cost) -> Row:
+    time, memory = many.seconds / few.seconds, many.megabytes / few.megabytes
+    measured = f"{time:.1f} times the time, {memory:.1f} times the memory"
+    return Row(f"Ten times {what}", "at most 12 times each", measured, max(time, memory) <= 12)
 
 
 def within_limits(work: str, cost: Cost) -> Row:
