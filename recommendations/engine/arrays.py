@@ -33,6 +33,13 @@ def stored_by_row(marks: np.ndarray) -> np.ndarray:
     return copy
 
 
+def distinct_rows(table: np.ndarray) -> tuple[list[tuple], np.ndarray]:
+    """A small table's distinct rows, and which of them each row is. `np.unique` takes longer to set itself up."""
+    numbers: dict[tuple, int] = {}
+    which = [numbers.setdefault(tuple(row), len(numbers)) for row in table.tolist()]
+    return list(numbers), np.array(which, int)
+
+
 def firsts(*keys: np.ndarray) -> np.ndarray:
     """Whether each row opens a run of rows with equal keys."""
     opens = np.zeros(len(keys[0]), bool)

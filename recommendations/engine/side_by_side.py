@@ -58,7 +58,10 @@ def _start_working(work: Callable[[Any], Any]) -> None:
 
 
 def _do_work(task: Any) -> Any:
-    return _work(task)
+    # Libraries such as the solver keep helper threads for each thread that has called them. Those of the forked thread
+    # are gone, and it would wait for them for ever. A new thread gets its own.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(_work, task).result()
 
 
 def _end_with_parent() -> None:

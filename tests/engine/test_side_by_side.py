@@ -79,3 +79,25 @@ def test_forked_processes_end_quietly_with_their_parent(send, number, said):
     send(process.pid, number)
     assert process.communicate(timeout=120)[0].strip() == said
     until(lambda: all(map(has_ended, children)))
+
+
+SOLVED_WITH_HELPER_THREADS = """
+import warnings, numpy as np
+from scipy import optimize
+warnings.simplefilter("ignore")
+def solve(task):
+    random = np.random.default_rng(0)
+    sizes, worth = random.integers(1, 50, (8, 40)), random.integers(1, 50, 40)
+    room = optimize.LinearConstraint(sizes, ub=sizes.sum(axis=1) // 2)
+    return optimize.milp(-worth, constraints=room, integrality=1, bounds=(0, 1), options={"threads": 4}).fun
+best = solve(0)
+"""
+
+
+@on_linux
+def test_a_forked_process_can_use_the_solver_after_its_parent_has():
+    process = start("lambda task: solve(task) == best", SOLVED_WITH_HELPER_THREADS)
+    try:
+        assert process.communicate(timeout=120)[0].strip() == "[True, True]"
+    finally:
+        process.kill()

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from recommendations.engine.arrays import marked_cells
+from recommendations.engine.arrays import distinct_rows, marked_cells
 from recommendations.engine.degrees.academic import Standings
 from recommendations.engine.degrees.allocation import allocate
 from recommendations.engine.degrees.audit import Auditor
@@ -233,8 +233,8 @@ def _add_plain(gaps: Gaps, rows: _Rows, students: np.ndarray, targets: np.ndarra
 
 def _cases_by_passes(component: Component, fits: list[Fit], amounts: np.ndarray) -> tuple[list[list[Fit]], np.ndarray]:
     """The distinct lists of fits, and which of them each student has. `amounts` is students × fits."""
-    cases, case = np.unique(amounts, axis=0, return_inverse=True)
-    return [[fit for fit, count in zip(fits, one, strict=True) for _ in range(count)] for one in cases.tolist()], case
+    cases, case = distinct_rows(amounts)
+    return [[fit for fit, count in zip(fits, one, strict=True) for _ in range(count)] for one in cases], case
 
 
 def _only_sums_credits(component: Component) -> bool:
@@ -249,9 +249,9 @@ def _cases_by_credits(component: Component, fits: list[Fit], amounts: np.ndarray
     """The same with one fit for all passes under the same limits. Else nearly every student's total would be a new case."""
     kinds = list(dict.fromkeys(fit.limits for fit in fits))
     credits = np.array([[fit.credits * (fit.limits == kind) for kind in kinds] for fit in fits])
-    cases, case = np.unique((amounts @ credits.reshape(len(fits), len(kinds))).round(6), axis=0, return_inverse=True)
+    cases, case = distinct_rows((amounts @ credits.reshape(len(fits), len(kinds))).round(6))
     summed = (
         (component.fit(Stage.DONE, total, "", component.free, (), kind) for total, kind in zip(one, kinds, strict=True))
-        for one in cases.tolist()
+        for one in cases
     )
     return [[fit for fit in one if fit and fit.credits] for one in summed], case

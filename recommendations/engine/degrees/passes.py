@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from enum import IntEnum, StrEnum
+from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
@@ -81,6 +82,11 @@ class StandIns:
                 self.joint_targets[other].append(course_id)
             if len(named) < len(leaves(rule)):
                 self.by_other_means.append(course_id)
+
+    @cached_property
+    def for_others(self) -> dict[str, frozenset[str]]:
+        """The courses that stand in for others on their own, each with those others."""
+        return {course_id: self.of(course_id) - {course_id} for course_id in self._direct}
 
     def of(self, course_id: str) -> frozenset[str]:
         """The course itself, and all that it stands in for on its own, through any chain of equivalents."""

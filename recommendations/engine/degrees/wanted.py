@@ -1,11 +1,12 @@
 """Which courses would count for a requirement that is still open, for one student or for many who follow the same rules."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 from itertools import combinations
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
+import pandas as pd
 
 from recommendations.engine.arrays import marked_cells
 from recommendations.engine.degrees.allocation import Allocation
@@ -130,6 +131,14 @@ class CourseMatches:
             if any(self._rulebook.may_share(*pair) for pair in combinations((*match.fixed, *match.free), 2))
         }
 
+    @cached_property
+    def sharing_requirements(self) -> set[tuple[Node, Node]]:
+        """The pairs of top-level requirements that have leaves for which one course could count at once."""
+        rulebook = self._rulebook
+        top = {leaf: node for node in rulebook.top_level for leaf in node.leaves}
+        pairs = {pair for match in self.shareable for pair in combinations((*match.fixed, *match.free), 2)}
+        return {(top[first], top[second]) for first, second in pairs if rulebook.may_share(first, second)}
+
     def of(self, allocation: Allocation) -> tuple[np.ndarray, np.ndarray]:
         """For each group of courses the first leaf that such a course would help, and for each leaf its room in credits."""
         if (found := self._ranks.get(allocation)) is None:
@@ -157,19 +166,21 @@ def _alike_courses(source: PassSource, rulebook: Rulebook) -> tuple[list[int], n
     Rules name few of a catalogue's courses, and a university has hundreds of rulebooks to hold them against.
     """
     catalogue, lookup = source.catalogue, rulebook.lookup
-    listed_in: dict[str, list[int]] = {course_id: [] for course_id in catalogue.course_ids}
-    for number, courses in enumerate({own for matcher in rulebook.matchers for own in course_lists(matcher)}):
-        for course_id in listed_in.keys() & courses:
-            listed_in[course_id].append(number)
-    by_department = any(limit.unit == Unit.DEPARTMENTS for limit in rulebook.limits)
-    first_of_kind: dict[tuple, int] = {}
-    firsts = []
-    for course, (course_id, lists) in enumerate(listed_in.items()):
-        stands_in_for = source.stand_ins.of(course_id) - {course_id}
-        department = by_department and lookup.departments.get(course_id)
-        firsts.append(first_of_kind.setdefault((lookup.credits[course_id], department, stands_in_for, *lists), course))
-    examples, kind = np.unique(np.array(firsts, int), return_inverse=True)
-    return examples.tolist(), kind
+    kind = pd.factorize(catalogue.credits)[0]
+
+    def tell_apart(values: Mapping[str, Hashable]) -> np.ndarray:
+        """The kinds, split by the value that some of the courses have."""
+        numbers, own = dict[Hashable, int](), np.zeros(catalogue.size, int)
+        for course_id in values.keys() & catalogue.index.keys():
+            own[catalogue.index[course_id]] = numbers.setdefault(values[course_id], len(numbers) + 1)
+        return pd.factorize(kind * (len(numbers) + 1) + own)[0]
+
+    kind = tell_apart(source.stand_ins.for_others)
+    if any(limit.unit == Unit.DEPARTMENTS for limit in rulebook.limits):
+        kind = tell_apart(lookup.departments)
+    for courses in {own for matcher in rulebook.matchers for own in course_lists(matcher)}:
+        kind = tell_apart(dict.fromkeys(courses, True))
+    return np.unique(kind, return_index=True)[1].tolist(), kind
 
 
 def course_matches(source: PassSource, rulebook: Rulebook) -> CourseMatches:
@@ -227,18 +238,11 @@ class Gaps:
     def may_overstate(self, programme: str) -> np.ndarray:
         """For each student, whether `missing_in` could have a course twice that two open leaves can share."""
         found = np.zeros(len(self._missing), bool)
-        for match in self.matched.shareable:
-            leaves = [leaf for leaf in (*match.fixed, *match.free) if leaf.programme == programme]
-            for first, second in combinations(leaves, 2):
-                if self.rulebook.may_share(first, second):
-                    found |= self._is_open(first) & self._is_open(second)
+        for first, second in self.matched.sharing_requirements:
+            if first.programme == second.programme == programme:
+                found |= (self._missing[:, self._column[first]] > 0) & (self._missing[:, self._column[second]] > 0)
         totals = [node.programme == programme and node.total for node in self.rulebook.top_level]
         return found & (self._beside_totals(programme) > self._missing[:, totals].max(axis=1, initial=0))
-
-    def _is_open(self, leaf: Node) -> np.ndarray:
-        """Whether the top-level requirement that the leaf is part of lacks anything."""
-        top = next(node for node in leaf.path if node in self._column)
-        return self._missing[:, self._column[top]] > 0
 
     def courses(self, students: np.ndarray) -> np.ndarray:
         """Students × courses: the rank of the leaf that a course would count for. `students` are rows of the history."""
