@@ -4,8 +4,7 @@
     eligibility = Eligibility(history)
     eligibility.verdict("MAT2"), eligibility.ids(eligibility.done)
 
-Rules are evaluated over *facts*: boolean arrays with a row for each of the catalogue's leaves (a course or another
-condition) and a column for each student.
+Rules are evaluated over *facts*, which `rule_facts.py` explains.
 """
 
 from dataclasses import dataclass
@@ -15,9 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommendations.engine.arrays import firsts, marked_cells
 from recommendations.engine.catalogue import Availability
-from recommendations.engine.circuit import Circuit
 from recommendations.engine.expressions import (
     AllOf,
     AnyOf,
@@ -34,7 +31,9 @@ from recommendations.engine.expressions import (
     written,
 )
 from recommendations.engine.history import History
-from recommendations.engine.rows import IN_PROGRESS, UNKNOWN, WAIVERS
+from recommendations.engine.met_elsewhere import beyond_the_records
+from recommendations.engine.rows import IN_PROGRESS
+from recommendations.engine.rule_facts import FactMaker
 from recommendations.engine.vocabulary import WaiverKind
 
 # How sure it is that a student meets a condition or a rule, from the least sure to the surest.
@@ -117,26 +116,26 @@ class Eligibility:
         self.history, self.catalogue = history, history.catalogue
         catalogue, records, size = self.catalogue, history.records, self.catalogue.size
         # Private arrays are facts, leaves × students. The public ones are transposed views of their course rows.
-        self._shape = (size + len(catalogue.other_leaves), len(history))
+        self._maker = maker = FactMaker(history)
         self.credits, self.credits_if_passed = history.transcript.total_earned, history.transcript.total_if_passed
         self.availability = catalogue.offered(history.term, history.calendar)
-        passed, taking = self._recorded(records.passed), self._recorded(records.status == IN_PROGRESS)
-        credited, waived = self._waived(WaiverKind.CREDITED), self._waived(WaiverKind.PREREQUISITES)
-        registered = self._marks(history.registered.student, history.registered.course)
-        self._granted = credited | self._waived(WaiverKind.MET)
+        passed, taking = maker.recorded(records.passed), maker.recorded(records.status == IN_PROGRESS)
+        credited, waived = maker.waived(WaiverKind.CREDITED), maker.waived(WaiverKind.PREREQUISITES)
+        registered = maker.marks(history.registered.student, history.registered.course)
+        self._granted = credited | maker.waived(WaiverKind.MET)
         self._earned = passed | self._granted
 
-        done = self.facts_after(np.zeros(self._shape, bool), self.credits)
+        done = self.facts_after(np.zeros(maker.shape, bool), self.credits)
         if_passed = self.facts_after(taking, self.credits_if_passed) if taking.any() else done
         # `equivalents` point one way. The other way round, a course is a repeat, and it is unknown if it meets a rule.
         held = passed | credited | taking
-        alike = self._equivalents_of(held)
-        elsewhere, unknown = self._beyond_the_records(if_passed, alike, registered, waived)
+        alike = maker.equivalents_of(held)
+        elsewhere, unknown = beyond_the_records(maker, if_passed, alike, registered, waived)
         self._met, self._met_if_passed = done | elsewhere, self._by_this_term(if_passed, taking) | elsewhere
         self._possible = self._met_if_passed | unknown
-        self._beside = self._possible | if_passed | self._with_equivalents(registered.copy())
-        self._repeats = alike | self._equivalents_of(registered)
-        self._precluded = self._linked(catalogue.precluded_circuit, held | registered) & ~held
+        self._beside = self._possible | if_passed | maker.with_equivalents(registered.copy())
+        self._repeats = alike | maker.equivalents_of(registered)
+        self._precluded = maker.linked(catalogue.precluded_circuit, held | registered) & ~held
 
         attempts = np.zeros((size, len(history)), np.int8)
         np.add.at(attempts, (records.course[records.failed], records.student[records.failed]), np.int8(1))
@@ -159,8 +158,8 @@ class Eligibility:
         For a single student, `more` and `credits` may have a column for each of several futures.
         """
         transcript, scale = self.history.transcript, self.catalogue.institution.scale
-        facts = self._with_equivalents(self._earned | more, credits)
-        for grade, rows in self._graded_leaves.items():
+        facts = self._maker.with_equivalents(self._earned | more, credits)
+        for grade, rows in self._maker.graded_leaves.items():
             facts[list(rows)] = self._passed_with(scale.points(grade), more, credits)[list(rows.values())]
         for rule, leaf in self.catalogue.other_leaves.items():
             if isinstance(rule, Average):
@@ -323,48 +322,13 @@ class Eligibility:
             found[student].append(ids[course])
         return found
 
-    @cached_property
-    def _amounts(self) -> list[tuple[int, float]]:
-        return [(leaf, rule.amount) for rule, leaf in self.catalogue.other_leaves.items() if isinstance(rule, Credits)]
-
-    @cached_property
-    def _graded_leaves(self) -> dict[str, dict[int, int]]:
-        """For each minimum grade that prerequisites ask for: the leaves that do, each with the leaf of its course."""
-        found: dict[str, dict[int, int]] = {}
-        for rule, leaf in self.catalogue.other_leaves.items():
-            if isinstance(rule, Needs) and rule.min_grade:
-                found.setdefault(rule.min_grade, {})[leaf] = self.catalogue.leaf(Needs(rule.course_id))
-        return found
-
-    def _marks(self, students: np.ndarray, courses: np.ndarray) -> np.ndarray:
-        marks = np.zeros(self._shape, bool)
-        marks[courses, students] = True
-        return marks
-
-    def _recorded(self, which: np.ndarray) -> np.ndarray:
-        return self._marks(self.history.records.student[which], self.history.records.course[which])
-
-    def _waived(self, kind: WaiverKind) -> np.ndarray:
-        waivers = self.history.waivers
-        which = waivers.kind == WAIVERS.index(kind)
-        return self._marks(waivers.student[which], waivers.course[which])
-
-    def _equivalents_of(self, facts: np.ndarray) -> np.ndarray:
-        return self._linked(self.catalogue.equivalent_to_circuit, facts)
-
-    def _linked(self, circuit: Circuit, facts: np.ndarray) -> np.ndarray:
-        linked = np.zeros_like(facts)
-        if circuit:
-            linked[circuit.stated_courses] = circuit.holds_where_stated(facts)
-        return linked
-
     def _by_this_term(self, if_passed: np.ndarray, taking: np.ndarray) -> np.ndarray:
         """`if_passed`, without the courses over several terms that will not have ended when this term begins."""
         history, continues = self.history, self.history.record_continues
         if not continues.any():
             return if_passed
         later = history.total(history.transcript.earned_if_passed * continues)
-        return self.facts_after(taking & ~self._recorded(continues), self.credits_if_passed - later)
+        return self.facts_after(taking & ~self._maker.recorded(continues), self.credits_if_passed - later)
 
     def _repeatable(self, held: np.ndarray) -> np.ndarray:
         """Courses × students: taken before, and with credits left to earn by taking it again."""
@@ -380,10 +344,10 @@ class Eligibility:
 
     def _below_minimum(self, if_passed: np.ndarray, taking: np.ndarray, waived: np.ndarray) -> np.ndarray:
         """Courses × students: passed, but not as well as the student's degree or a course that is still ahead asks for."""
-        below = np.zeros(self._shape, bool)
-        if self._graded_leaves:
+        below = np.zeros(self._maker.shape, bool)
+        if self._maker.graded_leaves:
             lacking = self.catalogue.prerequisite_circuit.lacking(if_passed, ~if_passed & ~waived)
-            for rows in self._graded_leaves.values():
+            for rows in self._maker.graded_leaves.values():
                 below[list(rows.values())] |= lacking[list(rows)]
         size, curricula = self.catalogue.size, self.catalogue.curricula
         for points in curricula.minimum_grades:
@@ -393,98 +357,17 @@ class Eligibility:
 
     def _passed_with(self, points: float, more: np.ndarray, credits: np.ndarray) -> np.ndarray:
         """The courses that are met with at least this grade, under any code, if the courses `more` are too."""
-        return self._with_equivalents(
-            self._recorded(self.history.transcript.meets(points)) | self._granted | more, credits
+        return self._maker.with_equivalents(
+            self._maker.recorded(self.history.transcript.meets(points)) | self._granted | more, credits
         )
-
-    def _with_equivalents(self, facts: np.ndarray, credits: np.ndarray | None = None) -> np.ndarray:
-        """Adds to `facts`, in place, the amounts that `credits` reach and every course that is met by an equivalent."""
-        if credits is not None:
-            for leaf, amount in self._amounts:
-                facts[leaf] = credits >= amount - 1e-6
-        circuit = self.catalogue.equivalent_circuit
-        while circuit and (more := circuit.holds_where_stated(facts) & ~facts[circuit.stated_courses]).any():
-            facts[circuit.stated_courses] |= more
-        return facts
-
-    def _beyond_the_records(
-        self, if_passed: np.ndarray, alike: np.ndarray, registered: np.ndarray, waived: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Two arrays of facts: what must have been met elsewhere, and what the records can neither confirm nor deny."""
-        history, catalogue, records = self.history, self.catalogue, self.history.records
-        recorded = self._marks(records.student, records.course)
-        unrecorded = ~(recorded | self._equivalents_of(recorded) | registered)
-        # An unknown result says nothing once the student has taken the course again.
-        latest = history.by_course[::-1]
-        latest = latest[firsts(records.student[latest], records.course[latest])]
-        latest = latest[records.status[latest] == UNKNOWN]
-        unknown = self._marks(records.student[latest], records.course[latest]) | alike
-        unknown |= unrecorded & history.truncated
-        for rule, leaf in catalogue.other_leaves.items():
-            # Nothing can be known of a course outside the catalogue.
-            unrecorded[leaf] = unknown[leaf] = isinstance(rule, Needs) and not rule.min_grade
-            if not isinstance(rule, Needs):
-                unknown[leaf] = history.truncated | (isinstance(rule, Credits) and not catalogue.credits_known.any())
-
-        admitted = recorded & ~waived
-        elsewhere = self._met_elsewhere(admitted, if_passed, unrecorded, waived)
-        if (doubtful := self._doubtful(elsewhere, if_passed, admitted)).any():
-            unknown |= elsewhere
-            elsewhere = self._met_elsewhere(admitted, if_passed, unrecorded & ~doubtful, waived)
-        for rows in self._graded_leaves.values():
-            graded, plain = list(rows), list(rows.values())
-            elsewhere[graded], unknown[graded] = elsewhere[plain], unknown[plain] & ~if_passed[plain]
-        return elsewhere, unknown
-
-    def _doubtful(self, elsewhere: np.ndarray, if_passed: np.ndarray, admitted: np.ndarray) -> np.ndarray:
-        """The required courses among `elsewhere` that were only one of several ways to be admitted.
-
-        With the rule `A OR B`, the student may have had B. Then A is still to take, and must not drop out of sight.
-        """
-        catalogue, circuit, doubtful = self.catalogue, self.catalogue.prerequisite_circuit, np.zeros_like(elsewhere)
-        course, student = marked_cells(elsewhere[: catalogue.size])
-        if not len(course):
-            # Most students have no such course, and `required` reads the rules of every programme.
-            return doubtful
-        required = catalogue.curricula.required[self.history.versions[student], course[:, None]].any(axis=1)
-        course, student = course[required], student[required]
-        for start in range(0, len(course), catalogue.block_size):
-            some = slice(start, start + catalogue.block_size)
-            courses, students = course[some], student[some]
-            # One column for each such pair: the student's facts, with and without the course under all its codes.
-            granted = (if_passed | elsewhere)[:, students]
-            without = granted & ~(self._codes_of(courses) & ~if_passed[:, students])
-            explained = (admitted | elsewhere)[: catalogue.size, students] & circuit.holds(granted)
-            spare = ~(explained & ~circuit.holds(without)).any(axis=0)
-            doubtful[courses[spare], students[spare]] = True
-        return doubtful | self._equivalents_of(doubtful)
-
-    def _codes_of(self, courses: np.ndarray) -> np.ndarray:
-        """Facts with a column for each of `courses`, which marks it and whatever stands in for it."""
-        codes = np.zeros((self._shape[0], len(courses)), bool)
-        codes[courses, np.arange(len(courses))] = True
-        stand_ins = self.catalogue.equivalent_circuit.lacking(np.zeros_like(codes), codes)
-        return codes | stand_ins | self._equivalents_of(codes)
-
-    def _met_elsewhere(
-        self, admitted: np.ndarray, if_passed: np.ndarray, unrecorded: np.ndarray, waived: np.ndarray
-    ) -> np.ndarray:
-        """The unrecorded prerequisites of the courses that students were admitted to, and theirs in turn."""
-        elsewhere = np.zeros_like(if_passed)
-        while (
-            more := self.catalogue.prerequisite_circuit.lacking(if_passed, admitted) & unrecorded & ~elsewhere
-        ).any():
-            elsewhere |= more
-            admitted = more & ~waived
-        return elsewhere
 
     def _with_partners_only(self, eligible: np.ndarray) -> np.ndarray:
         """Without the courses whose corequisites cannot be taken alongside. Mutual corequisites keep each other."""
         circuit = self.catalogue.corequisite_circuit
         while circuit:
-            alongside = np.zeros(self._shape, bool)
+            alongside = np.zeros(self._maker.shape, bool)
             alongside[: len(eligible)] = eligible
-            stranded = eligible & ~circuit.holds(self._beside | self._with_equivalents(alongside))
+            stranded = eligible & ~circuit.holds(self._beside | self._maker.with_equivalents(alongside))
             if not stranded.any():
                 break
             eligible &= ~stranded

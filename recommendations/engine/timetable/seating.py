@@ -25,7 +25,9 @@ def worth_of_hours(history: History, students: np.ndarray, courses: np.ndarray) 
     catalogue = history.catalogue
     if not (timetable := catalogue.timetable(history.term)):
         return 1.0
-    meets = np.array([[part in timetable.day_parts(c) for part in DayPart] for c in catalogue.course_ids])
+    meets = np.zeros((catalogue.size, len(DayPart)), bool)
+    for course in np.unique(courses).tolist():
+        meets[course] = [part in timetable.day_parts(catalogue.course_ids[course]) for part in DayPart]
     attended = history.students.attended_day_parts + HOURS_PRIOR
     liking = (attended / attended.max(axis=1, keepdims=True))[students]
     return np.where(meets[courses], liking, 0).max(axis=1, initial=0) ** HOURS_EXPONENT
@@ -67,8 +69,9 @@ class Seating:
 
     def facts(self, students: np.ndarray, courses: np.ndarray) -> dict[str, Any]:
         """Columns of `Advice.courses`, for pairs of a student and a course."""
-        left = self.seats.registrations.left_in_course
-        is_full = np.array([left(self.timetable, course_id) < 1 for course_id in self.work.catalogue.course_ids])
+        ids, is_full = self.work.catalogue.course_ids, np.zeros(self.work.catalogue.size, bool)
+        for course in np.unique(courses).tolist():
+            is_full[course] = self.seats.registrations.left_in_course(self.timetable, ids[course]) < 1
         return {
             "full": is_full[courses],
             "seats_short": self.seats_short[students, courses],
