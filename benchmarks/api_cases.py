@@ -196,5 +196,5 @@ def degree_bodies(student: Student) -> dict:
         rows = [row._asdict() | {"note": f"For {student.pk}"} for row in stored.rows]
         return {"programme": stored.programme, "rows": rows, "version": stored.version}
 
-    bodies["put", "degree-rules"] = rules
+    bodies["put", "degree-rules"] = bodies["post", "degree-rules-check"] = rules
     return bodies

@@ -21,9 +21,7 @@ GOAL = 90
 # On a busy night, one enrolment in so many is dropped. That changes records, and so has everyone screened.
 ONE_DROP_IN = 200
 # Otherwise a sync would replace today's totals, where a night's sync adds new ones.
-A_DAY_PASSES = (
-    "UPDATE records_runningtotal SET as_of = as_of - %s WHERE source = 'moodle' AND as_of = current_date - %s"
-)
+A_DAY_PASSES = "UPDATE records_runningtotal SET as_of = as_of - 1 WHERE source = 'moodle' AND as_of = current_date - %s"
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -46,7 +44,7 @@ def run(bench: Bench) -> Iterator[Row]:
 def night(installation: Installation, moodle: WebServices, work: str) -> Row:
     move_every_total(moodle.site)
     for days_ago in (1, 0):
-        installation.sql(A_DAY_PASSES, 1, days_ago)
+        installation.sql(A_DAY_PASSES, days_ago)
     settle(installation)
     with prepared_replies(moodle):
         sync = timed(installation, "a night's sync", MANAGE, "sync_moodle").seconds

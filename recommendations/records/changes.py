@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from recommendations.jobs import running
 from recommendations.jobs.locks import locked
+from recommendations.records import latest
 from recommendations.records.models import Institution
 from recommendations.records.pending_changes.models import PendingChange
 
@@ -34,7 +35,9 @@ def announce(
     """
     if catalogue:
         Institution.objects.update(revision=uuid.uuid4())
-    if source != "edit":
+    if source == "edit":
+        transaction.on_commit(latest.note_edit)
+    else:
         Institution.objects.update(changed_at=timezone.now())
     named = {"student_ids": _if_few(students), "new_totals_of": _if_few(new_totals_of)}
     _follow_up(PendingChange.objects.create(source=source, catalogue=catalogue, **named))
