@@ -1,13 +1,17 @@
 """The fewest credits that any plan must add, which tells the solver when no shorter plan need be sought."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import combinations
 from math import inf
 
 from recommendations.engine.degrees.allocation import Ideal
 from recommendations.engine.degrees.syntax import Unit
 from recommendations.engine.degrees.tree import Limit, Node
+from recommendations.engine.expressions import Leaf, Needs, named_courses
 from recommendations.engine.planner.degree import DegreeNeeds
+from recommendations.engine.planner.formulas import when
 from recommendations.engine.planner.routes import course_of
 
 
@@ -30,8 +34,30 @@ class CreditBound:
             for first, second in combinations(match.free, 2):
                 if second not in needs.rulebook.conflicts[first]:
                     self._sharing |= {(first, second), (second, first)}
+        # For each required course that can be met in several ways and is not met by `certain`, the smallest way.
+        self._smallest_way: dict[Node, float] = {}
+        self._add_ways(needs, {*certain})
 
-    @property
+    def _add_ways(self, needs: DegreeNeeds, certain: set[str]) -> None:
+        def credits_of(leaf: Leaf) -> float:
+            if isinstance(leaf, Needs) and leaf.course_id not in certain:
+                return needs.context.credits_of(leaf.course_id)
+            return 0
+
+        served: dict[str, list[Node]] = defaultdict(list)
+        for leaf in needs.open_leaves:
+            goal = needs.goals[leaf.course_id]
+            if 0 < (credits := when(goal, credits_of)) < inf:
+                self._smallest_way[leaf] = credits
+                self._roots += [] if leaf in self._ideal else [leaf]
+                for name in named_courses(goal):
+                    served[name].append(leaf)
+        for name, required in served.items():
+            for leaf in required:
+                free = (one for one in needs.candidate(name).match.free if leaf not in needs.rulebook.conflicts[one])
+                self._sharing.update(pair for other in (*required, *free) for pair in ((leaf, other), (other, leaf)))
+
+    @cached_property
     def credits(self) -> float:
         return self._together(self._roots)
 
@@ -49,6 +75,8 @@ class CreditBound:
         return self._ideal[node].left(limit) * (1 if limit.unit == Unit.CREDITS else smallest)
 
     def _of(self, node: Node) -> float:
+        if node in self._smallest_way:
+            return self._smallest_way[node]
         if node.is_choice:
             nearest = sorted(map(self._of, node.parts))[: int(node.amount)]
             shares = any(self._share(first, second) for first, second in combinations(node.parts, 2))

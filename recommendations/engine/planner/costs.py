@@ -38,12 +38,12 @@ class PlanPreferences:
 
 
 class Costs:
-    """`keep` has the places of a plan that is to change as little as it can."""
+    """`kept` has the places of a plan that is to change as little as it can."""
 
     def __init__(
-        self, context: PlanContext, preferences: PlanPreferences, keep: Mapping[str, int], avoided: Collection[str]
+        self, context: PlanContext, preferences: PlanPreferences, kept: Places, avoided: Collection[str]
     ) -> None:
-        self._context, self._preferences, self._keep, self._avoided = context, preferences, keep, avoided
+        self._context, self._preferences, self.kept, self._avoided = context, preferences, kept, avoided
         self._unit = float(np.median(context.catalogue.credits)) or 1.0
         now, names = int(context.history.semester[0]), context.catalogue.course_ids
         self._scheduled = {
@@ -60,8 +60,8 @@ class Costs:
         price += MAY_NOT_RUN * (context.offered.item(context.catalogue.index[course_id], place) == Availability.UNKNOWN)
         price += REPEAT * (name != course_id) + AVOIDED * (course_id in self._avoided)
         price += OFF_SCHEDULE * abs(place - self._scheduled.get(name, place))
-        if name in self._keep:
-            price -= STAYS if place == self._keep[name] else KEPT - OFF_SCHEDULE * abs(place - self._keep[name])
+        if name in self.kept:
+            price -= STAYS if place == self.kept[name] else KEPT - OFF_SCHEDULE * abs(place - self.kept[name])
         return price
 
     def per_credit(self, name: str, place: int) -> float:

@@ -1,6 +1,6 @@
 """What the degree's rules still ask of one student, in the forms that the solver needs. All of it comes from the audit."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -114,6 +114,15 @@ class DegreeNeeds:
                 ):
                     found[match].append(name)
         return dict(found)
+
+    @cached_property
+    def loads_to_choose_from(self) -> Counter[float]:
+        """How many courses of each load could count for the degree. One that runs over several terms is there for each."""
+        names = {name for own in (*self.electives.values(), *map(named_courses, self.goals.values())) for name in own}
+        catalogue = self.context.catalogue
+        courses = sorted(catalogue.index[course_of(name)] for name in names)
+        spans = catalogue.duration[courses].astype(int)
+        return Counter(np.repeat(catalogue.credits[courses] / spans, spans).tolist())
 
     def candidate(self, name: str) -> Candidate:
         if name not in self._candidates:

@@ -17,18 +17,22 @@ from recommendations.engine.planner.task import Places, Task
 PARTNERS_TRIED = 3_000
 
 
-def greedy(task: Task, price: Callable[[str, int], float]) -> Places | None:
-    """A plan that meets the task, or None. It can miss one that exists."""
-    return _Filling(task, price).run()
+def greedy(task: Task, price: Callable[[str, int], float], kept: Places | None = None) -> Places | None:
+    """A plan that meets the task, or None. It can miss one that exists.
+
+    The courses of `kept` are all taken, each in its place there or as soon after it as there is room.
+    """
+    return _Filling(task, price, kept or {}).run()
 
 
 class _Filling:
-    def __init__(self, task: Task, price: Callable[[str, int], float]) -> None:
+    def __init__(self, task: Task, price: Callable[[str, int], float], kept: Places) -> None:
         self.task, self.price, self.places = task, price, dict(task.pins)
+        self.kept = {name: place for name, place in kept.items() if name in task.options}
         self._tries = iter(range(PARTNERS_TRIED))
         # Each course that must be taken, with the length of the longest chain that waits for it.
         self.musts: dict[str, int] = {}
-        for rule in [*task.goals.values(), *map(Needs, task.pins)]:
+        for rule in [*map(Needs, self.kept), *task.goals.values(), *map(Needs, task.pins)]:
             self._want(rule, 0)
         # For the courses that a deadline hangs on, the number of terms within which they must be passed.
         self.due: dict[str, int] = {}
@@ -48,6 +52,10 @@ class _Filling:
                 break
             waiting = [name for name in self.musts if name not in self.places]
             waiting.sort(key=lambda name: (self.due.get(name, inf), -self.musts[name], len(task.options[name].places)))
+            if self.kept:
+                # Only a course that others wait for takes the place of one that could stay where it is.
+                waiting = [name for name in waiting if self.kept.get(name, 0) <= place]
+                waiting.sort(key=lambda name: not self.musts[name] and self.kept.get(name) != place)
             for name in waiting:
                 self._take(name, place)
             self._take_electives(place, totals=False)
@@ -57,7 +65,7 @@ class _Filling:
                 for name in sorted(task.options, key=lambda name: self.price(name, place)):
                     if self._take(name, place) and not self._short_of_credits():
                         break
-        is_whole = self._finished() and all(map(self._pin_holds, task.pins))
+        is_whole = self._finished() and all(task.keeps_rules(name, self.places) for name in task.pins)
         return self.places if is_whole and task.is_met_by(self.places) else None
 
     @property
@@ -139,12 +147,13 @@ class _Filling:
         sizes, sums, full = [round(10 * options[name].load) for name in fitting], [1], round(10 * self._room(place))
         for size in reversed(sizes):
             sums.append((sums[-1] | sums[-1] << size) & (2 << max(full, 0)) - 1)
-        gap = full - (sums.pop().bit_length() - 1)
-        if lacking > room:
-            for name, size, later in zip(fitting, sizes, reversed(sums), strict=True):
-                left = round(10 * room) - gap - size
-                if left >= 0 and later >> left & 1 and self._helps(name, totals) and self._take(name, place):
-                    room = self._room(place) + TOLERANCE
+        # The aim is the smallest sum that is enough, or else the largest that there is room for.
+        possible, enough = sums.pop(), max(round(10 * lacking), 0)
+        aim = next((n for n in range(enough, full + 1) if possible >> n & 1), possible.bit_length() - 1)
+        for name, size, later in zip(fitting, sizes, reversed(sums), strict=True):
+            left = round(10 * room) - (full - aim) - size
+            if left >= 0 and later >> left & 1 and self._helps(name, totals) and self._take(name, place):
+                room = self._room(place) + TOLERANCE
         for name in fitting:
             if options[name].load <= room and self._helps(name, totals) and self._take(name, place):
                 room = self._room(place) + TOLERANCE
@@ -156,7 +165,7 @@ class _Filling:
             return False
         if option.beside or option.rivals or option.span > 1:
             return bool(self._joined(Needs(name), place, self.places))
-        return option.before is None or self._holds(option.before, place, self.places, passed=True)
+        return option.before is None or self.task.holds(option.before, place, self.places, passed=True)
 
     def _brings_surplus(self, name: str, place: int) -> bool:
         """Whether the course would come with a corequisite that counts for nothing."""
@@ -188,10 +197,12 @@ class _Filling:
             self._want(self.task.options[rule.course_id].beside, depth)
 
     def _detour(self, rule: Expression) -> tuple:
-        """Of several ways, one that can be gone, then one that is gone anyway, then the quickest."""
+        """Of several ways, one that can be gone, then one that is kept or gone anyway, then the quickest."""
         names = [leaf.course_id for leaf in leaves(rule) if isinstance(leaf, Needs)]
         first = self.task.first_place(rule)
-        return first == inf, sum(name not in self.musts and name not in self.task.goals for name in names), first
+        is_kept_way = bool(names) and self.kept.keys() >= {*names}
+        added = sum(name not in self.musts and name not in self.task.goals for name in names)
+        return first == inf, not is_kept_way, added, first
 
     def _take(self, name: str, place: int) -> bool:
         """Put the course in this term with its corequisites, if they all fit."""
@@ -206,7 +217,7 @@ class _Filling:
         return True
 
     def _joined(self, rule: Expression | None, place: int, places: Places | None) -> Places | None:
-        if places is None or self._holds(rule, place, places, passed=False):
+        if places is None or self.task.holds(rule, place, places, passed=False):
             return places
         if isinstance(rule, AllOf):
             for part in rule.parts:
@@ -219,31 +230,13 @@ class _Filling:
         option = self.task.options.get(rule.course_id) if isinstance(rule, Needs) else None
         if not isinstance(rule, Needs) or option is None or rule.course_id in places or place not in option.places:
             return None
-        if option.before and not self._holds(option.before, place, places, passed=True):
+        if option.before and not self.task.holds(option.before, place, places, passed=True):
             return None
         if any(rival in places or rival in self.musts for rival in option.rivals):
             return None
         if any(option.load > self._room(at, places) + TOLERANCE for at in range(place, place + option.span)):
             return None
         return self._joined(option.beside, place, places | {rule.course_id: place})
-
-    def _holds(self, rule: Expression | None, place: int, places: Places, passed: bool) -> bool:
-        """Whether its courses have begun in this term or, with `passed`, have ended before it."""
-        options = self.task.options
-
-        def ready(leaf: Leaf) -> float:
-            if isinstance(leaf, Needs):
-                name = leaf.course_id
-                return places[name] + passed * options[name].span if name in places else inf
-            gained = sum(options[name].gain for name, at in places.items() if at + options[name].span <= place)
-            return 0 if isinstance(leaf, Credits) and gained >= leaf.amount - TOLERANCE else inf
-
-        return rule is None or when(rule, ready) <= place
-
-    def _pin_holds(self, name: str) -> bool:
-        option, place = self.task.options[name], self.places[name]
-        before = self._holds(option.before, place, self.places, passed=True)
-        return before and self._holds(option.beside, place, self.places, passed=False)
 
     def _short_of_credits(self) -> bool:
         """Whether a rule asks for more credits than all that is to be taken before it would bring."""

@@ -8,6 +8,7 @@ from recommendations.engine.degrees.components import Component, Fit
 from recommendations.engine.degrees.program import RuleProgram
 from recommendations.engine.expressions import AllOf, AnyOf, Credits, Expression, Needs
 from recommendations.engine.linear import TOLERANCE, Model, Sum, added, scaled
+from recommendations.engine.planner.context import Placed
 from recommendations.engine.planner.deadlines import Deadline, passes_by
 from recommendations.engine.planner.degree import Candidate
 from recommendations.engine.planner.task import Places, Task
@@ -19,7 +20,7 @@ COMMON_SIZES = 3
 class PlanProgram:
     """The plans of at most `count` terms that are made of `courses`, or that are parts of the plan `only`.
 
-    `price` is the cost of a course in a term.
+    `price` is the cost of a course in a term. With `goals_alone`, a plan need only have the task's goals and pins.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class PlanProgram:
         courses: Collection[str],
         price: Callable[[str, int], float] | None = None,
         only: Places | None = None,
+        goals_alone: bool = False,
     ) -> None:
         self.task, self.count, self.model = task, count, Model()
         self.cells = {
@@ -40,6 +42,7 @@ class PlanProgram:
             for name, option in task.options.items()
             if name in courses
         }
+        self._goals_alone = goals_alone
         self._known: dict[tuple[Expression, int, bool], Sum] = {}
         for place in range(count):
             self._keep_room(place)
@@ -47,6 +50,8 @@ class PlanProgram:
             self._keep_rules(name)
         for goal in filter(None, [*task.goals.values(), *map(Needs, task.pins)]):
             self.model.require(self._truth(goal, count, passed=True), low=1)
+        if goals_alone:
+            return
         if not task.target:
             self._meet_degree()
         for deadline in task.deadlines:
@@ -66,6 +71,14 @@ class PlanProgram:
         return {
             name: p for name, cells in self.cells.items() for p, cell in cells.items() if values[cell] > 0.5
         }, settled
+
+    def in_fractions(self, seconds: float) -> tuple[dict[Placed, float] | None, bool]:
+        """The same, if a plan could have parts of courses. That is far quicker to find, and no real plan costs less."""
+        values, settled = self.model.solve(seconds, fractions=True)
+        if values is None:
+            return None, settled
+        shares = (((name, p), values[cell]) for name, cells in self.cells.items() for p, cell in cells.items())
+        return {placed: share for placed, share in shares if share > TOLERANCE}, settled
 
     def _in_term(self, place: int, weight: Callable[[str], float]) -> dict[int, float]:
         return {
@@ -108,7 +121,10 @@ class PlanProgram:
             return self._passed(rule.course_id, place) if passed else self._begun(rule.course_id, place)
         if (rule, place, passed) not in self._known:
             total: dict[int, float] = {}
-            if isinstance(rule, Credits):
+            if isinstance(rule, Credits) and self._goals_alone:
+                # Courses outside the program could bring them.
+                total = dict(self.model.one)
+            elif isinstance(rule, Credits):
                 flag, options = self.model.variable(), self.task.options
                 gained = {cell: options[name].gain for name in self.cells for cell in self._passed(name, place)}
                 self.model.require(gained | {flag: TOLERANCE - rule.amount}, low=0)

@@ -34,7 +34,10 @@ def earlier_passes(name: str) -> int:
 
 
 class CourseConstraints(NamedTuple):
-    """Of one pass. `offered` has places, and `calls_for` every course that could help to meet its rules."""
+    """Of one pass. `offered` has places, and `calls_for` every course that could help to meet its rules.
+
+    Its rules are `in_doubt` where they ask for an average, or for something that the records leave open.
+    """
 
     load: float
     gain: float
@@ -44,6 +47,7 @@ class CourseConstraints(NamedTuple):
     beside: Expression | None
     rivals: list[str]
     calls_for: list[str]
+    in_doubt: bool
 
 
 class Routes:
@@ -81,6 +85,7 @@ class Routes:
                 rewritten(rules[1], self.asks),
                 sorted(catalogue.course_ids[rival] for rival in catalogue.clashes(course)),
                 [*previous, *(other for leaf in left for other in named_courses(self.asks(leaf, IF_PASSED)))],
+                any(isinstance(leaf, Average) or self.levels[catalogue.leaf(leaf)] == NOT_KNOWN for leaf in left),
             )
         return self._constraints[name]
 

@@ -9,30 +9,25 @@ from time import monotonic
 import scipy.optimize  # noqa: F401
 
 from recommendations.engine.degrees.academic import StandingStatus
-from recommendations.engine.expressions import named_courses
-from recommendations.engine.linear import TOLERANCE
 from recommendations.engine.planner.blockers import blockers, shortages
 from recommendations.engine.planner.checker import check
 from recommendations.engine.planner.context import MAX_TERMS, Draft, PlanContext
-from recommendations.engine.planner.costs import PEAK, Costs, PlanPreferences
+from recommendations.engine.planner.costs import Costs, PlanPreferences
 from recommendations.engine.planner.deadlines import as_problems
 from recommendations.engine.planner.degree import DegreeNeeds
 from recommendations.engine.planner.greedy import greedy
+from recommendations.engine.planner.polishing import polished
 from recommendations.engine.planner.problems import Problem, ProblemKind
 from recommendations.engine.planner.program import PlanProgram
+from recommendations.engine.planner.quick import quick_plan
 from recommendations.engine.planner.routes import course_of, earlier_passes, repeat_name
+from recommendations.engine.planner.shortlists import shortlist, with_what_rules_name
 from recommendations.engine.planner.suppositions import averages_out_of_reach
 from recommendations.engine.planner.task import Places, Task
 
 SECONDS = 0.7
-# Of the time limit, the most that goes into making a plan of the right length nicer.
-POLISH_SHARE = 0.085
-# A search ends within this share of the lowest cost. Proving the last few hundredths takes ten times as long.
-POLISH_GAP, TRIM_GAP = 0.05, 0.01
-# A repair's rewards for keeping courses swell the total, of which the gap is a share.
-REPAIR_GAP = 0.001
-# Polishing chooses among this many times the credits that a requirement still needs.
-SHORTLIST = 1.5
+# These searches end within such a share of the lowest cost. Proving the last few hundredths takes ten times as long.
+TRIM_GAP, GOALS_GAP = 0.01, 0.05
 # HiGHS does not watch the clock while it sets up, so it gets no more courses × terms than it can take in in time.
 CELLS_A_SECOND = 10_000
 NO_PREFERENCES = PlanPreferences()
@@ -91,8 +86,7 @@ def solve(
         )
     if polish:
         count = task.length(places) if shorten else max(task.length(places), max(kept.values(), default=-1) + 1)
-        until = deadline if keep else min(deadline, monotonic() + seconds * POLISH_SHARE)
-        places = _polished(task, costs, places, kept, count, until)
+        places = polished(task, costs, places, count, deadline)
     if not target and (too_low := list(averages_out_of_reach(context, needs.planned(places)))):
         return Solution(None, blockers=too_low)
     count = task.length(places)
@@ -200,7 +194,7 @@ def _at_the_bound(task: Task, costs: Costs) -> Places | None:
     """A greedy plan, if no electives beyond the task's sample could make it shorter."""
     if task.fewest_terms > MAX_TERMS or not task.can_fill(int(task.fewest_terms)) or blockers(task):
         return None
-    found = greedy(task, costs.per_credit)
+    found = quick_plan(task, costs)
     return found if found is not None and task.length(found) <= task.fewest_terms else None
 
 
@@ -208,9 +202,15 @@ def _shortest(task: Task, costs: Costs, deadline: float) -> tuple[Places | None,
     """The shortest plan found, and whether all shorter ones are ruled out."""
     if task.fewest_terms > MAX_TERMS or blockers(task):
         return None, True
-    best, low = greedy(task, costs.per_credit), int(task.fewest_terms)
-    if best is None and shortages(task):
-        return None, True
+    best, low = quick_plan(task, costs), int(task.fewest_terms)
+    if best is None:
+        if shortages(task):
+            return None, True
+        # The quick plan may have chosen a way to a goal that cannot be gone, such as corequisites that overfill a term.
+        goals, settled = _goals_placed(task, deadline)
+        if goals is None and settled:
+            return None, True
+        best = greedy(task, costs.per_credit, goals) if goals else None
     while low < (high := MAX_TERMS + 1 if best is None else task.length(best)):
         # Programs grow with their terms, so without a plan the search works upwards.
         count = min(low + 2, MAX_TERMS) if best is None else (low + high) // 2
@@ -226,17 +226,24 @@ def _shortest(task: Task, costs: Costs, deadline: float) -> tuple[Places | None,
     return best, True
 
 
+def _goals_placed(task: Task, deadline: float) -> tuple[Places | None, bool]:
+    """The goals and pins alone, as early as they can be. Without the electives, that is quick to find or to rule out."""
+    courses = with_what_rules_name(task, task.pins)
+    program = PlanProgram(task, MAX_TERMS, courses, lambda name, place: MAX_TERMS + place, goals_alone=True)
+    return program.solve((deadline - monotonic()) / 2, GOALS_GAP)
+
+
 def _any_within(task: Task, costs: Costs, count: int, start: list[str], deadline: float) -> tuple[Places | None, bool]:
     """Any plan of at most `count` terms. Two cheap questions mostly spare the search over all courses."""
     if monotonic() >= deadline:
         return None, False
-    likely = _shortlist(task, costs, [*start, *task.pins], count)
+    likely = shortlist(task, costs, [*start, *task.pins], count)
     is_all, program = len(likely) == len(task.options), None
     if not is_all and len(task.options) * count <= CELLS_A_SECOND * (deadline - monotonic()):
         program = PlanProgram(task, count, task.options)
         # If not even fractions of courses would do, there is no plan, and that is far quicker to tell.
-        values, settled = program.model.solve(deadline - monotonic(), fractions=True)
-        if values is None and settled:
+        shares, settled = program.in_fractions(deadline - monotonic())
+        if shares is None and settled:
             return None, True
     found, settled = PlanProgram(task, count, likely).solve(deadline - monotonic())
     if found is not None or is_all:
@@ -250,38 +257,6 @@ def _trimmed(task: Task, places: Places, costs: Costs, deadline: float) -> Place
     # It is all but settled by presolving, so it is allowed a moment even when time is up.
     found, _ = program.solve(max(deadline - monotonic(), 0.05), TRIM_GAP)
     return places if found is None else found
-
-
-def _polished(task: Task, costs: Costs, places: Places, kept: Collection[str], count: int, deadline: float) -> Places:
-    if monotonic() >= deadline or not count:
-        return places
-    courses = _shortlist(task, costs, [*places, *kept], count)
-    program = PlanProgram(task, count, courses, costs.of)
-    program.level({name: costs.effort(name) for name in courses}, PEAK)
-    found, _ = program.solve(deadline - monotonic(), REPAIR_GAP if kept else POLISH_GAP)
-    return found if found is not None and costs.total(found) < costs.total(places) and task.is_met_by(found) else places
-
-
-def _shortlist(task: Task, costs: Costs, start: list[str], count: int) -> set[str]:
-    """The courses of `start`, the best for each requirement, and what their rules name."""
-    options = task.options
-    names = [*start, *(name for goal in task.goals.values() for name in named_courses(goal))]
-    matches = {name: match for match, own in task.electives.items() for name in own}
-    electives = [name for name in matches if options[name].places[0] < count]
-    electives.sort(key=lambda name: min(costs.per_credit(name, at) for at in options[name].places[:2]))
-    leaves = [leaf for component in task.needs.components for leaf in component.free] if electives else []
-    # A leaf that lacks nothing may yet have to give a course to another, so it gets one candidate.
-    wanted = {leaf: max(task.bound.gap(leaf) * SHORTLIST, 2 * TOLERANCE) for leaf in leaves}
-    for name in electives:
-        if own := [leaf for leaf in matches[name].free if wanted.get(leaf, 0) > TOLERANCE]:
-            names.append(name)
-            wanted[min(own, key=lambda leaf: (leaf.total, -wanted[leaf]))] -= options[name].gain
-    found = set()
-    for name in names:
-        if name in options and name not in found:
-            found.add(name)
-            names += [*named_courses(options[name].before), *named_courses(options[name].beside)]
-    return found
 
 
 def _last_resort(task: Task, costs: Costs, settled: bool, deadline: float) -> list[Problem]:

@@ -1,10 +1,10 @@
 """A student's way to a goal, stated as a scheduling problem. A *place* is a position in `PlanContext.terms`."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
 from math import inf
 
 import numpy as np
@@ -17,6 +17,7 @@ from recommendations.engine.planner.bounds import CreditBound
 from recommendations.engine.planner.context import Draft
 from recommendations.engine.planner.degree import DegreeNeeds
 from recommendations.engine.planner.formulas import all_of, any_of, unavoidable, when
+from recommendations.engine.planner.packing import terms_for_sizes, terms_to_hold
 from recommendations.engine.planner.routes import course_of, earlier_passes
 
 # How many courses that meet no particular requirement may help to reach a total, or the credits that a course asks for.
@@ -103,12 +104,35 @@ class Task:
             self.dead |= self._keep_reachable()
         self.electives = {match: [name for name in names if name in self.options] for match, names in by_match.items()}
 
+    @property
+    def first_term_is_open(self) -> bool:
+        return self._first_term is None
+
     def length(self, places: Places) -> int:
         """The number of terms of a plan."""
         return max((place + self.options[name].span for name, place in places.items()), default=0)
 
     def is_met_by(self, places: Places) -> bool:
         return bool(self.target) or self.needs.are_met_by(places)
+
+    def holds(self, rule: Expression | None, place: int, places: Places, passed: bool) -> bool:
+        """Whether in a plan the rule's courses have begun in this term or, with `passed`, have ended before it."""
+        options = self.options
+
+        def is_met(leaf: Leaf) -> bool:
+            if isinstance(leaf, Needs):
+                name = leaf.course_id
+                return name in places and places[name] + passed * options[name].span <= place
+            gained = sum(options[name].gain for name, at in places.items() if at + options[name].span <= place)
+            return isinstance(leaf, Credits) and gained >= leaf.amount - TOLERANCE
+
+        return rule is None or fold(rule, is_met, all, any)
+
+    def keeps_rules(self, name: str, places: Places) -> bool:
+        """Whether a course of a plan has its prerequisites and corequisites there."""
+        option, place = self.options[name], places[name]
+        before = self.holds(option.before, place, places, passed=True)
+        return before and self.holds(option.beside, place, places, passed=False)
 
     def first_place(self, rule: Expression | None, passed: bool = False) -> float:
         """The first term in which the courses of `rule` could have begun or, with `passed`, before which it could hold."""
@@ -132,13 +156,28 @@ class Task:
         return CreditBound(self.needs, self.certain)
 
     @cached_property
+    def least_load(self) -> float:
+        """No plan takes up fewer credits than this, in all its terms together."""
+        load = sum(self.options[name].load * self.options[name].span for name in self.certain)
+        return load + (0 if self.target else self.bound.credits)
+
+    @cached_property
     def fewest_terms(self) -> float:
         """No plan is shorter than this. It may be infinite."""
-        load = sum(self.options[name].load * self.options[name].span for name in self.certain)
-        load += 0 if self.target else self.bound.credits
-        filled = (count for count, room in enumerate(accumulate([0, *self.room])) if room >= load - TOLERANCE)
         goals = [*filter(None, self.goals.values()), *map(Needs, self.pins)]
-        return max(next(filled, inf), *(self.first_place(goal, passed=True) for goal in goals), 0)
+        by_rules = (self.first_place(goal, passed=True) for goal in goals)
+        return max(terms_to_hold(self.least_load, self.room), self._fewest_by_sizes(), *by_rules, 0)
+
+    def _fewest_by_sizes(self) -> float:
+        rooms = self.room.copy()
+        for name in self.pins.keys() & self.options.keys():
+            for place in range(self.pins[name], self.pins[name] + self.options[name].span):
+                rooms[place] -= self.options[name].load
+        unpinned = (self.options[name] for name in self.certain if name not in self.pins)
+        certain = Counter(option.load for option in unpinned for _ in range(option.span))
+        if self.target:
+            return terms_for_sizes(rooms, certain, Counter(), 0)
+        return terms_for_sizes(rooms, certain, self.needs.loads_to_choose_from, self.bound.credits)
 
     def can_fill(self, count: int) -> bool:
         """Whether there are courses enough to fill the first `count` terms, so that more would not lower the bound."""
@@ -193,7 +232,7 @@ class Task:
             if name in context.under_way:
                 self.options[name] = Option(0, context.gain(name), context.under_way[name], [0])
                 continue
-            load, gain, span, offered, before, beside, rivals, calls_for = self.routes.constraints(name)
+            load, gain, span, offered, before, beside, rivals, calls_for, _ = self.routes.constraints(name)
             if name in self.pins:
                 offered = [place for place in offered if place == self.pins[name]]
             elif not self._may_go_first(name):
@@ -223,13 +262,15 @@ class Task:
         free = context.plannable & context.offered.any(axis=1)
         free[[catalogue.index[course_of(name)] for name in self.options]] = False
         order = np.lexsort((~context.eligible[0], -worth, ~listed))
-        self._consider(catalogue.course_ids[course] for course in order[free[order]][:FILLERS])
+        most = SAMPLE if self.sampled else FILLERS
+        self._consider(catalogue.course_ids[course] for course in order[free[order]][:most])
 
     def _tighten(self, kept: Collection[str]) -> bool:
         """Replace what is merely unknown by courses that can be taken. A pin is the student's own call."""
         changed, asks_for_averages = False, any(isinstance(leaf, Average) for leaf in self.catalogue.other_leaves)
         for name, option in self.options.items():
-            if name not in self.pins and not earlier_passes(name) and any(rules := self.context.rules(name)):
+            if name not in self.pins and not earlier_passes(name) and self.routes.constraints(name).in_doubt:
+                rules = self.context.rules(name)
                 before, beside = (self._firm(rule)[1] for rule in rules)
                 beside = beside if self.target else all_of([beside, *self.needs.comes_after(name)])
                 changed |= (before, beside) != (option.before, option.beside)
@@ -262,8 +303,9 @@ class Task:
 
     def _keep_reachable(self) -> dict[str, Option]:
         """Narrow each option to the terms that its rules allow at best, and return those with none."""
-        options, dead = self.options, {}
-        self._first = dict.fromkeys(options, 0.0)
+        options, dead = self.options, dict[str, Option]()
+        dead |= {name: options.pop(name) for name in list(options) if not options[name].places}
+        self._first: dict[str, float] = {name: option.places[0] for name, option in options.items()}
         changed = True
         while changed:
             changed = False
@@ -274,7 +316,7 @@ class Task:
             )
             for place, total in enumerate(opened.cumsum().tolist()):
                 self._most.append(min(self._most[-1] + self.room[place] + self._gain_under_way * (place == 0), total))
-            for name, option in list(options.items()):
+            for name, option in [(name, o) for name, o in options.items() if o.before or o.beside]:
                 start = self.first_place(option.before, passed=True) if option.before else 0
                 start = max(start, self.first_place(option.beside)) if option.beside else start
                 at = bisect_left(option.places, start)
