@@ -42,13 +42,15 @@ def take_note(context: StudentContext) -> None:
         "choices_digest": _choices_digest(context),
         "source_digests": _source_digests(context),
     }
-    LastSeen.objects.update_or_create(values, student=context.records.student)
+    seen = LastSeen(student=context.records.student, **values)
+    LastSeen.objects.bulk_create([seen], update_conflicts=True, unique_fields=["student"], update_fields=list(values))
 
 
 def _comparable(context: StudentContext) -> LastSeen | None:
     """What the student last saw, if that was for this term and under the choices that they have now."""
-    seen = LastSeen.objects.filter(student=context.records.student, term=context.records.term)
-    return seen.filter(choices_digest=_choices_digest(context)).first()
+    seen = context.last_seen
+    is_comparable = seen and seen.term == context.records.term and seen.choices_digest == _choices_digest(context)
+    return seen if is_comparable else None
 
 
 def _why_joined(card: Card) -> Statement:

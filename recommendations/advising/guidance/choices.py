@@ -16,8 +16,7 @@ from recommendations.advising.guidance.inputs import known_course, written
 from recommendations.advising.guidance.models import Choice, Feedback
 from recommendations.advising.guidance.saving import locked_context, save_change
 from recommendations.advising.guidance.shapes import CourseName
-from recommendations.advising.intentions.context import StudentContext
-from recommendations.advising.intentions.records import StudentRecords
+from recommendations.advising.intentions.context import StudentContext, records_anew
 from recommendations.advising.plans import editing, proposals
 from recommendations.advising.plans.models import Plan
 from recommendations.engine.errors import InputError
@@ -118,7 +117,7 @@ def expect(student: Student, course_id: str, to_pass: bool | None) -> Course:
     student.expectations.filter(course=course).delete()
     if to_pass is not None:
         student.expectations.create(course=course, term=context.records.term, expects_to_pass=to_pass)
-    after = StudentContext(StudentRecords(student), context.intentions)
+    after = StudentContext(records_anew(student), context.intentions)
     was_open, is_open = ({*one.ids(one.eligible)} for one in (context.records.expected, after.records.expected))
     opened = [c for c in after.suggestion if c not in was_open or c == course.pk]
     save_change(context, after, context.set_after(after, joining=opened, leaving=was_open - is_open))

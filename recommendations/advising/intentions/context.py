@@ -4,13 +4,15 @@ The *suggestion* is the run's set under today's records and the choices of the s
 main plan, that is the *set*. With one, the set is the plan's first term, and a different suggestion is only offered.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
-from recommendations.advising.guidance.models import Choice
+from recommendations.advising.guidance.models import Choice, LastSeen
 from recommendations.advising.intentions.planning import Planner
 from recommendations.advising.intentions.records import StudentRecords
 from recommendations.advising.intentions.stated import Intentions
@@ -21,6 +23,9 @@ from recommendations.engine.steering.selection import SteeredSet, Wishes
 from recommendations.engine.timetable.weeks import WeekPlanner
 from recommendations.engine.vocabulary import WaiverKind
 from recommendations.records.models import Institution, Student, Term
+
+# Inside `reading_once`, by student id: the records that have been read.
+_read: ContextVar[dict[str, StudentRecords]] = ContextVar("records_read")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,17 +68,13 @@ class StudentContext:
             if waiver.kind == WaiverKind.SUBSTITUTE and waiver.replaces_id
         }
         unwanted = intentions.kept_out | records.eligibility.ended
-        return SteeredSet(
-            records.work,
-            records.rows,
-            records.run_set,
-            records.limit,
-            bool(records.stated_limit),
-            records.run_options.weights,
-            self.week,
-            records.run_options.method == "hybrid",
-            Wishes(self.preferences, wanted, intentions.additions, unwanted, substitutes),
-        )
+        wishes = Wishes(self.preferences, wanted, intentions.additions, unwanted, substitutes)
+        return records.worked_out(_steered_set, records, self.week, wishes)
+
+    @cached_property
+    def last_seen(self) -> LastSeen | None:
+        """As it was when it was first asked for."""
+        return LastSeen.objects.filter(student=self.records.student).first()
 
     @property
     def suggestion(self) -> list[str]:
@@ -145,10 +146,34 @@ class StudentContext:
         return plan is not None and self.planner.is_spread_out(plan)
 
 
+def _steered_set(records: StudentRecords, week: WeekPlanner, wishes: Wishes) -> SteeredSet:
+    options, is_stated = records.run_options, bool(records.stated_limit)
+    is_mix = options.method == "hybrid"
+    return SteeredSet(
+        records.work, records.rows, records.run_set, records.limit, is_stated, options.weights, week, is_mix, wishes
+    )
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """For a change and the page that shows it: they share one reading of the records. Intentions are read each time."""
+    token = _read.set({})
+    try:
+        yield
+    finally:
+        _read.reset(token)
+
+
+def records_anew(student: Student) -> StudentRecords:
+    """Read now, even inside `reading_once`, as they must be once the student's expectations have changed."""
+    _read.get({})[student.pk] = records = StudentRecords(student)
+    return records
+
+
 def context_of(student: Student) -> StudentContext | None:
     """None while the institution has no grade scale or no terms."""
     try:
-        records = StudentRecords(student)
+        records = _read.get({}).get(student.pk) or records_anew(student)
     except InputError:
         if Institution.objects.exists() and Term.objects.exists():
             raise

@@ -17,7 +17,7 @@ from recommendations.engine.planner.context import Draft, PlanContext
 from recommendations.engine.planner.costs import PlanPreferences
 from recommendations.engine.planner.solver import Solution
 from recommendations.engine.steering.week import fitting
-from recommendations.engine.timetable.weeks import WeekPlanner
+from recommendations.engine.timetable.weeks import WeekPlanner, WeekWishes
 from recommendations.runs import stored_advice
 
 # The run's share in a course's worth. The rest is how common the course is in the programme.
@@ -47,7 +47,7 @@ class Planner:
             for section in records.timetable.named(course_id, [name])
             if section.kind == kind and records.registrations.left_in_section(section) >= 1
         }
-        return WeekPlanner.of(records.eligibility.history, 0, replace(wishes, pinned=pinned), records.registrations)
+        return records.worked_out(_week_of, records, replace(wishes, pinned=pinned))
 
     def context_for(self, draft: Draft) -> PlanContext:
         """A plan supposes a retake on the student's word. The run's estimate counts only once they have acted on it."""
@@ -83,7 +83,7 @@ class Planner:
         return [c for c in named if c in self.records.catalogue.index and not self.records.expected.barred(c)]
 
     def check(self, draft: Draft) -> Check:
-        return check(self.context_for(draft), draft)
+        return self.records.worked_out(check, self.context_for(draft), draft)
 
     def first_term(self, plan: Plan) -> list[str]:
         """The courses that are still to take in the plan's first term, registered ones aside."""
@@ -258,6 +258,10 @@ class Planner:
 
     def _first_term(self, checked: Check) -> list[str]:
         return [c for c, place in checked.places.items() if place == 0 and c not in self.context.booked]
+
+
+def _week_of(records: StudentRecords, wishes: WeekWishes) -> WeekPlanner:
+    return WeekPlanner.of(records.eligibility.history, 0, wishes, records.registrations)
 
 
 def _without(draft: Draft, course_ids: Collection[str]) -> Draft:

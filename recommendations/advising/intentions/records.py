@@ -1,8 +1,8 @@
 """What the institution and the published run say about one student, read with a fixed number of queries."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from math import isnan
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -31,6 +31,8 @@ from recommendations.runs.models import Settings
 # With no limit, no run and no study plan to go by, a term holds this many ordinary courses.
 ORDINARY_LOAD = 5
 
+Answer = TypeVar("Answer")
+
 
 class StudentRecords:
     """An `InputError` if nothing has been imported.
@@ -49,6 +51,16 @@ class StudentRecords:
         self._prospects = prospects_of(today, dict(results.values_list("course", "status")))
         self.eligibility = self._prospects.eligibility()
         self.programme = self.catalogue.programmes[today.programme[0]]
+        self._answers: list[tuple[tuple, Any]] = []
+
+    def worked_out(self, make: Callable[..., Answer], *arguments: object) -> Answer:
+        """`make(*arguments)`, once for equal arguments. One request asks the same of the records in many places."""
+        question = (make, *arguments)
+        for asked, answer in self._answers:
+            if asked == question:
+                return answer
+        self._answers.append((question, answer := make(*arguments)))
+        return answer
 
     @property
     def state(self) -> State:

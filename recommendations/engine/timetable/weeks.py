@@ -112,7 +112,10 @@ class WeekPlanner:
         )
 
     def is_full(self, course_id: str) -> bool:
-        return course_id not in self.registered and self.registrations.left_in_course(self.timetable, course_id) < 1
+        if course_id not in self._known_full:
+            left = self.registrations.left_in_course(self.timetable, course_id)
+            self._known_full[course_id] = course_id not in self.registered and left < 1
+        return self._known_full[course_id]
 
     def dislike(self, section: Section) -> float:
         """From 0 for a section at the student's favourite time of day, to 1 for one at a time that they avoid."""
@@ -166,6 +169,10 @@ class WeekPlanner:
 
     @cached_property
     def _known_fits(self) -> dict[tuple[str, ...], bool]:
+        return {}
+
+    @cached_property
+    def _known_full(self) -> dict[str, bool]:
         return {}
 
     @cached_property

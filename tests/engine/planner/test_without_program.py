@@ -32,7 +32,8 @@ def no_program(monkeypatch):
 
 def shortest(context, limit):
     solution = solve(context, Draft(limit), polish=False, seconds=SECONDS)
-    assert solution.shortest and check(context, solution.draft).graduates
+    assert solution.shortest
+    assert check(context, solution.draft).graduates
     return solution
 
 

@@ -1,9 +1,10 @@
 from collections.abc import Iterable
 from datetime import time
-from urllib.parse import urlencode
+from functools import cache
+from urllib.parse import quote_plus
 
 from django import template
-from django.urls import reverse
+from django.urls import get_script_prefix, reverse
 from django.utils.dates import WEEKDAYS
 
 from recommendations.advising.guidance.shapes import CourseName, Statement
@@ -26,7 +27,13 @@ def anchor(course_id: str) -> str:
 @register.filter
 def at(course_id: str, page: str) -> str:
     """The address of one of these pages for a course. The id goes in the query, where slashes do no harm."""
-    return f"{reverse(f'guidance:{page}')}?{urlencode({'course': course_id})}"
+    return f"{_address(page, get_script_prefix())}?course={quote_plus(course_id, safe='')}"
+
+
+@cache
+def _address(page: str, script_prefix: str) -> str:
+    """A page links to one of these for each course, and looking an address up is slow."""
+    return reverse(f"guidance:{page}")
 
 
 @register.filter

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from recommendations.advising.guidance import choices, news
 from recommendations.advising.guidance.advice import advice_for_swap, show_advice
+from recommendations.advising.intentions.context import reading_once
 from recommendations.advising.people.pages import View, student_page
 from recommendations.advising.throttling.pages import throttled
 from recommendations.engine.errors import InputError
@@ -63,13 +64,14 @@ def _action(act: Callable[[HttpRequest, Student], Outcome]) -> View:
     @wraps(act)
     def view(request: HttpRequest, student: Student) -> HttpResponse:
         try:
-            outcome = act(request, student)
+            with reading_once():
+                outcome = act(request, student)
+                if "HX-Request" in request.headers:
+                    return _page(request, student, outcome)
         except choices.TermIsOff as question:
             return _page(request, student, Outcome(str(question), level="warning", asks_to_end_term_off=True), 400)
         except InputError as error:
             return _page(request, student, Outcome(str(error), level="error"), 400)
-        if "HX-Request" in request.headers:
-            return _page(request, student, outcome)
         (messages.warning if outcome.level == "warning" else messages.success)(request, outcome.text)
         return redirect(reverse("guidance:next") + ("?grades=1" if asks_for_grades(request) else ""))
 
