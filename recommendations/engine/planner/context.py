@@ -188,7 +188,7 @@ class PlanContext(Eligibility):
         for rule, leaf in self.catalogue.other_leaves.items():
             if isinstance(rule, Average):
                 held[leaf] |= credits - self.credits_before >= self.credits_for_average(rule)
-        sure, possible = held | self._met_if_passed, held | self._possible | self._equivalents_of(held)
+        sure, possible = held | self._met_if_passed, held | self._possible | self._maker.equivalents_of(held)
         alongside = self.facts_after(passed | begun, np.append(credits[1:], credits[-1]))[:size, :-1]
         before, beside = Facts(sure[:, :-1], possible[:, :-1]), Facts(sure[:, :-1].copy(), possible[:, :-1].copy())
         for marks in beside:
