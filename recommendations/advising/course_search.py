@@ -4,6 +4,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from courserec_common.spelling import fold
 from recommendations.engine.catalogue import Catalogue
 
 
@@ -38,5 +39,4 @@ def _index(catalogue: Catalogue) -> list[tuple[str, str, str]]:
 
 
 def _folded(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return " ".join("".join(letter for letter in letters if not unicodedata.combining(letter)).split())
+    return " ".join(fold(unicodedata.normalize("NFKC", text).casefold()).split())

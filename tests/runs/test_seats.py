@@ -8,8 +8,9 @@ from recommendations.engine.options import Options
 from recommendations.jobs import running
 from recommendations.records.models import MODELS, Record, Student
 from recommendations.records.stored import load_tables
-from recommendations.runs import seats
-from recommendations.runs.models import Rescore
+from recommendations.runs import lifecycle, seats, steps
+from recommendations.runs.models import Artifact, Rescore
+from recommendations.runs.waiting import see_through
 from tests.support.runs import publish
 from tests.support.timetables import TERM, overfilled, with_few_seats
 from tests.support.university import store
@@ -65,3 +66,11 @@ def test_more_seats_end_the_shortage(first):
     assert seats.seats_of(first).cutoffs
     MODELS["sections"].objects.update(seats=500)
     assert not seats.seats_of(publish(method="popular")).cutoffs
+
+
+def test_seats_are_shared_out_in_steps_that_leave_no_names_behind(first, monkeypatch):
+    monkeypatch.setattr(steps, "STUDENTS_PER_STEP", 10)
+    see_through(run := lifecycle.start("test", local=True, retrain=True))
+    assert run.steps.filter(kind="advise", name__startswith="1/").count() > 1
+    assert (sets_of(run), seats.seats_of(run)) == (sets_of(first), seats.seats_of(first))
+    assert not run.artifacts.filter(name=Artifact.SEAT_ROUND).exists()

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
 
 # The intercept is practically free. This little keeps it finite where all the examples have the same outcome.
 INTERCEPT_STRENGTH = 1e-3
@@ -27,6 +26,9 @@ def regress(x: np.ndarray, y: np.ndarray, counts: np.ndarray, prior: Prior, logi
     if not logistic:
         weighted = design.T * counts
         return np.linalg.solve(weighted @ design + np.diag(strength), weighted @ y + strength * usual)
+
+    # Only training needs it, so the process that reads the records and those that advise need not wait for this import.
+    from scipy.optimize import Bounds, minimize
 
     # The search takes several times fewer steps when all its variables are on the same scale.
     scale = np.sqrt(counts @ design**2 / 5 + strength)

@@ -1,12 +1,12 @@
 """Suggests equivalents for courses that seem to have been given a new id."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import permutations
 
 import pandas as pd
 
+from courserec_common.spelling import fold
 from recommendations.records.files.cells import fold_name
 from recommendations.records.files.problems import quoted
 
@@ -20,7 +20,7 @@ def namesakes(courses: pd.DataFrame, related: Mapping[str, Collection[str]]) -> 
     """By title, the courses that share it, unless rules link them all. `related` has what each course's rules name."""
     by_title, titles = defaultdict(list), {}
     for course_id, title in zip(courses.course_id, courses.title.astype("str").fillna(""), strict=True):
-        if key := fold_name("".join(c for c in unicodedata.normalize("NFD", title) if not unicodedata.combining(c))):
+        if key := fold_name(fold(title)):
             by_title[key].append(course_id)
             titles[key] = title
     return {
