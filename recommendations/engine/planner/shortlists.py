@@ -1,5 +1,6 @@
 """The few of a task's courses that are worth a closer look."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from heapq import nsmallest
 
@@ -48,3 +49,27 @@ def some_of_each_kind(task: Task, costs: Costs, places: Places) -> set[str]:
         ready = [name for name in usable if task.holds(task.options[name].before, count - 1, places, passed=True)]
         found.update(nsmallest(OF_EACH_KIND, ready, key=lambda name: costs.of(name, task.options[name].places[0])))
     return found
+
+
+def without_spares(task: Task, count: int) -> set[str]:
+    """Courses that make a plan of `count` terms if any do. Of many that count alike, the least demanding are enough."""
+    options, certain, kinds = task.options, task.certain, defaultdict[object, list[str]](list)
+    free_room = sum(task.room[:count]) - sum(options[name].load * options[name].span for name in certain)
+    needed = [*certain]
+    for name, option in options.items():
+        if name not in certain and option.places[0] < count:
+            is_ordinary = option.load and not task.needs.retakes(name)
+            kind = (task.needs.candidate(name), option.load, option.gain, option.span) if is_ordinary else name
+            kinds[kind].append(name)
+    for names in kinds.values():
+        # No plan has room for more courses of this kind.
+        most = (free_room + TOLERANCE) // (options[names[0]].load or TOLERANCE)
+        terms = {name: frozenset(place for place in options[name].places if place < count) for name in names}
+        plain = {name for name in names if not (options[name].before or options[name].beside or options[name].rivals)}
+        # How many courses without rules have been taken in so far, by the terms in which they run.
+        taken = Counter[frozenset[int]]()
+        for name in sorted(names, key=lambda name: (name not in plain, -len(terms[name]))):
+            if sum(number for own, number in taken.items() if own >= terms[name]) < most:
+                needed.append(name)
+                taken[terms[name]] += name in plain
+    return with_what_rules_name(task, needed)

@@ -21,9 +21,9 @@ from recommendations.engine.planner.problems import Problem, ProblemKind
 from recommendations.engine.planner.program import PlanProgram
 from recommendations.engine.planner.quick import quick_plan
 from recommendations.engine.planner.routes import course_of, earlier_passes, repeat_name
-from recommendations.engine.planner.shortlists import shortlist, with_what_rules_name
+from recommendations.engine.planner.shortlists import shortlist, with_what_rules_name, without_spares
 from recommendations.engine.planner.suppositions import averages_out_of_reach
-from recommendations.engine.planner.task import Places, Task
+from recommendations.engine.planner.task import Places, Sample, Task
 
 SECONDS = 0.7
 # These searches end within such a share of the lowest cost. Proving the last few hundredths takes ten times as long.
@@ -79,7 +79,7 @@ def solve(
     stated = partial(
         Task, needs, draft, preferences.worth, target=target, first_term_closed=first_term_closed, extra=kept
     )
-    task, places, settled = _searched(stated, costs, deadline)
+    task, places, settled = _searched(stated, Sample.WIDE if polish else Sample.NARROW, costs, deadline)
     if places is None:
         return Solution(
             None, blockers=blockers(task) or shortages(task) or _last_resort(task, costs, settled, deadline)
@@ -110,13 +110,15 @@ def _places_ahead(context: PlanContext, draft: Draft) -> Places:
     return found
 
 
-def _searched(stated: Callable[..., Task], costs: Costs, deadline: float) -> tuple[Task, Places | None, bool]:
+def _searched(
+    stated: Callable[..., Task], sample: Sample, costs: Costs, deadline: float
+) -> tuple[Task, Places | None, bool]:
     """The first statement of the task that has a plan, with what `_shortest` found for it.
 
     It tries a sample of the electives, then all of them, then counts on what the records leave open, and last allows
     the courses that the student avoids.
     """
-    task = stated(sample=True)
+    task = stated(sample=sample)
     if task.sampled:
         if (places := _at_the_bound(task, costs)) is not None:
             return task, places, True
@@ -126,7 +128,7 @@ def _searched(stated: Callable[..., Task], costs: Costs, deadline: float) -> tup
         task = stated(cautious=False)
         places, settled = _shortest(task, costs, deadline)
     if places is None and task.left_out:
-        return _searched(partial(stated, avoiding=False), costs, deadline)
+        return _searched(partial(stated, avoiding=False), sample, costs, deadline)
     return task, places, settled
 
 
@@ -238,9 +240,10 @@ def _any_within(task: Task, costs: Costs, count: int, start: list[str], deadline
     if monotonic() >= deadline:
         return None, False
     likely = shortlist(task, costs, [*start, *task.pins], count)
-    is_all, program = len(likely) == len(task.options), None
-    if not is_all and len(task.options) * count <= CELLS_A_SECOND * (deadline - monotonic()):
-        program = PlanProgram(task, count, task.options)
+    enough = without_spares(task, count)
+    is_all, program = likely >= enough, None
+    if not is_all and len(enough) * count <= CELLS_A_SECOND * (deadline - monotonic()):
+        program = PlanProgram(task, count, enough)
         # If not even fractions of courses would do, there is no plan, and that is far quicker to tell.
         shares, settled = program.in_fractions(deadline - monotonic())
         if shares is None and settled:

@@ -4,8 +4,9 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
-from math import inf
+from math import ceil, inf
 
 import numpy as np
 
@@ -22,13 +23,22 @@ from recommendations.engine.planner.routes import course_of, earlier_passes
 
 # How many courses that meet no particular requirement may help to reach a total, or the credits that a course asks for.
 FILLERS = 150
-# A sampled task has this many of each kind of elective, if it would have more than `MANY` in all.
+# A wide sample has this many of each kind of elective, if there are more than `MANY` in all.
 SAMPLE, MANY = 60, 400
+# A narrow one has as many of each kind as would bring all missing credits, and so many more.
+SPARE = 4
 
 # For each pass of a plan, by its name, the place of its first term.
 Places = dict[str, int]
 # Whether a rule can be met for sure, and what it then asks for.
 _Firm = tuple[bool, Expression | None]
+
+
+class Sample(Enum):
+    """A wide sample of the electives leaves a choice of good ones. A narrow one serves to find a plan's length."""
+
+    WIDE = auto()
+    NARROW = auto()
 
 
 @dataclass
@@ -67,7 +77,7 @@ class Task:
         cautious: bool = True,
         avoiding: bool = True,
         extra: Collection[str] = (),
-        sample: bool = False,
+        sample: Sample | None = None,
     ) -> None:
         context = needs.context
         self.context, self.draft, self.catalogue, self.worth = context, draft, context.catalogue, worth
@@ -89,7 +99,8 @@ class Task:
         self.deadlines = [] if target else needs.deadlines
         self._unavoidable = self._needed_in_any_plan()
         self.left_out = draft.avoided - self._unavoidable if avoiding else frozenset[str]()
-        self.sampled = not target and sample and sum(map(len, needs.electives.values())) > MANY
+        self._sample = None if target else sample
+        self.sampled = self._is_sampled()
         by_match = {} if target else self._electives()
         electives = [name for names in by_match.values() for name in names]
         wanted = [name for goal in self.goals.values() for name in named_courses(goal)]
@@ -199,6 +210,17 @@ class Task:
                         waiting += [constraints.before, constraints.beside]
         return found
 
+    def _is_sampled(self) -> bool:
+        if self._sample is Sample.NARROW:
+            return any(len(names) > self._sample_size(match.credits) for match, names in self.needs.electives.items())
+        return self._sample is Sample.WIDE and sum(map(len, self.needs.electives.values())) > MANY
+
+    def _sample_size(self, credits: float) -> int:
+        """For a kind of course that has these credits."""
+        if self._sample is Sample.WIDE or not credits:
+            return SAMPLE
+        return min(ceil(self.context.audit.missing / credits) + SPARE, SAMPLE)
+
     def _electives(self) -> dict[Match, list[str]]:
         """Where there are too many of a kind, those that wait for no other course come first, and then the best."""
         context, found = self.context, {}
@@ -210,7 +232,7 @@ class Task:
 
         for match, names in self.needs.electives.items():
             only_fills = all(leaf.total and leaf.takes_any_course for leaf in match.free)
-            most = SAMPLE if self.sampled else FILLERS if only_fills else len(names)
+            most = self._sample_size(match.credits) if self.sampled else FILLERS if only_fills else len(names)
             names = [name for name in names if course_of(name) not in self.left_out] if self.left_out else names
             found[match] = sorted(names, key=rank)[:most] if len(names) > most else names
         return found
@@ -262,7 +284,7 @@ class Task:
         free = context.plannable & context.offered.any(axis=1)
         free[[catalogue.index[course_of(name)] for name in self.options]] = False
         order = np.lexsort((~context.eligible[0], -worth, ~listed))
-        most = SAMPLE if self.sampled else FILLERS
+        most = self._sample_size(float(np.median(catalogue.credits))) if self.sampled else FILLERS
         self._consider(catalogue.course_ids[course] for course in order[free[order]][:most])
 
     def _tighten(self, kept: Collection[str]) -> bool:

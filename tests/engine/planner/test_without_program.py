@@ -12,6 +12,7 @@ from recommendations.engine.planner.degree import DegreeNeeds
 from recommendations.engine.planner.packing import terms_for_sizes
 from recommendations.engine.planner.program import PlanProgram
 from recommendations.engine.planner.rearranging import Rearrangement
+from recommendations.engine.planner.shortlists import without_spares
 from recommendations.engine.planner.solver import repair, solve
 from recommendations.engine.planner.task import Task
 from tests.support.rules import student_of
@@ -89,3 +90,16 @@ def test_rearranging_keeps_prerequisites_drops_surplus_and_takes_the_liked_elect
     task, costs = Task(DegreeNeeds(context), Draft(8), {}), Costs(context, PlanPreferences({"B": 1, "E3": 1}), {}, ())
     start = {"A": 0, "E1": 0, "B": 1, "E2": 1}
     assert Rearrangement(task, start, 2, ["E3"], costs.of).improved() == {"A": 0, "E3": 0, "B": 1}
+
+
+@pytest.mark.parametrize(("terms", "expected"), [(1, {"E1", "E2", "BIG"}), (2, {"E1", "E2", "E3", "LATE", "BIG"})])
+def test_electives_are_spare_only_once_plainer_ones_of_their_kind_could_fill_the_plan(terms, expected):
+    context = student({"All": "8 credits in all"}, "LATE,4,E1", "E1,4", "E2,4", "E3,4", "BIG,8")
+    assert without_spares(Task(DegreeNeeds(context), Draft(8), {}), terms) == expected
+
+
+def test_a_narrow_sample_of_electives_gives_the_same_length():
+    """The sample has only courses that wait for one another, which would take three terms."""
+    chain = [f"C{number},4,{f'C{number - 1}' if number else ''}" for number in range(9)]
+    context = student({"All": "12 credits in all"}, *chain, "D1,4,C0", "D2,4,C0")
+    assert shortest(context, 12).terms == 2
