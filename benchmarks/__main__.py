@@ -9,7 +9,7 @@ import traceback
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from benchmarks import engine, importing, launch, morning, pages, runs, starting, sync, tenfold, timetables
+from benchmarks import engine, importing, launch, morning, pages, release, runs, starting, sync, tenfold, timetables
 from benchmarks.bench import FULL_SIZE, Bench
 from benchmarks.figures import Row, table
 from tests.support.services import postgresql_programs
@@ -63,6 +63,9 @@ def read_options() -> Namespace:
     parser.add_argument(
         "--folder", type=existing, action="append", default=[], metavar="DIR", help="also this records folder"
     )
+    parser.add_argument(
+        "--release", type=existing, metavar="DIR", help="a checkout of release 1.0.0, to compare students' pages with"
+    )
     parser.add_argument("--users", type=int, default=400, metavar="N", help="at once in `morning` (default: 400)")
     options = parser.parse_args()
     if unknown := set(options.topics) - set(TOPICS):
@@ -102,6 +105,8 @@ def main() -> None:
             topics = [t for t in TOPICS if t in options.topics and (t not in ONCE or students == largest)]
             with Bench(students, folder, options.rivals, options.users) as bench:
                 worked += [attempt(bench, topic, tables.setdefault(bench.title, [])) for topic in topics]
+                if options.release and "students" in topics:
+                    tables[bench.title] += release.compare(bench, options.release)
                 if students and "default_advise" in vars(bench):
                     costs[students] = bench.default_advise
         tables["synthetic universities of each size"] = list(engine.growth(costs))

@@ -43,6 +43,7 @@ def judge(bench: Bench, work: str, goal: int, module: str, sample: int) -> Itera
     # The first site that anyone comes from owns the students' ids, and later topics launch from this one.
     _ = bench.moodle
     printed = inside(bench.published, "pages.visit", module, sample)
+    (bench.scratch / module).write_text(printed)
     print(textwrap.indent(printed, "  "))
     found = [(float(slow), name) for name, slow in FIGURE.findall(printed)]
     for slow, name in found:
@@ -55,6 +56,12 @@ def judge(bench: Bench, work: str, goal: int, module: str, sample: int) -> Itera
     measured = f"{len(figures) - over} of {len(figures)} under it; slowest: {name}, {slowest:.0f} ms"
     yield Row(work, f"under {goal} ms at the 95th percentile", measured, not over)
     yield Row(work, "load no scikit-learn", f"learning libraries loaded: {loaded}", loaded == "none")
+
+
+def printed_by(bench: Bench, module: str) -> str:
+    """The figures of a module that has been judged. Blank if it failed."""
+    path = bench.scratch / module
+    return path.read_text() if path.exists() else ""
 
 
 def visit(module: str, sample: int) -> None:

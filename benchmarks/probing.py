@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.db import connection
 from django.http import HttpResponse
+from django.test import Client
 
 from benchmarks.figures import p95, spread
 
@@ -31,6 +32,10 @@ def timed(send: Callable[..., HttpResponse], *arguments: object) -> tuple[HttpRe
         queries += 1
         return execute(*query)
 
+    # A server loads its middleware once, but each test client would on its first request.
+    client = getattr(getattr(send, "func", send), "__self__", None)
+    if isinstance(client, Client) and client.handler._middleware_chain is None:
+        client.handler.load_middleware()
     start, processor = time.perf_counter(), time.process_time()
     with connection.execute_wrapper(count):
         response = send(*arguments)
