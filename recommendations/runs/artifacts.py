@@ -56,7 +56,12 @@ def input_of(run: Run) -> Input:
 
 
 def history_of(run: Run) -> History:
-    return _once("history", run, lambda: pipeline.prepare(input_of(run).tables, run.term))
+    return _once("history", run, lambda: history_for_training(input_of(run).tables, run.term))
+
+
+def history_for_training(tables: Tables, term: str) -> History:
+    """Without the sections that students have attended. Those take long to look up, and only their sets need them."""
+    return pipeline.prepare(tables.with_students({"records": tables.records.assign(sections="")}), term)
 
 
 def models_of(run: Run) -> pipeline.Models:

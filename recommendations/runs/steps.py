@@ -51,7 +51,7 @@ def _read(step: Step, run: Run) -> None:
     _choose_term(run, tables)
     run.state, run.model_version = Run.State.RUNNING, artifacts.MODEL_VERSION_NAME
     run.fingerprint, run.catalogue_fingerprint = tables.fingerprint(), fingerprints.of_catalogue(tables)
-    history = pipeline.prepare(tables, run.term)
+    history = artifacts.history_for_training(tables, run.term)
     students = pipeline.current_students(history)
     training_input = retraining.TrainingInput.of(tables)
     for_comparison = {
