@@ -196,5 +196,6 @@ def degree_bodies(student: Student) -> dict:
         rows = [row._asdict() | {"note": f"For {student.pk}"} for row in stored.rows]
         return {"programme": stored.programme, "rows": rows, "version": stored.version}
 
-    bodies["put", "degree-rules"] = bodies["post", "degree-rules-check"] = rules
+    bodies["put", "degree-rules"] = rules
+    bodies["post", "degree-rules-check"] = lambda: {key: value for key, value in rules().items() if key != "version"}
     return bodies

@@ -4,11 +4,12 @@ The stand-in works out its replies to a night's sync beforehand, so that the ela
 """
 
 import random
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from benchmarks.bench import Bench, recommend, settle, timed, workers
+from benchmarks.bench import PATIENCE, Bench, settle, timed, workers
 from benchmarks.figures import Row
 from benchmarks.processes import MANAGE
 from recommendations.demo.webservices.app import Fault, WebServices, serve
@@ -16,12 +17,14 @@ from recommendations.demo.webservices.functions import Form
 from recommendations.demo.webservices.site import Site
 from recommendations.demo.webservices.synthetic import synthetic_site
 from tests.support.installation import Installation
+from tests.support.services import until
 
 GOAL = 90
 # On a busy night, one enrolment in so many is dropped. That changes records, and so has everyone screened.
 ONE_DROP_IN = 200
 # Otherwise a sync would replace today's totals, where a night's sync adds new ones.
 A_DAY_PASSES = "UPDATE records_runningtotal SET as_of = as_of - 1 WHERE source = 'moodle' AND as_of = current_date - %s"
+LATEST_RUN = "SELECT state FROM runs_run ORDER BY id DESC LIMIT 1"
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -31,11 +34,10 @@ def run(bench: Bench) -> Iterator[Row]:
     with (
         serve(site, record=True) as moodle,
         patch.dict(installation.env, MOODLE_URL=moodle.url, MOODLE_TOKEN=site.token),
+        workers(installation, None, None),
     ):
         print("  The first sync's elapsed time includes the stand-in's work.")
-        timed(installation, "first sync", MANAGE, "sync_moodle")
-        with workers(installation, None, None):
-            recommend(installation, "its run")
+        sync_and_run(installation, "first sync")
         yield night(installation, moodle, "A night's sync and run, when every running total has moved")
         drop_some_enrolments(site)
         yield night(installation, moodle, f"The same, when one enrolment in {ONE_DROP_IN} was also dropped")
@@ -47,13 +49,20 @@ def night(installation: Installation, moodle: WebServices, work: str) -> Row:
         installation.sql(A_DAY_PASSES, days_ago)
     settle(installation)
     with prepared_replies(moodle):
-        sync = timed(installation, "a night's sync", MANAGE, "sync_moodle").seconds
+        sync, whole = sync_and_run(installation, "a night's sync")
     [(totals,)] = installation.sql("SELECT count(*) FROM records_runningtotal WHERE as_of = current_date")
     print(f"    {len(moodle.calls):,} calls, {totals:,} new running totals")
-    with workers(installation, None, None):
-        advice = recommend(installation, "its run").seconds
-    measured = f"{sync + advice:.0f} s: {sync:.0f} s for the sync and {advice:.0f} s for the run"
-    return Row(work, f"under {GOAL} s", measured, sync + advice < GOAL)
+    return Row(work, f"under {GOAL} s", f"{whole:.0f} s, of which the sync took {sync:.0f} s", whole < GOAL)
+
+
+def sync_and_run(installation: Installation, label: str) -> tuple[float, float]:
+    """The seconds until the sync has ended, and until the run that it started has too."""
+    start = time.perf_counter()
+    sync = timed(installation, label, MANAGE, "sync_moodle").seconds
+    until(lambda: installation.sql(LATEST_RUN)[0][0] not in ("queued", "running"), PATIENCE)
+    if (state := installation.sql(LATEST_RUN)[0][0]) != "published":
+        raise RuntimeError(f"The run is {state}, not published")
+    return sync, time.perf_counter() - start
 
 
 def move_every_total(site: Site) -> None:
