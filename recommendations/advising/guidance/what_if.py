@@ -102,7 +102,9 @@ def _graduations(context: StudentContext, alternatives: Alternatives) -> list[Sc
     else:
         planned = context.planner.as_it_stands(plan)
         solutions = [
-            planned if planned and set(course_set) == set(context.course_set) else context.plan_after(after, course_set)
+            planned
+            if planned and set(course_set) == set(context.course_set)
+            else context.plan_after(after, course_set, polish=False)
             for after, course_set in alternatives.values()
         ]
     return [schedule_of(solution, context.records) for solution in solutions]

@@ -128,13 +128,14 @@ class StudentContext:
             return after, self.set_after(after, leaving=[course_id])
         return after, self.set_after(after, joining=[course_id], leaving=[instead_of] if instead_of else [])
 
-    def plan_after(self, after: "StudentContext", course_set: Collection[str]) -> Solution:
+    def plan_after(self, after: "StudentContext", course_set: Collection[str], polish: bool = True) -> Solution:
         """The main plan, or a new one, carried on to graduation from this set.
 
         It is as short as the pace allows, unless the student has spread their plan over more terms by hand.
+        Without `polish` it ends in the same term, but its other terms may differ from those that would be stored.
         """
         plan = self.intentions.main_plan
-        shortest = after.planner.completed(plan, course_set)
+        shortest = after.planner.completed(plan, course_set, polish=polish)
         # Telling whether a plan is spread out takes a search, which is spared unless the plan would get shorter.
         if plan and shortest.draft and shortest.terms < self.planner.length(plan) and self._is_spread_out:
             return after.planner.completed(plan, course_set, shorten=False)

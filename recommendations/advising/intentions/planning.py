@@ -130,8 +130,13 @@ class Planner:
             return draft.limit
         return min(draft.limit, max([self.records.pace, *self.check(draft).loads[1:]]))
 
-    def completed(self, plan: Plan | None, course_ids: Collection[str], shorten: bool = True) -> Solution:
-        """A plan to graduation at the plan's pace, whose first term is these courses. Later terms change little."""
+    def completed(
+        self, plan: Plan | None, course_ids: Collection[str], shorten: bool = True, polish: bool = True
+    ) -> Solution:
+        """A plan to graduation at the plan's pace, whose first term is these courses. Later terms change little.
+
+        Without `polish`, only the length matters.
+        """
         wanted = self.with_first_term(plan, course_ids)
         pins = wanted.pins.union(course_ids)
         closed = self._refusing(_without(replace(wanted, pins=pins), self.intentions.avoided - pins))
@@ -139,8 +144,10 @@ class Planner:
 
         def attempt(draft: Draft) -> Solution:
             if draft.courses.keys() <= draft.pins:
-                return solver.solve(context, draft, self.preferences, first_term_closed=True)
-            return solver.repair(context, draft, self.preferences, first_term_closed=True, shorten=shorten)
+                return solver.solve(context, draft, self.preferences, first_term_closed=True, polish=polish)
+            return solver.repair(
+                context, draft, self.preferences, first_term_closed=True, shorten=shorten, polish=polish
+            )
 
         solution = _from_pace(self.pace(plan), closed, attempt)
         if solution.draft is None:
@@ -153,9 +160,10 @@ class Planner:
     def lengths(self, sets: list[list[str]]) -> list[Solution]:
         """For a student without a plan: where `completed` would end after each set. Comparing them at once is quicker."""
         if self.records.retakes:
-            return [self.completed(None, chosen) for chosen in sets]
+            return [self.completed(None, chosen, polish=False) for chosen in sets]
         found = solver.after_each(self.context, self._refusing(Draft(self.pace(None))), sets, solver.SECONDS)
-        return [one if one.draft else self.completed(None, chosen) for one, chosen in zip(found, sets, strict=True)]
+        pairs = zip(found, sets, strict=True)
+        return [one if one.draft else self.completed(None, chosen, polish=False) for one, chosen in pairs]
 
     def length(self, plan: Plan) -> int:
         """The number of terms up to the plan's last course."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommendations.engine.degrees import syntax
+from recommendations.engine.degrees.allocation import Ideal, fill_quickly
 from recommendations.engine.degrees.components import Component, Fit
 from recommendations.engine.degrees.passes import Pass, Stage
 from recommendations.engine.degrees.rulebook import Match
@@ -173,6 +174,15 @@ class DegreeNeeds:
 
     def planned(self, places: Mapping[str, int]) -> list[Placed]:
         return [(course_of(name), place) for name, place in places.items() if name not in self.context.under_way]
+
+    def are_plainly_met_by(self, names: Iterable[str]) -> bool:
+        """Whether these passes meet the open components with no search for where each counts. It can miss that they do."""
+        fits: dict[Component, list[Fit]] = defaultdict(list)
+        for candidate in [*self.held, *(self.candidate(name) for name in names if name not in self.context.under_way)]:
+            for component, fit in self.fits(candidate, standing_in=True):
+                fits[component].append(fit)
+        ideals = (Ideal(one, sorted(fits[one], key=lambda fit: fit.order), self.tally.unmet) for one in self.components)
+        return not any(any(fill_quickly(ideal).missing_by_root.values()) for ideal in ideals)
 
     def are_met_by(self, places: Mapping[str, int]) -> bool:
         """The audit's own word on a plan. The solver returns none without it."""

@@ -11,10 +11,11 @@ from itertools import combinations
 from recommendations.engine.expressions import Credits, Needs, leaves
 from recommendations.engine.linear import TOLERANCE
 from recommendations.engine.planner.costs import PEAK
+from recommendations.engine.planner.deadlines import Deadline, is_kept
 from recommendations.engine.planner.task import Places, Task
 
-# The search goes through the plan this often at most, and asks the audit about this many sets of courses.
-ROUNDS, AUDITS = 10, 16
+# The search goes through the plan this often at most, and counts the requirements of this many sets of courses.
+ROUNDS, COUNTS = 10, 16
 
 # For each pass that a step touches, its new place, or None if it leaves the plan.
 Step = Mapping[str, int | None]
@@ -51,7 +52,7 @@ class Rearrangement:
                 elif isinstance(leaf, Credits):
                     self._counting_credits.append(name)
         self._certain = frozenset(task.certain)
-        self._audited = {self._kinds(places): True}
+        self._counted = {self._kinds(places): True}
 
     def improved(self, is_misplaced: Callable[[str, int], bool] = lambda name, place: False) -> Places:
         """For a course that `is_misplaced`, it also tries to push another out of its way, which takes longer."""
@@ -157,21 +158,29 @@ class Rearrangement:
         if any(rival in places for name in joining for rival in task.options[name].rivals):
             return False
         concerned = [*step, *(other for name in step for other in self._followers[name]), *self._counting_credits]
-        return all(task.keeps_rules(name, places) for name in concerned if name in places)
+        if not all(task.keeps_rules(name, places) for name in concerned if name in places):
+            return False
+        at_risk = (one for one in task.deadlines if self._in_time(self.places, one) - self._in_time(places, one))
+        return all(is_kept(task.context, deadline, task.needs.planned(places)) for deadline in at_risk)
+
+    def _in_time(self, places: Places, deadline: Deadline) -> set[str]:
+        return {name for name, place in places.items() if place + self.task.options[name].span <= deadline.terms}
 
     def _graduates(self, places: Places) -> bool:
-        """Whether these courses meet the degree, in whichever terms. Most sets that do not are plainly too small."""
+        """Whether these courses reach the goals and meet the degree, in whichever terms."""
         task = self.task
         if sum(task.options[name].load * task.options[name].span for name in places) < task.least_load - TOLERANCE:
             return False
         if not all(task.holds(goal, self._count, places, passed=True) for goal in task.goals.values()):
             return False
-        if (kinds := self._kinds(places)) not in self._audited and len(self._audited) <= AUDITS:
-            self._audited[kinds] = not any(task.needs.tally_with(places).missing.values())
-        return self._audited.get(kinds, False)
+        if task.target:
+            return True
+        if (kinds := self._kinds(places)) not in self._counted and len(self._counted) <= COUNTS:
+            self._counted[kinds] = task.needs.are_plainly_met_by(places)
+        return self._counted.get(kinds, False)
 
     def _kinds(self, places: Places) -> frozenset:
-        """All that the audit can tell of these courses. It takes electives of one kind for the same."""
+        """All that the requirements can tell of these courses. Electives of one kind are the same to them."""
         return frozenset(Counter(self.task.needs.candidate(n) for n in places if n not in self._certain).items())
 
     def _book(self, name: str, place: int | None, sign: int) -> None:

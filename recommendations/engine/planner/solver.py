@@ -176,14 +176,15 @@ def repair(
     *,
     first_term_closed: bool = False,
     shorten: bool = False,
+    polish: bool = True,
 ) -> Solution:
     """The plan nearest to `draft` that graduates. Pins that stand in the way are let go, except in a closed first term.
 
-    With `shorten`, the fewest terms come first and the fewest changes second.
+    With `shorten`, the fewest terms come first and the fewest changes second. Without `polish`, only the length matters.
     """
     deadline = monotonic() + seconds
     firm = {name for name in draft.pins if first_term_closed and draft.courses[name] == context.terms[0]}
-    nearest = partial(solve, keep=True, shorten=shorten, first_term_closed=first_term_closed)
+    nearest = partial(solve, keep=True, shorten=shorten, first_term_closed=first_term_closed, polish=polish)
     while True:
         solution = nearest(context, draft, preferences, seconds=deadline - monotonic())
         named = {name for problem in solution.blockers for name in (problem.course_id, *problem.others)} - firm

@@ -103,6 +103,13 @@ def test_feedback_reaches_the_admin_without_the_student(student, admin_client):
     assert ("Clashes with work" in page, "record like yours" in page, "steady" in page) == (True, True, False)
 
 
+def test_a_change_and_its_page_read_the_records_once(student):
+    client = launched("steady", headers={"HX-Request": "true"})
+    with CaptureQueriesContext(connection) as queries:
+        assert "is dismissed" in client.post(address("choose"), {"dismiss": "M2"}).text
+    assert sum('FROM "runs_studentadvice"' in query["sql"] for query in queries) == 1
+
+
 def test_queries_do_not_grow_with_choices(student):
     def queries():
         with CaptureQueriesContext(connection) as captured:

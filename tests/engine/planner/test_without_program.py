@@ -103,3 +103,9 @@ def test_a_narrow_sample_of_electives_gives_the_same_length():
     chain = [f"C{number},4,{f'C{number - 1}' if number else ''}" for number in range(9)]
     context = student({"All": "12 credits in all"}, *chain, "D1,4,C0", "D2,4,C0")
     assert shortest(context, 12).terms == 2
+
+
+def test_rearranging_keeps_a_deadline():
+    context = student({"Early": "A; by semester 2", "Core": "B"}, "A,4", "B,4")
+    task, costs = Task(DegreeNeeds(context), Draft(4), {}), Costs(context, PlanPreferences({"B": 1}), {}, ())
+    assert Rearrangement(task, {"A": 0, "B": 1}, 2, [], costs.of).improved() == {"A": 0, "B": 1}
