@@ -42,8 +42,7 @@ def compare(bench: Bench, checkout: Path) -> Iterator[Row]:
     done = subprocess.run(
         command, cwd=checkout, env=os.environ | {"PYTHONPATH": str(checkout)}, capture_output=True, text=True
     )
-    if done.returncode:
-        print(done.stdout, done.stderr)
+    print(done.stdout, done.stderr)
     then, now = (dict(FIGURE.findall(text)) for text in (done.stdout, pages.printed_by(bench, "student_pages")))
     for earlier, name in SAME_PAGE.items():
         goal = f"at most {SHARE} of release 1.0.0"
