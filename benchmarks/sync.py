@@ -23,7 +23,10 @@ GOAL = 90
 # On a busy night, one enrolment in so many is dropped. That changes records, and so has everyone screened.
 ONE_DROP_IN = 200
 # Otherwise a sync would replace today's totals, where a night's sync adds new ones.
-A_DAY_PASSES = "UPDATE records_runningtotal SET as_of = as_of - 1 WHERE source = 'moodle' AND as_of = current_date - %s"
+A_DAY_PASSES = """
+DELETE FROM records_runningtotal WHERE source = 'moodle' AND as_of = current_date - 1;
+UPDATE records_runningtotal SET as_of = as_of - 1 WHERE source = 'moodle' AND as_of = current_date
+"""
 LATEST_RUN = "SELECT state FROM runs_run ORDER BY id DESC LIMIT 1"
 
 
@@ -45,8 +48,7 @@ def run(bench: Bench) -> Iterator[Row]:
 
 def night(installation: Installation, moodle: WebServices, work: str) -> Row:
     move_every_total(moodle.site)
-    for days_ago in (1, 0):
-        installation.sql(A_DAY_PASSES, days_ago)
+    installation.sql(A_DAY_PASSES)
     settle(installation)
     with prepared_replies(moodle):
         sync, whole = sync_and_run(installation, "a night's sync")
