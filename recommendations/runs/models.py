@@ -134,7 +134,9 @@ class Run(models.Model):
     WHOLE = (State.HELD, State.PUBLISHED, State.KEPT)
 
     term = models.CharField(
-        max_length=ID_LENGTH, blank=True, help_text="Blank: the first regular term after the latest one with records."
+        max_length=ID_LENGTH,
+        blank=True,
+        help_text="Blank: the regular term after the one that most records have reached.",
     )
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     started_by = models.CharField(max_length=NAME_LENGTH)

@@ -14,6 +14,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from recommendations.engine import pipeline
+from recommendations.engine.errors import InputError
 from recommendations.engine.history import History
 from recommendations.engine.options import Options
 from recommendations.engine.tables import Tables
@@ -41,6 +42,8 @@ STUDENTS_PER_STEP = 1_000
 
 
 def perform(step: Step) -> None:
+    if step.kind != Step.Kind.READ and step.run.model_version != artifacts.MODEL_VERSION_NAME:
+        raise InputError("Another release of Courserec began this run. Start a new one.")
     work = {"read": _read, "train": _train, "advise": _advise, "seats": _share_seats, "finish": _finish}
     work[step.kind](step, step.run)
 

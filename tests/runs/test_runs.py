@@ -72,6 +72,15 @@ def test_a_failed_run_changes_nothing():
     assert Run.objects.latest("pk").state == "failed"
 
 
+def test_a_run_that_another_release_began_says_so():
+    take_one_step(run := lifecycle.start("test", local=True))
+    Run.objects.update(model_version="1 (Courserec 1.0.0)")
+    run.refresh_from_db()
+    take_one_step(run)
+    run.refresh_from_db()
+    assert (run.state, run.error) == ("failed", "Another release of Courserec began this run. Start a new one.")
+
+
 def test_a_cancelled_run_leaves_nothing_behind():
     before, run = publish(method="popular"), lifecycle.start("test", local=True)
     while not run.advice.exists():

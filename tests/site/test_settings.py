@@ -3,6 +3,7 @@ from runpy import run_module
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from kombu import Connection
@@ -145,3 +146,9 @@ def test_nothing_starts_under_another_secret(tmp_path):
 def test_gunicorn_never_has_no_process(monkeypatch):
     monkeypatch.setenv("WEB_CONCURRENCY", "0")
     assert run_module("courserec_site.gunicorn")["workers"] >= 1
+
+
+def test_a_test_mail_without_a_server_names_the_setting(settings):
+    settings.EMAIL_HOST = ""
+    with pytest.raises(CommandError, match="EMAIL_URL"):
+        call_command("sendtestemail", "ada@example.edu")

@@ -139,6 +139,8 @@ class _Reader:
                 self.fail("“in all” (every course counts) or “from” and the courses")
             amount, unit = _amount(found[1], found[3])
             rule = syntax.Amount(amount, unit, self.optional_selection(), bool(found[2]), bool(found[4]))
+        elif self.take(rf"{_NUMBER}(?= {_WORD} (?:from|in all))"):
+            self.fail("“courses” or “credits”")
         else:
             return self.either()
         if self.sees("and|or"):

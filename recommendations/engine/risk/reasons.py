@@ -73,7 +73,7 @@ def _wording(
             )
         case "first_courses":
             return ngettext(
-                "Has yet to pass %(count)d of the %(of)d first-semester course of the study plan that they tried.",
+                "Has yet to pass %(count)d first-semester course of the study plan, of %(of)d tried.",
                 "Has yet to pass %(count)d of the %(of)d first-semester courses of the study plan that they tried.",
                 of,
             )
@@ -84,7 +84,7 @@ def _wording(
         case "stuck":
             return ngettext(
                 "Has %(count)d course that is still not passed after %(most)d attempts.",
-                "Has %(count)d courses that are still not passed after repeated attempts, %(most)d at most.",
+                "Has %(count)d courses that are still not passed after as many as %(most)d attempts.",
                 count,
             )
         case "repeating" if not count:

@@ -12,7 +12,7 @@ from recommendations.advising.guidance.questions import ask
 from recommendations.advising.people import sessions
 from recommendations.advising.plans import services
 from recommendations.records.models import Record, Student
-from tests.support.browser import assert_accessible
+from tests.support.browser import LAPTOP_FRAME, assert_accessible
 from tests.support.casework import publish_risks
 from tests.support.college import plan_with
 from tests.support.runs import publish
@@ -85,6 +85,24 @@ def test_every_page_is_accessible_on_phone_and_desktop(transactional_db, ada, pa
     for number, path in enumerate(paths):
         assert page.goto(f"/advising/{path}").ok
         assert_accessible(page, f"advising-{number}")
+
+
+def test_a_student_with_many_flags_leaves_room_for_the_next_in_the_frame(transactional_db, ada, page_as):
+    for number in range(9):
+        raise_flag(ada, "S01", f"Missed meeting {number}")
+    raise_flag(ada, "S02", "Asked for help")
+    page = page_as(advisor=ada.advisor)
+    for path in ("", "students/"):
+        page.goto(f"/advising/{path}")
+        assert_accessible(page, f"many-flags-{path.strip('/')}")
+        page.set_viewport_size(LAPTOP_FRAME)
+        expect(page.get_by_text("Asked for help")).to_be_in_viewport()
+        page.get_by_text("more reasons").click()
+        expect(page.get_by_text("Missed meeting").locator("visible=true")).to_have_count(9)
+    page.goto("/advising/students/S01/")
+    expect(page.get_by_text("Record what happened").locator("visible=true")).to_have_count(3)
+    page.get_by_text("6 more reasons").click()
+    expect(page.get_by_text("Record what happened").locator("visible=true")).to_have_count(9)
 
 
 def test_ticks_hold_across_pages_filters_and_a_refusal(transactional_db, ada, ben, page_as, monkeypatch):

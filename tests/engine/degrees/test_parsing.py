@@ -114,6 +114,7 @@ def test_any_text_is_read_or_refused(text):
         ("12 credits", "“in all”"),
         ("1.5 courses from A, B", "not a whole number"),
         ("A; soon", "at character 4 (“soon”)"),
+        ("3 corses from CS111", "at character 3 (“corses from CS111”) there should be “courses” or “credits”"),
         ("(A or B", "a closing bracket"),
         ("(" * 30 + "A" + ")" * 30, "nested more than"),
         ("permission by the dean", "at character 12"),

@@ -13,8 +13,10 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", type=Path, help="a records folder, a zip of one, or a workbook")
-        parser.add_argument("--term", help="default: the first regular term after the latest with records")
-        parser.add_argument("--out", type=Path, required=True, help="the folder for recommendations.csv and risk.csv")
+        parser.add_argument("--term", help="default: the regular term after the one that most records have reached")
+        parser.add_argument(
+            "--out", type=Path, required=True, help="the folder for recommendations.csv, risk.csv and demand.csv"
+        )
         parser.add_argument("--method", choices=METHODS, default=Options.method)
 
     def handle(self, *args: Any, folder: Path, term: str | None, out: Path, method: str, **options: Any) -> None:

@@ -16,7 +16,9 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--term", default="", help="default: the first regular term after the latest with records")
+        parser.add_argument(
+            "--term", default="", help="default: the regular term after the one that most records have reached"
+        )
         parser.add_argument("--local", action="store_true", help="compute in this process, without a worker")
         parser.add_argument("--retrain", action="store_true", help="train the models afresh even if little has changed")
         parser.add_argument("--out", type=Path, help="also write the files that `advise` writes to this folder")
