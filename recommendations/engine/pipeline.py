@@ -144,7 +144,7 @@ def summary(models: Models, options: Options) -> tuple[dict[str, Any], list[str]
 
 def _train(history: History, options: Options, report: ProgressCallback, may_fork: bool) -> Models:
     names, trained = parts(options), dict[str, bytes]()
-    with side_by_side(lambda part: train_part(part, history, options), may_fork) as train:
+    with side_by_side(partial(train_part, history=history, options=options), may_fork) as train:
         results = train(names)
         for part in names:
             report(f"Training: {part}", 0.05 + 0.55 * len(trained) / len(names))
