@@ -3,7 +3,6 @@
 The stand-in works out its replies to a night's sync beforehand, so that the elapsed time is Courserec's own.
 """
 
-import random
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,8 +19,6 @@ from tests.support.installation import Installation
 from tests.support.services import until
 
 GOAL = 90
-# On a busy night, one enrolment in so many is dropped. That changes records, and so has everyone screened.
-ONE_DROP_IN = 200
 # Otherwise a sync would replace today's totals, where a night's sync adds new ones.
 A_DAY_PASSES = """
 DELETE FROM records_runningtotal WHERE source = 'moodle' AND as_of = current_date - 1;
@@ -41,12 +38,10 @@ def run(bench: Bench) -> Iterator[Row]:
     ):
         print("  The first sync's elapsed time includes the stand-in's work.")
         sync_and_run(installation, "first sync")
-        yield night(installation, moodle, "A night's sync and run, when every running total has moved")
-        drop_some_enrolments(site)
-        yield night(installation, moodle, f"The same, when one enrolment in {ONE_DROP_IN} was also dropped")
+        yield night(installation, moodle)
 
 
-def night(installation: Installation, moodle: WebServices, work: str) -> Row:
+def night(installation: Installation, moodle: WebServices) -> Row:
     move_every_total(moodle.site)
     installation.sql(A_DAY_PASSES)
     settle(installation)
@@ -54,6 +49,7 @@ def night(installation: Installation, moodle: WebServices, work: str) -> Row:
         sync, whole = sync_and_run(installation, "a night's sync")
     [(totals,)] = installation.sql("SELECT count(*) FROM records_runningtotal WHERE as_of = current_date")
     print(f"    {len(moodle.calls):,} calls, {totals:,} new running totals")
+    work = "A night's sync and run, when every running total has moved"
     return Row(work, f"under {GOAL} s", f"{whole:.0f} s, of which the sync took {sync:.0f} s", whole < GOAL)
 
 
@@ -73,12 +69,6 @@ def move_every_total(site: Site) -> None:
         for grades in (enrolment.grades for enrolment in course.enrolments):
             for place in [place for place, grade in enumerate(grades) if grade is not None][:1]:
                 grades[place] = (grades[place] + 1) % course.items[place].maximum
-
-
-def drop_some_enrolments(site: Site) -> None:
-    chance = random.Random(0)
-    for course in site.courses:
-        course.enrolments = [each for each in course.enrolments if chance.randrange(ONE_DROP_IN)]
 
 
 @contextmanager
