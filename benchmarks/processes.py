@@ -27,9 +27,14 @@ def measure(label: str, patience: float, *arguments: object) -> Cost:
     timer.start()
     ended, kilobytes = threading.Event(), [0]
     threading.Thread(target=_watch_memory, args=(process.pid, ended, kilobytes)).start()
-    _, status, usage = os.wait4(process.pid, 0)
-    timer.cancel()
-    ended.set()
+    try:
+        _, status, usage = os.wait4(process.pid, 0)
+    except KeyboardInterrupt:
+        process.kill()
+        raise
+    finally:
+        timer.cancel()
+        ended.set()
     megabytes = max(usage.ru_maxrss, *kilobytes) / 1024
     cost = Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes, not status)
     note = "" if cost.finished else "  stopped unfinished" if cost.seconds >= patience else "  FAILED"
