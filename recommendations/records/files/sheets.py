@@ -1,6 +1,5 @@
 """Turns a text file, or a sheet of a workbook, into a header and columns of text."""
 
-import codecs
 import csv
 import io
 import re
@@ -25,7 +24,6 @@ from recommendations.records.files.sources import Source
 SEPARATORS = ",;\t|:"
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _LATIN = ["Windows-1252", "Windows-1250", "Windows-1254"]
-_TEXT_BYTES = b"\t\n\r" + bytes(range(32, 256))
 _BATCH = 20_000
 # Whether a cell is the heading of a known column.
 IsHeading = Callable[[str], bool]
@@ -164,8 +162,6 @@ def grids(source: Source) -> list[Grid]:
 
 def as_utf8(source: Source, stated: str = "", stored_words: StoredWords = set) -> tuple[bytes, str]:
     """The text and its encoding. `stated` is the encoding that the institution's files have unless they are Unicode."""
-    if _is_plain_utf8(source.content):
-        return source.content, "utf-8"
     detected = chardet.detect(
         source.content,
         max_bytes=max(len(source.content), 1),
@@ -190,16 +186,6 @@ def as_utf8(source: Source, stated: str = "", stored_words: StoredWords = set) -
     if is_sure or _guess_is_safe(source.content, encoding, stored_words):
         return text, encoding
     raise Unmapped(_encoding_question(source.name, text.decode(), encoding), "encoding")
-
-
-def _is_plain_utf8(content: bytes) -> bool:
-    """Most files are, and need no detector. Control characters may belong to UTF-16, or to a file that is no text."""
-    if content.startswith(codecs.BOM_UTF8) or content.translate(None, _TEXT_BYTES):
-        return False
-    try:
-        return content.isascii() or bool(content.decode())
-    except UnicodeDecodeError:
-        return False
 
 
 def _guess_is_safe(content: bytes, guess: str, stored_words: StoredWords) -> bool:
