@@ -76,7 +76,7 @@ def _erase_stored(student_ids: Collection[str]) -> tuple[int, set[str]]:
     rows = _forget_launches(students, users, usernames) + remove(held_about(students))
     strike_out(mentions)
     changes.announce("edit", ids, catalogue=False)
-    transaction.on_commit(_empty_journal)
+    transaction.on_commit(_rewrite_embedded_database)
     return rows, pseudonyms
 
 
@@ -144,7 +144,8 @@ def _forget_launches(students: QuerySet[Student], users: set[str], usernames: se
     return removed
 
 
-def _empty_journal() -> None:
-    """SQLite overwrites deleted rows, but its journal still has the pages as they were."""
+def _rewrite_embedded_database() -> None:
+    """SQLite overwrites deleted rows. But gaps in its pages can hold old copies, and its journal has whole old pages."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        connection.cursor().execute("VACUUM")
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -17,6 +17,8 @@ MAY_NOT_RUN, OFF_SCHEDULE = 1.5, 0.1
 REPEAT, AVOIDED = 1.0, 20.0
 # Each term's wait costs this much of a course's worth.
 WAIT = 0.06
+# A required course that is not open yet has no rank. It waits as if it had this worth, ahead of unlikely electives.
+WORTH_IF_REQUIRED = 0.3
 # What is taken off for leaving a course where the student put it, and for keeping it at all.
 STAYS, KEPT = 12.0, 6.0
 # What a course of the recommended set gains in worth, in the first term.
@@ -52,11 +54,13 @@ class Costs:
             for course, semester in curriculum.semesters.items()
             if not isnan(semester)
         }
+        self._required = {names[course] for own in context.history.curricula() for course in own.required_courses}
 
     def of(self, name: str, place: int) -> float:
         context, course_id, worth = self._context, course_of(name), self._preferences.worth.get(name, 0)
         weight = 1.5 - worth - ADVISED * (place == 0 and name in self._preferences.advised)
-        price = 0.1 + context.credits_of(course_id) / self._unit * weight + WAIT * (0.1 + worth) * place
+        haste = self._preferences.worth.get(name, WORTH_IF_REQUIRED * (name in self._required))
+        price = 0.1 + context.credits_of(course_id) / self._unit * weight + WAIT * (0.1 + haste) * place
         price += MAY_NOT_RUN * (context.offered.item(context.catalogue.index[course_id], place) == Availability.UNKNOWN)
         price += REPEAT * (name != course_id) + AVOIDED * (course_id in self._avoided)
         price += OFF_SCHEDULE * abs(place - self._scheduled.get(name, place))

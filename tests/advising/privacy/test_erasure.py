@@ -1,5 +1,7 @@
 import io
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import httpx
 import pytest
@@ -72,6 +74,10 @@ def check_nothing_is_left(installation):
         assert all(word in everything_stored(installation) for word in words)
 
         installation.manage("erase_student", student_id, "--yes")
+        if "DATABASE_URL" not in installation.env:
+            # Whether a gap holds an old copy is chance. A file without free pages has been written afresh, and has none.
+            with closing(sqlite3.connect(installation.folder / "home/courserec.sqlite3")) as database:
+                assert database.execute("PRAGMA freelist_count").fetchone() == (0,)
         for _ in ("erased", "imported, synced and launched again"):
             stored = everything_stored(installation)
             assert [word for word in words if word in stored or word.hex().encode() in stored] == []

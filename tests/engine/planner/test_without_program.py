@@ -109,3 +109,9 @@ def test_rearranging_keeps_a_deadline():
     context = student({"Early": "A; by semester 2", "Core": "B"}, "A,4", "B,4")
     task, costs = Task(DegreeNeeds(context), Draft(4), {}), Costs(context, PlanPreferences({"B": 1}), {}, ())
     assert Rearrangement(task, {"A": 0, "B": 1}, 2, [], costs.of).improved() == {"A": 0, "B": 1}
+
+
+def test_a_required_course_that_has_no_rank_yet_comes_before_an_unlikely_elective():
+    context = student({"Core": "all of A, B", "Electives": "4 credits from E"}, "A,4", "B,4,A", "E,4")
+    plan = solve(context, Draft(4), PlanPreferences({"A": 0.6, "E": 0.1})).draft
+    assert [plan.courses[name] for name in "ABE"] == list(context.terms[:3])
