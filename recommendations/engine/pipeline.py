@@ -95,7 +95,9 @@ def current_students(history: History) -> list[str]:
 def advise_students(models: Models, tables: Tables, options: Options, seats: Seats | None = None) -> Block:
     """Advice for those students of `tables` who are current. It needs the catalogue and their own rows alone."""
     history = History.of(tables, models.term, models.catalogue(tables))
-    return _joined([advise_block(models, *task, seats) for task in split(history, options)])
+    # The matrices are small, and the libraries' own threads would only take the cores from other workers.
+    with threadpool_limits(1):
+        return _joined([advise_block(models, *task, seats) for task in split(history, options)])
 
 
 def advise_everyone(models: Models, tables: Tables, options: Options) -> Advice:
