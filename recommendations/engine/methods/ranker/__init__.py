@@ -77,9 +77,9 @@ def _fit(history: History, options: Options, threads: Executor) -> State:
         return {POPULAR: popular.fit(history, options), "card": {"used": POPULAR, "check": None}, "messages": [message]}
 
     # The check nearly always passes, so the trees are grown meanwhile.
-    schedule = boosting.BAGGED if enrolled < BAGGED_BELOW else boosting.QUICK
-    model = threads.submit(boosting.train, list(found.values()), schedule)
-    used, check = selfcheck.self_check([own for term, own in found.items() if term < held_out], tested)
+    is_small, earlier = enrolled < BAGGED_BELOW, [own for term, own in found.items() if term < held_out]
+    model = threads.submit(boosting.train, list(found.values()), boosting.BAGGED if is_small else boosting.QUICK)
+    used, check = selfcheck.self_check(earlier, tested, boosting.QUICK_FOR_FEW if is_small else boosting.QUICK)
     names = history.calendar.names
     card = {
         "used": used,

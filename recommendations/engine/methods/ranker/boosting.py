@@ -38,6 +38,8 @@ BAGGED = Hyperparameters(
     keep_one_in=3,
     values_for_bins=100_000,
 )
+# For the self-check where the trees are bagged. Its verdict on so few students is unsteady if they are thinned as much.
+QUICK_FOR_FEW = QUICK._replace(unlikely_from=12, keep_one_in=6, values_for_bins=BAGGED.values_for_bins)
 # With no more examples than this, all of them are learnt from.
 FEW_EXAMPLES = 10_000
 BINS = 32
@@ -68,7 +70,7 @@ RETAKEN, RETAKES_TO_LEARN = 0.5, 150
 DUE_KINDS = 5
 
 
-def train(terms: list[Examples], parameters: Hyperparameters = QUICK) -> State:
+def train(terms: list[Examples], parameters: Hyperparameters) -> State:
     weights = _weights(terms, parameters)
     kept = [(term, np.flatnonzero(weight)) for term, weight in zip(terms, weights, strict=True)]
     features = Features(np.vstack([term.features.values[rows] for term, rows in kept]), terms[0].features.names)

@@ -34,10 +34,15 @@ def can_learn(took: np.ndarray) -> bool:
     return bool(min(took.sum(), (~took).sum()) >= MIN_GROUP)
 
 
-def self_check(earlier: list[Examples], held_out: Examples) -> tuple[str, dict[str, Any]]:
+def self_check(
+    earlier: list[Examples], held_out: Examples, parameters: boosting.Hyperparameters
+) -> tuple[str, dict[str, Any]]:
     """The method to use, and the figures for the model card."""
     by_term = bool(earlier) and can_learn(np.concatenate([term.took for term in earlier]))
-    chances = boosting.chances(boosting.train(earlier), held_out.features) if by_term else _cross_validated(held_out)
+    if by_term:
+        chances = boosting.chances(boosting.train(earlier, parameters), held_out.features)
+    else:
+        chances = _cross_validated(held_out, parameters)
     ours = recall(held_out, chances)
     theirs = {POPULAR: held_out.popular_hits / held_out.load}
     for name in SIMPLE_METHODS.keys() - {POPULAR}:
@@ -57,12 +62,12 @@ def self_check(earlier: list[Examples], held_out: Examples) -> tuple[str, dict[s
     }
 
 
-def _cross_validated(term: Examples) -> np.ndarray:
+def _cross_validated(term: Examples, parameters: boosting.Hyperparameters) -> np.ndarray:
     """Each student's chances, learnt from the other students of the term."""
     chances = np.zeros(len(term.took), np.float32)
     folds = (redrawn(term.student_draws, -1) * FOLDS).astype(int)[term.students]
     for fold in range(FOLDS):
         if can_learn(term.took[folds != fold]):
-            model = boosting.train([term.where(folds != fold)])
+            model = boosting.train([term.where(folds != fold)], parameters)
             chances[folds == fold] = boosting.chances(model, term.where(folds == fold).features)
     return chances
