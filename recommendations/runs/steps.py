@@ -134,8 +134,6 @@ def _advise(step: Step, run: Run) -> None:
     rows = results.compute(run, artifacts.models_of(run), tables.of_students(students), seat_round.seats)
     with transaction.atomic():
         # Before the lock, so that workers write side by side.
-        if seat_round.number:
-            results.delete(run, students)
         results.save(rows)
         with _storing(step) as last:
             if last and seats.are_limited(tables, run.term):
@@ -150,6 +148,8 @@ def _share_seats(step: Step, run: Run) -> None:
     with _storing(step):
         if following.students:
             seats.store_round(run, following)
+            # Here, because an advising step writes before it has the lock, and would hold up a cancellation that has it.
+            results.delete(run, following.students)
             _start_advising(run, following.students, following.number)
         else:
             seats.store(run, following.seats)

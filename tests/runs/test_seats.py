@@ -74,3 +74,13 @@ def test_seats_are_shared_out_in_steps_that_leave_no_names_behind(first, monkeyp
     assert run.steps.filter(kind="advise", name__startswith="1/").count() > 1
     assert (sets_of(run), seats.seats_of(run)) == (sets_of(first), seats.seats_of(first))
     assert not run.artifacts.filter(name=Artifact.SEAT_ROUND).exists()
+
+
+def test_advising_again_touches_no_stored_row(first):
+    run = lifecycle.start("test", local=True, retrain=True)
+    while not run.steps.filter(kind="advise", name="1/0").exists():
+        running.execute(run.steps.filter(state="queued").earliest("pk"))
+    losers = seats.latest_round(run).students
+    assert losers
+    assert not run.advice.filter(student__in=losers).exists()
+    assert run.advice.count() + len(losers) == first.student_count
