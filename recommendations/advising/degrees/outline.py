@@ -95,6 +95,7 @@ def course_line(item: Item, catalogue: Catalogue, *remarks: str) -> CourseLine:
         Basis.CREDITED: _("credited by staff"),
         Basis.MET: _("waived, without credits"),
         Basis.LOW_GRADE: _("passed, but not with the result that is asked for here"),
+        Basis.NOT_COUNTED: _("passed, but it does not count here"),
     }
     through = ", ".join(map(catalogue.title, item.through))
     all_remarks = [

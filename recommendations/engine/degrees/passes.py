@@ -30,8 +30,10 @@ class Basis(StrEnum):
     # By a waiver, with credits or without.
     CREDITED = "credited"
     MET = "met"
-    # Passed, but not as the requirement asks, such as below its minimum grade.
+    # Passed, but not with the grade that the requirement asks for.
     LOW_GRADE = "low_grade"
+    # Passed, but kept from the requirement by something else, such as its term, a cap or another requirement that uses it.
+    NOT_COUNTED = "not_counted"
 
 
 class Pass(NamedTuple):

@@ -58,6 +58,8 @@ class Requirement:
     # Whether it counts every course, whatever else does.
     total: bool = False
     average: float | None = None
+    # Of a choice among named courses that is not met, those that do not count for it yet.
+    options: tuple[Item, ...] = ()
 
     def walk(self) -> Iterator["Requirement"]:
         """This requirement and all below it."""
@@ -112,6 +114,7 @@ class RequirementBuilder:
             parts=parts,
             conditions=conditions,
             total=node.total,
+            options=self._options(node, assignment) if missing and assignment else (),
         )
 
     def item(self, position: int, leaf: Node | None = None, credits: float | None = None) -> Item:
@@ -144,19 +147,35 @@ class RequirementBuilder:
         return [(assignment.positions[at], credits) for at, credits in assignment.allocation.counted[leaf].items()]
 
     def _named(self, leaf: Node, assignment: Assignment | None) -> Item:
-        passes = self._tally.passes
         positions = (
             [at for at, _ in self._counted(leaf, assignment)] if assignment else self._tally.claims.get(leaf, [])
         )
         if not positions:
-            too_low = any(leaf.course_id in one.counts_as for one in passes) and leaf.matcher.filters
-            credits = self._tally.rulebook.lookup.credits.get(leaf.course_id, 0)
-            return Item(leaf.course_id, Stage.MISSING, credits, basis=Basis.LOW_GRADE if too_low else Basis.NONE)
+            return self._lacking(leaf.course_id, leaf)
         items = [self.item(position, leaf) for position in positions]
         if len(items) == 1 and items[0].course_id == leaf.course_id:
             return items[0]
         through = tuple(sorted(item.course_id for item in items))
         return Item(leaf.course_id, max(item.stage for item in items), sum(item.credits for item in items), through)
+
+    def _options(self, node: Node, assignment: Assignment) -> tuple[Item, ...]:
+        if node.kind is not Kind.AMOUNT or not isinstance(rule := syntax.unqualified(node.written), syntax.Group):
+            return ()
+        passes, find = self._tally.passes, self._tally.rulebook.lookup.find
+        counted = {alias for at, _ in self._counted(node, assignment) for alias in passes[at].counts_as}
+        listed = [find(part.course_id) for part in rule.parts if isinstance(part, syntax.Course)]
+        return tuple(self._lacking(course_id, node) for course_id in listed if course_id and course_id not in counted)
+
+    def _lacking(self, course_id: str, leaf: Node) -> Item:
+        """A course that the leaf names and does not count. Where the student has passed it, the basis says why."""
+        passes, rulebook = self._tally.passes, self._tally.rulebook
+        basis = Basis.NONE
+        for one in passes:
+            if course_id in one.counts_as and (today := one if one.stage == Stage.DONE else one.today):
+                failed = leaf.matcher.filters.difference(rulebook.filters_that_hold(today, passes))
+                too_low = failed and all(isinstance(test.written, syntax.Graded) for test in failed)
+                basis = Basis.LOW_GRADE if too_low else Basis.NOT_COUNTED
+        return Item(course_id, Stage.MISSING, rulebook.lookup.credits.get(course_id, 0), basis=basis)
 
     def _limit(self, limit: Limit, assignment: Assignment) -> tuple[Condition, Stage]:
         allocation, counted = assignment.allocation, assignment.allocation.within(limit)

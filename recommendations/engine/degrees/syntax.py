@@ -201,3 +201,8 @@ class Qualified:
 
 
 Rule = Course | Reference | Amount | Group | MinimumAverage | Approval | Qualified
+
+
+def unqualified(rule: Rule) -> Rule:
+    """The rule without the conditions after its semicolons."""
+    return unqualified(rule.rule) if isinstance(rule, Qualified) else rule

@@ -10,7 +10,7 @@ from recommendations.engine.curricula import Curriculum
 from recommendations.engine.degrees import syntax
 from recommendations.engine.degrees.academic import Alert, AlertKind
 from recommendations.engine.degrees.passes import Basis, Stage
-from recommendations.engine.degrees.results import Condition, Requirement
+from recommendations.engine.degrees.results import Condition, Item, Requirement
 from recommendations.engine.degrees.syntax import Unit
 from recommendations.engine.degrees.tree import Node
 
@@ -114,10 +114,8 @@ class Wording:
 
     def _lack(self, requirement: Requirement) -> str:
         _ = self.gettext
-        gaps = [self._limit(c.rule, c.rule.amount - c.amount) for c in requirement.conditions if not c.met]
-        rule = requirement.rule
-        while isinstance(rule, syntax.Qualified):
-            rule = rule.rule
+        gaps = [self._gap(condition) for condition in requirement.conditions if not condition.met]
+        rule = syntax.unqualified(requirement.rule)
         if requirement.unit == Unit.AVERAGE and requirement.average is not None:
             values = {"rule": self._phrase(rule), "average": self.average(requirement.average)}
             return _("%(rule)s, and has %(average)s") % values
@@ -128,16 +126,28 @@ class Wording:
         if requirement.parts:
             own = self._lacking_parts(requirement)
         elif named := [item for item in requirement.items if item.stage == Stage.MISSING]:
-            again = _("%(course)s with a better result")
-            texts = (
-                (again if i.basis == Basis.LOW_GRADE else "%(course)s") % {"course": self._course(i[0])} for i in named
-            )
-            own = self._all(texts)
-        elif isinstance(rule, syntax.Group) and requirement.missing == requirement.needed:
-            own = self._phrase(rule, bracketed=False)
+            own = self._all(map(self._lacking_course, named))
+        elif len(requirement.options) >= requirement.missing:
+            own = self._group(int(requirement.missing), [*map(self._lacking_course, requirement.options)])
         else:
             own = self.amount(requirement.missing, requirement.unit)
         return _("%(what)s, including %(some)s") % {"what": own, "some": self._all(gaps)} if gaps else own
+
+    def _gap(self, condition: Condition) -> str:
+        """What an "at least" clause still asks for."""
+        limit = condition.rule
+        text = self._limit(limit, limit.amount - condition.amount)
+        if limit.unit == Unit.DEPARTMENTS and condition.amount:
+            return self.gettext("%(what)s besides those so far") % {"what": text}
+        return text
+
+    def _lacking_course(self, item: Item) -> str:
+        _ = self.gettext
+        texts = {
+            Basis.LOW_GRADE: _("%(course)s with a better result"),
+            Basis.NOT_COUNTED: _("%(course)s (passed, but it does not count here)"),
+        }
+        return texts.get(item.basis, "%(course)s") % {"course": self._course(item.course_id)}
 
     def _lacking_parts(self, requirement: Requirement) -> str:
         """Of a choice that has been begun, the parts that are counted. Of one that has not, all that would do."""

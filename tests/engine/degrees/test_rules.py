@@ -85,6 +85,32 @@ def test_each_kind_of_rule(rules, enough, too_little):
     assert "still needs" in Wording(audit.catalogue).missing(audit.lacking_today()["P"][0])
 
 
+@pytest.mark.parametrize(
+    ("rule", "results", "lacks"),
+    [
+        ("ART101; each graded 7 or better", "ART101:6", "ART101 with a better result"),
+        ("ART101 or BIO101; each graded 7 or better", "ART101:6", "ART101 with a better result or BIO101"),
+        (
+            "ART202; each taken with or after BIO101 graded 7 or better",
+            "BIO101 ART202:10@Fall_2024",
+            "ART202 (passed, but it does not count here)",
+        ),
+        (
+            "BIO101 and (ART101 or ART202); at most 1 course from level 100",
+            "BIO101 ART101",
+            "ART101 (passed, but it does not count here) or ART202",
+        ),
+        ("2 of BIO101, ART101, ART202", "BIO101", "ART101 or ART202"),
+        ("2 of BIO101, ART101, ART202", "GYM100", "2 of these: BIO101, ART101, ART202"),
+        ("2 courses from level 100; at least 2 departments", "GYM100 GYM110", "1 department besides those so far"),
+    ],
+)
+def test_what_is_missing_is_named_with_its_true_cause(rule, results, lacks):
+    audit = student_of({"Rule": rule}, COURSES, results).audit
+    (requirement,) = audit.lacking_today()["P"]
+    assert Wording(audit.catalogue, ids=True).missing(requirement) == f"“Rule” still needs {lacks}."
+
+
 def test_staff_tick_a_requirement_and_lift_a_deadline():
     rules = {"Recital": "approval", "Early": "ART101; by semester 1"}
     ticks = rows("student_id,programme,requirement", "s,P,Recital", "s,P,Early")
