@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+from recommendations.engine.current_courses.model import with_likeliest_results
 from recommendations.engine.history import History
 from recommendations.engine.outcomes.regression import Prior, linear, regress
 from recommendations.engine.rows import IN_PROGRESS
@@ -17,14 +18,17 @@ USUAL_INTERCEPT = 2
 
 
 def fit(history: History) -> State:
-    terms, pending = history.past_terms[1:][-TRAINING_TERMS:].tolist(), history.pending_share > 0.5
+    """Each past term is seen as today's students are in `predict`: with results if grades or running totals give them."""
+    terms, is_running = history.past_terms[1:][-TRAINING_TERMS:].tolist(), history.pending_share > 0.5
+    lacks_results = is_running and with_likeliest_results(history).pending_share > 0.5
     if len(history) > MOST_STUDENTS:
         history = history.select(student_draws(history, with_grades=False) * len(history) < MOST_STUDENTS)
     features, loads = [_features(history)[:0]], [np.zeros(0)]
     for term in terms:
-        before = history.at(term, pending)
-        features.append(_features(before)[before.current])
-        loads.append(history.total(history.records.attended & (history.records.term == term))[before.current])
+        # While a term is running, those who graduate at its end are still current.
+        current = history.at(term, is_running).current
+        features.append(_features(history.at(term, lacks_results))[current])
+        loads.append(history.total(history.records.attended & (history.records.term == term))[current])
     x, load = np.vstack(features), np.concatenate(loads)
     enrolled = load > 0
     if not enrolled.any():
