@@ -12,7 +12,7 @@ from scipy import sparse
 from recommendations.engine.errors import InputError
 
 # Raise it whenever a stored model would no longer mean the same: older ones are then trained afresh.
-MODEL_VERSION = 3
+MODEL_VERSION = 4
 ALIGNMENT = 16
 
 # Nested dicts (with text keys) and lists of JSON values, bytes, numeric arrays and CSR matrices. No student ids.

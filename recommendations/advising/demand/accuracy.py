@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Max
 
-from recommendations.engine.demand.forecast import CHECKED_FROM
+from recommendations.engine.demand.ranges import CHECKED_FROM
 from recommendations.runs.models import FirstForecast
 
 TERMS_SHOWN = 4

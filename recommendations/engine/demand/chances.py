@@ -11,7 +11,7 @@ from recommendations.engine.scenarios import BlockScores
 from recommendations.engine.storage import State
 
 # The weight of what students of the same level usually take. The method's scores have the rest.
-LEVEL_WEIGHT = 0.35
+LEVEL_WEIGHT = 0.4
 # Where a method's scores are not chances, each of its best courses is taken as this much less likely than the one before.
 RANKS, RANK_DECAY = 20, 0.8
 
@@ -26,9 +26,7 @@ def take_chances(state: State, scores: BlockScores) -> list[bytes]:
     enrols[registered.any(axis=1)] = 1
     load = (load - registered.sum(axis=1)).clip(min=0.5)
 
-    by_method = _by_method(scores, scores.possible & ~registered)
-    # The method's own sum says something about the load too, so the two meet halfway.
-    by_method = _adding_up_to(by_method, np.sqrt(load * by_method.sum(axis=1)))
+    by_method = _adding_up_to(_by_method(scores, scores.possible & ~registered), load)
     # Students also take courses whose prerequisites are not on record, so only what they have passed is ruled out.
     usual = state["shares"][level_of(history.programme, history.semester)].tocoo()
     passed = history.matrix(history.records.passed | history.record_awaits_result).toarray() > 0

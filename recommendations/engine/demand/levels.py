@@ -18,10 +18,16 @@ def level_of(programme: np.ndarray, semester: np.ndarray) -> np.ndarray:
 
 
 class TermCounts(NamedTuple):
-    """One term's number of students at each level, and of `takers` (levels × courses)."""
+    """One term's number of students at each level. The other two count them in tables of levels × courses."""
 
     students: np.ndarray
     takers: sparse.csr_array
+    # Those who had passed the course before the term, and did not take it again.
+    done: sparse.csr_array
+
+    def could_take(self, levels: np.ndarray, courses: np.ndarray) -> np.ndarray:
+        """For pairs of a level and a course, the students who still had the course before them."""
+        return self.students[levels] - self.done[levels, courses] if len(levels) else np.zeros(0)
 
 
 class Enrolments:
@@ -35,13 +41,15 @@ class Enrolments:
 
     def of_term(self, term: int) -> TermCounts:
         if term not in self._counts:
-            records = self._history.records
-            rows = np.flatnonzero(records.attended & (records.term == term))
-            level = self._level[rows]
-            one_per_student = np.unique(records.student[rows], return_index=True)[1]
+            history, records = self._history, self._history.records
+            then = records.attended & (records.term == term)
+            students, first_record = np.unique(records.student[then], return_index=True)
+            members = sparse.csr_array(
+                (np.ones(len(students)), (self._level[then][first_record], students)), (self._shape[0], len(history))
+            )
+            took, passed = history.matrix(then).sign(), history.matrix(records.passed & (records.term < term)).sign()
             self._counts[term] = TermCounts(
-                np.bincount(level[one_per_student], minlength=self._shape[0]),
-                sparse.csr_array((np.ones(len(rows)), (level, records.course[rows])), self._shape),
+                members.sum(axis=1), members @ took, members @ (passed - passed.multiply(took))
             )
         return self._counts[term]
 
@@ -53,12 +61,20 @@ class Enrolments:
         others = [t for t in earlier if t not in same]
         return [*zip(same, SAME_SEASON, strict=False), *zip(others, OTHER_SEASON, strict=False)]
 
+    def ran_a_year_before(self, term: int) -> np.ndarray:
+        """For each course, whether anyone took it in the latest earlier term of the same season."""
+        seasons = self._history.calendar.seasons
+        for earlier, _ in self.like_terms(term):
+            if seasons[earlier] == seasons[term]:
+                return self.of_term(earlier).takers.sum(axis=0) > 0
+        return np.zeros(self._shape[1], bool)
+
     def shares(self, term: int) -> sparse.csr_array:
-        """Levels × courses: the share of the students who took a course lately, in the terms in which it ran."""
+        """Levels × courses: of the students who had not passed a course, the share who took it when it ran lately."""
         terms = [(self.of_term(earlier), weight) for earlier, weight in self.like_terms(term)]
         takers = sum((weight * counts.takers for counts, weight in terms), sparse.csr_array(self._shape)).tocoo()
         # Half a student more keeps a level of one student from taking everything for certain.
         students = np.full(takers.nnz, 0.5)
         for counts, weight in terms:
-            students += weight * counts.students[takers.row] * (counts.takers.sum(axis=0) > 0)[takers.col]
+            students += weight * counts.could_take(takers.row, takers.col) * (counts.takers.sum(axis=0) > 0)[takers.col]
         return sparse.csr_array((takers.data / students, (takers.row, takers.col)), self._shape)
