@@ -21,8 +21,7 @@ from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.risk import prediction as risk_prediction
 from recommendations.engine.scenarios import BlockScores
 from recommendations.engine.sets import LISTED
-from recommendations.engine.timetable.competing import chance_of_free_hours
-from recommendations.engine.timetable.seating import worth_of_hours
+from recommendations.engine.timetable.competing import timetable_factors
 from recommendations.engine.timetable.spreading import Seats
 from recommendations.engine.trained import DEMAND, RISK, STEERING, Models
 
@@ -96,18 +95,17 @@ def advise_block(models: Models, history: History, options: Options, seats: Seat
         steering = cast(SteeringMethod, method(STEERING)).steering(
             models.states[STEERING], scores.as_scored, students, courses
         )
+    score = ranking = _rounded(if_open * open_chance, 6)
     worth_if_open = if_open
     if scores.set_sizes is None:
+        by_timetable = timetable_factors(history, students, courses, score)
+        ranking = score * by_timetable
         counting = (overview.group[students, courses] > 0) | (overview.needed == 0)[students]
-        worth_if_open = if_open * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
-        worth_if_open *= worth_of_hours(history, students, courses)
+        taken_if_open = (if_open * by_timetable).clip(max=1)
+        worth_if_open = taken_if_open * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
     # A page chooses again from the stored values, and must come to the same set.
     worth = _rounded(worth_if_open * open_chance, 6)
     in_set, degree_facts, pace = choose_sets(work, students, courses, worth, limits, scores.set_sizes, seats)
-
-    score = ranking = _rounded(if_open * open_chance, 6)
-    if scores.set_sizes is None:
-        ranking = score * chance_of_free_hours(history, students, courses, score)
 
     ids = history.students.ids.tolist()
     frame = pd.DataFrame(

@@ -5,9 +5,13 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from recommendations.engine.demand.levels import Enrolments, level_of
 from recommendations.engine.demand.pairs import Pair, pairs_to_keep_apart
+from recommendations.engine.history import History
 from recommendations.engine.options import METHODS, Options
 from recommendations.engine.pipeline import advise
+from tests.support import cohorts as synthetic
+from tests.support.totals import with_totals
 from tests.support.university import make_tables
 
 TERMS = ["2024.1", "2024.2", "2025.1", "2025.2", "2026.1"]
@@ -66,6 +70,35 @@ def test_a_registration_is_an_enrolment_unless_the_student_has_opted_out():
     registered = [f"{name},2026.1,EXTRA,,registered" for name in names]
     assert demand(college([20] * 5, registered)).expected["EXTRA"] == pytest.approx(7, abs=0.5)
     assert demand(college([20] * 5, registered, opted_out=names[:3])).expected["EXTRA"] == pytest.approx(4, abs=0.5)
+
+
+def test_running_totals_lead_to_as_many_enrolments_as_the_grades_do():
+    graded, (latest, advised) = with_totals(synthetic.cohorts(intake=100, semesters=12)), synthetic.TERMS[7:9]
+    with_grades, mid_term = (
+        advise(tables, advised, Options(method="popular", risk=False)).demand.expected.sum()
+        for tables in (graded, synthetic.in_progress(graded, latest))
+    )
+    assert mid_term == pytest.approx(with_grades, rel=0.03)
+
+
+def test_a_share_is_of_those_who_have_not_passed_the_course():
+    early = [f"S{start}-{number},{TERMS[start]},EXTRA,7,passed" for start in range(3) for number in range(15)]
+    late = [f"S{start}-{number},{TERMS[start + 1]},EXTRA,7,passed" for start in range(3) for number in range(15, 20)]
+    history = History.of(college([20] * 5, early + late), TERMS[-1])
+    second_semester = level_of(history.programme[:1], np.array([2]))[0]
+    shares = Enrolments(history).shares(history.now).toarray()
+    # Everyone who had not taken it in their first semester took it in their second, and that was a quarter of them.
+    assert shares[second_semester, history.catalogue.index["EXTRA"]] > 0.9
+
+
+def test_a_course_that_is_new_or_has_moved_to_this_season_has_a_wider_range():
+    new, moved, recurring = (
+        demand(college([20] * 5, [f"S0-0,{term},EXTRA,7,passed" for term in ran_in])).loc["EXTRA"]
+        for ran_in in ([], ["2025.2"], ["2025.1"])
+    )
+    assert moved.expected == pytest.approx(recurring.expected, abs=0.5)
+    assert moved.high >= 2 * recurring.high
+    assert new.high > recurring.high
 
 
 def test_needed_pairs_come_before_wanted_ones():

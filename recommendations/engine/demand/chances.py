@@ -7,6 +7,7 @@ from recommendations.engine.arrays import best, marked_cells, places
 from recommendations.engine.demand import enrolling
 from recommendations.engine.demand.levels import level_of
 from recommendations.engine.demand.packing import LEAST_CHANCE, packed
+from recommendations.engine.odds import adding_up_to
 from recommendations.engine.scenarios import BlockScores
 from recommendations.engine.storage import State
 
@@ -49,10 +50,4 @@ def _by_method(scores: BlockScores, allowed: np.ndarray) -> sparse.coo_array:
 
 
 def _adding_up_to(chances: sparse.coo_array, totals: np.ndarray) -> sparse.coo_array:
-    """Scales each row's odds, so that its chances come close to the row's total and none exceeds 1."""
-    values = chances.data.clip(max=0.999)
-    for _ in range(4):
-        sums = np.bincount(chances.row, values, len(totals)).clip(min=1e-6)
-        odds = values / (1 - values) * (totals / sums)[chances.row]
-        values = (odds / (1 + odds)).clip(max=0.999)
-    return sparse.coo_array((values, (chances.row, chances.col)), chances.shape)
+    return sparse.coo_array((adding_up_to(chances.data, chances.row, totals), chances.coords), chances.shape)

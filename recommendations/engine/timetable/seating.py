@@ -5,32 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from recommendations.engine.history import History
 from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.sets import ChosenSet
-from recommendations.engine.timetable.sections import DayPart
 from recommendations.engine.timetable.spreading import Seats, seat_priority
 from recommendations.engine.timetable.weeks import WeekPlanner
 
 # The columns that say why a course has no place in the set. They are there without sections too.
 SEAT_MARKS = ("full", "seats_short", "clashes_with_registered")
-# A course at a time of day that the student attends a sixteenth as often as their usual one is worth half as much.
-HOURS_EXPONENT = 0.25
-# Every time of day counts as attended this often, so that a few sections do not make a habit.
-HOURS_PRIOR = 0.5
-
-
-def worth_of_hours(history: History, students: np.ndarray, courses: np.ndarray) -> np.ndarray | float:
-    """For pairs of a student and a course: 1 if it meets at their usual time of day, and less the more they avoid it."""
-    catalogue = history.catalogue
-    if not (timetable := catalogue.timetable(history.term)):
-        return 1.0
-    meets = np.zeros((catalogue.size, len(DayPart)), bool)
-    for course in np.unique(courses).tolist():
-        meets[course] = [part in timetable.day_parts(catalogue.course_ids[course]) for part in DayPart]
-    attended = history.students.attended_day_parts + HOURS_PRIOR
-    liking = (attended / attended.max(axis=1, keepdims=True))[students]
-    return np.where(meets[courses], liking, 0).max(axis=1, initial=0) ** HOURS_EXPONENT
 
 
 class Seating:

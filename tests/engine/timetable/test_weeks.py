@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from recommendations.engine.history import History
 from recommendations.engine.timetable import search
-from recommendations.engine.timetable.seating import worth_of_hours
+from recommendations.engine.timetable.competing import liking_of_hours
 from recommendations.engine.timetable.seats import Registrations
 from recommendations.engine.timetable.sections import DayPart, Meeting
 from recommendations.engine.timetable.weeks import DAY_COST, SLIGHT_DAY_COST, WeekPlanner, WeekWishes
@@ -131,9 +131,9 @@ def test_blocked_hours_and_full_sections_are_named():
     assert planner.conflict(["A"]) == (["A"], False, True, False, True)
 
 
-def test_a_course_is_worth_less_to_a_student_who_avoids_its_hours():
+def test_a_course_is_less_likely_for_a_student_who_avoids_its_hours():
     courses = np.array([HISTORY.catalogue.index[course] for course in ("A", "B", "OLD")])
-    night, day = (worth_of_hours(HISTORY, np.full(3, student), courses).tolist() for student in (NIGHT, DAY))
+    night, day = (liking_of_hours(HISTORY, np.full(3, student), courses).tolist() for student in (NIGHT, DAY))
     assert (night, day) == ([1, 1, 1], [1, pytest.approx(3**-0.25), 1])
 
 
