@@ -72,6 +72,15 @@ def test_a_registration_is_an_enrolment_unless_the_student_has_opted_out():
     assert demand(college([20] * 5, registered, opted_out=names[:3])).expected["EXTRA"] == pytest.approx(4, abs=0.5)
 
 
+def test_the_range_narrows_as_students_register_and_never_falls_below_their_number():
+    before, most, everyone = (
+        demand(college([40] * 5, [f"S3-{number},2026.1,A2,,registered" for number in range(count)])).loc["A2"]
+        for count in (0, 35, 40)
+    )
+    assert before.low < 35 <= most.low < everyone.low == 40
+    assert before.high > most.high > everyone.high >= 40
+
+
 def test_running_totals_lead_to_as_many_enrolments_as_the_grades_do():
     graded, (latest, advised) = with_totals(synthetic.cohorts(intake=100, semesters=12)), synthetic.TERMS[7:9]
     with_grades, mid_term = (

@@ -47,11 +47,14 @@ def forecast(state: State, students: pd.DataFrame, course_ids: list[str], progra
     )
     listed = np.bincount(programme, students.semester.to_numpy() == 1, len(programmes))
     unlisted = np.where(listed < LISTED_NEWCOMERS * state["newcomers"], state["newcomers"] - listed, 0)
-    by_programme = members @ unpacked(students.take_chances.tolist(), len(course_ids))
+    chances = unpacked(students.take_chances.tolist(), len(course_ids))
+    by_programme = members @ chances
     by_programme = (by_programme + sparse.diags_array(unlisted.astype(float)) @ state["shares"][::SEMESTERS]).tocoo()
 
     ids, expected = np.array(course_ids, object), by_programme.sum(axis=0).round(1)
-    low, high = ranges.around(expected, state["widths"])
+    # Only a registration has a chance of 1. The range is about the students who may still come.
+    registered = np.bincount(chances.indices[chances.data == 1], minlength=len(course_ids))
+    low, high = (registered + end for end in ranges.around(expected - registered, state["widths"]))
     courses = pd.DataFrame({"course_id": ids, "expected": expected, "low": low, "high": high})
     parts = pd.DataFrame(
         {
