@@ -1,4 +1,4 @@
-"""Terms, courses, offerings and curricula."""
+"""Terms, courses, offerings, sections and curricula."""
 
 from contextlib import suppress
 from typing import Any
@@ -120,6 +120,33 @@ class OfferingAdmin(RecordsAdmin):
     search_fields = ["course__course_id", "course__title"]
     autocomplete_fields = ["course"]
     ordering = ["-term_id", "-course_id"]
+
+
+@admin.register(models.Section)
+class SectionAdmin(RecordsAdmin):
+    list_display = ["course_id", "term_id", "name", "meets", "seat_count"]
+    list_filter = ["term"]
+    search_fields = ["course__course_id", "course__title", "term__pk", "section", "kind", "room"]
+    autocomplete_fields = ["course"]
+    ordering = ["term_id", "course_id", "kind", "section", "days", "starts"]
+
+    @admin.display(description="Section")
+    def name(self, meeting: models.Section) -> str:
+        return f"{meeting.section} {meeting.kind}"
+
+    @admin.display(description="Meets")
+    def meets(self, meeting: models.Section) -> str:
+        parts = [
+            meeting.starts and f"{meeting.days} {meeting.starts}–{meeting.ends}",
+            meeting.starts_on and f"from {meeting.starts_on}",
+            meeting.ends_on and f"until {meeting.ends_on}",
+            meeting.room,
+        ]
+        return ", ".join(part for part in parts if part)
+
+    @admin.display(description="Seats", ordering="seats")
+    def seat_count(self, meeting: models.Section) -> str:
+        return "" if meeting.seats is None else f"{meeting.seats:g}"
 
 
 @admin.register(models.CurriculumEntry)
