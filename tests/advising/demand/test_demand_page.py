@@ -12,7 +12,7 @@ from recommendations.advising.audit.log import entries_about
 from recommendations.advising.demand import accuracy, report
 from recommendations.records.models import Course, Institution, Record, Section, Student
 from recommendations.runs.models import FirstForecast
-from tests.support.browser import assert_accessible
+from tests.support.browser import PHONE, assert_accessible
 from tests.support.casework import CS, open_university
 from tests.support.people import appoint, launched
 from tests.support.runs import publish
@@ -103,15 +103,22 @@ def test_who_reads_it_in_the_admin(run, client, django_user_model, settings, rol
         assert client.get(ADMIN_PAGE + query).status_code == status
 
 
+def assert_no_column_is_cut_off(page):
+    page.set_viewport_size(PHONE)
+    assert page.locator(".scroll").evaluate("table => table.scrollWidth - table.clientWidth") == 0
+
+
 def test_from_the_programme_page_to_a_student(transactional_db, ada, page_as):
     page = page_as(advisor=ada)
     page.goto(reverse("casework:programme"))
     page.get_by_role("link", name="Open the forecast").click()
     expect(page.get_by_role("row").nth(1)).to_contain_text("short")
     assert_accessible(page, "demand")
+    assert_no_column_is_cut_off(page)
     page.get_by_role("link", name="Keep apart").click()
     expect(page.get_by_text("They clash")).to_be_visible()
     assert_accessible(page, "demand-pairs")
+    assert_no_column_is_cut_off(page)
     page.get_by_role("link", name="Needed to graduate").click()
     page.get_by_role("link", name="12 students").first.click()
     page.get_by_role("link", name="Student S03").click()
