@@ -81,6 +81,15 @@ def test_the_range_narrows_as_students_register_and_never_falls_below_their_numb
     assert before.high > most.high > everyone.high >= 40
 
 
+@pytest.mark.parametrize(("semester", "listed_newcomers"), [(1, 30), (1, 0), (3, 30)])
+def test_a_course_that_is_newly_required_is_expected_of_those_for_whom_it_is_due(semester, listed_newcomers):
+    planned = [f"CS,core,{course},{number}" for number, courses in enumerate(PLAN, 1) for course in courses]
+    curriculum = "\n".join(["programme,group,course_id,semester", *planned, f"CS,core,EXTRA,{semester}"])
+    degree = {"curriculum": curriculum, "requirements": "programme,group,credits\nCS,core,"}
+    forecast = demand(college([30, 30, 30, 30, listed_newcomers], **degree)).loc["EXTRA"]
+    assert 20 <= forecast.expected <= 30 <= forecast.high
+
+
 def test_running_totals_lead_to_as_many_enrolments_as_the_grades_do():
     graded, (latest, advised) = with_totals(synthetic.cohorts(intake=100, semesters=12)), synthetic.TERMS[7:9]
     with_grades, mid_term = (

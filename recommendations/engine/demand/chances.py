@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from recommendations.engine.arrays import best, marked_cells, places
-from recommendations.engine.demand import enrolling
+from recommendations.engine.demand import enrolling, new_courses
 from recommendations.engine.demand.levels import level_of
 from recommendations.engine.demand.packing import LEAST_CHANCE, packed
 from recommendations.engine.odds import adding_up_to
@@ -35,7 +35,11 @@ def take_chances(state: State, scores: BlockScores) -> list[bytes]:
     by_level = _adding_up_to(usual, load)
 
     mixed = (1 - LEVEL_WEIGHT) * by_method + LEVEL_WEIGHT * by_level
-    chances = sparse.diags_array(enrols) @ mixed + sparse.csr_array(registered)
+    due = new_courses.least_chances(
+        history.catalogue.curricula, state["is_new"], history.versions[:, 0], history.semester
+    ).tocoo()
+    due.data *= (scores.expected.eligible & ~registered)[due.row, due.col]
+    chances = sparse.diags_array(enrols) @ mixed.maximum(due) + sparse.csr_array(registered)
     # Those who have opted out of aggregates are not counted.
     return packed(sparse.csr_array(chances.multiply(~history.students.no_training[:, None])))
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from recommendations.engine.demand import enrolling, ranges
+from recommendations.engine.demand import enrolling, new_courses, ranges
 from recommendations.engine.demand.levels import SEMESTERS, Enrolments
 from recommendations.engine.demand.packing import unpacked
 from recommendations.engine.history import History
@@ -30,11 +30,17 @@ def fit(history: History) -> State:
         # In the first term on record everybody looks new, unless their start is stated.
         if term > history.begun[0] or history.students.start_stated.all():
             newcomers = enrolments.of_term(term).students[::SEMESTERS] * history.regular[history.now]
+    shares = sparse.csr_array(enrolments.shares(history.now).multiply(on_offer))
+    is_new, curricula = on_offer & (shares.sum(axis=0) == 0), history.catalogue.curricula
+    versions = np.array([curricula.number(programme, history.term) for programme in history.catalogue.programmes])
+    due_for_newcomers = new_courses.least_chances(curricula, is_new, versions, np.ones(len(versions)))
     return {
         "enrolling": enrolling.fit(history),
-        "shares": sparse.csr_array(enrolments.shares(history.now).multiply(on_offer)),
+        "shares": shares,
         "on_offer": on_offer,
+        "is_new": is_new,
         "newcomers": newcomers,
+        "newcomers_shares": shares[::SEMESTERS].maximum(due_for_newcomers),
         "widths": ranges.widths(history, enrolments),
     }
 
@@ -49,7 +55,7 @@ def forecast(state: State, students: pd.DataFrame, course_ids: list[str], progra
     unlisted = np.where(listed < LISTED_NEWCOMERS * state["newcomers"], state["newcomers"] - listed, 0)
     chances = unpacked(students.take_chances.tolist(), len(course_ids))
     by_programme = members @ chances
-    by_programme = (by_programme + sparse.diags_array(unlisted.astype(float)) @ state["shares"][::SEMESTERS]).tocoo()
+    by_programme = (by_programme + sparse.diags_array(unlisted.astype(float)) @ state["newcomers_shares"]).tocoo()
 
     ids, expected = np.array(course_ids, object), by_programme.sum(axis=0).round(1)
     # Only a registration has a chance of 1. The range is about the students who may still come.
