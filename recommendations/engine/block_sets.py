@@ -9,6 +9,7 @@ import pandas as pd
 
 from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.sets import choose_set
+from recommendations.engine.timetable.competing import Competition
 from recommendations.engine.timetable.seating import SEAT_MARKS, Seating
 from recommendations.engine.timetable.spreading import Seats
 
@@ -30,6 +31,7 @@ def choose_sets(
     limits: np.ndarray,
     sizes: np.ndarray | None = None,
     seats: Seats | None = None,
+    hours: Competition | None = None,
 ) -> Sets:
     """From pairs of a student and a course that are sorted by student. Only eligible courses join a set.
 
@@ -40,6 +42,7 @@ def choose_sets(
     bounds = np.searchsorted(students[eligible], np.arange(len(limits) + 1)).tolist()
     candidates, values = courses[eligible].tolist(), worth[eligible].tolist()
     seating = Seating(work, seats or Seats()) if history.catalogue.timetable(history.term) else None
+    claims = _claims(students, courses, hours) if hours else {}
     in_set, terms_lost = np.zeros(work.useful.shape, bool), np.zeros(work.useful.shape, np.int8)
     clashes: dict[str, dict[tuple[int, int], int]] = defaultdict(dict)
     pace = np.zeros(len(limits))
@@ -48,7 +51,7 @@ def choose_sets(
         own_worth = dict(zip(candidates[own], values[own], strict=True))
         size = None if sizes is None else int(sizes[student])
         choose = partial(choose_set, work, student, limit=limit, size=size, as_ranked=sizes is not None)
-        chosen = seating.choose(student, own_worth, choose) if seating else choose(own_worth)
+        chosen = seating.choose(student, own_worth, claims.get(student, {}), choose) if seating else choose(own_worth)
         in_set[student, chosen.courses], pace[student] = True, chosen.pace
         for course, terms in chosen.terms_lost.items():
             terms_lost[student, course] = terms
@@ -64,6 +67,15 @@ def choose_sets(
         **(seating.facts(*pairs) if seating else dict.fromkeys(SEAT_MARKS, np.zeros(len(students), bool))),
     }
     return Sets(in_set[pairs], facts, pace)
+
+
+def _claims(students: np.ndarray, courses: np.ndarray, hours: Competition) -> dict[int, dict[int, tuple[float, float]]]:
+    """For each student, the claims on the hours of those of their courses that have rivals."""
+    found: dict[int, dict[int, tuple[float, float]]] = defaultdict(dict)
+    columns = (column[hours.all_claims > 0].tolist() for column in (students, courses, hours.claim, hours.all_claims))
+    for student, course, claim, all_claims in zip(*columns, strict=True):
+        found[student][course] = claim, all_claims
+    return found
 
 
 def _course_ids(work: RemainingWork, named: dict[tuple[int, int], int], pairs: tuple[np.ndarray, np.ndarray]) -> Any:

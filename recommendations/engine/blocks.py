@@ -21,7 +21,7 @@ from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.risk import prediction as risk_prediction
 from recommendations.engine.scenarios import BlockScores
 from recommendations.engine.sets import LISTED
-from recommendations.engine.timetable.competing import timetable_factors
+from recommendations.engine.timetable.competing import Competition, competition
 from recommendations.engine.timetable.spreading import Seats
 from recommendations.engine.trained import DEMAND, RISK, STEERING, Models
 
@@ -95,29 +95,30 @@ def advise_block(models: Models, history: History, options: Options, seats: Seat
         steering = cast(SteeringMethod, method(STEERING)).steering(
             models.states[STEERING], scores.as_scored, students, courses
         )
-    score = ranking = _rounded(if_open * open_chance, 6)
-    worth_if_open = if_open
+    score = _rounded(if_open * open_chance, 6)
+    worth_if_open, hours = if_open, Competition.none(len(students))
+    # A method that states no sizes gives chances. A course is then worth the chance that it is taken and passed.
     if scores.set_sizes is None:
-        by_timetable = timetable_factors(history, students, courses, score)
-        ranking = score * by_timetable
+        hours = competition(history, students, courses, score)
         counting = (overview.group[students, courses] > 0) | (overview.needed == 0)[students]
-        taken_if_open = (if_open * by_timetable).clip(max=1)
+        taken_if_open = (if_open * hours.factor).clip(max=1)
         worth_if_open = taken_if_open * np.nan_to_num(chance, nan=1) * np.where(counting, 1, SURPLUS_WORTH)
     # A page chooses again from the stored values, and must come to the same set.
     worth = _rounded(worth_if_open * open_chance, 6)
-    in_set, degree_facts, pace = choose_sets(work, students, courses, worth, limits, scores.set_sizes, seats)
+    in_set, degree_facts, pace = choose_sets(work, students, courses, worth, limits, scores.set_sizes, seats, hours)
 
     ids = history.students.ids.tolist()
     frame = pd.DataFrame(
         {
             "student_id": texts(ids, students),
             "course_id": texts(catalogue.course_ids, courses),
-            "rank": _ranks(students, in_set, ranking),
+            "rank": _ranks(students, in_set, score * hours.factor),
             "in_set": in_set,
             **degree_facts,
             "score": score,
             "worth": worth,
             "worth_if_open": _rounded(worth_if_open, 6),
+            **({"claim": hours.claim, "all_claims": hours.all_claims} if catalogue.timetable(history.term) else {}),
             "plan_b": ~eligibility.eligible[students, courses],
             "pass_probability": _rounded(chance),
             "expected_grade": _rounded(catalogue.institution.scale.from_quality(quality.astype(float)), 3),

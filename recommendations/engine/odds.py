@@ -2,6 +2,7 @@
 
 import numpy as np
 
+# It stays below 1 in `demand/packing.py` too, so that a chance of 1 there is always a registration.
 SUREST = 0.999
 ROUNDS = 4
 

@@ -19,6 +19,9 @@ class Advice:
     steering scores `interest`, `timing` and `grade` (0 to 1), `worth` (what sets are chosen by), `required`,
     `requirement` (the open one that it counts towards, or ""), and the other facts that `reasons.py` reads.
 
+    Where there are sections, `rank` and `worth` allow for the timetable and `score` does not. `courses` then also has
+    `claim` and `all_claims` (see `timetable/competing.py`).
+
     Where running totals count, `students` also has `likely_retakes` (course ids) and `pass_chances` (by course id).
     `score` and `worth` include the chance that the course turns out to be open, and `worth_if_open` does not. A row is
     `plan_b` if only other results than the expected ones would open it, and `if_retake` if its course is in progress.

@@ -11,7 +11,7 @@ from recommendations.engine.history import History
 from recommendations.engine.options import METHODS, Options
 from recommendations.engine.pipeline import advise
 from tests.support import cohorts as synthetic
-from tests.support.totals import with_totals
+from tests.support.totals import rebuilt, with_totals
 from tests.support.university import make_tables
 
 TERMS = ["2024.1", "2024.2", "2025.1", "2025.2", "2026.1"]
@@ -82,12 +82,22 @@ def test_the_range_narrows_as_students_register_and_never_falls_below_their_numb
 
 
 @pytest.mark.parametrize(("semester", "listed_newcomers"), [(1, 30), (1, 0), (3, 30)])
-def test_a_course_that_is_newly_required_is_expected_of_those_for_whom_it_is_due(semester, listed_newcomers):
+@pytest.mark.parametrize("earlier", [[], ["S0-0,2025.1,EXTRA,7,passed", "S0-1,2025.2,EXTRA,7,passed"]])
+def test_a_course_that_is_newly_required_is_expected_of_those_for_whom_it_is_due(semester, listed_newcomers, earlier):
     planned = [f"CS,core,{course},{number}" for number, courses in enumerate(PLAN, 1) for course in courses]
     curriculum = "\n".join(["programme,group,course_id,semester", *planned, f"CS,core,EXTRA,{semester}"])
     degree = {"curriculum": curriculum, "requirements": "programme,group,credits\nCS,core,"}
-    forecast = demand(college([30, 30, 30, 30, listed_newcomers], **degree)).loc["EXTRA"]
+    forecast = demand(college([30, 30, 30, 30, listed_newcomers], earlier, **degree)).loc["EXTRA"]
     assert 20 <= forecast.expected <= 30 <= forecast.high
+
+
+def test_a_summer_session_is_forecast_from_earlier_ones():
+    days = ["2024-02-01", "2024-08-01", "2025-02-01", "2025-08-01", "2025-01-02", "2026-01-02"]
+    names = [*TERMS[:-1], "2025.S", TERMS[-1]]
+    terms = pd.DataFrame({"term": names, "starts_on": pd.to_datetime(days).date, "regular": [True] * 4 + [False] * 2})
+    tables = college([30, 30, 30, 30, 0], [f"S0-{number},2025.S,EXTRA,7,passed" for number in range(3)])
+    # Three of about sixty students came last summer.
+    assert 1 < demand(rebuilt(tables, terms=terms)).expected.sum() < 15
 
 
 def test_running_totals_lead_to_as_many_enrolments_as_the_grades_do():

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from recommendations.engine.arrays import best, marked_cells, places
-from recommendations.engine.demand import enrolling, new_courses
+from recommendations.engine.demand import enrolling, newly_required
 from recommendations.engine.demand.levels import level_of
 from recommendations.engine.demand.packing import LEAST_CHANCE, packed
 from recommendations.engine.odds import adding_up_to
@@ -29,16 +29,15 @@ def take_chances(state: State, scores: BlockScores) -> list[bytes]:
 
     by_method = _adding_up_to(_by_method(scores, scores.possible & ~registered), load)
     # Students also take courses whose prerequisites are not on record, so only what they have passed is ruled out.
-    usual = state["shares"][level_of(history.programme, history.semester)].tocoo()
+    shares = state["shares"][level_of(history.programme, history.semester)]
+    usual = shares.tocoo()
     passed = history.matrix(history.records.passed | history.record_awaits_result).toarray() > 0
     usual.data = usual.data * ~(passed | registered)[usual.row, usual.col]
     by_level = _adding_up_to(usual, load)
 
     mixed = (1 - LEVEL_WEIGHT) * by_method + LEVEL_WEIGHT * by_level
-    due = new_courses.least_chances(
-        history.catalogue.curricula, state["is_new"], history.versions[:, 0], history.semester
-    ).tocoo()
-    due.data *= (scores.expected.eligible & ~registered)[due.row, due.col]
+    is_open = scores.expected.eligible & ~registered
+    due = newly_required.least_chances(history, history.versions[:, 0], history.semester, shares, is_open)
     chances = sparse.diags_array(enrols) @ mixed.maximum(due) + sparse.csr_array(registered)
     # Those who have opted out of aggregates are not counted.
     return packed(sparse.csr_array(chances.multiply(~history.students.no_training[:, None])))

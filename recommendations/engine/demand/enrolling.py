@@ -18,16 +18,21 @@ USUAL_INTERCEPT = 2
 
 
 def fit(history: History) -> State:
-    """Each past term is seen as today's students are in `predict`: with results if grades or running totals give them."""
-    terms, is_running = history.past_terms[1:][-TRAINING_TERMS:].tolist(), history.pending_share > 0.5
+    """The weights of both regressions, from recent terms."""
+    # Far fewer students attend a summer session, so it is learnt from other such sessions where there are any.
+    sessions = history.begun[1:][~history.regular[history.begun[1:]]]
+    alike = sessions if len(sessions) and not history.regular[history.now] else history.past_terms[1:]
+    terms = alike[-TRAINING_TERMS:].tolist()
+    is_running = history.pending_share > 0.5
+    # Each past term is seen as `predict` sees today's: with results if grades or running totals give them.
     lacks_results = is_running and with_likeliest_results(history).pending_share > 0.5
     if len(history) > MOST_STUDENTS:
         history = history.select(student_draws(history, with_grades=False) * len(history) < MOST_STUDENTS)
     features, loads = [_features(history)[:0]], [np.zeros(0)]
     for term in terms:
         # While a term is running, those who graduate at its end are still current.
-        current = history.at(term, is_running).current
-        features.append(_features(history.at(term, lacks_results))[current])
+        current = history.at(term, pending=is_running).current
+        features.append(_features(history.at(term, pending=lacks_results))[current])
         loads.append(history.total(history.records.attended & (history.records.term == term))[current])
     x, load = np.vstack(features), np.concatenate(loads)
     enrolled = load > 0

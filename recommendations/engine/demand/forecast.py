@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from recommendations.engine.demand import enrolling, new_courses, ranges
+from recommendations.engine.demand import enrolling, newly_required, ranges
 from recommendations.engine.demand.levels import SEMESTERS, Enrolments
 from recommendations.engine.demand.packing import unpacked
 from recommendations.engine.history import History
@@ -31,18 +31,22 @@ def fit(history: History) -> State:
         if term > history.begun[0] or history.students.start_stated.all():
             newcomers = enrolments.of_term(term).students[::SEMESTERS] * history.regular[history.now]
     shares = sparse.csr_array(enrolments.shares(history.now).multiply(on_offer))
-    is_new, curricula = on_offer & (shares.sum(axis=0) == 0), history.catalogue.curricula
-    versions = np.array([curricula.number(programme, history.term) for programme in history.catalogue.programmes])
-    due_for_newcomers = new_courses.least_chances(curricula, is_new, versions, np.ones(len(versions)))
     return {
         "enrolling": enrolling.fit(history),
         "shares": shares,
         "on_offer": on_offer,
-        "is_new": is_new,
         "newcomers": newcomers,
-        "newcomers_shares": shares[::SEMESTERS].maximum(due_for_newcomers),
+        "newcomers_shares": _newcomers_shares(history, shares[::SEMESTERS], on_offer),
         "widths": ranges.widths(history, enrolments),
     }
+
+
+def _newcomers_shares(history: History, usual: sparse.csr_array, on_offer: np.ndarray) -> sparse.csr_array:
+    """Programmes × courses: what newcomers took before, and what the study plan newly requires of them."""
+    catalogue = history.catalogue
+    versions = np.array([catalogue.curricula.number(programme, history.term) for programme in catalogue.programmes])
+    is_open = np.broadcast_to(on_offer, usual.shape)
+    return usual.maximum(newly_required.least_chances(history, versions, np.ones(len(versions)), usual, is_open))
 
 
 def forecast(state: State, students: pd.DataFrame, course_ids: list[str], programmes: list[str]) -> Demand:

@@ -14,6 +14,7 @@ from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.sets import LISTED, ChosenSet, choose_set, set_facts
 from recommendations.engine.steering.preferences import Load, Preferences, favouring, pull, reweighted
 from recommendations.engine.steering.week import fitting
+from recommendations.engine.timetable.competing import with_hours_freed
 from recommendations.engine.timetable.weeks import WeekPlanner
 
 # A fuller set has this share more courses, and at least one.
@@ -179,10 +180,14 @@ class SteeredSet:
             if course in wanted
             or ((among is None or course in among) and not self.rows.get(course, {}).get("seats_short"))
         }
+        rivals = {index[course]: row for course, row in self.rows.items() if row.get("all_claims") and course in index}
+        claims = {course: (row["claim"], row["all_claims"]) for course, row in rivals.items()}
+        # A course of the plan B may still be taken, so it keeps its claim.
+        barred = [course for course, row in rivals.items() if course not in worth and not row["plan_b"]]
         return choose_set(
             self.work,
             0,
-            worth,
+            with_hours_freed(worth, claims, barred, self.week, self.eligibility.catalogue.course_ids),
             self.limit,
             wanted=[index[course] for course in self._forced],
             kept=[index[course] for course in kept],

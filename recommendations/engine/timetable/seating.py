@@ -7,6 +7,7 @@ import numpy as np
 
 from recommendations.engine.remaining import RemainingWork
 from recommendations.engine.sets import ChosenSet
+from recommendations.engine.timetable.competing import with_hours_freed
 from recommendations.engine.timetable.spreading import Seats, seat_priority
 from recommendations.engine.timetable.weeks import WeekPlanner
 
@@ -24,14 +25,25 @@ class Seating:
         self.seats_short, self.clashes_with_registered = np.zeros((2, *work.useful.shape), bool)
         self._planners: dict[tuple, WeekPlanner] = {}
 
-    def choose(self, student: int, worth: Mapping[int, float], choose_set: Callable[..., ChosenSet]) -> ChosenSet:
-        """`choose_set` takes `worth` and `week`, and is called again for as long as its set has a course too many."""
+    def choose(
+        self,
+        student: int,
+        worth: Mapping[int, float],
+        claims: Mapping[int, tuple[float, float]],
+        choose_set: Callable[..., ChosenSet],
+    ) -> ChosenSet:
+        """`choose_set` takes `worth` and `week`, and is called again for as long as its set has a course too many.
+
+        `claims` are as `with_hours_freed` takes them.
+        """
         ids, week = self.work.catalogue.course_ids, self._planner(student)
         for course in worth if week.registered else ():
             if self.work.needed.item(student, course) and not week.is_full(ids[course]):
                 self.clashes_with_registered[student, course] = not week.fits([ids[course]])
+        without_seat: list[int] = []
         while True:
-            chosen = choose_set(worth, week=week)
+            worth_now = with_hours_freed(worth, claims, without_seat, week, ids)
+            chosen = choose_set(worth_now, week=week)
             lost = []
             for course in chosen.courses:
                 self.priority[student, course] = priority = seat_priority(
@@ -39,13 +51,14 @@ class Seating:
                     ids[course],
                     delays_graduation=chosen.terms_lost.get(course, 0) > 0,
                     is_needed=self.work.needed.item(student, course),
-                    worth=worth[course],
+                    worth=worth_now[course],
                 )
                 if priority < self.seats.cutoffs.get(ids[course], 0):
                     lost.append(course)
             if not lost:
                 return chosen
             self.seats_short[student, lost] = True
+            without_seat += lost
             worth = {course: value for course, value in worth.items() if course not in lost}
 
     def facts(self, students: np.ndarray, courses: np.ndarray) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from functools import cached_property, reduce
-from operator import or_
+from operator import and_, or_
 from typing import NamedTuple
 
 import pandas as pd
@@ -102,9 +102,10 @@ class _Course(NamedTuple):
     kinds: dict[str, list[Section]]
     day_parts: Collection[DayPart]
     first_days: Collection[date]
+    fixed_minutes: int
 
 
-_UNLISTED = _Course({}, tuple(DayPart), ())
+_UNLISTED = _Course({}, tuple(DayPart), (), 0)
 
 
 class Timetable:
@@ -137,6 +138,10 @@ class Timetable:
     def first_days(self, course_id: str) -> Collection[date]:
         """The days on which any of the course's meetings begin, where that is stated."""
         return self._course(course_id).first_days
+
+    def fixed_minutes(self, course_id: str) -> int:
+        """The `Meeting.minutes` that the course takes all term long, whichever sections are chosen."""
+        return self._course(course_id).fixed_minutes
 
     def named(self, course_id: str, names: Collection[str]) -> list[Section]:
         """The sections of a course, of any kind, that have one of these names."""
@@ -172,7 +177,15 @@ def _read_course(rows: Sequence[_Row]) -> _Course:
         kinds.setdefault(kind, []).append(Section(own[0].course_id, kind, name, seats, meetings))
         day_parts.update([meeting.day_part for meeting in meetings] or DayPart)
         first_days.update(meeting.first_day for meeting in meetings if meeting.first_day)
-    return _Course(kinds, day_parts, first_days)
+    return _Course(kinds, day_parts, first_days, _fixed_minutes(kinds.values()))
+
+
+def _fixed_minutes(kinds: Iterable[list[Section]]) -> int:
+    by_kind = (
+        [minutes_of(m for m in section.meetings if not m.first_day and not m.last_day) for section in sections]
+        for sections in kinds
+    )
+    return reduce(or_, (reduce(and_, minutes) for minutes in by_kind), 0)
 
 
 def _meetings(row: _Row) -> Iterator[Meeting]:

@@ -126,7 +126,7 @@ class OfferingAdmin(RecordsAdmin):
 class SectionAdmin(RecordsAdmin):
     list_display = ["course_id", "term_id", "name", "meets", "seat_count"]
     list_filter = ["term"]
-    search_fields = ["course__course_id", "course__title", "term__pk", "section", "kind", "room"]
+    search_fields = ["course__course_id", "course__title", "term__pk", "section", "kind", "days", "room"]
     autocomplete_fields = ["course"]
     ordering = ["term_id", "course_id", "kind", "section", "days", "starts"]
 

@@ -103,9 +103,15 @@ def test_who_reads_it_in_the_admin(run, client, django_user_model, settings, rol
         assert client.get(ADMIN_PAGE + query).status_code == status
 
 
-def assert_no_column_is_cut_off(page):
+@pytest.mark.parametrize("locale", ["en", "de"])
+def test_no_column_is_cut_off_on_a_phone(transactional_db, ada, page_as, locale):
+    page = page_as(advisor=ada, locale=locale)
     page.set_viewport_size(PHONE)
-    assert page.locator(".scroll").evaluate("table => table.scrollWidth - table.clientWidth") == 0
+    for part in ("seats", "pairs"):
+        page.goto(f"{PAGE}?show={part}")
+        boxes = page.locator(".scroll, .scroll tr > *")
+        assert boxes.count() > 5
+        assert boxes.evaluate_all("all => all.filter(b => b.scrollWidth > b.clientWidth).map(b => b.innerText)") == []
 
 
 def test_from_the_programme_page_to_a_student(transactional_db, ada, page_as):
@@ -114,11 +120,9 @@ def test_from_the_programme_page_to_a_student(transactional_db, ada, page_as):
     page.get_by_role("link", name="Open the forecast").click()
     expect(page.get_by_role("row").nth(1)).to_contain_text("short")
     assert_accessible(page, "demand")
-    assert_no_column_is_cut_off(page)
     page.get_by_role("link", name="Keep apart").click()
     expect(page.get_by_text("They clash")).to_be_visible()
     assert_accessible(page, "demand-pairs")
-    assert_no_column_is_cut_off(page)
     page.get_by_role("link", name="Needed to graduate").click()
     page.get_by_role("link", name="12 students").first.click()
     page.get_by_role("link", name="Student S03").click()

@@ -18,6 +18,9 @@ from recommendations.records.models import Record, Section, Student, Term
 from tests.support.college import ODD_ID, plan_with
 from tests.support.college_sections import TERM, fill, open_college_with_sections
 from tests.support.people import launched
+from tests.support.runs import publish
+from tests.support.timetables import with_rival_courses
+from tests.support.university import store
 
 WORK = range(5), time(8), time(17)
 API = "/api/v1/students/steady/"
@@ -44,6 +47,15 @@ def test_without_sections_there_is_no_week(student):
     assert client.get(API + "week/").status_code == 400
     with pytest.raises(InputError, match="no timetable"):
         week_choices.block_hours(student, *WORK)
+
+
+def test_dismissing_a_course_brings_in_the_one_that_gave_way_to_it(db):
+    store(with_rival_courses())
+    publish("2026.1")
+    student = Student.objects.get(pk="S3-0")
+    before = chosen(student)
+    choices.dismiss(student, "A")
+    assert (before - chosen(student), chosen(student) - before) == ({"A"}, {"B"})
 
 
 def test_the_first_week_follows_the_hours_attended_until_the_student_prefers_others(night):

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommendations.engine.history import History
-from recommendations.engine.timetable.competing import share_of_hours, timetable_factors
+from recommendations.engine.timetable.competing import competition, share_of_hours, with_hours_freed
+from recommendations.engine.timetable.weeks import WeekPlanner
 from tests.support.university import make_tables
 
 RECORDS = {
@@ -33,13 +34,23 @@ ANN = np.zeros(5, int)
 def test_the_shares_agree_with_weighing_every_set_that_has_no_clash(chances):
     sets = np.array([taken for taken in product((0, 1), repeat=5) if taken[0] + taken[1] + taken[4] <= 1])
     weights = np.where(sets, chances, 1 - chances).prod(axis=1)
-    found = chances * share_of_hours(HISTORY, ANN, COURSES, chances)
+    found = chances * share_of_hours(HISTORY, ANN, COURSES, chances).factor
     assert found == pytest.approx(weights @ sets / weights.sum())
+
+
+@given(st.lists(st.floats(0.01, 0.95), min_size=5, max_size=5).map(np.array), st.sets(st.sampled_from(range(5))))
+def test_barring_a_course_leaves_the_others_as_if_it_had_never_competed(chances, barred):
+    is_left, hours = ~np.isin(range(5), list(barred)), share_of_hours(HISTORY, ANN, COURSES, chances)
+    worth = dict(zip(COURSES[is_left], (chances * hours.factor)[is_left], strict=True))
+    claims = {c: (own, everyones) for c, _, own, everyones in zip(COURSES, *hours, strict=True) if everyones}
+    found = with_hours_freed(worth, claims, COURSES[~is_left], WeekPlanner.of(HISTORY), HISTORY.catalogue.course_ids)
+    alone = chances * share_of_hours(HISTORY, ANN, COURSES, chances * is_left).factor
+    assert list(found.values()) == pytest.approx(alone[is_left].tolist())
 
 
 def test_what_clashing_courses_lose_goes_to_those_that_fit():
     chances = np.array([0.6, 0.6, 0.5, 0.3, 0.0])
-    found = chances * timetable_factors(HISTORY, ANN, COURSES, chances)
+    found = chances * competition(HISTORY, ANN, COURSES, chances).factor
     assert found.sum() == pytest.approx(2, rel=0.02)
     assert found[0] == found[1] < 0.5 < found[2]
     assert found[3] > 0.3
@@ -48,9 +59,9 @@ def test_what_clashing_courses_lose_goes_to_those_that_fit():
 
 def test_a_student_does_not_compete_with_the_next_one():
     students, courses, chances = np.array([0, 0, 1, 1]), np.array([A, C, B, D]), np.array([0.75, 0.5, 0.5, 0.25])
-    assert timetable_factors(HISTORY, students, courses, chances) == pytest.approx(1)
+    assert competition(HISTORY, students, courses, chances).factor == pytest.approx(1)
 
 
 def test_without_sections_nothing_changes():
     history = History.of(make_tables(**RECORDS), "2024.2")
-    assert timetable_factors(history, ANN, COURSES, np.linspace(1, 0, 5)).tolist() == [1] * 5
+    assert competition(history, ANN, COURSES, np.linspace(1, 0, 5)).factor.tolist() == [1] * 5

@@ -16,7 +16,7 @@ from recommendations.engine.timetable import filling
 from recommendations.engine.timetable.seats import Registrations
 from recommendations.engine.timetable.spreading import CLAIM_COLUMNS, Seats, seat_priority, spread
 from recommendations.engine.timetable.weeks import WeekPlanner
-from tests.support.timetables import TERM, overfilled, timetable_of, with_few_seats
+from tests.support.timetables import TERM, overfilled, timetable_of, with_few_seats, with_rival_courses
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +35,13 @@ def test_no_set_clashes_or_overfills_a_course(tables, method):
     assert not overfilled(tables, sets)
     assert courses.seats_short.any()
     assert not courses.in_set[courses.seats_short | courses.full | courses.clashes_with_registered].any()
+
+
+@pytest.mark.parametrize("seats", [0, 10])
+def test_those_without_a_seat_get_the_course_that_gave_way_to_it(seats):
+    courses = pipeline.advise(with_rival_courses(seats), "2026.1", Options(risk=False)).courses
+    advised = courses[courses.in_set].course_id.value_counts()
+    assert (advised.get("A", 0), advised["B"], advised.get("E", 0)) == (seats, 80 - seats, 0)
 
 
 def test_a_student_is_told_why_a_course_is_left_out(tables):
