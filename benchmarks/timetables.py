@@ -1,5 +1,6 @@
 """Times the choice of sections for one student."""
 
+import gc
 import random
 import time
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ def run(bench: Bench) -> Iterator[Row]:
 
 
 def choice_of_sections() -> Row:
+    # As the web server does. Otherwise one trial also pays for a pass of the collector over all imported libraries.
+    gc.freeze()
     # The fewer the hours at which sections start, the harder a week is to find, or to rule out.
     slowest = max(_milliseconds(random.Random(seed), hours) for seed in range(TRIALS) for hours in (3, 4, 6, 12))
     work = f"The 20 best weeks of {COURSES} courses with {SECTIONS} sections each"
