@@ -25,6 +25,11 @@ class TermCounts(NamedTuple):
     # Those who had passed the course before the term, and did not take it again.
     done: sparse.csr_array
 
+    @property
+    def ran(self) -> np.ndarray:
+        """For each course, whether anyone took it."""
+        return self.takers.sum(axis=0) > 0
+
     def could_take(self, levels: np.ndarray, courses: np.ndarray) -> np.ndarray:
         """For pairs of a level and a course, the students who still had the course before them."""
         return self.students[levels] - self.done[levels, courses] if len(levels) else np.zeros(0)
@@ -66,7 +71,7 @@ class Enrolments:
         seasons = self._history.calendar.seasons
         for earlier, _ in self.like_terms(term):
             if seasons[earlier] == seasons[term]:
-                return self.of_term(earlier).takers.sum(axis=0) > 0
+                return self.of_term(earlier).ran
         return np.zeros(self._shape[1], bool)
 
     def shares(self, term: int) -> sparse.csr_array:
@@ -76,5 +81,5 @@ class Enrolments:
         # Half a student more keeps a level of one student from taking everything for certain.
         students = np.full(takers.nnz, 0.5)
         for counts, weight in terms:
-            students += weight * counts.could_take(takers.row, takers.col) * (counts.takers.sum(axis=0) > 0)[takers.col]
+            students += weight * counts.could_take(takers.row, takers.col) * counts.ran[takers.col]
         return sparse.csr_array((takers.data / students, (takers.row, takers.col)), self._shape)
