@@ -1,9 +1,11 @@
 import pytest
 from django.apps import apps
+from django.contrib import admin
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from recommendations.records import changes, models
+from recommendations.records.admin.base import register_default_admin
 from recommendations.records.admin.results import FirstPages
 from recommendations.records.models import Appointment, Course, Institution, Record, Student, Term
 from recommendations.records.pseudonyms import pseudonym
@@ -37,6 +39,20 @@ def test_sections_and_courses_are_typed_as_files_write_them(admin_client):
     assert "Tue Thu 13:00–14:15<" in admin_client.get("/admin/records/section/", {"q": "MAT1"}).text
     assert not errors(admin_client.post("/admin/records/course/NA/change/", {"repeat_credits": "Unlimited"}))
     assert 'value="unlimited"' in admin_client.get("/admin/records/course/NA/change/").text
+
+
+def test_a_table_without_an_admin_of_its_own_gets_pages_from_its_declaration(monkeypatch, rf, admin_user):
+    monkeypatch.setattr(admin, "site", admin.AdminSite())
+    register_default_admin(models.Section)
+    pages = admin.site.get_model_admin(models.Section)
+    for name in ("MAT1", "NA"):
+        models.Section.objects.create(term_id="2024.2", course_id=name, section="A")
+    request = rf.get("/", {"q": "MAT1"})
+    request.user = admin_user
+    found = pages.get_changelist_instance(request)
+    assert [meeting.course_id for meeting in found.result_list] == ["MAT1"]
+    assert {"course_id", "days", "seats"} <= set(found.list_display)
+    assert found.list_filter == ["term"]
 
 
 def test_only_a_transfer_is_added_without_a_term(admin_client):
