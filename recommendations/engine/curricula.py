@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from math import inf, isnan
 
 import numpy as np
@@ -122,6 +123,15 @@ class Curricula:
         if key not in self._rulebooks:
             self._rulebooks[key] = Rulebook([curriculum.tree for curriculum in key], self.lookup)
         return self._rulebooks[key]
+
+    @cached_property
+    def previous(self) -> np.ndarray:
+        """For each version, the place of the same programme's version before it, or else 0."""
+        places = np.zeros(len(self.versions), int)
+        for versions in self._of_programme.values():
+            for earlier, later in pairwise(versions.values()):
+                places[later] = earlier
+        return places
 
     @cached_property
     def semester(self) -> np.ndarray:

@@ -91,6 +91,51 @@ def test_a_course_that_is_newly_required_is_expected_of_those_for_whom_it_is_due
     assert 20 <= forecast.expected <= 30 <= forecast.high
 
 
+def with_new_plan(from_term, plan):
+    rows = [
+        f"CS,{start},core,{course},{number}"
+        for start, semesters in (("", PLAN), (from_term, plan))
+        for number, courses in enumerate(semesters, 1)
+        for course in courses
+    ]
+    curriculum = "\n".join(["programme,from_term,group,course_id,semester", *rows])
+    return {"curriculum": curriculum, "requirements": "programme,group,credits\nCS,core,"}
+
+
+@pytest.mark.parametrize(
+    ("from_term", "plan", "listed_newcomers", "course_id"),
+    [
+        ("2025.2", [["A1", "B1"], ["A2", "EXTRA"], ["A3"], ["A4"]], 30, "B2"),
+        ("2025.2", [["A1", "B1"], ["A2", "EXTRA"], ["A3", "B2"], ["A4", "B3"]], 30, "B2"),
+        ("2026.1", [["A1", "EXTRA"], ["A2"], ["A3"], ["A4"]], 30, "B1"),
+        ("2026.1", [["A1", "EXTRA"], ["A2"], ["A3"], ["A4"]], 0, "B1"),
+    ],
+)
+def test_a_course_that_a_new_plan_drops_or_puts_off_is_expected_of_few(from_term, plan, listed_newcomers, course_id):
+    forecast = demand(college([30, 30, 30, 30, listed_newcomers], **with_new_plan(from_term, plan)))
+    assert forecast.expected[course_id] <= 6
+    # Those who entered earlier keep their plan.
+    assert forecast.expected["B3"] == pytest.approx(30, abs=2)
+
+
+def test_a_dropped_course_that_students_go_on_taking_is_forecast_from_the_records():
+    degree = with_new_plan("2024.2", [["A1", "B1"], ["A2"], ["A3"], ["A4"]])
+    assert demand(college([30] * 5, **degree)).expected["B2"] == pytest.approx(30, abs=2)
+
+
+def test_a_course_that_becomes_a_choice_but_keeps_its_semester_is_forecast_from_the_records():
+    rules = {"requirements": "programme,from_term,group,credits\nCS,,core,\nCS,2025.2,core,42"}
+    degree = with_new_plan("2025.2", PLAN) | rules
+    assert demand(college([30] * 5, **degree)).expected["B2"] == pytest.approx(30, abs=2)
+
+
+def test_the_first_summer_session_on_record_is_expected_to_be_small():
+    days = pd.to_datetime(["2024-02-01", "2024-08-01", "2025-02-01", "2025-08-01", "2026-01-02"]).date
+    terms = pd.DataFrame({"term": TERMS, "starts_on": days, "regular": [True] * 4 + [False]})
+    # One in six of ninety students takes two courses. A regular term has 180 enrolments.
+    assert demand(rebuilt(college([30, 30, 30, 30, 0]), terms=terms)).expected.sum() == pytest.approx(30, abs=5)
+
+
 def test_a_summer_session_is_forecast_from_earlier_ones():
     days = ["2024-02-01", "2024-08-01", "2025-02-01", "2025-08-01", "2025-01-02", "2026-01-02"]
     names = [*TERMS[:-1], "2025.S", TERMS[-1]]

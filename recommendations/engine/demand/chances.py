@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from recommendations.engine.arrays import best, marked_cells, places
-from recommendations.engine.demand import enrolling, newly_required
+from recommendations.engine.demand import enrolling, plan_changes
 from recommendations.engine.demand.levels import level_of
 from recommendations.engine.demand.packing import LEAST_CHANCE, packed
 from recommendations.engine.odds import adding_up_to
@@ -36,9 +36,9 @@ def take_chances(state: State, scores: BlockScores) -> list[bytes]:
     by_level = _adding_up_to(usual, load)
 
     mixed = (1 - LEVEL_WEIGHT) * by_method + LEVEL_WEIGHT * by_level
-    is_open = scores.expected.eligible & ~registered
-    due = newly_required.least_chances(history, history.versions[:, 0], history.semester, shares, is_open)
-    chances = sparse.diags_array(enrols) @ mixed.maximum(due) + sparse.csr_array(registered)
+    followers = plan_changes.Followers(history.versions[:, 0], history.entered, history.semester)
+    if_enrolled = plan_changes.adjusted(mixed, history, followers, shares, scores.expected.eligible & ~registered)
+    chances = sparse.diags_array(enrols) @ if_enrolled + sparse.csr_array(registered)
     # Those who have opted out of aggregates are not counted.
     return packed(sparse.csr_array(chances.multiply(~history.students.no_training[:, None])))
 

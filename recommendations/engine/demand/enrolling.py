@@ -15,13 +15,18 @@ TRAINING_TERMS, MOST_STUDENTS = 4, 4_000
 USUAL_ENROLLING = Prior(np.array([2, -3, 0, 1, -1.5, 0, -0.5, 0, 0]), strength=1)
 USUAL_LOAD = Prior(np.array([2, 0, 1.5, 1, 0, 0, 0, 0, 0]), strength=2)
 USUAL_INTERCEPT = 2
+# The intercept and weights for the first summer session on record. In the MIDFIELD sample of three universities, one
+# student in six attended such a session, and took two courses. Newcomers come, and those who are away stay away.
+FIRST_SESSION = {"enrolling": np.array([-1.6, 4, -3, 0, 0, 0, 0, 0, 0, 0]), "load": np.r_[2.0, np.zeros(9)]}
 
 
 def fit(history: History) -> State:
     """The weights of both regressions, from recent terms."""
-    # Far fewer students attend a summer session, so it is learnt from other such sessions where there are any.
+    # Far fewer students attend a summer session, so it is learnt from other such sessions.
     sessions = history.begun[1:][~history.regular[history.begun[1:]]]
-    alike = sessions if len(sessions) and not history.regular[history.now] else history.past_terms[1:]
+    if not history.regular[history.now] and not len(sessions):
+        return FIRST_SESSION
+    alike = history.past_terms[1:] if history.regular[history.now] else sessions
     terms = alike[-TRAINING_TERMS:].tolist()
     is_running = history.pending_share > 0.5
     # Each past term is seen as `predict` sees today's: with results if grades or running totals give them.

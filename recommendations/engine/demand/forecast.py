@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from recommendations.engine.demand import enrolling, newly_required, ranges
+from recommendations.engine.demand import enrolling, plan_changes, ranges
 from recommendations.engine.demand.levels import SEMESTERS, Enrolments
 from recommendations.engine.demand.packing import unpacked
 from recommendations.engine.history import History
@@ -42,11 +42,11 @@ def fit(history: History) -> State:
 
 
 def _newcomers_shares(history: History, usual: sparse.csr_array, on_offer: np.ndarray) -> sparse.csr_array:
-    """Programmes × courses: what newcomers took before, and what the study plan newly requires of them."""
+    """Programmes × courses: what newcomers took before, but for changes in the study plan."""
     catalogue = history.catalogue
     versions = np.array([catalogue.curricula.number(programme, history.term) for programme in catalogue.programmes])
-    is_open = np.broadcast_to(on_offer, usual.shape)
-    return usual.maximum(newly_required.least_chances(history, versions, np.ones(len(versions)), usual, is_open))
+    newcomers = plan_changes.Followers(versions, np.full(len(versions), history.now), np.ones(len(versions)))
+    return plan_changes.adjusted(usual, history, newcomers, usual, np.broadcast_to(on_offer, usual.shape))
 
 
 def forecast(state: State, students: pd.DataFrame, course_ids: list[str], programmes: list[str]) -> Demand:

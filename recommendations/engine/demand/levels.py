@@ -61,7 +61,9 @@ class Enrolments:
     def like_terms(self, term: int) -> list[tuple[int, float]]:
         """The recent terms that tell about `term`, each with what it counts for. The most telling comes first."""
         history, calendar = self._history, self._history.calendar
-        earlier = [int(t) for t in history.begun[::-1] if t < term and calendar.regular[t] == calendar.regular[term]]
+        before = [int(t) for t in history.begun[::-1] if t < term]
+        # The first summer session has only regular terms to go by.
+        earlier = [t for t in before if calendar.regular[t] == calendar.regular[term]] or before
         same = [t for t in earlier if calendar.seasons[t] == calendar.seasons[term]]
         others = [t for t in earlier if t not in same]
         return [*zip(same, SAME_SEASON, strict=False), *zip(others, OTHER_SEASON, strict=False)]
