@@ -182,7 +182,10 @@ class Catalogue:
         """
         if term not in self._offered:
             stated = self._offerings.get(term)
-            found = self._infer(term, calendar) if stated is None else stated * Availability.OFFERED
+            if stated is None:
+                found = np.maximum(self._infer(term, calendar), self._starts_with_sections(term) * Availability.USUALLY)
+            else:
+                found = stated * Availability.OFFERED
             np.maximum.at(found, self._successor, found.copy())
             self._offered[term] = found.astype(np.int8)
         return self._offered[term]
@@ -224,6 +227,11 @@ class Catalogue:
         # Records show only what was taken. So without offerings, a course that nobody has taken yet may be on offer.
         new = ~ever & (planned if self._offerings else planned | self._described)
         return np.where(usually, Availability.USUALLY, new * Availability.UNKNOWN)
+
+    def _starts_with_sections(self, term: str) -> np.ndarray:
+        """The sections of a course over several terms may be for those who began it earlier, so they do not count."""
+        listed = self._tables.sections.course_id[self._tables.sections.term == term]
+        return pd.Index(self.course_ids, object).isin(listed.unique()) & (self.duration == 1)
 
     @cached_property
     def _offerings(self) -> dict[str, np.ndarray]:

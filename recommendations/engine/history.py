@@ -225,6 +225,15 @@ class History:
         return continues
 
     @cached_property
+    def continuing(self) -> dict[int, list[str]]:
+        """For each student who has any, the ids of the courses that run on into this term."""
+        rows, found = self.record_continues, dict[int, list[str]]()
+        pairs = zip(self.records.student[rows].tolist(), self.records.course[rows].tolist(), strict=True)
+        for student, course in dict.fromkeys(pairs):
+            found.setdefault(student, []).append(self.catalogue.course_ids[course])
+        return found
+
+    @cached_property
     def record_awaits_result(self) -> np.ndarray:
         """Whether the record is of a course in progress that ends before this term."""
         return (self.records.status == IN_PROGRESS) & ~self.record_continues

@@ -8,6 +8,7 @@ import pandas as pd
 from recommendations.engine import pipeline
 from recommendations.engine.demand.packing import unpacked
 from recommendations.engine.demand.pairs import pairs_to_keep_apart
+from recommendations.engine.timetable.seating import SEAT_MARKS
 from recommendations.runs import bulk
 from recommendations.runs.models import CourseDemand, CoursePair, Run
 
@@ -16,8 +17,8 @@ PAIRS_KEPT = 20
 
 def needs_by_student(courses: pd.DataFrame) -> dict[str, list[str]]:
     """From `Advice.courses`: what each student must take now to graduate on time, or must take and is kept out of."""
-    no_seat = courses.filter(["full", "seats_short"]).any(axis=1) & courses.required
-    needed = courses[(courses.terms_lost > 0) | (courses.clashes_with != "") | (courses.instead_of != "") | no_seat]
+    kept_out = courses.filter(SEAT_MARKS).any(axis=1) & courses.required
+    needed = courses[(courses.terms_lost > 0) | (courses.clashes_with != "") | (courses.instead_of != "") | kept_out]
     needs = defaultdict(list)
     for student_id, course_id in zip(needed.student_id.tolist(), needed.course_id.tolist(), strict=True):
         needs[student_id].append(course_id)

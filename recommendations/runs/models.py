@@ -273,6 +273,8 @@ class StudentAdvice(models.Model):
     needs = models.JSONField(default=list)
     # By course id, the student's priority for a seat in each course of the set. Empty in a term without sections.
     seat_priorities = models.JSONField(default=dict)
+    # The same for the courses that the set would hold, had their seats not gone to others.
+    waiting_priorities = models.JSONField(default=dict)
 
     class Meta:
         verbose_name_plural = "student advice"

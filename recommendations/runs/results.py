@@ -18,6 +18,8 @@ from recommendations.runs.models import Run, StudentAdvice, StudentRisk
 _RISK_COLUMNS = ["student_id", "risk", "reasons", "risk_if_passed"]
 _COPIED_AT_ONCE = 10_000
 Rows = tuple[list[StudentAdvice], list[StudentRisk]]
+# By student and course id.
+Priorities = dict[str, dict[str, float]]
 
 
 def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> Rows:
@@ -26,7 +28,7 @@ def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> 
     fingerprint_of = fingerprints.of_students(tables, run.term)
     opted_out = set(tables.students.student_id[tables.students.no_training])
     needs = demand.needs_by_student(block.courses)
-    priorities = _seat_priorities(block.courses)
+    with_seat, waiting = _seat_priorities(block.courses)
     take_chances = dict(zip(block.students.student_id.tolist(), block.students.take_chances.tolist(), strict=True))
     advice = {
         student["student_id"]: StudentAdvice(
@@ -39,7 +41,8 @@ def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> 
             fingerprint=fingerprint_of[student["student_id"]],
             take_chances=take_chances[student["student_id"]],
             needs=[] if student["student_id"] in opted_out else needs.get(student["student_id"], []),
-            seat_priorities=priorities[student["student_id"]],
+            seat_priorities=with_seat[student["student_id"]],
+            waiting_priorities=waiting[student["student_id"]],
         )
         for student, course_set, packed in content.pack(block.students.drop(columns="take_chances"), block.courses)
     }
@@ -51,12 +54,14 @@ def compute(run: Run, models: pipeline.Models, tables: Tables, seats: Seats) -> 
     return list(advice.values()), risks
 
 
-def _seat_priorities(courses: pd.DataFrame) -> dict[str, dict[str, float]]:
-    by_student: dict[str, dict[str, float]] = defaultdict(dict)
+def _seat_priorities(courses: pd.DataFrame) -> tuple[Priorities, Priorities]:
+    """For the seats that students are advised, and for those that they wait for."""
+    with_seat: Priorities = defaultdict(dict)
+    waiting: Priorities = defaultdict(dict)
     if "seat_priority" in courses:
-        for student_id, course_id, priority in claims_of(courses).to_numpy().tolist():
-            by_student[student_id][course_id] = priority
-    return by_student
+        for student_id, course_id, priority, waits in claims_of(courses).to_numpy().tolist():
+            (waiting if waits else with_seat)[student_id][course_id] = priority
+    return with_seat, waiting
 
 
 def save(rows: Rows) -> None:

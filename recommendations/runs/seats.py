@@ -3,14 +3,14 @@
 import json
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import pandas as pd
 
 from recommendations.engine.tables import Tables
 from recommendations.engine.timetable.sections import Timetable
-from recommendations.engine.timetable.spreading import CLAIM_COLUMNS, MAX_ROUNDS, Seats, turn_away
+from recommendations.engine.timetable.spreading import CLAIM_COLUMNS, MAX_ROUNDS, Seats, one_round
 from recommendations.runs import artifacts, files
 from recommendations.runs.models import Artifact, Run
 
@@ -39,7 +39,7 @@ def unaffected(published: Run, now: Seats, timetable: Timetable) -> set[str]:
         return set()
     advised = Counter(course_id for course_set in sets.values() for course_id in course_set)
     tighter = {c for c, count in advised.items() if left_now(c) < min(count, left_then(c))}
-    tighter |= {course_id for course_id, _name in is_full - was_full}
+    tighter |= {course_id for course_id, *_ in is_full - was_full}
     return {student_id for student_id, course_set in sets.items() if tighter.isdisjoint(course_set)}
 
 
@@ -58,19 +58,26 @@ class Round:
     number: int
     seats: Seats
     students: list[str]
+    # Students whose advice the run had copied, and who have been advised again since for a seat that came free.
+    admitted: list[str] = field(default_factory=list)
 
 
 def latest_round(run: Run) -> Round:
     if not run.artifacts.filter(name=Artifact.SEAT_ROUND).exists():
         return Round(0, seats_of(run), artifacts.input_of(run).students)
-    number, seats, students = json.loads(files.load_one(run, Artifact.SEAT_ROUND))
-    return Round(number, Seats.unpacked(seats.encode()), students)
+    number, seats, *students = json.loads(files.load_one(run, Artifact.SEAT_ROUND))
+    return Round(number, Seats.unpacked(seats.encode()), *students)
 
 
 def store_round(run: Run, found: Round) -> None:
     run.artifacts.filter(name=Artifact.SEAT_ROUND).delete()
-    outline = [found.number, found.seats.packed().decode(), found.students]
+    outline = [found.number, found.seats.packed().decode(), found.students, found.admitted]
     files.save(run, {Artifact.SEAT_ROUND: json.dumps(outline).encode()})
+
+
+def waiting_in(run: Run) -> list[str]:
+    """The students who lack a seat in a course that their set would hold."""
+    return list(run.advice.exclude(waiting_priorities={}).values_list("student_id", flat=True))
 
 
 def are_limited(tables: Tables, term: str) -> bool:
@@ -78,26 +85,28 @@ def are_limited(tables: Tables, term: str) -> bool:
 
 
 def next_round(run: Run, timetable: Timetable) -> Round:
-    """Who must be advised again, so that no course is overfilled. Once that is nobody, its seats are the run's to keep.
+    """Who must be advised again, so that no course is overfilled and no seat is kept from those who wait for it.
 
+    Once that is nobody, its seats are the run's to keep.
     Students whose advice the run has copied keep their seats, and the others compete for what is left.
     """
-    latest, advised = latest_round(run), artifacts.input_of(run).students
+    latest, changed = latest_round(run), artifacts.input_of(run).students
+    advised = [*changed, *latest.admitted]
     claims = _claims(run, set(advised))
-    seats, losers = turn_away(latest.seats, timetable, claims)
-    if latest.number < MAX_ROUNDS and (losing := set(losers)):
-        return Round(latest.number + 1, seats, [student_id for student_id in advised if student_id in losing])
-    # A cutoff that only some of a course's students had to meet would later turn away the others.
-    held = set(claims.course_id[claims.seat_priority == math.inf].tolist())
-    raised = {course_id: cutoff for course_id, cutoff in latest.seats.cutoffs.items() if course_id not in held}
-    return Round(latest.number + 1, replace(seats, cutoffs={**seats_of(run).cutoffs, **raised}), [])
+    seats, students = one_round(latest.number, latest.seats, timetable, claims)
+    if latest.number < MAX_ROUNDS and (again := set(students)):
+        newly = sorted(again.difference(advised))
+        in_order = [student_id for student_id in (*advised, *newly) if student_id in again]
+        return Round(latest.number + 1, seats, in_order, [*latest.admitted, *newly])
+    # A higher cutoff that only some of a course's students had to meet would later turn away the others.
+    held, earlier = set(claims.course_id[claims.seat_priority == math.inf].tolist()), seats_of(run).cutoffs
+    cutoffs = {c: min(cutoff, earlier.get(c, 0)) if c in held else cutoff for c, cutoff in latest.seats.cutoffs.items()}
+    return Round(latest.number + 1, replace(seats, cutoffs={c: cutoff for c, cutoff in cutoffs.items() if cutoff}), [])
 
 
 def _claims(run: Run, advised: set[str]) -> pd.DataFrame:
-    priorities = run.advice.values_list("student_id", "seat_priorities")
-    rows = [
-        (student_id, course_id, priority if student_id in advised else math.inf)
-        for student_id, own in priorities
-        for course_id, priority in own.items()
-    ]
-    return pd.DataFrame(rows, columns=CLAIM_COLUMNS).astype({"seat_priority": float})
+    rows: list[tuple[str, str, float, bool]] = []
+    for student_id, with_seat, waiting in run.advice.values_list("student_id", "seat_priorities", "waiting_priorities"):
+        rows += [(student_id, c, own if student_id in advised else math.inf, False) for c, own in with_seat.items()]
+        rows += [(student_id, c, own, True) for c, own in waiting.items()]
+    return pd.DataFrame(rows, columns=CLAIM_COLUMNS).astype({"seat_priority": float, "seats_short": bool})

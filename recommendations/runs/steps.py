@@ -101,9 +101,14 @@ def _keep_models(run: Run, published: Run, history: History, tables: Tables, stu
     copied -= set(results.copy_unchanged(run, published, tables, sorted(copied)))
     if copied:
         seats.keep_cutoffs(run, published)
-    if changed := [student_id for student_id in students if student_id not in copied]:
-        artifacts.save_input(run, tables.of_students(changed), changed)
+    changed, waiting = [student_id for student_id in students if student_id not in copied], seats.waiting_in(run)
+    if changed or waiting:
+        # Those who wait for a seat are advised again if one comes free.
+        artifacts.save_input(run, tables.of_students([*changed, *waiting]), changed)
+    if changed:
         _start_advising(run, changed)
+    elif waiting:
+        lifecycle.add_steps(run, Step.Kind.SEATS, ["1"])
     else:
         lifecycle.add_steps(run, Step.Kind.FINISH, [""])
 

@@ -145,6 +145,21 @@ def test_a_summer_session_is_forecast_from_earlier_ones():
     assert 1 < demand(rebuilt(tables, terms=terms)).expected.sum() < 15
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_session_is_forecast_from_what_those_at_the_same_point_took_in_the_last(method):
+    days = ["2024-02-01", "2024-08-01", "2025-02-01", "2025-08-01", "2025-01-02", "2026-01-02"]
+    names = [*TERMS[:-1], "2025.S", TERMS[-1]]
+    terms = pd.DataFrame({"term": names, "starts_on": pd.to_datetime(days).date, "regular": [True] * 4 + [False] * 2})
+    tables = college([0, 40, 0, 40, 0], [f"S1-{number},2025.S,EXTRA,7,passed" for number in range(20)])
+    assert 15 < demand(rebuilt(tables, terms=terms), method).expected["EXTRA"] < 25
+
+
+def test_a_course_over_two_terms_keeps_its_students():
+    tables = college([20] * 5, [f"S3-{number},2025.2,EXTRA,,in_progress" for number in range(12)])
+    courses = tables.courses.assign(spans_terms=np.where(tables.courses.course_id == "EXTRA", 2, 1))
+    assert demand(rebuilt(tables, courses=courses)).low["EXTRA"] == 12
+
+
 def test_running_totals_lead_to_as_many_enrolments_as_the_grades_do():
     graded, (latest, advised) = with_totals(synthetic.cohorts(intake=100, semesters=12)), synthetic.TERMS[7:9]
     with_grades, mid_term = (

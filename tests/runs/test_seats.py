@@ -12,7 +12,7 @@ from recommendations.runs import lifecycle, seats, steps
 from recommendations.runs.models import Artifact, Rescore
 from recommendations.runs.waiting import see_through
 from tests.support.runs import publish
-from tests.support.timetables import TERM, overfilled, with_few_seats
+from tests.support.timetables import TERM, overfilled, with_few_seats, with_rival_courses
 from tests.support.university import store
 
 
@@ -60,6 +60,27 @@ def test_registrations_take_seats_from_the_advice_without_new_models(first):
     Record.objects.filter(student="NEW").delete()
     Student.objects.filter(pk="NEW").delete()
     assert sets_of(publish(method="popular")) == before
+
+
+@pytest.mark.parametrize("rescored_first", [False, True])
+def test_a_seat_that_is_no_longer_wanted_goes_to_one_who_waits(db, rescored_first):
+    store(with_rival_courses(seats_in_a=5))
+    before = sets_of(first := publish("2026.1"))
+    holders = {student for student, own in before.items() if "A" in own}
+    Record.objects.create(student_id=min(holders), term_id="2026.1", course_id="B", status="registered")
+    if rescored_first:
+        running.execute(Rescore.objects.create(student_id=min(holders)))
+    after = sets_of(run := publish("2026.1"))
+    (admitted,) = {student for student, own in after.items() if "A" in own} - holders
+    assert run.trained_at == first.trained_at
+    assert {student for student in before if before[student] != after[student]} == {min(holders), admitted}
+    running.execute(Rescore.objects.create(student_id=admitted))
+    assert sets_of(run) == sets_of(publish("2026.1")) == after
+
+
+def test_a_night_without_news_moves_no_seat(first):
+    assert seats.waiting_in(first)
+    assert sets_of(publish(method="popular")) == sets_of(first)
 
 
 def test_more_seats_end_the_shortage(first):

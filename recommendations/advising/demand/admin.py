@@ -29,7 +29,7 @@ class DemandAdmin(ReadOnlyAdmin):
         if (programme := request.GET.get("programme", "")) not in programmes:
             raise Http404
         if "download" in request.GET:
-            return page.download(programme, request.GET["download"])
+            return page.download(programme, request.GET)
         students = Student.objects.all() if request.user.has_perm("records.view_student") else Student.objects.none()
         context = page.context_for(request.GET, programme, request.user, students)
         frame = self.admin_site.each_context(request) | {"title": "Course demand", "programmes": programmes}

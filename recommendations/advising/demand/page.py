@@ -44,11 +44,14 @@ def context_for(query: QueryDict, programme: str, reader: log.Actor, students: Q
     return context | {"page": courses, "rows": report.with_registrations(run, list(courses))}
 
 
-def download(programme: str, file_format: str) -> HttpResponse:
-    run = current_run()
+def download(programme: str, query: QueryDict) -> HttpResponse:
+    """A CSV file holds one table: the pairs where they are shown, and otherwise the courses."""
+    run, file_format = current_run(), query.get("download", "")
     if run is None or file_format not in spreadsheet_downloads.FORMATS:
         raise Http404
     sheets = {_("Courses"): _course_sheet(run, programme), _("Pairs"): _pair_sheet(run, programme)}
+    if file_format == "csv" and query.get("show") == "pairs":
+        del sheets[_("Courses")]
     return spreadsheet_downloads.download("demand", sheets, file_format)
 
 

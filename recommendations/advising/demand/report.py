@@ -77,7 +77,8 @@ def courses_of(run: Run, programme: str = "") -> list[CourseRow]:
 
 def with_registrations(run: Run, rows: list[CourseRow]) -> list[CourseRow]:
     """Counted only for the rows that are shown, because registration week has many registrations."""
-    registered = registrations_in(run.term, [row.course_id for row in rows]).by_course
+    timetable = histories.catalogue(run).timetable(run.term)
+    registered = registrations_in(run.term, timetable, [row.course_id for row in rows]).by_course
     return [replace(row, registered=registered[row.course_id]) for row in rows]
 
 

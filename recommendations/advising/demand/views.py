@@ -15,6 +15,6 @@ def index(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if not programmes or (programme := request.GET.get("programme", programmes[0])) not in programmes:
         raise Http404
     if "download" in request.GET:
-        return page.download(programme, request.GET["download"])
+        return page.download(programme, request.GET)
     context = page.context_for(request.GET, programme, viewer, advised_by(viewer))
     return render(request, "demand/index.html", context | {"tab": "programme", "programmes": programmes})

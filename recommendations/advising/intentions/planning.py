@@ -39,13 +39,13 @@ class Planner:
 
     @cached_property
     def week(self) -> WeekPlanner:
-        """A pin on a section that has filled up since does not keep the student from the course's other sections."""
+        """A pin on a section that has filled up since, or moved into blocked hours, gives way to the other sections."""
         records, wishes = self.records, self.intentions.week
+        sections = (records.timetable.section(*pin) for pin in wishes.pinned)
         pinned = {
-            (course_id, kind, name)
-            for course_id, kind, name in wishes.pinned
-            for section in records.timetable.named(course_id, [name])
-            if section.kind == kind and records.registrations.left_in_section(section) >= 1
+            section.key
+            for section in sections
+            if section and records.registrations.left_in_section(section) >= 1 and not wishes.blocks(section)
         }
         return records.worked_out(_week_of, records, replace(wishes, pinned=pinned))
 

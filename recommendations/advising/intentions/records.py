@@ -215,7 +215,7 @@ class StudentRecords:
     @cached_property
     def registrations(self) -> Registrations:
         """Everyone's registrations for the advised term."""
-        return recent_registrations(self.term) if self.timetable else Registrations()
+        return recent_registrations(self.term, self.timetable) if self.timetable else Registrations()
 
     @property
     def expected_enrolment(self) -> dict[str, float]:

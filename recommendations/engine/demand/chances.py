@@ -24,6 +24,9 @@ def take_chances(state: State, scores: BlockScores) -> list[bytes]:
     now = history.registered.term == history.now
     registered = np.zeros(scores.possible.shape, bool)
     registered[history.registered.student[now], history.registered.course[now]] = True
+    # Whoever has begun a course over several terms is in its next term too, if it is listed there.
+    continues = history.record_continues & state["on_offer"][history.records.course]
+    registered[history.records.student[continues], history.records.course[continues]] = True
     enrols[registered.any(axis=1)] = 1
     load = (load - registered.sum(axis=1)).clip(min=0.5)
 
@@ -35,7 +38,9 @@ def take_chances(state: State, scores: BlockScores) -> list[bytes]:
     usual.data = usual.data * ~(passed | registered)[usual.row, usual.col]
     by_level = _adding_up_to(usual, load)
 
-    mixed = (1 - LEVEL_WEIGHT) * by_method + LEVEL_WEIGHT * by_level
+    # The methods learn from regular terms, so in a summer session they only stand in where the level tells nothing.
+    weight = np.where(history.regular[history.now], LEVEL_WEIGHT, by_level.sum(axis=1) > 0)
+    mixed = sparse.diags_array(1 - weight) @ by_method + sparse.diags_array(weight) @ by_level
     followers = plan_changes.Followers(history.versions[:, 0], history.entered, history.semester)
     if_enrolled = plan_changes.adjusted(mixed, history, followers, shares, scores.expected.eligible & ~registered)
     chances = sparse.diags_array(enrols) @ if_enrolled + sparse.csr_array(registered)

@@ -40,7 +40,10 @@ class Enrolments:
 
     def __init__(self, history: History) -> None:
         self._history = history
-        self._level = level_of(history.record_programme, history.record_semester)
+        # Students are forecast by their coming semester, so a summer session is counted under the semester after it.
+        records = history.records
+        follows_semester = ~history.regular[records.term] & (history.students.start[records.student] < records.term)
+        self._level = level_of(history.record_programme, history.record_semester + follows_semester)
         self._shape = (len(history.catalogue.programmes) * SEMESTERS, history.catalogue.size)
         self._counts: dict[int, TermCounts] = {}
 

@@ -15,6 +15,7 @@ from recommendations.engine.sets import LISTED, ChosenSet, choose_set, set_facts
 from recommendations.engine.steering.preferences import Load, Preferences, favouring, pull, reweighted
 from recommendations.engine.steering.week import fitting
 from recommendations.engine.timetable.competing import with_hours_freed
+from recommendations.engine.timetable.seating import SEAT_MARKS
 from recommendations.engine.timetable.weeks import WeekPlanner
 
 # A fuller set has this share more courses, and at least one.
@@ -98,7 +99,8 @@ class SteeredSet:
     def first_choices(self) -> list[str]:
         """The courses that the set would hold if hours and seats were no obstacle."""
         needed = self._ids(self._chosen.clashes)
-        needed += [c for c, row in self.rows.items() if row.get("full") and row["required"]]
+        marked = [c for c, row in self.rows.items() if row["required"] and any(map(row.get, SEAT_MARKS))]
+        needed += [course for course in marked if not self.week.fits([course])]
         return [course for course in dict.fromkeys([*self._stored_set, *needed]) if course in self.worth]
 
     def in_order(self, courses: Collection[str]) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recommendations.engine.tables import Tables
+from recommendations.engine.timetable.section_codes import named_in
 from recommendations.engine.timetable.sections import DayPart, Timetable
 from recommendations.engine.vocabulary import Status
 
@@ -28,7 +29,7 @@ def attended_day_parts(
     codes, attended = pd.MultiIndex.from_frame(records[["term", "course_id", "sections"]]).factorize()
     parts = np.zeros((len(attended), len(DayPart)), np.float32)
     for row, (term, course_id, names) in zip(parts, attended, strict=True):
-        for section in timetable(term).named(course_id, names.split()):
+        for section in named_in(timetable(term), course_id, names).sections:
             for meeting in section.meetings:
                 row[list(DayPart).index(meeting.day_part)] += DECAY ** terms.index(term) / len(section.meetings)
     np.add.at(counts, pd.Index(tables.students.student_id).get_indexer(records.student_id), parts[codes])
@@ -36,12 +37,19 @@ def attended_day_parts(
 
 
 def registered_sections(tables: Tables, term: str) -> np.ndarray:
-    """For each student, a set of the course ids and section names for which they are registered in `term`."""
-    found = np.full(len(tables.students), frozenset(), object)
+    """For each student, pairs of a course id and the `sections` cell that holds for it in `term`.
+
+    In a course over several terms they stay in their section, unless a later pair has a registration for another.
+    """
+    found = np.empty(len(tables.students), object)
+    found.fill(())
     if not tables.sections.empty:
-        records = tables.records
-        records = records[(records.term == term) & (records.status == Status.REGISTERED) & (records.sections != "")]
+        records, long_courses = tables.records, tables.courses.course_id[tables.courses.spans_terms.fillna(1) > 1]
+        running = records[records.course_id.isin(long_courses)]
+        running = running[running.status == Status.IN_PROGRESS]
+        records = pd.concat([running, records[(records.term == term) & (records.status == Status.REGISTERED)]])
+        records = records[records.sections != ""]
         students = pd.Index(tables.students.student_id).get_indexer(records.student_id)
         for student, course_id, names in zip(students, records.course_id, records.sections, strict=True):
-            found[student] |= {(course_id, name) for name in names.split()}
+            found[student] += ((course_id, names),)
     return found

@@ -16,6 +16,8 @@ from recommendations.engine.vocabulary import WEEKDAYS
 MINUTES_PER_DAY = 24 * 60
 MINUTES_PER_WEEK = 7 * MINUTES_PER_DAY
 _NOON, _EVENING = 12 * 60, 17 * 60
+# A section's course id, kind and name.
+SectionKey = tuple[str, str, str]
 
 
 class DayPart(StrEnum):
@@ -47,7 +49,9 @@ class Meeting(NamedTuple):
         return DayPart.AFTERNOON if self.starts < _EVENING else DayPart.EVENING
 
     def runs_on(self, day: date) -> bool:
-        return (self.first_day or date.min) <= day <= (self.last_day or date.max)
+        """Whether it has begun by this day, and has its last class on it or later."""
+        until_class = (self.weekday - day.weekday()) % 7
+        return (self.first_day or date.min) <= day and until_class <= ((self.last_day or date.max) - day).days
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,10 @@ class Section:
     name: str
     seats: float
     meetings: tuple[Meeting, ...]
+
+    @property
+    def key(self) -> "SectionKey":
+        return self.course_id, self.kind, self.name
 
     @cached_property
     def minutes(self) -> int:
@@ -143,9 +151,8 @@ class Timetable:
         """The `Meeting.minutes` that the course takes all term long, whichever sections are chosen."""
         return self._course(course_id).fixed_minutes
 
-    def named(self, course_id: str, names: Collection[str]) -> list[Section]:
-        """The sections of a course, of any kind, that have one of these names."""
-        return [section for sections in self.kinds(course_id).values() for section in sections if section.name in names]
+    def section(self, course_id: str, kind: str, name: str) -> Section | None:
+        return next((section for section in self.kinds(course_id).get(kind, ()) if section.name == name), None)
 
     def _course(self, course_id: str) -> _Course:
         if course := self._read.get(course_id):
@@ -165,8 +172,10 @@ def minute_of_day(time: str) -> int:
 
 def _read_course(rows: Sequence[_Row]) -> _Course:
     grouped: dict[tuple[str, str], list[_Row]] = {}
+    spellings: dict[str, str] = {}
     for row in rows:
-        grouped.setdefault((row.kind, row.section), []).append(row)
+        kind = spellings.setdefault(row.kind.casefold(), row.kind)
+        grouped.setdefault((kind, row.section), []).append(row)
     kinds: dict[str, list[Section]] = {}
     day_parts: set[DayPart] = set()
     first_days: set[date] = set()

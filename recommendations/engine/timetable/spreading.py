@@ -2,7 +2,9 @@
 
 Each student has a priority for each course of their set. A course that is advised too often gets a cutoff: the lowest
 priority that still gets a seat. Those below it are advised again without the course. That may overfill other courses,
-so the step repeats. Given the cutoffs, one student's advice depends on nobody else's, which keeps it still.
+so the step repeats. Where a seat is left free while students wait for it, the cutoff comes down again.
+
+Given the cutoffs, one student's advice depends on nobody else's, which keeps it still.
 """
 
 import json
@@ -20,9 +22,11 @@ from recommendations.engine.vocabulary import Status
 
 # Each round advises fewer students again than the one before it. Any who are left over after these keep their sets.
 MAX_ROUNDS = 30
+# Free seats are handed on only in this many rounds, which leaves the others to end any overfilling that follows.
+ADMITTING_ROUNDS = 20
 # The chance of taking and passing a course counts in this many bands, so that a small move in it changes nothing.
 WORTH_BANDS = 5
-CLAIM_COLUMNS = ["student_id", "course_id", "seat_priority"]
+CLAIM_COLUMNS = ["student_id", "course_id", "seat_priority", "seats_short"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,8 @@ class Seats:
             return cls()
         rows = records[(records.term == term) & (records.status == Status.REGISTERED) & records.course_id.isin(limited)]
         counts = rows.groupby(["course_id", "sections"]).size()
-        return cls(Registrations.of((*key, count) for key, count in zip(counts.index, counts.tolist(), strict=True)))
+        cells = ((*key, count) for key, count in zip(counts.index, counts.tolist(), strict=True))
+        return cls(Registrations.of(Timetable(sections[sections.term == term]), cells))
 
     def packed(self) -> bytes:
         by_section = [[*section, count] for section, count in self.registrations.by_section.items()]
@@ -52,7 +57,7 @@ class Seats:
         by_course, by_section, cutoffs = json.loads(packed)
         registrations = Registrations()
         registrations.by_course.update(by_course)
-        registrations.by_section.update({(course_id, name): count for course_id, name, count in by_section})
+        registrations.by_section.update({tuple(section): count for *section, count in by_section})
         return cls(registrations, cutoffs)
 
 
@@ -68,8 +73,8 @@ def seat_priority(student_id: str, course_id: str, delays_graduation: bool, is_n
 
 
 def claims_of(courses: pd.DataFrame) -> pd.DataFrame:
-    """Who is advised which course, and with what priority, from rows of `Advice.courses`."""
-    return courses.loc[courses.in_set, CLAIM_COLUMNS]
+    """Who is advised which course or waits for a seat in it, and with what priority, from rows of `Advice.courses`."""
+    return courses.loc[courses.in_set | courses.seats_short, CLAIM_COLUMNS]
 
 
 def spread(
@@ -77,19 +82,37 @@ def spread(
 ) -> Seats:
     """`seats` with the cutoffs under which no course is overfilled.
 
-    `advise_again` is given those who lose a seat, and returns their new claims.
+    `advise_again` is given those who lose or gain a seat, and returns their new claims.
     """
-    for _round in range(MAX_ROUNDS):
-        seats, losers = turn_away(seats, timetable, claims)
-        if not losers:
+    for number in range(MAX_ROUNDS):
+        seats, students = one_round(number, seats, timetable, claims)
+        if not students:
             break
-        claims = pd.concat([claims[~claims.student_id.isin(losers)], advise_again(losers, seats)], ignore_index=True)
+        others = claims[~claims.student_id.isin(students)]
+        claims = pd.concat([others, advise_again(students, seats)], ignore_index=True)
     return seats
 
 
-def turn_away(seats: Seats, timetable: Timetable, claims: pd.DataFrame) -> tuple[Seats, list[str]]:
-    """One round: `seats` with higher cutoffs, and who loses a seat. A claim of infinite priority is never turned away."""
+def one_round(number: int, seats: Seats, timetable: Timetable, claims: pd.DataFrame) -> tuple[Seats, list[str]]:
+    """`seats` with new cutoffs, and who must be advised again. A claim of infinite priority is never turned away."""
     free = {course_id: seats.registrations.left_in_course(timetable, course_id) for course_id in timetable.courses}
+    seats, losers = _turn_away(seats, free, claims[~claims.seats_short])
+    return (seats, losers) if losers or number >= ADMITTING_ROUNDS else _admit(seats, free, claims)
+
+
+def _admit(seats: Seats, free: Mapping[str, float], claims: pd.DataFrame) -> tuple[Seats, list[str]]:
+    """Lower cutoffs, so that the seats which nobody is advised go to the first of those who wait."""
+    advised = claims.course_id[~claims.seats_short].value_counts()
+    queue = claims[claims.seats_short].sort_values("seat_priority", ascending=False)
+    spare = {c: free.get(c, math.inf) - advised.get(c, 0) for c in queue.course_id.unique().tolist()}
+    admitted = queue[queue.groupby("course_id").cumcount() + 1 <= queue.course_id.map(spare).astype(float)]
+    last = admitted.groupby("course_id").seat_priority.min().to_dict()
+    cutoffs = {course_id: min(cutoff, last.get(course_id, cutoff)) for course_id, cutoff in seats.cutoffs.items()}
+    return replace(seats, cutoffs=cutoffs), sorted(set(admitted.student_id.tolist()))
+
+
+def _turn_away(seats: Seats, free: Mapping[str, float], claims: pd.DataFrame) -> tuple[Seats, list[str]]:
+    """Higher cutoffs for the courses that are advised too often, and who loses a seat."""
     counts = claims.course_id.value_counts()
     overfilled = [course_id for course_id, count in counts.items() if count > free.get(str(course_id), math.inf)]
     queue = claims[claims.course_id.isin(overfilled)].sort_values("seat_priority", ascending=False)

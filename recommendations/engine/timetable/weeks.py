@@ -10,10 +10,12 @@ from recommendations.engine.history import History
 from recommendations.engine.timetable import search
 from recommendations.engine.timetable.search import Option
 from recommendations.engine.timetable.seats import Registrations
+from recommendations.engine.timetable.section_codes import Named, named_in
 from recommendations.engine.timetable.sections import (
     DayPart,
     Meeting,
     Section,
+    SectionKey,
     Timetable,
     minutes_of,
 )
@@ -31,8 +33,15 @@ class WeekWishes:
     # None follows the hours that they have attended before.
     day_part: DayPart | None = None
     fewer_days: bool = False
-    # The course id, kind and name of each section that they want. A pin holds even in blocked hours.
-    pinned: Collection[tuple[str, str, str]] = ()
+    # The sections that they want. A pin holds even in blocked hours.
+    pinned: Collection[SectionKey] = ()
+
+    def blocks(self, section: Section) -> bool:
+        return bool(section.minutes & self._blocked_minutes)
+
+    @cached_property
+    def _blocked_minutes(self) -> int:
+        return minutes_of(self.blocked)
 
 
 class Conflict(NamedTuple):
@@ -48,14 +57,14 @@ class Conflict(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WeekPlanner:
-    """Every week that it gives has the student's registered courses in it."""
+    """Every week that it gives has the student's registered courses in it. One that runs on into the term counts as such."""
 
     timetable: Timetable
     registrations: Registrations = field(default_factory=Registrations)
     wishes: WeekWishes = field(default_factory=WeekWishes)
     registered: Sequence[str] = ()
-    # The course id and name of each section that the student's registrations name.
-    registered_sections: Collection[tuple[str, str]] = ()
+    # Pairs of a course id and the `sections` cell of the student's record. Of several for one course, the last counts.
+    registered_sections: Sequence[tuple[str, str]] = ()
     # How much they have attended in each `DayPart`.
     attended: Sequence[float] = (0, 0, 0)
 
@@ -70,12 +79,14 @@ class WeekPlanner:
         """For the term that `history` looks ahead to. Without `registrations`, every seat counts as free."""
         catalogue, rows = history.catalogue, history.registered
         first, last = rows.student.searchsorted([student, student + 1])
-        courses = rows.course[first:last][rows.term[first:last] == history.now]
+        registered = [catalogue.course_ids[c] for c in rows.course[first:last][rows.term[first:last] == history.now]]
+        timetable = catalogue.timetable(history.term)
+        continuing = [c for c in history.continuing.get(student, ()) if c in timetable.courses and c not in registered]
         return cls(
-            catalogue.timetable(history.term),
+            timetable,
             registrations or Registrations(),
             wishes or WeekWishes(),
-            [catalogue.course_ids[course] for course in courses],
+            [*registered, *continuing],
             history.students.registered_sections[student],
             history.students.attended_day_parts[student].tolist(),
         )
@@ -95,8 +106,8 @@ class WeekPlanner:
             for sections in search.cheapest(self._choices(course_ids), count, day_cost, weekdays)
         ]
 
-    def conflict(self, course_ids: Sequence[str]) -> Conflict | None:
-        """None if the courses fit."""
+    def conflict(self, course_ids: Sequence[str], firm_pins: Collection[SectionKey] = ()) -> Conflict | None:
+        """None if the courses fit. The `firm_pins` are never to blame."""
         if self.fits(course_ids):
             return None
         blamed = list(course_ids)
@@ -107,7 +118,7 @@ class WeekPlanner:
             blamed,
             registered=replace(self, registered=(), registered_sections=()).fits(blamed),
             blocked=replace(self, wishes=replace(self.wishes, blocked=())).fits(blamed),
-            pinned=replace(self, wishes=replace(self.wishes, pinned=())).fits(blamed),
+            pinned=replace(self, wishes=replace(self.wishes, pinned=firm_pins)).fits(blamed),
             full=any(map(self.is_full, blamed)) or replace(self, registrations=Registrations()).fits(blamed),
         )
 
@@ -116,6 +127,11 @@ class WeekPlanner:
             left = self.registrations.left_in_course(self.timetable, course_id)
             self._known_full[course_id] = course_id not in self.registered and left < 1
         return self._known_full[course_id]
+
+    def booked(self, course_id: str) -> Named:
+        """The sections that the student's registration for the course names."""
+        cell = dict(self.registered_sections).get(course_id, "") if course_id in self.registered else ""
+        return named_in(self.timetable, course_id, cell)
 
     def dislike(self, section: Section) -> float:
         """From 0 for a section at the student's favourite time of day, to 1 for one at a time that they avoid."""
@@ -135,23 +151,25 @@ class WeekPlanner:
     @cached_property
     def _fixed(self) -> list[Section]:
         """The sections that the student is registered for. They stay, even if they clash with each other."""
-        return [
-            section
-            for course_id in self.registered
-            for sections in self.timetable.kinds(course_id).values()
-            for section in sections
-            if (course_id, section.name) in self.registered_sections
-        ]
+        return [section for course_id in self.registered for section in self.booked(course_id).sections]
 
     @cached_property
-    def _undecided(self) -> list[tuple[str, str]]:
-        """The course and kind of each registration that names no section. One that cannot fit is left out."""
+    def _undecided(self) -> dict[tuple[str, str], list[Section]]:
+        """By course and kind, the sections for each registration that names none. One that cannot fit is left out.
+
+        The student must attend one. So blocked hours, and then full sections, are ruled out only while others fit.
+        """
         decided = {(section.course_id, section.kind) for section in self._fixed}
-        kept: list[tuple[str, str]] = []
+        first_days, kept = self._first_days(()), dict[tuple[str, str], list[Section]]()
         for course_id in self.registered:
-            for kind in self.timetable.kinds(course_id):
-                if (course_id, kind) not in decided and search.is_possible(self._options([*kept, (course_id, kind)])):
-                    kept.append((course_id, kind))
+            for kind, sections in self.timetable.kinds(course_id).items():
+                if (course_id, kind) in decided:
+                    continue
+                with_seats = [section for section in sections if self.registrations.left_in_section(section) >= 1]
+                for allowed in (self._open_sections(course_id, kind), with_seats, sections):
+                    if search.is_possible([self._distinct(own, first_days) for own in (*kept.values(), allowed)]):
+                        kept[course_id, kind] = allowed
+                        break
         return kept
 
     def _choices(self, course_ids: Iterable[str]) -> list[list[Option]]:
@@ -160,12 +178,16 @@ class WeekPlanner:
 
     def _options(self, kinds: list[tuple[str, str]]) -> list[list[Option]]:
         """The options for each course and kind. A set grows course by course, so each list is worked out once."""
-        courses = {course_id for course_id, _kind in kinds}.union(self.registered)
-        first_days = tuple(sorted({day for course_id in courses for day in self.timetable.first_days(course_id)}))
+        first_days = self._first_days(course_id for course_id, _kind in kinds)
         for kind in kinds:
             if (kind, first_days) not in self._known_options:
-                self._known_options[kind, first_days] = self._distinct(self._open_sections(*kind), first_days)
+                sections = self._undecided.get(kind) or self._open_sections(*kind)
+                self._known_options[kind, first_days] = self._distinct(sections, first_days)
         return [self._known_options[kind, first_days] for kind in kinds]
+
+    def _first_days(self, course_ids: Iterable[str]) -> tuple[date, ...]:
+        courses = {*course_ids, *self.registered}
+        return tuple(sorted({day for course_id in courses for day in self.timetable.first_days(course_id)}))
 
     @cached_property
     def _known_fits(self) -> dict[tuple[str, ...], bool]:
@@ -181,14 +203,11 @@ class WeekPlanner:
 
     def _open_sections(self, course_id: str, kind: str) -> list[Section]:
         """Those that the student could join, the emptiest first."""
-        sections = self.timetable.kinds(course_id)[kind]
-        pinned = [section for section in sections if (course_id, kind, section.name) in self.wishes.pinned]
-        if course_id in self.registered:
-            return pinned or sections
         if self.is_full(course_id):
             return []
-        blocked, left = minutes_of(self.wishes.blocked), self.registrations.left_in_section
-        free = pinned or [section for section in sections if not section.minutes & blocked]
+        sections, left = self.timetable.kinds(course_id)[kind], self.registrations.left_in_section
+        pinned = [section for section in sections if section.key in self.wishes.pinned]
+        free = pinned or [section for section in sections if not self.wishes.blocks(section)]
         return sorted((section for section in free if left(section) >= 1), key=left, reverse=True)
 
     def _distinct(self, sections: list[Section], first_days: Sequence[date]) -> list[Option]:

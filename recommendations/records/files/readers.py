@@ -7,9 +7,12 @@ from typing import Any
 from recommendations.engine import expressions
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.schema import Cell
+from recommendations.engine.timetable.sections import minute_of_day
 from recommendations.records.files import cells, times
 
 _EMAIL_LENGTH = 254
+# A longer one is nearly always “6:00” to “7:15 PM”.
+LONGEST_MEETING_HOURS = 12
 # Grades, statuses, outcomes and choices get their meaning afterwards, from `words`.
 READERS: dict[Cell, Callable[[str], Any]] = {
     Cell.STUDENT: cells.person,
@@ -57,6 +60,11 @@ def _section_fault(row: Mapping[str, Any]) -> Fault | None:
         return "ends" if starts else "starts", "a meeting needs both starts and ends, or neither"
     if starts and ends and ends <= starts:
         return "ends", "the meeting does not end after it starts. Write afternoon times like 13:30 or 1:30 PM"
+    if starts and ends and minute_of_day(ends) - minute_of_day(starts) > LONGEST_MEETING_HOURS * 60:
+        return "starts", (
+            f"the meeting would last over {LONGEST_MEETING_HOURS} hours. "
+            "Write PM after both times or, if it does last so long, give it two rows"
+        )
     if row.get("starts_on") and row.get("ends_on") and row["ends_on"] < row["starts_on"]:
         return "ends_on", "the last day is before the first"
     return None

@@ -79,6 +79,9 @@ def time_of_day(cell: str) -> str:
     written = fold(cell)
     if written in _NOT_SET:
         return ""
+    # Few classes meet at these hours of the night, and many timetables leave out the PM.
+    if re.fullmatch(r"[1-5]([:.]\d\d?)?", written):
+        raise InputError("it may be at night or in the afternoon. Write it like 13:30 or 1:30 PM, or like 01:30")
     if re.fullmatch(r"0[.,]\d+", written):
         minutes = round(float(written.replace(",", ".")) * 24 * 60)
     elif (clock := _CLOCK.fullmatch(written)) and int(clock[2] or 0) < 60 and not (clock[4] and int(clock[1]) > 12):

@@ -21,6 +21,7 @@ from recommendations.records.importing import from_moodle, precedence, quality, 
 from recommendations.records.importing.comparing import Difference, compare, shown
 from recommendations.records.importing.current import STORES, Current, named
 from recommendations.records.importing.options import Options
+from recommendations.records.importing.sections import with_stored_kinds
 from recommendations.records.pseudonyms import erased_students
 
 ProgressCallback = Callable[[str, float], object]
@@ -77,6 +78,8 @@ def _compare(planned: ImportPlan, reading: Reading, scale: GradeScale, current: 
         current.add_whole(*STORES)
     else:
         current.add_students(given, named(Cell.STUDENT, given) | _ignored_students(reading, current))
+    if "sections" in given:
+        given["sections"] = with_stored_kinds(given["sections"], current.tables["sections"], report.findings)
     differences = planned.differences = {
         name: compare(name, given[name], current.tables[name], old_scale == scale)
         if name in given

@@ -12,13 +12,13 @@ from recommendations.engine.history import stale_in_progress
 from recommendations.engine.institution import Institution
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.schema import COURSE_RULES, Cell
-from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables, term_sizes_of
+from recommendations.engine.tables import COLUMNS, STUDENT_TABLES, Tables, conform, term_sizes_of
 from recommendations.engine.term_typos import stray_terms
 from recommendations.engine.terms import Calendar, current_term
 from recommendations.engine.vocabulary import Status
 from recommendations.records.files.degree_rules import rule_problems, rule_remarks
 from recommendations.records.files.problems import Findings, Problem, quoted, some
-from recommendations.records.importing import renumbering
+from recommendations.records.importing import renumbering, sections
 from recommendations.records.importing.comparing import Difference
 from recommendations.records.importing.current import Current, named, programmes_in, terms_of
 from recommendations.records.models import Record
@@ -55,6 +55,7 @@ def remarks(
         findings.add(Problem(str(error)))
     else:
         found += _on_terms(tables, calendar, sizes)
+        found += _on_sections(tables, calendar, sizes)
         if with_catalogue:
             found += _on_renumbering(tables, rules, calendar, current)
         if len(tables["rules"]) and not findings.problems and _changes_any(differences, removing, _BASIS_OF_RULES):
@@ -119,6 +120,26 @@ def _on_terms(tables: Frames, calendar: Calendar, sizes: Mapping[str, int]) -> I
         calendar.next_regular(now)
     except InputError as error:
         yield str(error)
+
+
+def _on_sections(tables: Frames, calendar: Calendar, sizes: Mapping[str, int]) -> Iterator[str]:
+    """Only on the terms that have not begun."""
+    now = current_term(calendar, sizes)
+    coming = tables["sections"][
+        tables["sections"].term.isin(calendar.names[calendar.position[now] + 1 if now else 0 :])
+    ]
+    if coming.empty:
+        return
+    coming = conform("sections", coming)
+    what = (
+        "Registrations whose sections the timetable lacks, or cannot tell apart. "
+        "Where lectures and labs are numbered alike, write “lecture 2 lab 1”"
+    )
+    yield from _listing(what, sections.unclear_registrations(coming, tables["records"]))
+    what = "Courses that have sections, but are not in the term's offerings and so are not advised"
+    yield from _listing(what, sections.not_offered(coming, tables["offerings"], tables["courses"]))
+    what = "Sections that are listed both with and without a kind, so that a student needs both"
+    yield from _listing(what, sections.with_and_without_kind(coming))
 
 
 def _on_renumbering(tables: Frames, rules: NamedCourses, calendar: Calendar, current: Current) -> Iterator[str]:

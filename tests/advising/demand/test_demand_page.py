@@ -131,3 +131,12 @@ def test_from_the_programme_page_to_a_student(transactional_db, ada, page_as):
     page.goto(f"{PAGE}?show=past")
     expect(page.get_by_text("and there were 12")).to_be_visible()
     assert_accessible(page, "demand-past")
+
+
+def test_the_csv_file_of_the_pairs_page_has_the_pairs(run, ada):
+    file = launched(advisor=ada).get(PAGE, {"show": "pairs", "download": "csv"}).content.decode("utf-8-sig")
+    headings, *rows = csv.reader(io.StringIO(file))
+    assert "Need both now" in headings
+    assert [(row[0], row[2]) for row in rows] == list(
+        run.pairs.filter(programme="CS").order_by("pk").values_list("first", "second")
+    )

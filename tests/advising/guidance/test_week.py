@@ -113,6 +113,66 @@ def test_a_section_that_fills_gives_way_even_if_it_was_pinned(night):
     assert [notice.code for notice in week_for(night).notices] == ["pin_lost"]
 
 
+def test_a_pinned_section_that_moves_into_blocked_hours_gives_way(night):
+    week_choices.block_hours(night, [2], time(6), time(8))
+    week_choices.pin_sections(night, [("M2", "", "N")])
+    Section.objects.filter(course="M2", section="N").update(starts="07:00", ends="08:00")
+    announce("edit", None, True)
+    assert ("M2", "A") in sections(night)
+    assert [notice.text for notice in week_for(night).notices] == [
+        "Section N of Calculus II, which you pinned, now meets in your blocked hours."
+    ]
+
+
+def register(student, course_id, cell):
+    Record.objects.create(student=student, term_id=TERM, course_id=course_id, status="registered", sections=cell)
+    announce("import", None, False)
+
+
+@pytest.mark.parametrize(("cell", "notices"), [("a l1", []), ("", []), ("Z9", ["section_unknown"])])
+def test_a_registration_for_a_section_that_does_not_exist_is_named(night, cell, notices):
+    register(night, "P2", cell)
+    assert [notice.code for notice in week_for(night).notices] == notices
+
+
+def test_a_section_that_cannot_be_pinned_blames_no_pin_that_is_not_there(night):
+    Section.objects.filter(course="M2", section="A").update(starts="11:00", ends="12:00")
+    announce("edit", None, True)
+    with pytest.raises(InputError, match=r"Calculus II clashes with Logic\.$"):
+        week_choices.pin_sections(night, [("M2", "", "A")])
+
+
+def test_the_missing_lab_of_a_registration_is_one_with_a_seat_and_a_free_hour(night):
+    register(night, "P2", "N")
+    register(night, "M2", "A")
+    with pytest.raises(InputError, match="clashes with what you are registered for"):
+        week_choices.pin_sections(night, [("P2", "lab", "L1")])
+    Section.objects.filter(course="P2", section="L2").update(seats=0)
+    announce("edit", None, True)
+    with pytest.raises(InputError, match="full"):
+        week_choices.pin_sections(night, [("P2", "lab", "L2")])
+
+
+def test_codes_and_times_tell_sections_apart_that_share_a_name_or_an_hour(night):
+    Section.objects.filter(course="P2", section="L2").update(section="A", starts_on="2024-04-01")
+    announce("edit", None, True)
+    assert "P2 lab A lecture N" in week_for(night).codes
+    assert "Fri 19:00–20:30 from April 1" in launched("steady").get("/advice/week/").text
+
+
+@pytest.mark.parametrize(("why", "seats"), [("clash_with_registered", 10), ("full", 1)])
+def test_a_required_course_that_is_kept_out_says_why_after_the_next_run_too(night, why, seats):
+    Section.objects.filter(course="M2", section="N").delete()
+    Section.objects.filter(course="M2").update(seats=seats, days="Thu", starts="14:00", ends="15:00")
+    if why == "full":
+        fill("M2", "A", 1)
+    else:
+        register(night, "PHY", "A")
+    run = publish(TERM, method="popular")
+    assert [(item.course.course_id, item.why[0].code) for item in advice_for(night).waiting] == [("M2", why)]
+    assert "M2" in run.advice.get(student=night).needs
+
+
 def test_a_course_that_is_nearly_full_has_a_fallback_and_a_full_one_leaves(night):
     show_advice(night)
     fill("L2", "A", 9)

@@ -14,7 +14,7 @@ from recommendations.engine.options import METHODS, Options
 from recommendations.engine.reasons import conditions_of, sentence
 from recommendations.engine.timetable import filling
 from recommendations.engine.timetable.seats import Registrations
-from recommendations.engine.timetable.spreading import CLAIM_COLUMNS, Seats, seat_priority, spread
+from recommendations.engine.timetable.spreading import CLAIM_COLUMNS, Seats, one_round, seat_priority, spread
 from recommendations.engine.timetable.weeks import WeekPlanner
 from tests.support.timetables import TERM, overfilled, timetable_of, with_few_seats, with_rival_courses
 
@@ -81,8 +81,8 @@ def test_nobody_loses_a_seat_that_stays_free_or_goes_to_a_lower_priority(wishes,
 
     def claims(students, seats):
         allowed = {s: [c for c in wishes[int(s)] if priority(s, c) >= seats.cutoffs.get(c, 0)] for s in students}
-        rows = [(s, own[0], priority(s, own[0])) for s, own in allowed.items() if own]
-        return pd.DataFrame(rows, columns=CLAIM_COLUMNS).astype({"seat_priority": float})
+        rows = [(s, own[0], priority(s, own[0]), False) for s, own in allowed.items() if own]
+        return pd.DataFrame(rows, columns=CLAIM_COLUMNS).astype({"seat_priority": float, "seats_short": bool})
 
     everyone = [str(number) for number in range(len(wishes))]
     seats = spread(Seats(), timetable, claims(everyone, Seats()), claims)
@@ -96,15 +96,21 @@ def test_nobody_loses_a_seat_that_stays_free_or_goes_to_a_lower_priority(wishes,
             assert all(priority(holder, course) > priority(student, course) for holder in holders)
 
 
+def test_a_free_seat_goes_to_the_first_who_waits_for_it():
+    rows = [("S1", "A", 9.0, False), ("S2", "A", 3.0, True), ("S3", "A", 4.0, True), ("S4", "A", 2.0, True)]
+    timetable, claims = timetable_of([("A", "", "1", "", "", "", 3)]), pd.DataFrame(rows, columns=CLAIM_COLUMNS)
+    assert one_round(0, Seats(cutoffs={"A": 5}), timetable, claims) == (Seats(cutoffs={"A": 3}), ["S2", "S3"])
+
+
 def test_a_seat_that_is_held_is_kept_beyond_the_limit():
-    claims = pd.DataFrame([("S1", "A", math.inf), ("S2", "A", math.inf)], columns=CLAIM_COLUMNS)
+    claims = pd.DataFrame([("S1", "A", math.inf, False), ("S2", "A", math.inf, False)], columns=CLAIM_COLUMNS)
     assert spread(Seats(), timetable_of([("A", "", "1", "", "", "", 1)]), claims, None) == Seats()
 
 
 def test_a_course_that_is_likely_to_fill_has_a_fallback_in_the_same_week():
     hours = {"A": "Mon", "B": "Tue", "CLASHES": "Tue", "FILLS": "Wed", "SAME_HOURS": "Mon"}
     timetable = timetable_of([(course, "", "1", day, "08:00", "10:00", 20) for course, day in hours.items()])
-    planner = WeekPlanner(timetable, Registrations.of([("A", "1", 18), ("B", "", 17)]))
+    planner = WeekPlanner(timetable, Registrations.of(timetable, [("A", "1", 18), ("B", "", 17)]))
     assert [filling.is_likely_to_fill(planner, course) for course in ("A", "B", "UNLISTED")] == [True, False, False]
     assert not filling.is_likely_to_fill(replace(planner, registered=["A"]), "A")
     assert filling.fallback(planner, ["A", "B"], "A", hours, {"FILLS": 25}) == "SAME_HOURS"

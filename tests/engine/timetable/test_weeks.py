@@ -1,6 +1,6 @@
 """The choice of sections, against trying every combination."""
 
-from datetime import date
+from datetime import date, timedelta
 from itertools import combinations, product
 
 import numpy as np
@@ -18,6 +18,8 @@ from tests.support.timetables import timetable_of
 from tests.support.university import make_tables
 
 HALVES = [(None, None), (None, None), (None, date(2027, 3, 15)), (date(2027, 3, 16), None), (date(2027, 3, 1), None)]
+HALVES += [(None, date(2027, 3, 3)), (date(2027, 3, 3), None)]
+TERM_DAYS = [date(2027, 2, 15) + timedelta(days) for days in range(50)]
 
 
 @st.composite
@@ -36,14 +38,17 @@ def meetings(draw):
 
 
 def overlap(one, other):
-    in_dates = max(m.first_day or date.min for m in (one, other)) <= min(m.last_day or date.max for m in (one, other))
-    return one.weekday == other.weekday and one.starts < other.ends and other.starts < one.ends and in_dates
+    in_hours = one.weekday == other.weekday and one.starts < other.ends and other.starts < one.ends
+    days = (day for day in TERM_DAYS if day.weekday() == one.weekday)
+    return in_hours and any(
+        all((m.first_day or day) <= day <= (m.last_day or day) for m in (one, other)) for day in days
+    )
 
 
 def every_week(planner, course_ids):
     def is_open(section):
         is_blocked = any(overlap(m, hours) for m in section.meetings for hours in planner.wishes.blocked)
-        return not is_blocked and section.seats > planner.registrations.by_section[section.course_id, section.name]
+        return not is_blocked and section.seats > planner.registrations.by_section[section.key]
 
     kinds = [filter(is_open, sections) for c in course_ids for sections in planner.timetable.kinds(c).values()]
     return [
@@ -62,13 +67,13 @@ def cost(planner, week):
 
 @given(
     st.lists(meetings(), min_size=1, max_size=16),
-    st.lists(st.builds(Meeting, st.integers(0, 2), st.just(0), st.sampled_from([540, 900])), max_size=1),
+    st.lists(st.sampled_from([Meeting(day, 0, ends) for day in range(3) for ends in (540, 900)]), max_size=1),
     st.sampled_from([None, *DayPart]),
     st.booleans(),
 )
 def test_the_search_agrees_with_brute_force(rows, blocked, day_part, fewer_days):
     timetable, wishes = timetable_of(rows), WeekWishes(blocked, day_part, fewer_days)
-    taken = Registrations.of([("A", "1", 1)] * any(row[0] == "A" and row[2] == "1" for row in rows))
+    taken = Registrations.of(timetable, [("A", "1", 1)] * any(row[0] == "A" and row[2] == "1" for row in rows))
     planner, courses = WeekPlanner(timetable, taken, wishes, attended=(1, 0, 3)), list("ABCD")
     expected = [] if planner.is_full("A") else every_week(planner, courses)
     weeks = planner.weeks(courses, count=3)
@@ -103,6 +108,7 @@ TABLES = make_tables(
     """,
 )
 HISTORY = History.of(TABLES, "2027.1")
+TIMETABLE = HISTORY.catalogue.timetable(HISTORY.term)
 DAY, NIGHT = 0, 1
 
 
@@ -121,14 +127,69 @@ def test_the_first_choice_follows_the_hours_attended_unless_the_student_says_oth
 
 def test_a_registered_section_stays_and_a_registration_without_one_gives_way():
     assert WeekPlanner.of(HISTORY, NIGHT).conflict(["A", "B"]) == (["B"], True, False, False, False)
-    full = Registrations.of([("R", "", 2)])
+    full = Registrations.of(TIMETABLE, [("R", "", 2)])
     assert list(map(names, WeekPlanner.of(HISTORY, DAY, registrations=full).weeks(["B"]))) == [["B1", "R2"]]
 
 
 def test_blocked_hours_and_full_sections_are_named():
     at_work = WeekWishes(blocked=[Meeting(0, 7 * 60, 17 * 60)])
-    planner = WeekPlanner.of(HISTORY, NIGHT, at_work, Registrations.of([("A", "N", 2)]))
+    planner = WeekPlanner.of(HISTORY, NIGHT, at_work, Registrations.of(TIMETABLE, [("A", "N", 2)]))
     assert planner.conflict(["A"]) == (["A"], False, True, False, True)
+
+
+def test_a_registration_without_a_section_avoids_blocked_hours_and_full_sections_while_it_can():
+    def weeks(blocked_days, full=()):
+        wishes = WeekWishes([Meeting(day, 0, 24 * 60) for day in blocked_days])
+        taken = Registrations.of(TIMETABLE, [("R", name, 1) for name in full])
+        return sorted(map(names, WeekPlanner.of(HISTORY, DAY, wishes, taken).weeks([])))
+
+    assert weeks([1]) == weeks([], full="1") == weeks([2], full="1") == [["R2"]]
+    assert weeks([1, 2]) == weeks([], full="12") == [["R1"], ["R2"]]
+
+
+def test_half_terms_that_share_a_day_clash_only_if_both_meet_on_it():
+    wednesday = date(2027, 3, 10)
+    for day, fits in (("Tue", True), ("Wed", False)):
+        hours = ("", "1", day, "09:00", "10:00", None)
+        timetable = timetable_of([("A", *hours, None, wednesday), ("B", *hours, wednesday, None)])
+        assert WeekPlanner(timetable).fits("AB") == fits
+
+
+def test_a_kind_is_the_same_in_any_letter_case():
+    timetable = timetable_of([("A", "lecture", "1", "Mon", "09:00", "10:00"), ("A", "Lecture", "2", "", "", "")])
+    assert sorted(map(names, WeekPlanner(timetable).weeks("A"))) == [["A1"], ["A2"]]
+
+
+def test_a_course_that_runs_on_into_the_term_keeps_its_hours_and_its_section():
+    tables = make_tables(
+        courses="course_id,spans_terms\nYEAR,2\nA,\nB,",
+        records="student_id,term,course_id,grade,status,sections\nS,2026.2,YEAR,,in_progress,Y",
+        sections="""
+            term,course_id,section,days,starts,ends
+            2027.1,YEAR,X,Mon,08:00,10:00
+            2027.1,YEAR,Y,Tue,08:00,10:00
+            2027.1,A,1,Mon,08:00,10:00
+            2027.1,B,1,Tue,08:00,10:00
+        """,
+    )
+    planner = WeekPlanner.of(History.of(tables, "2027.1"))
+    assert (list(map(names, planner.weeks("A"))), planner.fits("B")) == ([["A1", "YEARY"]], False)
+
+
+def test_without_offerings_a_course_with_sections_is_on_offer():
+    tables = make_tables(
+        courses="course_id,spans_terms\nSPRING,\nMOVED,\nAUTUMN,\nYEAR,2",
+        records="""
+            student_id,term,course_id,grade,status
+            S,2026.1,SPRING,7,passed
+            S,2026.2,MOVED,7,passed
+            S,2026.2,AUTUMN,7,passed
+            S,2026.2,YEAR,,in_progress
+        """,
+        sections="term,course_id,section\n2027.1,MOVED,1\n2027.1,YEAR,1",
+    )
+    catalogue = History.of(tables, "2027.1").catalogue
+    assert [c for c in catalogue.course_ids if catalogue.offered("2027.1")[catalogue.index[c]]] == ["MOVED", "SPRING"]
 
 
 def test_a_course_is_less_likely_for_a_student_who_avoids_its_hours():

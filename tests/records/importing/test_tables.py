@@ -71,7 +71,7 @@ def test_what_the_new_columns_hold(tmp_path):
         ("courses", "course_id,credits\nA,4-Jan", "a spreadsheet makes a date of 1-4"),
         ("courses", "course_id,credits\nA,4-1", "smaller number"),
         ("courses", "course_id,credits,max_credits\nA,4,2", "column max_credits, “2”: it is less than"),
-        ("sections", "term,course_id,section,starts,ends\n1,A,1,11:00,1:00", "column ends, “1:00”: the meeting"),
+        ("sections", "term,course_id,section,starts,ends\n1,A,1,11:00,6:00", "column ends, “6:00”: the meeting"),
         ("sections", "term,course_id,section,starts\n1,A,1,11:00", "both starts and ends"),
         ("running_totals", "student_id,term,course_id,as_of,grade\nS1,1,A,2024-01-31,11", "off the grade scale"),
         ("running_totals", "student_id,term,course_id,as_of,grade\nS1,1,A,,5", "column as_of: the cell is blank"),

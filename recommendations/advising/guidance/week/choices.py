@@ -25,11 +25,8 @@ def block_hours(student: Student, weekdays: Collection[int], starts: time, ends:
     added, context = _periods(weekdays, starts, ends), _locked(student)
     week, timetable = context.intentions.week, context.records.timetable
     blocked = _blocks(minutes_of([*week.blocked, *added]))
-    pinned = {
-        (course_id, kind, name)
-        for course_id, kind, name in week.pinned
-        if not any(s.kind == kind and s.minutes & minutes_of(added) for s in timetable.named(course_id, [name]))
-    }
+    sections = filter(None, (timetable.section(*pin) for pin in week.pinned))
+    pinned = set(week.pinned) - {section.key for section in sections if section.minutes & minutes_of(added)}
     _save(context, context.intentions.with_week(blocked=blocked, pinned=pinned))
 
 
@@ -56,8 +53,8 @@ def pin_sections(student: Student, sections: Iterable[tuple[str, str, str]]) -> 
     context = after = _locked(student)
     records, course_ids = context.records, fitting(context.week, context.course_set)
     for course_id, kind, name in sections:
-        section = next((s for s in records.timetable.named(course_id, [name]) if s.kind == kind), None)
-        if section is None or course_id not in (*course_ids, *records.registered):
+        section = records.timetable.section(course_id, kind, name)
+        if section is None or course_id not in (*course_ids, *context.week.registered):
             raise InputError(_("That section is not among those of your week. Please look at it again."))
         if obstacle := section_obstacle(after, section, course_ids):
             text = _("Section %(section)s of %(course)s cannot be pinned. %(why)s")

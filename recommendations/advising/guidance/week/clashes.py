@@ -1,21 +1,24 @@
 """Says in words why courses do not fit into one week."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance.shapes import Statement
 from recommendations.advising.intentions.context import StudentContext
 from recommendations.engine.steering.week import fitting
+from recommendations.engine.timetable.sections import SectionKey
 
 
-def clash_of(context: StudentContext, course_id: str, others: Sequence[str]) -> Statement | None:
+def clash_of(
+    context: StudentContext, course_id: str, others: Sequence[str], firm_pins: Collection[SectionKey] = ()
+) -> Statement | None:
     """Why the course has no place beside those of `others` that fit together. None if it has one."""
     week, title = context.week, context.records.catalogue.title
     if not week.timetable:
         return None
     kept = fitting(week, [other for other in others if other != course_id])
-    if (conflict := week.conflict([*kept, course_id])) is None:
+    if (conflict := week.conflict([*kept, course_id], firm_pins)) is None:
         return None
     rivals = [other for other in conflict.course_ids if other != course_id]
     if week.is_full(course_id):
@@ -38,10 +41,12 @@ def clash_of(context: StudentContext, course_id: str, others: Sequence[str]) -> 
     return Statement(code, " ".join(sentences))
 
 
-def clashes_in(context: StudentContext, course_ids: Sequence[str]) -> dict[str, Statement]:
+def clashes_in(
+    context: StudentContext, course_ids: Sequence[str], firm_pins: Collection[SectionKey] = ()
+) -> dict[str, Statement]:
     """Each course that has no place beside the ones before it, and why."""
     kept = fitting(context.week, course_ids)
-    found = {c: clash_of(context, c, kept) for c in course_ids if c not in kept}
+    found = {c: clash_of(context, c, kept, firm_pins) for c in course_ids if c not in kept}
     return {course_id: why for course_id, why in found.items() if why}
 
 

@@ -43,7 +43,7 @@ def _fallback(
 ) -> str | None:
     """The best of the student's other choices that could take the course's place. One that counts comes first."""
     selection, rest = context.selection, [other for other in course_set if other != course_id]
-    staying = {(section.course_id, section.kind, section.name) for section in sections}
+    staying = {section.key for section in sections}
     same_week = replace(context.week, wishes=replace(context.week.wishes, pinned=staying))
     others = [other for other in selection.worth if other not in context.course_set]
     swaps = (

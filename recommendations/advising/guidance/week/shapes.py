@@ -66,6 +66,12 @@ class WeekCourse:
     sections: list[SectionChoice]
     seats: SeatWarning | None
 
+    @property
+    def kinds_share_names(self) -> bool:
+        """Whether a name alone could mean a lecture or a lab."""
+        names = [option.name for choice in self.sections for option in choice.options]
+        return len(set(names)) < len(names)
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -125,8 +131,10 @@ class Week:
     def codes(self) -> str:
         """A line for each course to register for: its id, and then its sections."""
         lines = {course.course.course_id: course.course.course_id for course in self.courses if not course.registered}
-        for course_id, _kind, name in self.to_register:
-            lines[course_id] = f"{lines.get(course_id, course_id)} {name}"
+        labelled = {course.course.course_id for course in self.courses if course.kinds_share_names}
+        for course_id, kind, name in self.to_register:
+            code = f"{kind} {name}".strip() if course_id in labelled else name
+            lines[course_id] = f"{lines.get(course_id, course_id)} {code}"
         return "\n".join(lines.values())
 
     @property

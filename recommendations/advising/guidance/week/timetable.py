@@ -7,6 +7,7 @@ from itertools import combinations
 
 from django.db.models import Min
 from django.utils.dates import WEEKDAYS_ABBR
+from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from recommendations.advising.guidance.shapes import Statement
@@ -22,7 +23,7 @@ from recommendations.advising.guidance.week.shapes import (
     WeekCourse,
 )
 from recommendations.advising.intentions.context import StudentContext, context_of
-from recommendations.engine.timetable.sections import DayPart, Section, minutes_of
+from recommendations.engine.timetable.sections import DayPart, Meeting, Section
 from recommendations.records.models import Student, Term
 
 # The records do not say when teaching ends, so a calendar file proposes this long, which the student can change.
@@ -50,9 +51,9 @@ def week_of(context: StudentContext, option: int = 1) -> Week:
         _meetings(context, sections),
         [
             WeekCourse(
-                records.name(c), c in records.registered, _choices(context, c, course_ids, sections), warnings.get(c)
+                records.name(c), c in planner.registered, _choices(context, c, course_ids, sections), warnings.get(c)
             )
-            for c in (*course_ids, *records.registered)
+            for c in (*course_ids, *planner.registered)
         ],
         [*(LeftOut(records.name(c), True, why) for c, why in clashing.items()), *_displaced(context)],
         _notices(context, sections),
@@ -67,22 +68,25 @@ def week_of(context: StudentContext, option: int = 1) -> Week:
 def section_obstacle(context: StudentContext, section: Section, course_ids: list[str]) -> Statement | None:
     """Why the student cannot pin this section and still attend all of `course_ids`."""
     week = context.week
-    if section.course_id not in week.registered and week.registrations.left_in_section(section) < 1:
+    if week.registrations.left_in_section(section) < 1:
         return Statement("full", _("It is full."))
-    if section.minutes & minutes_of(week.wishes.blocked):
+    if week.wishes.blocks(section):
         return Statement("blocked_hours", _("It meets in your blocked hours."))
     pinned = context.supposing(context.intentions.with_section(section))
     if section.course_id not in week.registered:
-        return clash_of(pinned, section.course_id, course_ids)
-    return next(iter(clashes_in(pinned, course_ids).values()), None)
+        return clash_of(pinned, section.course_id, course_ids, [section.key])
+    if not any(section in sections for sections in pinned.week.weeks([], count=1)):
+        return Statement("clash", _("It clashes with what you are registered for."))
+    return next(iter(clashes_in(pinned, course_ids, [section.key]).values()), None)
 
 
 def _choices(
     context: StudentContext, course_id: str, course_ids: list[str], week: list[Section]
 ) -> list[SectionChoice]:
     planner, choices = context.week, []
+    booked = planner.booked(course_id).sections
     for kind, sections in planner.timetable.kinds(course_id).items():
-        registered = [section for section in sections if (course_id, section.name) in planner.registered_sections]
+        registered = [section for section in sections if section in booked]
         options = [
             SectionOption(
                 section.name,
@@ -123,10 +127,19 @@ def _displaced(context: StudentContext) -> list[LeftOut]:
 
 def _notices(context: StudentContext, sections: list[Section]) -> list[Statement]:
     week, title, notices = context.week, context.records.catalogue.title, []
-    for course_id, _kind, name in sorted({*context.intentions.week.pinned} - {*week.wishes.pinned}):
+    for course_id, kind, name in sorted({*context.intentions.week.pinned} - {*week.wishes.pinned}):
         if course_id in context.course_set:
             text = _("Section %(section)s of %(course)s, which you pinned, is no longer available.")
+            if (section := week.timetable.section(course_id, kind, name)) and week.wishes.blocks(section):
+                text = _("Section %(section)s of %(course)s, which you pinned, now meets in your blocked hours.")
             notices.append(Statement("pin_lost", text % {"section": name, "course": title(course_id)}))
+    for course_id in context.records.registered:
+        if course_id in week.timetable.courses and not week.booked(course_id).is_clear:
+            text = _(
+                "Your registration for %(course)s does not match the timetable's sections, so its hours here may be "
+                "wrong. Ask your university which section you are in."
+            )
+            notices.append(Statement("section_unknown", text % {"course": title(course_id)}))
     booked = [section for section in sections if section.course_id in week.registered]
     first_days = sorted({day for section in booked for day in week.timetable.first_days(section.course_id)})
     for one, other in combinations(booked, 2):
@@ -142,12 +155,18 @@ def _notices(context: StudentContext, sections: list[Section]) -> list[Statement
 
 
 def _times(section: Section) -> str:
-    """Such as "Mon, Wed 09:00–10:30"."""
+    """Such as "Mon, Wed 09:00–10:30", with the dates if it takes part of the term."""
     days = defaultdict(list)
-    for weekday, starts, ends in sorted({meeting[:3] for meeting in section.meetings}):
-        days[Hours(weekday, _time(starts), _time(ends)).span].append(str(WEEKDAYS_ABBR[weekday]))
-    parts = [f"{', '.join(names)} {span}" for span, names in days.items()]
+    for meeting in sorted(section.meetings, key=lambda meeting: (meeting.first_day or date.min, *meeting[:3])):
+        span = Hours(meeting.weekday, _time(meeting.starts), _time(meeting.ends)).span
+        days[" ".join([span, *_dates(meeting)])].append(str(WEEKDAYS_ABBR[meeting.weekday]))
+    parts = [f"{', '.join(dict.fromkeys(names))} {when}" for when, names in days.items()]
     return "; ".join(parts) or _("No fixed hours")
+
+
+def _dates(meeting: Meeting) -> list[str]:
+    ends = ((_("from %(day)s"), meeting.first_day), (_("until %(day)s"), meeting.last_day))
+    return [text % {"day": date_format(day, "MONTH_DAY_FORMAT")} for text, day in ends if day]
 
 
 def _time(minutes: int) -> time:
