@@ -1,6 +1,10 @@
 """Brings one student's published advice up to date, with no retraining."""
 
+import math
+from dataclasses import replace
+
 from recommendations.engine.errors import InputError
+from recommendations.engine.trained import Models
 from recommendations.records.stored import student_tables
 from recommendations.runs import artifacts, lifecycle, results, seats
 from recommendations.runs.locks import one_at_a_time
@@ -32,9 +36,21 @@ def _run_with_models_like(published: Run) -> Run | None:
     return next((run for run in candidates if run.has_models()), None)
 
 
+def _within_seats(student_id: str, published: Run, models: Models) -> results.Rows:
+    """The student's new rows. Everyone else keeps their seat, so this student waits where none is spare."""
+    tables, shared_out = student_tables([student_id]), seats.seats_of(published)
+    timetable = models.catalogue(tables).timetable(published.term)
+    while True:
+        advice, risks = results.compute(published, models, tables, shared_out)
+        taken = {course: math.inf for row in advice for course in seats.without_spare_seat(published, row, timetable)}
+        if not taken:
+            return advice, risks
+        shared_out = replace(shared_out, cutoffs={**shared_out.cutoffs, **taken})
+
+
 def _rescore(student_id: str, published: Run, trained: Run) -> None:
     models = artifacts.models_of(trained)
-    advice, risks = results.compute(published, models, student_tables([student_id]), seats.seats_of(published))
+    advice, risks = _within_seats(student_id, published, models)
     results.delete(published, [student_id])
     results.save((advice, risks))
     reflagged = results.set_flags(published, models, {row.programme for row in advice})

@@ -9,10 +9,12 @@ from functools import partial
 import pandas as pd
 
 from recommendations.engine.tables import Tables
+from recommendations.engine.timetable.seats import seats_in_course
 from recommendations.engine.timetable.sections import Timetable
 from recommendations.engine.timetable.spreading import CLAIM_COLUMNS, MAX_ROUNDS, Seats, one_round
+from recommendations.records.registrations import registrations_in
 from recommendations.runs import artifacts, files
-from recommendations.runs.models import Artifact, Run
+from recommendations.runs.models import Artifact, Run, StudentAdvice
 
 
 def seats_of(run: Run) -> Seats:
@@ -34,8 +36,8 @@ def unaffected(published: Run, now: Seats, timetable: Timetable) -> set[str]:
     was_full, is_full = (seats.registrations.full_sections(timetable) for seats in (earlier, now))
     given_up = earlier.registrations.by_course - now.registrations.by_course
     left_then, left_now = (partial(seats.registrations.left_in_course, timetable) for seats in (earlier, now))
-    # A scarce seat that has come free might suit anyone.
-    if was_full - is_full or any(course in earlier.cutoffs or left_then(course) < 1 for course in given_up):
+    # Nobody waits for a course or a section that is full, so a seat that has come free there might suit anyone.
+    if was_full - is_full or any(left_then(course) < 1 for course in given_up):
         return set()
     advised = Counter(course_id for course_set in sets.values() for course_id in course_set)
     tighter = {c for c, count in advised.items() if left_now(c) < min(count, left_then(c))}
@@ -78,6 +80,16 @@ def store_round(run: Run, found: Round) -> None:
 def waiting_in(run: Run) -> list[str]:
     """The students who lack a seat in a course that their set would hold."""
     return list(run.advice.exclude(waiting_priorities={}).values_list("student_id", flat=True))
+
+
+def without_spare_seat(published: Run, advice: StudentAdvice, timetable: Timetable) -> list[str]:
+    """Of the courses that one student's new `advice` adds to their set, those whose seats are all taken or advised."""
+    held = published.advice.filter(student=advice.student_id).values_list("seat_priorities", flat=True).first() or {}
+    added = [c for c in advice.seat_priorities if c not in held and seats_in_course(timetable, c) < math.inf]
+    if not added:
+        return []
+    left = registrations_in(published.term, timetable, added).left_in_course
+    return [c for c in added if published.advice.filter(seat_priorities__has_key=c).count() >= left(timetable, c)]
 
 
 def are_limited(tables: Tables, term: str) -> bool:

@@ -118,6 +118,19 @@ def test_a_course_that_a_new_plan_drops_or_puts_off_is_expected_of_few(from_term
     assert forecast.expected["B3"] == pytest.approx(30, abs=2)
 
 
+def test_a_dropped_course_is_still_expected_where_a_required_one_needs_it():
+    degree = with_new_plan("2025.2", [["A1", "B1"], ["A2"], ["A3"], ["A4", "B4"]])
+    assert demand(college([30] * 5, **degree)).expected["B2"] == pytest.approx(30, abs=2)
+
+
+def test_a_course_that_is_registered_for_the_summer_is_not_expected_after_it():
+    days = ["2024-02-01", "2024-08-01", "2025-02-01", "2025-08-01", "2026-01-02", "2026-02-01"]
+    names, regular = [*TERMS[:-1], "2026.S", TERMS[-1]], [True] * 4 + [False, True]
+    terms = pd.DataFrame({"term": names, "starts_on": pd.to_datetime(days).date, "regular": regular})
+    tables = college([30] * 5, [f"S3-{number},2026.S,B2,,registered" for number in range(30)])
+    assert demand(rebuilt(tables, terms=terms)).expected["B2"] < 1
+
+
 def test_a_dropped_course_that_students_go_on_taking_is_forecast_from_the_records():
     degree = with_new_plan("2024.2", [["A1", "B1"], ["A2"], ["A3"], ["A4"]])
     assert demand(college([30] * 5, **degree)).expected["B2"] == pytest.approx(30, abs=2)

@@ -59,7 +59,9 @@ def test_registrations_take_seats_from_the_advice_without_new_models(first):
 
     Record.objects.filter(student="NEW").delete()
     Student.objects.filter(pk="NEW").delete()
-    assert sets_of(publish(method="popular")) == before
+    after = sets_of(publish(method="popular"))
+    assert {s for s, own in after.items() if course in own} == {s for s, own in before.items() if course in own}
+    assert not overfilled(load_tables(), after.values())
 
 
 @pytest.mark.parametrize("rescored_first", [False, True])
@@ -76,6 +78,22 @@ def test_a_seat_that_is_no_longer_wanted_goes_to_one_who_waits(db, rescored_firs
     assert {student for student in before if before[student] != after[student]} == {min(holders), admitted}
     running.execute(Rescore.objects.create(student_id=admitted))
     assert sets_of(run) == sets_of(publish("2026.1")) == after
+
+
+def test_a_student_who_is_advised_again_between_runs_takes_only_a_spare_seat(db):
+    def holders(run):
+        return {student for student, own in sets_of(run).items() if "A" in own}
+
+    store(with_rival_courses(seats_in_a=5))
+    first = holders(run := publish("2026.1"))
+    for night_between in (False, True):
+        rival = Record.objects.create(student_id=min(first), term_id="2026.1", course_id="B", status="registered")
+        running.execute(Rescore.objects.create(student_id=min(first)))
+        expected = holders(run := publish("2026.1")) if night_between else first
+        rival.delete()
+        running.execute(Rescore.objects.create(student_id=min(first)))
+        assert holders(run) == holders(run := publish("2026.1")) == expected
+        assert (len(expected), expected == first) == (5, not night_between)
 
 
 def test_a_night_without_news_moves_no_seat(first):

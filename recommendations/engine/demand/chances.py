@@ -35,6 +35,8 @@ def take_chances(state: State, scores: BlockScores) -> list[bytes]:
     shares = state["shares"][level_of(history.programme, history.semester)]
     usual = shares.tocoo()
     passed = history.matrix(history.records.passed | history.record_awaits_result).toarray() > 0
+    # A course that they are registered for in a session before this term is behind them too.
+    passed[history.registered.student, history.registered.course] = True
     usual.data = usual.data * ~(passed | registered)[usual.row, usual.col]
     by_level = _adding_up_to(usual, load)
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from recommendations.engine.catalogue import Catalogue
+from recommendations.engine.expressions import named_courses
 from recommendations.engine.history import History
 
 # A course is newly required where less than this share of the level took it.
@@ -55,8 +57,24 @@ def _without_dropped(chances: sparse.csr_array, history: History, students: Foll
     is_dropped = ~curricula.required[own] & (curricula.semester[own] <= 0)
     is_put_off = curricula.semester[own] > np.maximum(curricula.semester[before], students.semester[found.row])
     unlikely = was_planned & (is_dropped | is_put_off) & _is_among_first_intakes(history, students)[found.row]
+    if unlikely.any():
+        unlikely &= ~_prerequisites_of_required(history.catalogue)[own]
     found.data[unlikely] = found.data[unlikely].clip(max=DROPPED_CHANCE)
     return found.tocsr()
+
+
+def _prerequisites_of_required(catalogue: Catalogue) -> np.ndarray:
+    """Versions × courses: those that a version does not require, and that lead to one which it does."""
+    required = catalogue.curricula.required
+    reached = required.copy()
+    for row in reached:
+        unread = np.flatnonzero(row).tolist()
+        while unread:
+            for name in named_courses(catalogue.prerequisites[unread.pop()]):
+                if (course := catalogue.index.get(name)) is not None and not row[course]:
+                    row[course] = True
+                    unread.append(course)
+    return reached & ~required
 
 
 def _is_among_first_intakes(history: History, students: Followers) -> np.ndarray:

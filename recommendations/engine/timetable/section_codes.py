@@ -23,7 +23,7 @@ def named_in(timetable: Timetable, course_id: str, cell: str) -> Named:
     """
     sections = [section for of_kind in timetable.kinds(course_id).values() for section in of_kind]
     found = _read(sections, cell, _words)
-    return found if found.is_clear else _read(sections, cell, _loose_words)
+    return found if found.is_clear else _read(sections, cell, loose_words)
 
 
 def _read(sections: Iterable[Section], cell: str, words_of: Callable[[str], Words]) -> Named:
@@ -57,5 +57,6 @@ def _words(text: str) -> Words:
     return tuple(re.findall(r"[^\s,;/+]+", text))
 
 
-def _loose_words(text: str) -> Words:
+def loose_words(text: str) -> Words:
+    """The same for codes that differ only in letter case or leading zeros."""
     return _words(re.sub(r"(?<!\d)0+(?=\d)", "", text.casefold()))

@@ -1,6 +1,7 @@
 """One term's sections and their weekly meetings."""
 
 import math
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -165,6 +166,11 @@ def minutes_of(meetings: Iterable[Meeting]) -> int:
     return reduce(or_, (meeting.minutes for meeting in meetings), 0)
 
 
+def plain_kind(kind: str) -> str:
+    """What all spellings of one kind of section share, such as “Lab” and “lab.”."""
+    return unicodedata.normalize("NFKC", kind).casefold().removesuffix(".")
+
+
 def minute_of_day(time: str) -> int:
     """From a time as the sections table has it, such as `08:55`."""
     return 60 * int(time[:2]) + int(time[3:])
@@ -174,7 +180,7 @@ def _read_course(rows: Sequence[_Row]) -> _Course:
     grouped: dict[tuple[str, str], list[_Row]] = {}
     spellings: dict[str, str] = {}
     for row in rows:
-        kind = spellings.setdefault(row.kind.casefold(), row.kind)
+        kind = spellings.setdefault(plain_kind(row.kind), row.kind)
         grouped.setdefault((kind, row.section), []).append(row)
     kinds: dict[str, list[Section]] = {}
     day_parts: set[DayPart] = set()

@@ -133,6 +133,10 @@ class WeekPlanner:
         cell = dict(self.registered_sections).get(course_id, "") if course_id in self.registered else ""
         return named_in(self.timetable, course_id, cell)
 
+    def may_be_theirs(self, section: Section) -> bool:
+        """Whether a week can have this section for a registration that names none."""
+        return section in self._undecided.get((section.course_id, section.kind), ())
+
     def dislike(self, section: Section) -> float:
         """From 0 for a section at the student's favourite time of day, to 1 for one at a time that they avoid."""
         meetings = section.meetings

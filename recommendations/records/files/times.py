@@ -18,6 +18,9 @@ _NOT_SET = ("", "-", "--", "tba", "tbd", "arr", "arranged", "online", "n/a", "n.
 _CLOCK = re.compile(
     r"(?:\d{4}-\d\d-\d\d[ t])?(\d\d?)(?:[:.h]?(\d\d))?(?::(\d\d(?:\.\d+)?))? ?(?:([ap])\.? ?m?\.?|h|uhr)?", re.ASCII
 )
+# Few classes meet at these hours, and many timetables leave out the PM. A spreadsheet then holds 2:00 as 02:00:00.
+_SMALL_HOURS = range(1 * 60, 6 * 60)
+_MEANT_AT_NIGHT = re.compile(r"0\d[:.h]?\d\d|.*(?:a\.? ?m?\.?|uhr)")
 _WEEKDAY_WORDS = (
     "m mo mon monday montag",
     "t tu tue tues tuesday di dienstag",
@@ -79,9 +82,6 @@ def time_of_day(cell: str) -> str:
     written = fold(cell)
     if written in _NOT_SET:
         return ""
-    # Few classes meet at these hours of the night, and many timetables leave out the PM.
-    if re.fullmatch(r"[1-5]([:.]\d\d?)?", written):
-        raise InputError("it may be at night or in the afternoon. Write it like 13:30 or 1:30 PM, or like 01:30")
     if re.fullmatch(r"0[.,]\d+", written):
         minutes = round(float(written.replace(",", ".")) * 24 * 60)
     elif (clock := _CLOCK.fullmatch(written)) and int(clock[2] or 0) < 60 and not (clock[4] and int(clock[1]) > 12):
@@ -91,6 +91,8 @@ def time_of_day(cell: str) -> str:
         minutes = -1
     if not 0 <= minutes <= 24 * 60:
         raise InputError("it is not one time of day, such as 08:55 or 9:00 AM")
+    if minutes in _SMALL_HOURS and not _MEANT_AT_NIGHT.fullmatch(written):
+        raise InputError("it may be at night or in the afternoon. Write it like 13:30 or 1:30 PM, or like 1:30 AM")
     return f"{minutes // 60:02}:{minutes % 60:02}"
 
 

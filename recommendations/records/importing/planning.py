@@ -21,7 +21,7 @@ from recommendations.records.importing import from_moodle, precedence, quality, 
 from recommendations.records.importing.comparing import Difference, compare, shown
 from recommendations.records.importing.current import STORES, Current, named
 from recommendations.records.importing.options import Options
-from recommendations.records.importing.sections import with_stored_kinds
+from recommendations.records.importing.sections import named_as_stored, now_with_a_kind
 from recommendations.records.pseudonyms import erased_students
 
 ProgressCallback = Callable[[str, float], object]
@@ -79,13 +79,15 @@ def _compare(planned: ImportPlan, reading: Reading, scale: GradeScale, current: 
     else:
         current.add_students(given, named(Cell.STUDENT, given) | _ignored_students(reading, current))
     if "sections" in given:
-        given["sections"] = with_stored_kinds(given["sections"], current.tables["sections"], report.findings)
+        given["sections"] = named_as_stored(given["sections"], current.tables["sections"], report.findings)
     differences = planned.differences = {
         name: compare(name, given[name], current.tables[name], old_scale == scale)
         if name in given
         else Difference.none(name, current.tables[name])
         for name in STORES
     }
+    if "sections" in given:
+        differences["sections"].drop(now_with_a_kind(differences["sections"].missing, given["sections"]))
     _add_named(differences, given, report.findings, current)
     if report.from_moodle or not report.is_clean:
         # A download is no full list, and a row that was refused is not a row that is missing.

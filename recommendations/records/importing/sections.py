@@ -3,31 +3,54 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from recommendations.engine.timetable.section_codes import named_in
-from recommendations.engine.timetable.sections import Timetable
+from recommendations.engine.timetable.section_codes import loose_words, named_in
+from recommendations.engine.timetable.sections import Timetable, plain_kind
 from recommendations.engine.vocabulary import Status
 from recommendations.records.files.problems import Findings, Problem, quoted
+from recommendations.records.importing.positions import positions_among
 
 _SECTION = ["term", "course_id", "section"]
 
 
-def with_stored_kinds(given: pd.DataFrame, stored: pd.DataFrame, findings: Findings) -> pd.DataFrame:
-    """A section is the stored one even if the file writes its kind in other letters, or states no kinds at all."""
+def named_as_stored(given: pd.DataFrame, stored: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    """A section is the stored one even if the file spells its code or its kind in another way, or states no kinds."""
+    given = given.assign(section=pd.Series(_stored_codes(given, stored), given.index, "str"))
     kinds = _spelled_alike(given, stored) if (given.kind != "").any() else _taken_over(given, stored, findings)
     return given.assign(kind=pd.Series(kinds, given.index, "str"))
+
+
+def now_with_a_kind(missing: pd.DataFrame, given: pd.DataFrame) -> np.ndarray:
+    """Marks the stored meetings without a kind, of the sections that the file has at the same hours with one."""
+    meeting = [column for column in (*_SECTION, "days", "starts") if column in given]
+    without_kind = (missing.kind == "").to_numpy()
+    restated = missing[without_kind & (positions_among(missing, given[given.kind != ""], meeting) >= 0)]
+    return without_kind & (positions_among(missing, restated, _SECTION) >= 0)
+
+
+def _stored_codes(given: pd.DataFrame, stored: pd.DataFrame) -> list[str]:
+    """A spreadsheet turns 01 into 1. A file that has both means two sections."""
+    spellings: dict[tuple, set[str]] = defaultdict(set)
+    for term, course_id, name, _kind in _rows(stored):
+        spellings[term, course_id, loose_words(name)].add(name)
+    in_file, codes = {row[:3] for row in _rows(given)}, []
+    for term, course_id, name, _kind in _rows(given):
+        known, *others = spellings[term, course_id, loose_words(name)] or [name]
+        codes.append(name if others or (term, course_id, known) in in_file else known)
+    return codes
 
 
 def _spelled_alike(given: pd.DataFrame, stored: pd.DataFrame) -> list[str]:
     """A stored section keeps its spelling. A new one gets that of its course."""
     spellings: dict[tuple, str] = {}
     for term, course_id, name, kind in _rows(stored):
-        spellings[term, course_id, kind.casefold()] = spellings[term, course_id, kind.casefold(), name] = kind
+        spellings[term, course_id, plain_kind(kind)] = spellings[term, course_id, plain_kind(kind), name] = kind
     kinds = []
     for term, course_id, name, kind in _rows(given):
-        of_course = spellings.setdefault((term, course_id, kind.casefold()), kind)
-        kinds.append(spellings.get((term, course_id, kind.casefold(), name), of_course))
+        of_course = spellings.setdefault((term, course_id, plain_kind(kind)), kind)
+        kinds.append(spellings.get((term, course_id, plain_kind(kind), name), of_course))
     return kinds
 
 

@@ -147,10 +147,22 @@ def test_the_missing_lab_of_a_registration_is_one_with_a_seat_and_a_free_hour(ni
     register(night, "M2", "A")
     with pytest.raises(InputError, match="clashes with what you are registered for"):
         week_choices.pin_sections(night, [("P2", "lab", "L1")])
+    Record.objects.filter(student=night, course="M2").delete()
     Section.objects.filter(course="P2", section="L2").update(seats=0)
     announce("edit", None, True)
     with pytest.raises(InputError, match="full"):
         week_choices.pin_sections(night, [("P2", "lab", "L2")])
+
+
+def test_a_week_can_be_kept_although_a_registered_course_meets_in_blocked_hours(night):
+    register(night, "L2", "")
+    week_choices.block_hours(night, *WORK)
+    week = week_for(night)
+    assert [notice.text for notice in week.notices] == [
+        "You are registered for Logic, which meets in your blocked hours."
+    ]
+    week_choices.pin_sections(night, week.to_register)
+    assert (week_for(night).has_pins, week_for(night).meetings) == (True, week.meetings)
 
 
 def test_codes_and_times_tell_sections_apart_that_share_a_name_or_an_hour(night):

@@ -31,15 +31,20 @@ def test_doubtful_weekdays_are_refused(cell):
 def test_every_spelling_of_a_time_is_that_time(hour, minute):
     half = f"{hour % 12 or 12}:{minute:02}"
     spellings = [
-        f"{hour}:{minute:02}",
+        f"{hour:02}:{minute:02}",
         f"{hour:02}{minute:02}",
         f"{hour:02}h{minute:02}",
         f"{hour:02}.{minute:02} Uhr",
         f"{half} {'AP'[hour // 12]}M",
         f"{half}{'ap'[hour // 12]}.m.",
-        f"1899-12-30 {hour:02}:{minute:02}:00",
-        f"{(hour * 60 + minute) / 1440:.9f}",
     ]
+    may_lack_pm = [f"{hour}:{minute:02}", f"1899-12-30 {hour:02}:{minute:02}:00", f"{(hour * 60 + minute) / 1440:.9f}"]
+    if 1 <= hour <= 5:
+        for cell in may_lack_pm:
+            with pytest.raises(InputError, match="at night or in the afternoon"):
+                times.time_of_day(cell)
+    else:
+        spellings += may_lack_pm
     assert set(map(times.time_of_day, spellings)) == {f"{hour:02}:{minute:02}"}
 
 

@@ -56,7 +56,11 @@ def pin_sections(student: Student, sections: Iterable[tuple[str, str, str]]) -> 
         section = records.timetable.section(course_id, kind, name)
         if section is None or course_id not in (*course_ids, *context.week.registered):
             raise InputError(_("That section is not among those of your week. Please look at it again."))
-        if obstacle := section_obstacle(after, section, course_ids):
+        obstacle = section_obstacle(after, section, course_ids)
+        # The student must attend a registered course even where all its sections are full or in blocked hours.
+        if obstacle and obstacle.code in ("full", "blocked_hours") and context.week.may_be_theirs(section):
+            continue
+        if obstacle:
             text = _("Section %(section)s of %(course)s cannot be pinned. %(why)s")
             raise InputError(
                 text % {"section": name, "course": records.catalogue.title(course_id), "why": obstacle.text}

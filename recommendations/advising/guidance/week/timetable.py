@@ -133,7 +133,7 @@ def _notices(context: StudentContext, sections: list[Section]) -> list[Statement
             if (section := week.timetable.section(course_id, kind, name)) and week.wishes.blocks(section):
                 text = _("Section %(section)s of %(course)s, which you pinned, now meets in your blocked hours.")
             notices.append(Statement("pin_lost", text % {"section": name, "course": title(course_id)}))
-    for course_id in context.records.registered:
+    for course_id in week.registered:
         if course_id in week.timetable.courses and not week.booked(course_id).is_clear:
             text = _(
                 "Your registration for %(course)s does not match the timetable's sections, so its hours here may be "
@@ -141,6 +141,9 @@ def _notices(context: StudentContext, sections: list[Section]) -> list[Statement
             )
             notices.append(Statement("section_unknown", text % {"course": title(course_id)}))
     booked = [section for section in sections if section.course_id in week.registered]
+    for course_id in dict.fromkeys(section.course_id for section in booked if week.wishes.blocks(section)):
+        text = _("You are registered for %(course)s, which meets in your blocked hours.")
+        notices.append(Statement("blocked_hours", text % {"course": title(course_id)}))
     first_days = sorted({day for section in booked for day in week.timetable.first_days(section.course_id)})
     for one, other in combinations(booked, 2):
         if one.busy(first_days) & other.busy(first_days):
