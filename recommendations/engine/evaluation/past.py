@@ -88,6 +88,7 @@ class PastTerm:
             "students": students,
             "programmes": spells,
             "offerings": tables.offerings[positions(tables.offerings.term) <= self.position],
+            "sections": tables.sections[positions(tables.sections.term) <= self.position],
             "running_totals": self._totals(view),
             # Waivers and approvals have no date, so they may lie in the future.
             **{name: getattr(tables, name)[:0] for name, table in ENGINE_TABLES.items() if table.is_staff_work},

@@ -12,6 +12,7 @@ from markupsafe import escape
 from recommendations.demo.synthetic import generate
 from recommendations.engine.errors import InputError
 from recommendations.engine.evaluation.backtest import backtest
+from recommendations.engine.evaluation.past import Hindsight, PastTerm, View
 from recommendations.engine.evaluation.replay import BY_PROGRAMME
 from recommendations.engine.evaluation.report import LABELS, percent, render, verdict
 from recommendations.engine.options import Options
@@ -194,3 +195,11 @@ def test_the_figures_agree_with_an_independent_scorer(shared):
         assert both >= {"recall", "set_f1", "pass_auc", "pass_brier", "grade_rmse"}
         assert view == "mid_term" or "risk_auc" in both
         assert {name: ours[name] for name in both} == pytest.approx({name: theirs[name] for name in both}, abs=2e-4)
+
+
+def test_a_past_term_knows_no_later_timetable():
+    tables = make_tables(
+        records="student_id,term,course_id,grade,status\nS,2025.1,A,7,passed\nS,2025.2,B,7,passed\nS,2026.1,C,7,passed",
+        sections="term,course_id,section\n2025.2,B,1\n2026.1,C,1",
+    )
+    assert PastTerm(Hindsight(tables), "2025.2").known(View.GRADES_KNOWN).sections.term.tolist() == ["2025.2"]

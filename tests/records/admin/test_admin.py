@@ -33,7 +33,7 @@ def errors(response):
 
 def test_sections_and_courses_are_typed_as_files_write_them(admin_client):
     meeting = {"term": "2024.2", "course": "MAT1", "section": "A", "days": "TTh", "starts": "1 pm"}
-    assert "does not end after" in errors(admin_client.post("/admin/records/section/add/", meeting | {"ends": "2:15"}))
+    assert "does not end after" in errors(admin_client.post("/admin/records/section/add/", meeting | {"ends": "6:15"}))
     assert not errors(admin_client.post("/admin/records/section/add/", meeting | {"ends": "2:15 pm"}))
     assert models.Section.objects.values_list("days", "starts", "ends").get() == ("Tue Thu", "13:00", "14:15")
     assert "Tue Thu 13:00–14:15<" in admin_client.get("/admin/records/section/", {"q": "MAT1"}).text
