@@ -40,3 +40,8 @@ class WaiverKind(StrEnum):
     CREDITED = "credited"
     # Once passed, the course stands in for `replaces` in the degree requirements.
     SUBSTITUTE = "substitute"
+
+
+def minute_of_day(time: str) -> int:
+    """From a time as the sections table has it, such as `08:55`."""
+    return 60 * int(time[:2]) + int(time[3:])

@@ -67,8 +67,8 @@ class Round:
 def latest_round(run: Run) -> Round:
     if not run.artifacts.filter(name=Artifact.SEAT_ROUND).exists():
         return Round(0, seats_of(run), artifacts.input_of(run).students)
-    number, seats, *students = json.loads(files.load_one(run, Artifact.SEAT_ROUND))
-    return Round(number, Seats.unpacked(seats.encode()), *students)
+    number, seats, students, admitted = json.loads(files.load_one(run, Artifact.SEAT_ROUND))
+    return Round(number, Seats.unpacked(seats.encode()), students, admitted)
 
 
 def store_round(run: Run, found: Round) -> None:

@@ -149,22 +149,24 @@ def test_the_first_summer_session_on_record_is_expected_to_be_small():
     assert demand(rebuilt(college([30, 30, 30, 30, 0]), terms=terms)).expected.sum() == pytest.approx(30, abs=5)
 
 
-def test_a_summer_session_is_forecast_from_earlier_ones():
+def with_two_sessions(tables):
+    """2025.S and the term to advise are summer sessions."""
     days = ["2024-02-01", "2024-08-01", "2025-02-01", "2025-08-01", "2025-01-02", "2026-01-02"]
     names = [*TERMS[:-1], "2025.S", TERMS[-1]]
     terms = pd.DataFrame({"term": names, "starts_on": pd.to_datetime(days).date, "regular": [True] * 4 + [False] * 2})
+    return rebuilt(tables, terms=terms)
+
+
+def test_a_summer_session_is_forecast_from_earlier_ones():
     tables = college([30, 30, 30, 30, 0], [f"S0-{number},2025.S,EXTRA,7,passed" for number in range(3)])
     # Three of about sixty students came last summer.
-    assert 1 < demand(rebuilt(tables, terms=terms)).expected.sum() < 15
+    assert 1 < demand(with_two_sessions(tables)).expected.sum() < 15
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_session_is_forecast_from_what_those_at_the_same_point_took_in_the_last(method):
-    days = ["2024-02-01", "2024-08-01", "2025-02-01", "2025-08-01", "2025-01-02", "2026-01-02"]
-    names = [*TERMS[:-1], "2025.S", TERMS[-1]]
-    terms = pd.DataFrame({"term": names, "starts_on": pd.to_datetime(days).date, "regular": [True] * 4 + [False] * 2})
     tables = college([0, 40, 0, 40, 0], [f"S1-{number},2025.S,EXTRA,7,passed" for number in range(20)])
-    assert 15 < demand(rebuilt(tables, terms=terms), method).expected["EXTRA"] < 25
+    assert 15 < demand(with_two_sessions(tables), method).expected["EXTRA"] < 25
 
 
 def test_a_course_over_two_terms_keeps_its_students():

@@ -49,9 +49,12 @@ def download(programme: str, query: QueryDict) -> HttpResponse:
     run, file_format = current_run(), query.get("download", "")
     if run is None or file_format not in spreadsheet_downloads.FORMATS:
         raise Http404
-    sheets = {_("Courses"): _course_sheet(run, programme), _("Pairs"): _pair_sheet(run, programme)}
-    if file_format == "csv" and query.get("show") == "pairs":
-        del sheets[_("Courses")]
+    is_workbook, shows_pairs = file_format != "csv", query.get("show") == "pairs"
+    sheets = {}
+    if is_workbook or not shows_pairs:
+        sheets[_("Courses")] = _course_sheet(run, programme)
+    if is_workbook or shows_pairs:
+        sheets[_("Pairs")] = _pair_sheet(run, programme)
     return spreadsheet_downloads.download("demand", sheets, file_format)
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from recommendations.engine.catalogue import Catalogue
-from recommendations.engine.expressions import named_courses
 from recommendations.engine.history import History
+from recommendations.engine.outcomes.features import prerequisite_links
 
 # A course is newly required where less than this share of the level took it.
 HARDLY_ANYONE = 0.25
@@ -65,15 +65,10 @@ def _without_dropped(chances: sparse.csr_array, history: History, students: Foll
 
 def _prerequisites_of_required(catalogue: Catalogue) -> np.ndarray:
     """Versions × courses: those that a version does not require, and that lead to one which it does."""
-    required = catalogue.curricula.required
-    reached = required.copy()
-    for row in reached:
-        unread = np.flatnonzero(row).tolist()
-        while unread:
-            for name in named_courses(catalogue.prerequisites[unread.pop()]):
-                if (course := catalogue.index.get(name)) is not None and not row[course]:
-                    row[course] = True
-                    unread.append(course)
+    required, links = catalogue.curricula.required, prerequisite_links(catalogue).astype(bool)
+    reached = required
+    while (more := (reached @ links) & ~reached).any():
+        reached = reached | more
     return reached & ~required
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from recommendations.engine.vocabulary import WEEKDAYS
+from recommendations.engine.vocabulary import WEEKDAYS, minute_of_day
 
 MINUTES_PER_DAY = 24 * 60
 MINUTES_PER_WEEK = 7 * MINUTES_PER_DAY
@@ -66,7 +66,7 @@ class Section:
     meetings: tuple[Meeting, ...]
 
     @property
-    def key(self) -> "SectionKey":
+    def key(self) -> SectionKey:
         return self.course_id, self.kind, self.name
 
     @cached_property
@@ -169,11 +169,6 @@ def minutes_of(meetings: Iterable[Meeting]) -> int:
 def plain_kind(kind: str) -> str:
     """What all spellings of one kind of section share, such as “Lab” and “lab.”."""
     return unicodedata.normalize("NFKC", kind).casefold().removesuffix(".")
-
-
-def minute_of_day(time: str) -> int:
-    """From a time as the sections table has it, such as `08:55`."""
-    return 60 * int(time[:2]) + int(time[3:])
 
 
 def _read_course(rows: Sequence[_Row]) -> _Course:

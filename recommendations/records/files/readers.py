@@ -7,7 +7,7 @@ from typing import Any
 from recommendations.engine import expressions
 from recommendations.engine.scale import GradeScale
 from recommendations.engine.schema import Cell
-from recommendations.engine.timetable.sections import minute_of_day
+from recommendations.engine.vocabulary import minute_of_day
 from recommendations.records.files import cells, times
 
 _EMAIL_LENGTH = 254
